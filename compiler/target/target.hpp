@@ -1,0 +1,71 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "compiler/target/architecture.hpp"
+#include "compiler/target/error.hpp"
+#include "compiler/target/facts.hpp"
+
+namespace tapvm::target {
+
+class Object;
+
+struct TargetOptions {
+  std::string kernel;        ///< -r: a release, or a directory if it has a slash. Empty: running.
+  std::string architecture;  ///< -a: needed only where no file tells; checked otherwise.
+  std::string sysroot;       ///< --sysroot: put before every standard place.
+  std::string index;         ///< --index. Without -r it may describe another machine's kernel,
+  bool will_run = false;     ///< unless the script is to run here.
+  std::optional<Source> source;                    ///< --facts: use this source and no other.
+  std::function<void(const std::string&)> report;  ///< -v: which source answered.
+  std::function<void(const std::string&)> warn;    ///< A file was found but refused.
+};
+
+/// "index", "dwarf", "btf" or "symbols", for --facts.
+[[nodiscard]] std::optional<Source> parse_source(std::string_view name);
+
+/// Called with the work done so far, the total, and what is being read.
+using Progress = std::function<void(std::uint64_t, std::uint64_t, std::string_view)>;
+
+/// The kernel that a script is compiled for. Nothing is read until it is asked for.
+class Target {
+ public:
+  explicit Target(TargetOptions options = {});
+  Target(const Target&) = delete;
+  Target& operator=(const Target&) = delete;
+  ~Target();
+
+  [[nodiscard]] const Architecture& architecture();
+  /// As `uname -r` prints it.
+  [[nodiscard]] const std::string& release();
+  /// Raw bytes; empty if unknown.
+  [[nodiscard]] const std::vector<std::uint8_t>& build_id();
+  /// The value of "CONFIG_X" without quotes; empty if unset. Throws if there is no configuration.
+  [[nodiscard]] std::string config(std::string_view name);
+  [[nodiscard]] bool has_config();
+
+  [[nodiscard]] Object& kernel();
+  /// By name (dashes and underscores are alike) or by the path of a .ko. Null if there is none.
+  [[nodiscard]] Object* module(std::string_view name);
+  /// The modules, loaded or not, whose names match; sorted.
+  [[nodiscard]] std::vector<std::string> module_names(std::string_view pattern);
+
+  /// Distils the DWARF of the kernel and its modules into `path`, replacing it only when done.
+  void make_index(const std::string& path, const Progress& progress = {});
+
+  /// Every file that was read or sought so far: what a cached result depends on.
+  [[nodiscard]] std::vector<std::string> consulted_files() const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace tapvm::target
