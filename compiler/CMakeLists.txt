@@ -1,0 +1,13 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+add_library(tapvm_compiler STATIC ${sources})
+target_link_libraries(tapvm_compiler PUBLIC fmt::fmt)
+target_compile_definitions(tapvm_compiler PRIVATE TAPVM_VERSION="${PROJECT_VERSION}")
+
+foreach(library tapvm_bytecode tapvm_tapset)
+  if(TARGET ${library})
+    target_link_libraries(tapvm_compiler PUBLIC ${library})
+  endif()
+endforeach()
+
+include(target/target.cmake OPTIONAL)

@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+// The compiler as its callers see it: options in, diagnostics and one product out.
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "compiler/diagnostics/diagnostic.hpp"
+
+namespace tapvm {
+
+struct ScriptSource {
+  std::string name;  // For messages: the path, or "<input>".
+  std::string text;  // The bytes as they were saved.
+};
+
+enum class Goal : std::uint8_t {
+  kParse,          // -p1
+  kElaborate,      // -p2
+  kBytecode,       // -p3 and beyond
+  kListProbes,     // -l: the one script is a list of probe points.
+  kListVariables,  // -L: likewise.
+  kDumpFunctions,  // These three need no script.
+  kDumpProbeAliases,
+  kDumpProbeTypes,
+};
+
+struct CompileOptions {
+  Goal goal = Goal::kBytecode;
+  std::vector<ScriptSource> scripts;             // The main script, then those of -E.
+  std::vector<std::string> arguments;            // $1, @1, argv
+  std::vector<std::string> include_directories;  // -I
+
+  std::string kernel;      // -r: a release or a build directory; "" is the running kernel.
+  std::string sysroot;     // --sysroot
+  std::string index;       // --index
+  std::string compatible;  // --compatible; "" is the current language version.
+
+  bool user_runtime = false;         // --runtime=user
+  bool guru = false;                 // -g
+  bool optimize = true;              // Cleared by -u.
+  bool suppress_warnings = false;    // -w
+  bool warnings_are_errors = false;  // -W
+  bool skip_bad_variables = false;   // --skip-badvars
+
+  // -v: gets a line, without its newline, as each pass ends. May be empty.
+  std::function<void(const std::string&)> progress;
+};
+
+struct CompileResult {
+  bool ok = false;
+  std::vector<Diagnostic> diagnostics;
+  std::string messages;                // The diagnostics rendered, for stderr.
+  std::string text;                    // For stdout: the product of every goal but kBytecode.
+  std::vector<std::uint8_t> bytecode;  // A .tvm file.
+};
+
+// The largest script, so that a caller need not read further; anything longer is refused.
+inline constexpr std::size_t kMaxScriptBytes = std::size_t{16} << 20;
+
+// Bad input is reported in the result, never thrown.
+CompileResult compile(const CompileOptions& options);
+
+}  // namespace tapvm

@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <cstdint>
+#include <exception>
+#include <string>
+#include <vector>
+
+#include "compiler/diagnostics/source.hpp"
+
+namespace tapvm {
+
+enum class Severity : std::uint8_t { kWarning, kError };
+
+// Another place that bears on a diagnostic.
+struct Note {
+  Location location;
+  std::string message;
+};
+
+// Messages and hints start in lower case and have no final full stop.
+struct Diagnostic {
+  Severity severity = Severity::kError;
+  Location location;
+  std::string message;
+  std::vector<std::string> hints;  // Ways forward.
+  std::vector<Note> notes;
+};
+
+// How any part of the compiler refuses: throw CompileError(where, "what").hint("cure").
+class CompileError : public std::exception {
+ public:
+  CompileError(Location location, std::string message);
+  // For code that does not know the script; sema fills in the location that it was working on.
+  explicit CompileError(std::string message) : CompileError({}, std::move(message)) {}
+
+  // Ignores an empty hint, so that it can take the result of suggest().
+  CompileError hint(std::string text) &&;
+  CompileError note(Location location, std::string message) &&;
+
+  const Diagnostic& diagnostic() const { return diagnostic_; }
+  const char* what() const noexcept override { return diagnostic_.message.c_str(); }
+
+ private:
+  Diagnostic diagnostic_;
+};
+
+// What one compilation has to say, in order. Repeats are dropped, and so is a flood.
+class Diagnostics {
+ public:
+  void add(Diagnostic diagnostic);
+  void error(Location location, std::string message, std::string hint = {});
+  void warning(Location location, std::string message, std::string hint = {});
+
+  bool has_errors() const { return errors_ > 0; }
+  const std::vector<Diagnostic>& all() const { return all_; }
+
+ private:
+  std::vector<Diagnostic> all_;
+  std::size_t errors_ = 0;
+  std::size_t warnings_ = 0;
+};
+
+// "FILE:LINE:COLUMN: error: MESSAGE", the source line with a caret, then notes and hints.
+std::string render(const Diagnostic& diagnostic, const SourceManager& sources);
+
+}  // namespace tapvm
