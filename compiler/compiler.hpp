@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "compiler/diagnostics/diagnostic.hpp"
+#include "compiler/target/target.hpp"
 
 namespace tapvm {
 
@@ -34,10 +35,8 @@ struct CompileOptions {
   std::vector<std::string> arguments;            // $1, @1, argv
   std::vector<std::string> include_directories;  // -I
 
-  std::string kernel;      // -r: a release or a build directory; "" is the running kernel.
-  std::string sysroot;     // --sysroot
-  std::string index;       // --index
-  std::string compatible;  // --compatible; "" is the current language version.
+  target::TargetOptions target;  // The compiler sets `report` and `warn`.
+  std::string compatible;        // --compatible; "" is the current language version.
 
   bool user_runtime = false;         // --runtime=user
   bool guru = false;                 // -g
