@@ -1,0 +1,73 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * A loaded program, as its host sees it. The host is the kernel module or a user-space loader.
+ *
+ * In order: create; begin; fire sites while the state is TVM_STATE_RUNNING; stop; make sure that
+ * no site is still firing; end; destroy. Reports and output can be taken at any time, by one
+ * caller at once.
+ */
+#ifndef TVM_MACHINE_H
+#define TVM_MACHINE_H
+
+#include "bytecode/format/image.h"
+
+TVM_BEGIN_C
+
+struct tvm_machine;
+
+struct tvm_host {
+	void *owner;
+	/* How many CPUs may fire sites at once. */
+	u32 cpus;
+	/* The most memory that the program may take, in bytes. */
+	u64 memory_limit;
+	/* There is output, or (urgently) much output, an error or a stop. Called from any context. */
+	void (*wake)(void *owner, bool urgent);
+	/*
+	 * A handler that runs alone has filled its ring. Returns once some has been read, or false to
+	 * abandon the handler.
+	 */
+	bool (*wait_for_reader)(void *owner);
+	/* Called now and then during such a handler. False abandons it. */
+	bool (*breathe)(void *owner);
+};
+
+/* Copies, verifies and expands a file. NULL if it is refused. */
+struct tvm_machine *tvm_machine_create(const void *file, size_t size,
+				       struct tvm_parameters *parameters,
+				       const struct tvm_host *host, struct tvm_refusal *refusal);
+void tvm_machine_destroy(struct tvm_machine *machine);
+
+/* The program's declarations. Its instructions and operands are not kept. */
+const struct tvm_image *tvm_machine_image(const struct tvm_machine *machine);
+
+void tvm_machine_begin(struct tvm_machine *machine);
+/* Runs a site that needs no context, such as a timer. */
+void tvm_machine_fire(struct tvm_machine *machine, u32 site);
+void tvm_machine_stop(struct tvm_machine *machine, enum tvm_stop_cause cause);
+void tvm_machine_end(struct tvm_machine *machine);
+
+/* Counts hits that the host could not deliver. */
+void tvm_machine_skip(struct tvm_machine *machine, u32 site, enum tvm_skip_cause cause, u32 count);
+
+enum tvm_state tvm_machine_state(const struct tvm_machine *machine);
+void tvm_machine_status(const struct tvm_machine *machine, struct tvm_status *status);
+void tvm_machine_site_report(const struct tvm_machine *machine, u32 site,
+			     struct tvm_site_report *report);
+bool tvm_machine_has_error(const struct tvm_machine *machine);
+/* False if no error is waiting. */
+bool tvm_machine_take_error(struct tvm_machine *machine, struct tvm_error *error);
+
+#define TVM_READ_TOO_SMALL	(-1)
+#define TVM_READ_FAULT		(-2)
+
+bool tvm_machine_has_output(const struct tvm_machine *machine);
+/*
+ * Takes whole records, in the order printed. Returns their size, which is 0 if there are none.
+ * A buffer of the ring's size holds any record. In the kernel, it is a user-space address.
+ */
+long tvm_machine_read(struct tvm_machine *machine, void *buffer, size_t room);
+
+TVM_END_C
+
+#endif

@@ -1,0 +1,67 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The interface of /dev/tapvm. Each open descriptor is one session; closing it removes the
+ * session's probes and frees its memory. Every call needs CAP_SYS_ADMIN.
+ *
+ * A session goes LOAD, START, STOP. START and STOP run the begin and end handlers in the calling
+ * thread, and wait when the ring is full, so another thread must be reading.
+ *
+ * read() never blocks. It takes whole records (bytecode/runtime/abi.h) in the order printed, and
+ * returns 0 if there are none, or fails with EMSGSIZE if the next does not fit. A buffer of the
+ * ring's size holds any record.
+ *
+ * poll() gives POLLIN when output is worth reading: at once if a ring is filling, and otherwise
+ * within 20 ms. It gives POLLPRI while an error is waiting to be taken, and while the session is
+ * in TVM_STATE_STOPPING.
+ */
+#ifndef TAPVM_H
+#define TAPVM_H
+
+#include <linux/ioctl.h>
+
+#include "bytecode/runtime/abi.h"
+
+#define TAPVM_DEVICE "/dev/tapvm"
+
+/* Raised when something is added. Nothing is ever changed or taken away. */
+#define TAPVM_INTERFACE_VERSION 1
+
+struct tapvm_version {
+	u32 interface;
+	u32 format;		/* the newest .tvm format that the module reads */
+	u64 probe_kinds;	/* bit N is set if this kernel has enum tvm_probe_kind N */
+	char release[16];	/* of tapvm */
+	u32 reserved[8];
+};
+
+struct tapvm_load {
+	u64 file;		/* address */
+	u64 size;
+	struct tvm_parameters parameters;	/* in and out */
+	struct tvm_refusal refusal;		/* out, when the call fails with ENOEXEC */
+};
+
+struct tapvm_site_reports {
+	u64 reports;		/* address of `count` struct tvm_site_report */
+	u32 first;
+	u32 count;
+};
+
+#define TAPVM_IOCTL		0xb9
+
+#define TAPVM_GET_VERSION	_IOR(TAPVM_IOCTL, 0x40, struct tapvm_version)
+/* EPERM under kernel lockdown; EBUSY if the session has a program. */
+#define TAPVM_LOAD		_IOWR(TAPVM_IOCTL, 0x41, struct tapvm_load)
+/*
+ * Runs the begin handlers, then attaches the sites. One that the kernel refuses is marked in its
+ * report, and the rest go on. A signal ends the attaching with EINTR; STOP is then still due.
+ */
+#define TAPVM_START		_IO(TAPVM_IOCTL, 0x42)
+/* Detaches the sites, then runs the end or error handlers. */
+#define TAPVM_STOP		_IO(TAPVM_IOCTL, 0x43)
+#define TAPVM_GET_STATUS	_IOR(TAPVM_IOCTL, 0x44, struct tvm_status)
+/* ENOENT if no error is waiting. */
+#define TAPVM_TAKE_ERROR	_IOR(TAPVM_IOCTL, 0x45, struct tvm_error)
+#define TAPVM_GET_SITES		_IOW(TAPVM_IOCTL, 0x46, struct tapvm_site_reports)
+
+#endif
