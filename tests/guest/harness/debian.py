@@ -1,0 +1,58 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Debian packages of any architecture, unpacked into the cache rather than installed."""
+
+import contextlib
+import re
+import tempfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from . import cache
+from .host import DevError, run, say
+
+
+class Archive:
+    """The machine's package sources, seen through a private apt state."""
+
+    def __init__(self, architecture: str, state: Path) -> None:
+        self._state = state
+        (state / "lists/partial").mkdir(parents=True)
+        (state / "status").touch()
+        settings = {
+            "APT::Architecture": architecture, "APT::Architectures": architecture,
+            "Dir::State": state, "Dir::State::status": state / "status", "Dir::Cache": state,
+            "Dir::Cache::pkgcache": "pkgcache.bin", "Acquire::Languages": "none",
+            "Acquire::Retries": 3, "APT::Sandbox::User": "root",
+        }
+        self._options = [f"-o{name}={value}" for name, value in settings.items()]
+        try:
+            run("apt-get", *self._options, "update")
+        except DevError as error:  # A source that lacks this architecture does not matter.
+            say(str(error))
+
+    def dependencies(self, package: str) -> list[str]:
+        listing = run("apt-cache", *self._options, "depends", "--important", package,
+                      env={"LC_ALL": "C"})
+        return re.findall(r"Depends: (\S+)", listing)
+
+    def unpack(self, packages: Sequence[str], directory: Path) -> None:
+        say(f"downloading and unpacking {' '.join(packages)}")
+        run("apt-get", *self._options, "download", *packages, cwd=self._state)
+        for package in self._state.glob("*.deb"):
+            run("dpkg-deb", "--extract", package, directory)
+            package.unlink()
+
+
+@contextlib.contextmanager
+def archive(architecture: str) -> Iterator[Archive]:
+    with tempfile.TemporaryDirectory(prefix="apt-", dir=cache.DIRECTORY) as state:
+        yield Archive(architecture, Path(state))
+
+
+def unpacked(architecture: str, packages: Sequence[str]) -> Path:
+    """A directory that holds exactly these packages' files."""
+    def fill(directory: Path) -> None:
+        with archive(architecture) as source:
+            source.unpack(packages, directory)
+
+    return cache.entry(f"{architecture}-{cache.digest(*packages)}", fill)

@@ -1,0 +1,103 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Builds tapvm itself for a guest: the two commands and the module."""
+
+import functools
+import os
+from pathlib import Path
+
+from . import cache, debian
+from .host import JOBS, ROOT, Argument, install, run, say
+from .kernels import kernel_of
+from .targets import Target
+
+BUILD = ROOT / "build"
+COMMANDS = ("tapvm", "tapvm-run")
+BUILD_PACKAGES = (
+    "ccache", "cmake", "g++", "make", "ninja-build", "pkgconf", "libbpf-dev", "libcli11-dev",
+    "libdw-dev", "libelf-dev", "libfmt-dev", "libgmock-dev", "libgtest-dev", "liblzma-dev",
+    "libzstd-dev", "zlib1g-dev")
+MODULE_PACKAGES = ("cmake", "gcc", "libelf1", "make", "ninja-build", "pahole")
+SYSROOT_PACKAGES = (
+    "libbpf-dev", "libcli11-dev", "libelf-dev", "libfmt-dev", "liblzma-dev", "libzstd-dev",
+    "zlib1g-dev")
+# With paths made relative, every clone hits the same compiler cache.
+CCACHE_ENVIRONMENT = {"CCACHE_BASEDIR": str(ROOT), "CCACHE_NOHASHDIR": "1"}
+CCACHE_OPTIONS = ("-DCMAKE_C_COMPILER_LAUNCHER=ccache", "-DCMAKE_CXX_COMPILER_LAUNCHER=ccache")
+
+
+def configure(source: Path, directory: Path, *options: Argument) -> None:
+    """Leaves a directory that is configured already as it is."""
+    if not any((directory / name).exists() for name in ("build.ninja", "Makefile")):
+        run("cmake", "-S", source, "-B", directory, "-G", "Ninja", *options)
+
+
+def build(directory: Path, *targets: str) -> None:
+    if (directory / "build.ninja").exists():
+        if "no work to do" in run("ninja", "-C", directory, "-n", *targets):
+            return
+    say(f"building {' and '.join(targets)} in {os.path.relpath(directory)}")
+    run("cmake", "--build", directory, "--parallel", str(JOBS), "--target", *targets,
+        env=CCACHE_ENVIRONMENT, show=os.isatty(2))
+
+
+def host_build(*targets: str, optimized: bool = False) -> Path:
+    """Builds CMake targets for this machine, and returns the build directory."""
+    install(BUILD_PACKAGES)
+    directory = BUILD
+    settings = BUILD / "CMakeCache.txt"
+    if optimized and settings.exists() and "BUILD_TYPE:STRING=Release" not in settings.read_text():
+        directory = BUILD / "release"
+    with cache.locked(directory / "dev"):
+        configure(ROOT, directory, *CCACHE_OPTIONS)
+        if targets:
+            build(directory, *targets)
+    return directory
+
+
+@functools.cache
+def commands(target: Target, optimized: bool = False) -> Path:
+    """Returns the directory that holds both commands. A device's are always optimized."""
+    if target.workstation:
+        return host_build(*COMMANDS, optimized=optimized) / "bin"
+    architecture = target.architecture
+    install([*BUILD_PACKAGES, *architecture.toolchain])
+    sysroot = debian.unpacked(architecture.debian, SYSROOT_PACKAGES)
+    directory = BUILD / "guest" / architecture.debian
+    with cache.locked(directory):
+        configure(ROOT, directory, *CCACHE_OPTIONS, "-DTAPVM_DWARF=OFF", "-DTAPVM_TESTS=OFF",
+                  "--toolchain", ROOT / "tests/guest/device.cmake", f"-DTAPVM_SYSROOT={sysroot}",
+                  f"-DTAPVM_CROSS_COMPILE={architecture.cross_compile}",
+                  "-DCMAKE_BUILD_TYPE=MinSizeRel")
+        build(directory, *COMMANDS)
+    return directory / "bin"
+
+
+def build_module(target: Target, directory: Path, *options: str) -> Path:
+    """Builds tapvm.ko in `directory`, unless it was last built there from the same sources."""
+    kernel = kernel_of(target)
+    architecture = target.architecture
+    key = cache.digest(kernel.identity, ROOT / "bytecode", ROOT / "kvm-module")
+    stamp = directory / "sources.digest"
+    with cache.locked(directory):
+        if not stamp.exists() or stamp.read_text() != key:
+            install([*MODULE_PACKAGES, *architecture.toolchain])
+            stamp.unlink(missing_ok=True)
+            run("cmake", "-S", ROOT / "kvm-module", "-B", directory, "-G", "Ninja", *options,
+                f"-DTAPVM_KERNEL_DIR={kernel.tree}", f"-DTAPVM_KERNEL_ARCH={architecture.kernel}",
+                f"-DTAPVM_CROSS_COMPILE={architecture.cross_compile}")
+            build(directory, "module")
+            stamp.write_text(key)
+    return min(directory.rglob("tapvm.ko"), key=lambda path: len(path.parts))
+
+
+@functools.cache
+def module(target: Target) -> Path:
+    """Returns tapvm.ko as it would be installed: without debug information."""
+    built = build_module(target, BUILD / "guest" / target.name / "module")
+    stripped = BUILD / "guest" / target.name / "tapvm.ko"
+    with cache.locked(stripped):
+        if not stripped.exists() or stripped.stat().st_mtime_ns < built.stat().st_mtime_ns:
+            run(f"{target.architecture.cross_compile}strip", "--strip-debug", built,
+                "-o", f"{stripped}.new")
+            os.replace(f"{stripped}.new", stripped)
+    return stripped

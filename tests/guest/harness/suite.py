@@ -1,0 +1,129 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Guest suites: unittest classes in tests/guest/suites/*_test.py that share their boots."""
+
+import contextlib
+import importlib
+import itertools
+import shlex
+import sys
+import time
+import traceback
+import unittest
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from .guest import Guest, Result
+from .host import ROOT, DevError
+from .targets import TARGETS
+
+
+class GuestCase(unittest.TestCase):
+    """Each test runs once for every one of `targets`, in the running guest `self.guest`.
+
+    Tests share a guest and its working directory, so each removes the modules and ends the
+    processes that it started. Calling skipTest is a failure.
+    """
+
+    targets: Sequence[str] = tuple(TARGETS)
+    bare = False
+    icount = False
+    full_only = False  # Too slow for every run: only with ./dev test --full
+    guest: Guest
+    maxDiff = None
+
+    @classmethod
+    def prepare(cls, guest: Guest) -> None:
+        """Called once for each guest, before the class's tests: the place to put files in."""
+
+    def tapvm(self, script: str, *options: str, timeout: float = 300) -> Result:
+        return self.guest.run(f"tapvm {shlex.join(options)} -e {shlex.quote(script)}",
+                              timeout=timeout)
+
+    def output(self, result: Result) -> str:
+        """The stdout of a command that must have succeeded without a word on stderr."""
+        self.assertEqual((result.status, result.err), (0, ""))
+        return result.out
+
+
+@dataclass(frozen=True, order=True)
+class _Boot:
+    target: str
+    bare: bool
+    icount: bool
+
+
+def _tests(patterns: Sequence[str]) -> Iterator[tuple[type[GuestCase], str, str]]:
+    for file in sorted(ROOT.glob("tests/guest/suites/**/*_test.py")):
+        module = importlib.import_module(".".join(file.relative_to(ROOT).with_suffix("").parts))
+        for case in vars(module).values():
+            if (isinstance(case, type) and issubclass(case, GuestCase)
+                    and case.__module__ == module.__name__):
+                for method in unittest.defaultTestLoader.getTestCaseNames(case):
+                    name = f"{file.stem}.{case.__name__}.{method}"
+                    if not patterns or any(pattern in name for pattern in patterns):
+                        yield case, method, name
+
+
+class _Runner(contextlib.ExitStack):
+    """Runs tests in one kind of guest, and boots a new one after a fault."""
+
+    def __init__(self, boot: _Boot) -> None:
+        super().__init__()
+        self._boot = boot
+        self._guest: Guest | None = None
+        self._unbootable = False
+        self._prepared: set[type[GuestCase]] = set()
+
+    def problems(self, case: type[GuestCase], method: str) -> list[str]:
+        if self._unbootable:
+            return ["the guest did not boot"]
+        try:
+            return self._attempt(case, method)
+        except Exception as error:
+            return [str(error) if isinstance(error, DevError) else traceback.format_exc()]
+        finally:
+            if self._guest and self._guest.broken:
+                self._guest = None
+                self._prepared.clear()
+                self.close()
+
+    def _attempt(self, case: type[GuestCase], method: str) -> list[str]:
+        if not self._guest:
+            self._unbootable = True
+            self._guest = self.enter_context(
+                Guest(self._boot.target, bare=self._boot.bare, icount=self._boot.icount))
+            self._unbootable = False
+        if case not in self._prepared:
+            case.prepare(self._guest)
+            self._prepared.add(case)
+        test, result = case(method), unittest.TestResult()
+        test.guest = self._guest
+        test.run(result)
+        faults: list[Any] = [*result.errors, *result.failures, *result.expectedFailures]
+        return [*(f"{which}\n{text}" for which, text in faults),
+                *(f"skipped: {why}" for _, why in result.skipped)]
+
+
+def run_suites(targets: Sequence[str], patterns: Sequence[str], full: bool) -> tuple[int, int]:
+    """Returns how many tests passed and how many failed."""
+    plan = sorted(((_Boot(target, case.bare, case.icount), name, case, method)
+                   for case, method, name in _tests(patterns) if full or patterns
+                   or not case.full_only
+                   for target in case.targets if target in targets), key=lambda row: row[:2])
+    passed = failed = 0
+    for boot, tests in itertools.groupby(plan, key=lambda row: row[0]):
+        try:
+            with _Runner(boot) as runner:
+                for _, name, case, method in tests:
+                    start = time.monotonic()
+                    problems = runner.problems(case, method)
+                    print(f"{'FAIL' if problems else 'ok  '} {boot.target} {name} "
+                          f"({time.monotonic() - start:.1f} s)", *problems, sep="\n")
+                    sys.stdout.flush()
+                    passed += not problems
+                    failed += bool(problems)
+        except DevError as error:
+            print(f"FAIL {boot.target} after its last test\n{error}", flush=True)
+            failed += 1
+    return passed, failed

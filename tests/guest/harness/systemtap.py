@@ -1,0 +1,83 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Real SystemTap, as a peer to compare with: modules are built on the host and run in a guest."""
+
+import re
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+from . import cache, debian
+from .cpio import Archive
+from .guest import Guest
+from .host import install, run
+from .kernels import kernel_of
+from .product import MODULE_PACKAGES
+from .targets import Target
+
+RUNTIME = Path("/usr/share/systemtap/runtime")
+# staprun and the libraries that it loads, for a guest that cannot borrow the host's.
+DEVICE_PACKAGES = ("systemtap-runtime", "libc6", "libelf1", "libgcc-s1", "libjson-c5",
+                   "libncurses6", "libnspr4", "libnss3", "libstdc++6", "libtinfo6", "zlib1g")
+
+
+def command(target: Target) -> list[str]:
+    """`stap` with the options that make it compile for the target."""
+    architecture = target.architecture
+    install(["systemtap", *MODULE_PACKAGES, *architecture.toolchain])
+    # Without BTF for its modules, stap does the same work as on an ordinary Debian machine.
+    words = ["stap", "-r", str(kernel_of(target).tree.resolve()), "-R", str(_runtime()),
+             "-B", "CONFIG_DEBUG_INFO_BTF_MODULES="]
+    if architecture.cross_compile:
+        words += ["-a", architecture.kernel, "-B", f"CROSS_COMPILE={architecture.cross_compile}"]
+    return words
+
+
+def environment() -> dict[str, str]:
+    return {"SYSTEMTAP_DIR": str(cache.DIRECTORY / "systemtap-cache")}
+
+
+def build_module(target: Target, script: str | bytes, options: Sequence[str] = (),
+                 arguments: Sequence[str] = ()) -> Path:
+    """Compiles a script to a module with a name of its own. DevError carries stap's complaint."""
+    key = cache.digest(kernel_of(target).identity, script, *options, "--", *arguments)
+
+    def fill(directory: Path) -> None:
+        (directory / "script.stp").write_bytes(
+            script.encode() if isinstance(script, str) else script)
+        # Naming the module with -m would turn off stap's own cache of kernel tests.
+        built = run(*command(target), "-p4", *options, "script.stp", *arguments,
+                    cwd=directory, env=environment()).split()[-1]
+        if not (directory / Path(built).name).exists():
+            shutil.copy(built, directory)
+
+    return next(cache.entry(f"systemtap-modules/{key}", fill).glob("*.ko"))
+
+
+def add_staprun(guest: Guest) -> None:
+    """Puts `staprun` on the guest's PATH. A workstation has it already, from the host."""
+    if guest.target.workstation:
+        return
+    root = debian.unpacked(guest.target.architecture.debian, DEVICE_PACKAGES)
+    archive = Archive()
+    archive.copy("/usr/sbin/staprun", root / "usr/bin/staprun")
+    helper = next(root.glob("usr/**/systemtap/stapio"))
+    archive.copy(f"/{helper.relative_to(root)}", helper)
+    pending, added = [root / "usr/bin/staprun", helper], set()
+    while pending:
+        for name in re.findall(r"NEEDED\s+(\S+)", run("objdump", "-p", pending.pop())):
+            if name not in added:
+                added.add(name)
+                pending.append(next(root.glob(f"**/*-linux-*/{name}")))
+                archive.copy(f"/usr/lib/{name}", pending[-1])
+    guest.unpack(archive)
+
+
+def _runtime() -> Path:
+    """A copy of SystemTap 4.8's runtime that follows a renaming in later 6.1 kernels."""
+    def fill(directory: Path) -> None:
+        shutil.copytree(RUNTIME, directory, dirs_exist_ok=True)
+        file = directory / "stp_task_work.c"
+        file.write_bytes(re.sub(rb"\btask_work_cancel\b", b"task_work_cancel_func",
+                                file.read_bytes()))
+
+    return cache.entry("systemtap-runtime", fill)

@@ -1,0 +1,89 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""./dev test: the unit tests, the script cases and the guest suites."""
+
+import argparse
+import json
+import re
+import subprocess
+import sys
+import time
+from collections.abc import Sequence
+
+from tests.guest.harness import product
+from tests.guest.harness.host import ROOT, DevError, entry_point, install, run
+from tests.guest.harness.suite import run_suites
+from tests.guest.harness.targets import ARMEL, TARGETS
+
+Counts = tuple[int, int]  # Passed, failed
+STAGES = ("unit", "cases", "guest")
+PLACES = ("user", *TARGETS)
+
+
+def count(name: str, command: Sequence[str], directory: str) -> Counts:
+    """Runs a test program, showing all that it said only if it fails."""
+    start = time.monotonic()
+    done = subprocess.run(command, cwd=directory, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
+                          stderr=subprocess.STDOUT, text=True, errors="replace")
+    if totals := re.findall(r"^(?:\w+: )?(\d+) passed, (\d+) failed", done.stdout, re.MULTILINE):
+        passed, failed = map(int, totals[-1])
+    elif summary := re.search(r"^\[  PASSED  \] (\d+) test", done.stdout, re.MULTILINE):
+        failures = re.findall(r"^ *(\d+) FAILED TEST|^\[  SKIPPED \] (\d+) test", done.stdout,
+                              re.MULTILINE)
+        passed, failed = int(summary[1]), sum(int(a or b) for a, b in failures)
+    else:
+        passed, failed = int(done.returncode == 0), 0
+    if done.returncode != 0 or passed == 0:
+        failed = max(failed, 1)
+    if failed:
+        print(done.stdout)
+    print(f"{'FAIL' if failed else 'ok  '} {name}: {passed} of {passed + failed} "
+          f"({time.monotonic() - start:.1f} s)", flush=True)
+    return passed, failed
+
+
+def unit_tests() -> list[Counts]:
+    install(["pahole", *ARMEL.toolchain])  # They compile fixtures with known debug information.
+    build = product.host_build("all")
+    counts = []
+    for test in json.loads(run("ctest", "--test-dir", build, "--show-only=json-v1"))["tests"]:
+        properties = {item["name"]: item["value"] for item in test["properties"]}
+        counts.append(count(f"unit {test['name']}", test["command"],
+                            properties["WORKING_DIRECTORY"]))
+    return counts
+
+
+def script_cases(places: Sequence[str]) -> list[Counts]:
+    product.host_build(*product.COMMANDS)
+    return [count(f"cases {place}", [sys.executable, "tests/cases/run.py", "--target", place],
+                  str(ROOT)) for place in places]
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser("./dev test", description="Set up, then run the tests.")
+    parser.add_argument("--full", action="store_true", help="include the slow guest suites")
+    parser.add_argument("--only", action="append", choices=STAGES, help="run just this stage")
+    parser.add_argument("--target", action="append", choices=PLACES,
+                        help="run script cases and guest suites just here")
+    parser.add_argument("patterns", nargs="*", metavar="NAME",
+                        help="run just the guest tests whose FILE.CLASS.TEST contains this")
+    options = parser.parse_args()
+    places = options.target or PLACES
+    stages = {
+        "unit": unit_tests,
+        "cases": lambda: script_cases(places),
+        "guest": lambda: [run_suites(places, options.patterns, options.full)],
+    }
+    counts: list[Counts] = []
+    for stage in options.only or (["guest"] if options.patterns else STAGES):
+        try:
+            counts += stages[stage]()
+        except DevError as error:
+            print(f"FAIL {stage}: {error}", flush=True)
+            counts.append((0, 1))
+    passed, failed = (sum(column) for column in zip((0, 0), *counts))
+    print(f"{passed} passed, {failed} failed")
+    return int(failed > 0 or passed == 0)
+
+
+if __name__ == "__main__":
+    entry_point(main)
