@@ -1,0 +1,30 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+// The back end as the driver sees it: a typed program in, a verified .tvm file out.
+
+#include <cstdint>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "compiler/diagnostics/source.hpp"
+#include "compiler/sema/program.hpp"
+
+namespace tapvm::target {
+class Target;
+}
+
+namespace tapvm {
+
+struct EmitOptions {
+  bool optimize = true;
+  // Stored as they are, for the loader: {"D:MAXACTION", "5000"}, {"option:timing", "1"}.
+  std::vector<std::pair<std::string, std::string>> settings{};
+};
+
+// Throws CompileError. Asks the target nothing unless the program depends on its kernel.
+std::vector<std::uint8_t> emit(const Program& program, const SourceManager& sources,
+                               target::Target& target, const EmitOptions& options);
+
+}  // namespace tapvm
