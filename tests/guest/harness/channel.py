@@ -52,9 +52,17 @@ class Channel:
         self._outgoing += bytes([kind]) + len(payload).to_bytes(2, "little") + payload
 
     def await_boot(self) -> None:
-        """Waits for the agent's first frame. What the kernel printed until then is ignored."""
+        """Waits for the agent's first frame."""
         while not self.poll()[0]:
             pass
+        self.start_watching()
+
+    def await_exit(self) -> None:
+        while os.read(self._from_agent, 1 << 16):
+            pass
+
+    def start_watching(self) -> None:
+        """What the kernel has printed until now is ignored."""
         self._read_console(0)
         self._log.clear()
         self._booted = True

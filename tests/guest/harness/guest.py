@@ -20,13 +20,13 @@ from .targets import TARGETS
 
 PARTS = ("commands", "module")
 KILL_GRACE_SECONDS = 60
-UNLOAD = """
+UNLOAD = f"""
 kill -KILL -1 2>/dev/null
-for try in $(seq 100); do
-    [ -d /sys/module/tapvm ] && ! rmmod tapvm 2>/dev/null || exit 0
-    sleep 0.1
+tries=0
+while [ -d /sys/module/tapvm ] && ! {image.BUSYBOX} rmmod tapvm; do
+    [ $((tries += 1)) -lt 20 ] || exit 1
+    sleep 1
 done
-rmmod tapvm
 """
 
 Sink = Callable[[bytes], object]
@@ -171,14 +171,14 @@ class Guest:
             install(["kmod"])
             shares = {"usr": Path("/usr"), "kernel": kernel.root,
                       "commands": commands or image.BOOT}
-            self._machine.boot(image.base_system(target).initramfs(), shares)
+            self._machine.resume_workstation(image.base_system(target).initramfs(), shares)
             self.unpack(files)
             setup.append(f"/opt/boot/mount-host {'bare' if self._bare else ''}")
         else:
             if commands:
                 for name in product.COMMANDS:
                     files.copy(f"{image.COMMANDS}/{name}", commands / name)
-            self._machine.boot(files.initramfs(), {})
+            self._machine.boot_device(files.initramfs())
         self.check(f"{' && '.join(setup)} || {{ dmesg | tail >&2; exit 1; }}", "finish booting")
 
 

@@ -2,20 +2,21 @@
 """The processes behind a guest: QEMU, and a file server for each directory it borrows."""
 
 import contextlib
-import functools
+import errno
 import os
+import shutil
 import socket
 import subprocess
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from . import cache, shares
 from .channel import Channel
-from .host import install
+from .host import install, say
 from .kernels import kernel_of
+from .monitor import Monitor
 from .targets import Target
-
-VIRTIOFSD = "/usr/lib/qemu/virtiofsd"
 
 
 class Machine(contextlib.ExitStack):
@@ -30,16 +31,55 @@ class Machine(contextlib.ExitStack):
         self._passed: list[int] = []
         install([target.architecture.qemu_package])
 
-    def boot(self, initramfs: bytes, shares: Mapping[str, Path]) -> None:
-        initrd = self._pass(os.memfd_create("initramfs"))
-        with open(initrd, "wb", closefd=False) as file:
-            file.write(initramfs)
-        options = ["-initrd", f"/dev/fd/{initrd}"]
-        for tag, directory in shares.items():
-            options += ["-chardev", f"socket,id={tag},fd={self._serve(directory)}",
-                        "-device", f"vhost-user-fs-pci,chardev={tag},tag={tag}"]
-        self._start(options)
+    def boot_device(self, initramfs: bytes) -> None:
+        self._start([*self._initrd(initramfs), "-serial", "chardev:agent"])
         self.channel.await_boot()
+
+    def resume_workstation(self, initramfs: bytes, borrowed: Mapping[str, Path]) -> None:
+        """Carries on from a cached copy of the booted machine, which costs far less than a boot."""
+        def fill(directory: Path) -> None:
+            say(f"booting the {self._target.name} guest, to save its state for later runs")
+            with Machine(self._target, self._icount) as original:
+                original._boot_and_save(initramfs, directory)
+
+        qemu = Path(shutil.which(self._target.architecture.qemu) or "")
+        key = cache.digest(kernel_of(self._target).identity, initramfs, Path(__file__),
+                           str(qemu.stat().st_mtime_ns), *self._hardware())
+        saved = cache.entry(f"booted/{self._target.name}-{key}", fill)
+        memory = self._new_memory()
+        with open(saved / "memory", "rb") as file:
+            _copy_sparse(file.fileno(), memory)
+        options = ["-incoming", "defer"]
+        for tag, directory in borrowed.items():
+            options += ["-chardev", f"socket,id={tag},fd={self._serve(directory)}"]
+        with self._start_workstation(memory, options) as monitor:
+            monitor.restore(saved / "devices")
+            # These devices cannot be saved, so they are plugged in afterwards.
+            for tag in borrowed:
+                monitor.call("device_add", driver="vhost-user-fs-pci", chardev=tag, tag=tag)
+        self.channel.start_watching()
+
+    def _boot_and_save(self, initramfs: bytes, directory: Path) -> None:
+        memory = self._new_memory()
+        with self._start_workstation(memory, self._initrd(initramfs)) as monitor:
+            self.channel.await_boot()
+            monitor.save(directory / "devices")
+            with open(directory / "memory", "wb") as file:
+                _copy_sparse(memory, file.fileno())
+            monitor.call("quit")
+        self.channel.await_exit()  # Only now is the saved state sure to be all written.
+
+    def _new_memory(self) -> int:
+        memory = os.memfd_create("guest")
+        self.callback(os.close, memory)
+        os.ftruncate(memory, self._target.memory_mb << 20)
+        return memory
+
+    def _initrd(self, initramfs: bytes) -> list[str]:
+        descriptor = self._pass(os.memfd_create("initramfs"))
+        with open(descriptor, "wb", closefd=False) as file:
+            file.write(initramfs)
+        return ["-initrd", f"/dev/fd/{descriptor}"]
 
     def _pass(self, descriptor: int) -> int:
         """Hands a descriptor over to QEMU."""
@@ -47,17 +87,45 @@ class Machine(contextlib.ExitStack):
         return descriptor
 
     def _spawn(self, command: Sequence[str], **options: Any) -> subprocess.Popen[bytes]:
-        """Starts a process that Ctrl-C does not reach, and that cannot outlive this one."""
+        """Starts a process that Ctrl-C does not reach, and that cannot outlive this thread."""
         process = self.enter_context(subprocess.Popen(
             ["setpriv", "--pdeathsig", "KILL", *command], start_new_session=True, **options))
         self.callback(process.kill)
         return process
 
+    def _serve(self, directory: Path) -> int:
+        """Starts a file server, and returns QEMU's connection to it."""
+        with socket.socket(socket.AF_UNIX) as listener:
+            listener.bind("")
+            listener.listen()
+            client = socket.socket(socket.AF_UNIX)
+            client.connect(listener.getsockname())
+            self._spawn(shares.server_command(directory, listener.fileno()),
+                        pass_fds=[listener.fileno()], stdin=subprocess.DEVNULL,
+                        stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        return self._pass(client.detach())
+
+    @contextlib.contextmanager
+    def _start_workstation(self, memory: int, options: Sequence[str]) -> Iterator[Monitor]:
+        ours, theirs = socket.socketpair()
+        self._start([
+            *options, "-device", "virtio-serial-pci,max_ports=2",
+            "-device", "virtserialport,chardev=agent", "-machine", "memory-backend=ram",
+            "-object", f"memory-backend-file,id=ram,size={self._target.memory_mb}M,share=on,"
+                       f"mem-path=/dev/fd/{self._pass(os.dup(memory))}",
+            "-chardev", f"socket,id=monitor,fd={self._pass(theirs.detach())}",
+            "-mon", "chardev=monitor,mode=control"])
+        try:
+            with ours, contextlib.closing(Monitor(ours)) as monitor:
+                yield monitor
+        except ConnectionError as error:
+            raise self.channel.fault("QEMU stopped") from error
+
     def _start(self, options: Sequence[str]) -> None:
         console, console_end = os.pipe()
         self.callback(os.close, console)
         qemu = self._spawn(
-            [*self._hardware(f"/dev/fd/{self._pass(console_end)}"), *options],
+            [*self._hardware(), "-serial", f"file:/dev/fd/{self._pass(console_end)}", *options],
             stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=console_end,
             pass_fds=self._passed)
         while self._passed:
@@ -65,7 +133,7 @@ class Machine(contextlib.ExitStack):
         assert qemu.stdin and qemu.stdout
         self.channel = Channel(qemu.stdin.fileno(), qemu.stdout.fileno(), console)
 
-    def _hardware(self, console: str) -> list[str]:
+    def _hardware(self) -> list[str]:
         target = self._target
         kernel = kernel_of(target)
         port = "/dev/vport0p1" if target.workstation else "/dev/ttyS1"
@@ -75,42 +143,25 @@ class Machine(contextlib.ExitStack):
             target.architecture.qemu, *target.machine, "-accel", "kvm" if kvm else "tcg",
             "-nodefaults", "-no-reboot", "-display", "none", "-nic", "none",
             "-m", str(target.memory_mb), "-smp", str(1 if self._icount else target.cpus),
-            "-kernel", str(kernel.image), "-serial", f"file:{console}",
-            "-append", f"{target.kernel_options} quiet panic=-1 channel={port}",
-            "-chardev", "stdio,id=agent,signal=off"]
+            "-kernel", str(kernel.image), "-chardev", "stdio,id=agent,signal=off",
+            "-append", f"{target.kernel_options} quiet panic=-1 channel={port}"]
         if kernel.device_tree:
             command += ["-dtb", str(kernel.device_tree)]
         if self._icount:
             command += ["-icount", "shift=0,sleep=off"]
-        if not target.workstation:
-            return [*command, "-serial", "chardev:agent"]
-        return [*command, "-device", "virtio-serial-pci,max_ports=2",
-                "-device", "virtserialport,chardev=agent", "-machine", "memory-backend=ram",
-                "-object", f"memory-backend-memfd,id=ram,size={target.memory_mb}M,share=on"]
-
-    def _serve(self, directory: Path) -> int:
-        """Starts a file server, and returns QEMU's connection to it."""
-        with socket.socket(socket.AF_UNIX) as listener:
-            listener.bind("")
-            listener.listen()
-            client = socket.socket(socket.AF_UNIX)
-            client.connect(listener.getsockname())
-            server = [VIRTIOFSD, f"--fd={listener.fileno()}", "--rlimit-nofile=0", "-o",
-                      f"source={directory},sandbox=chroot,cache=always,log_level=err"]
-            self._spawn([*_read_only(directory), *server], pass_fds=[listener.fileno()],
-                        stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL,
-                        stderr=subprocess.DEVNULL)
-        return self._pass(client.detach())
+        return command
 
 
-@functools.cache
-def _unshare() -> list[str]:
-    """The command for a private view of the mounts; empty where a container forbids that."""
-    command = ["unshare", "--mount", *([] if os.geteuid() == 0 else ["--map-root-user"])]
-    return command if subprocess.run([*command, "true"], capture_output=True).returncode == 0 else []
-
-
-def _read_only(directory: Path) -> list[str]:
-    """A command prefix under which not even a guest that remounts can write to `directory`."""
-    script = 'mount --bind -o ro "$0" "$0" && exec "$@"'
-    return [*_unshare(), "sh", "-c", script, str(directory)] if _unshare() else []
+def _copy_sparse(source: int, destination: int) -> None:
+    end = 0
+    while True:
+        try:
+            start = os.lseek(source, end, os.SEEK_DATA)
+        except OSError as error:
+            if error.errno == errno.ENXIO:
+                return
+            raise
+        end = os.lseek(source, start, os.SEEK_HOLE)
+        os.lseek(destination, start, os.SEEK_SET)
+        while start < end:
+            start += os.sendfile(destination, source, start, end - start)

@@ -50,8 +50,9 @@ TARGETS = {target.name: target for target in (
         name="x86", architecture=AMD64,
         kernel=DebianKernel("cloud-amd64", ("virtio_pci", "virtio_console", "virtiofs", "overlay")),
         machine=("-machine", "pc"), cpus=2, memory_mb=2048,
-        # Timer checks fail by chance when the host is busy.
-        kernel_options="console=ttyS0 tsc=reliable no_timer_check cryptomgr.notests",
+        # Timer checks fail by chance when the host is busy; ACPI is slow to plug devices in.
+        kernel_options="console=ttyS0 tsc=reliable no_timer_check cryptomgr.notests "
+                       "acpiphp.disable=1 pci=noacpi",
         workstation=True),
     Target(
         name="n800", architecture=ARMEL,

@@ -1,0 +1,25 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""The file server through which a workstation guest reads a host directory."""
+
+import functools
+import os
+import subprocess
+from pathlib import Path
+
+VIRTIOFSD = "/usr/lib/qemu/virtiofsd"
+
+
+def server_command(directory: Path, listener: int) -> list[str]:
+    """Under it, not even a guest that remounts the directory can write there."""
+    server = [VIRTIOFSD, f"--fd={listener}", "--rlimit-nofile=0", "-o",
+              f"source={directory},sandbox=chroot,cache=always,log_level=err"]
+    read_only = ["sh", "-c", 'mount --bind -o ro "$0" "$0" && exec "$@"', str(directory)]
+    return [*_unshare(), *read_only, *server] if _unshare() else server
+
+
+@functools.cache
+def _unshare() -> list[str]:
+    """The command for a private view of the mounts; empty where a container forbids that."""
+    command = ["unshare", "--mount", *([] if os.geteuid() == 0 else ["--map-root-user"])]
+    allowed = subprocess.run([*command, "true"], capture_output=True).returncode == 0
+    return command if allowed else []
