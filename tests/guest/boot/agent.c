@@ -9,10 +9,12 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <termios.h>
@@ -21,6 +23,7 @@
 enum frame_type {
 	RUN = 'r',
 	STDIN = 'i',	/* Empty at the end of input; otherwise answered by READY. */
+	STDIN_PLACED = 'w',	/* The same, but holding just the size: see announce(). */
 	SIGNAL = 's',
 	PING = 'p',	/* Answered by PING. */
 	READY = 'y',
@@ -32,11 +35,13 @@ enum frame_type {
 #define HEADER 3
 #define MAX_PAYLOAD 65535
 #define OUTPUT_CHUNK 16384
+#define PAGE 4096
+#define INPUT_PAGES 16
 
 static int channel;
 static pid_t command;
 static int to_stdin = -1, from_stdout = -1, from_stderr = -1;
-static unsigned char input[MAX_PAYLOAD];
+static unsigned char input[INPUT_PAGES * PAGE] __attribute__((aligned(PAGE)));
 static size_t input_done, input_size;
 
 static void die(const char *what)
@@ -134,6 +139,9 @@ static void serve_frame(void)
 		memcpy(input, payload, size);
 		input_done = 0;
 		input_size = size;
+	} else if (header[0] == STDIN_PLACED && to_stdin >= 0) {
+		input_done = 0;
+		input_size = payload[0] | payload[1] << 8;
 	}
 }
 
@@ -208,6 +216,24 @@ static void open_channel(const char *device)
 	}
 }
 
+/*
+ * An emulated serial port takes in one byte at a time, at great cost. So the first frame tells
+ * the host which physical pages hold the input buffer, and it can write to them directly.
+ * They stay ours because commands are started by vfork, which copies no page.
+ */
+static void announce(void)
+{
+	uint64_t pages[INPUT_PAGES];
+	int pagemap = open("/proc/self/pagemap", O_RDONLY);
+	off_t first = (uintptr_t)input / PAGE * sizeof(*pages);
+
+	memset(input, 1, sizeof(input));
+	if (mlock(input, sizeof(input)) || pread(pagemap, pages, sizeof(pages), first) < 0)
+		die("agent: pagemap");
+	close(pagemap);
+	send_frame(READY, pages, sizeof(pages));
+}
+
 int main(int argc, char **argv)
 {
 	sigset_t blocked;
@@ -222,7 +248,7 @@ int main(int argc, char **argv)
 	signals = signalfd(-1, &blocked, SFD_CLOEXEC);
 	sigaddset(&blocked, SIGPIPE);
 	sigprocmask(SIG_BLOCK, &blocked, NULL);
-	send_frame(READY, "", 0);
+	announce();
 
 	for (;;) {
 		struct pollfd events[] = {

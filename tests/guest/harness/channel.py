@@ -6,11 +6,14 @@ import enum
 import os
 import re
 import select
+import struct
 import time
 
 from .host import DevError
 
 MAX_PAYLOAD = 65535
+PAGE = 4096
+PAGE_NUMBER_MASK = (1 << 55) - 1  # Of an entry in /proc/PID/pagemap
 TICK_SECONDS = 0.25
 PING_AFTER_SECONDS = 15
 HUNG_AFTER_SECONDS = 120
@@ -26,6 +29,7 @@ class GuestFault(DevError):
 class Frame(enum.IntEnum):
     RUN = ord("r")
     STDIN = ord("i")
+    STDIN_PLACED = ord("w")
     SIGNAL = ord("s")
     PING = ord("p")
     READY = ord("y")
@@ -45,16 +49,34 @@ class Channel:
         self._log = bytearray()
         self._booted = False
         self.broken = False
+        self._input_pages: list[int] = []
+        self._memory: tuple[int, int] | None = None
         # Counted in ticks of waiting rather than by the clock, which also runs during Ctrl-Z.
         self._silent_ticks = 0
 
     def send(self, kind: Frame, payload: bytes = b"") -> None:
         self._outgoing += bytes([kind]) + len(payload).to_bytes(2, "little") + payload
 
+    def send_input(self, data: bytes) -> None:
+        """One piece of stdin; the next must wait for READY."""
+        if not data or not self._memory:
+            self.send(Frame.STDIN, data)
+            return
+        file, base = self._memory
+        for start, address in zip(range(0, len(data), PAGE), self._input_pages):
+            os.pwrite(file, data[start:start + PAGE], address - base)
+        self.send(Frame.STDIN_PLACED, len(data).to_bytes(2, "little"))
+
+    def place_input_in(self, memory: int, base: int) -> None:
+        """Sends input through the guest's memory: a file whose start is at address `base`."""
+        self._memory = (memory, base)
+
     def await_boot(self) -> None:
         """Waits for the agent's first frame."""
-        while not self.poll()[0]:
+        while not (frames := self.poll()[0]):
             pass
+        self._input_pages = [(entry & PAGE_NUMBER_MASK) * PAGE
+                             for entry, in struct.iter_unpack("<Q", frames[0][1])]
         self.start_watching()
 
     def await_exit(self) -> None:

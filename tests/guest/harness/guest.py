@@ -126,7 +126,7 @@ class Guest:
                     (stdout if kind == Frame.STDOUT else stderr)(payload)
                 wants_input |= kind == Frame.READY
             if has_input and stdin is not None:
-                channel.send(Frame.STDIN, os.read(stdin, MAX_PAYLOAD))
+                channel.send_input(os.read(stdin, MAX_PAYLOAD))
                 wants_input = False
             if time.monotonic() > deadline:
                 if killed:
@@ -178,6 +178,8 @@ class Guest:
             if commands:
                 for name in product.COMMANDS:
                     files.copy(f"{image.COMMANDS}/{name}", commands / name)
+            if commands and not self._bare:
+                files.copy(f"/usr/lib/modules/{kernel.release}/tapvm.index", product.index(target))
             self._machine.boot_device(files.initramfs())
         self.check(f"{' && '.join(setup)} || {{ dmesg | tail >&2; exit 1; }}", "finish booting")
 

@@ -33,7 +33,7 @@ def base_system(target: Target) -> Archive:
     busybox = debian.unpacked(target.architecture.debian, ["busybox-static"])
     archive.copy(BUSYBOX, next(busybox.glob("**/bin/busybox")))
     archive.copy("/init", BOOT / "init")
-    archive.copy("/opt/boot/agent", build_program(target, BOOT / "agent.c"))
+    archive.copy("/opt/boot/agent", build_program(target, BOOT / "agent.c", ("-O2", "-s")))
     for order, module in enumerate(_boot_modules(target)):
         archive.copy(f"/opt/boot/{order:02}-{module.name}", module)
     if target.workstation:

@@ -32,8 +32,10 @@ class Machine(contextlib.ExitStack):
         install([target.architecture.qemu_package])
 
     def boot_device(self, initramfs: bytes) -> None:
-        self._start([*self._initrd(initramfs), "-serial", "chardev:agent"])
+        memory = self._new_memory()
+        self._start(memory, [*self._initrd(initramfs), "-serial", "chardev:agent"])
         self.channel.await_boot()
+        self.channel.place_input_in(memory, self._target.memory_base)
 
     def resume_workstation(self, initramfs: bytes, borrowed: Mapping[str, Path]) -> None:
         """Carries on from a cached copy of the booted machine, which costs far less than a boot."""
@@ -108,11 +110,9 @@ class Machine(contextlib.ExitStack):
     @contextlib.contextmanager
     def _start_workstation(self, memory: int, options: Sequence[str]) -> Iterator[Monitor]:
         ours, theirs = socket.socketpair()
-        self._start([
+        self._start(memory, [
             *options, "-device", "virtio-serial-pci,max_ports=2",
-            "-device", "virtserialport,chardev=agent", "-machine", "memory-backend=ram",
-            "-object", f"memory-backend-file,id=ram,size={self._target.memory_mb}M,share=on,"
-                       f"mem-path=/dev/fd/{self._pass(os.dup(memory))}",
+            "-device", "virtserialport,chardev=agent",
             "-chardev", f"socket,id=monitor,fd={self._pass(theirs.detach())}",
             "-mon", "chardev=monitor,mode=control"])
         try:
@@ -121,11 +121,14 @@ class Machine(contextlib.ExitStack):
         except ConnectionError as error:
             raise self.channel.fault("QEMU stopped") from error
 
-    def _start(self, options: Sequence[str]) -> None:
+    def _start(self, memory: int, options: Sequence[str]) -> None:
         console, console_end = os.pipe()
         self.callback(os.close, console)
+        ram = (f"memory-backend-file,id=ram,size={self._target.memory_mb}M,share=on,"
+               f"mem-path=/dev/fd/{self._pass(os.dup(memory))}")
         qemu = self._spawn(
-            [*self._hardware(), "-serial", f"file:/dev/fd/{self._pass(console_end)}", *options],
+            [*self._hardware(), "-object", ram, "-machine", "memory-backend=ram",
+             "-serial", f"file:/dev/fd/{self._pass(console_end)}", *options],
             stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=console_end,
             pass_fds=self._passed)
         while self._passed:

@@ -101,3 +101,16 @@ def module(target: Target) -> Path:
                 "-o", f"{stripped}.new")
             os.replace(f"{stripped}.new", stripped)
     return stripped
+
+
+def index(target: Target, optimized: bool = False) -> Path:
+    """The index of the target's kernel, made anew when the code that reads or writes it changes."""
+    kernel = kernel_of(target)
+
+    def fill(directory: Path) -> None:
+        tapvm = host_build("tapvm", optimized=optimized) / "bin/tapvm"
+        say(f"indexing the {target.name} kernel")
+        run(tapvm, "-r", kernel.tree, "--make-index", directory / "tapvm.index", show=os.isatty(2))
+
+    key = cache.digest(kernel.identity, ROOT / "compiler/target")
+    return cache.entry(f"indexes/{target.name}-{key}", fill) / "tapvm.index"

@@ -35,6 +35,7 @@ class Target:
     machine: tuple[str, ...]  # QEMU's options
     cpus: int
     memory_mb: int
+    memory_base: int  # Its physical address
     kernel_options: str
     # A workstation has virtio and borrows the host's /usr. Any other guest is a device: it has
     # busybox and static commands in its initramfs, and talks over its second serial port.
@@ -49,7 +50,7 @@ TARGETS = {target.name: target for target in (
     Target(
         name="x86", architecture=AMD64,
         kernel=DebianKernel("cloud-amd64", ("virtio_pci", "virtio_console", "virtiofs", "overlay")),
-        machine=("-machine", "pc"), cpus=2, memory_mb=2048,
+        machine=("-machine", "pc"), cpus=2, memory_mb=2048, memory_base=0,
         # Timer checks fail by chance when the host is busy; ACPI is slow to plug devices in.
         kernel_options="console=ttyS0 tsc=reliable no_timer_check cryptomgr.notests "
                        "acpiphp.disable=1 pci=noacpi",
@@ -57,7 +58,7 @@ TARGETS = {target.name: target for target in (
     Target(
         name="n800", architecture=ARMEL,
         kernel=SourceKernel("n800.config", "zImage", "omap2420-n800.dtb"),
-        machine=("-machine", "n800"), cpus=1, memory_mb=128,
+        machine=("-machine", "n800"), cpus=1, memory_mb=128, memory_base=0x80000000,
         kernel_options="console=ttyS0",
         workstation=False),
 )}

@@ -1,0 +1,167 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""./dev lint: formatting, style and static checks. A file that passed is not checked again."""
+
+import argparse
+import functools
+import json
+import os
+import re
+import subprocess
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from tests.guest.harness import cache, product
+from tests.guest.harness.host import JOBS, ROOT, Argument, DevError, entry_point, install, run
+from tests.guest.harness.kernels import source_tree
+from tests.guest.harness.targets import TARGETS
+
+Files = Sequence[Path]  # Relative to the top of the tree, where the checks run
+
+KERNEL_STYLE = ("bytecode", "kvm-module")
+# These ask for the habits of code inside the kernel's own tree.
+CHECKPATCH_IGNORED = ("LINUX_VERSION_CODE", "CONSTANT_COMPARISON")
+
+
+def project_files() -> Iterator[Path]:
+    for directory, folders, names in os.walk("."):
+        folders[:] = [name for name in folders
+                      if not re.fullmatch(r"build(-.*)?|\.git|\..*_cache|\.cache|__pycache__", name)]
+        yield from (Path(directory, name) for name in names)
+
+
+def with_suffix(files: Files, *suffixes: str) -> list[Path]:
+    return [file for file in files if file.suffix in suffixes]
+
+
+def complaints(*command: Argument) -> list[str]:
+    done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True,
+                          errors="replace")
+    return [done.stdout.strip() or f"status {done.returncode}"] if done.returncode else []
+
+
+def check_each(command: Sequence[Argument], files: Files, key: Callable[[Path], str]) -> list[str]:
+    """Runs a slow check on each file, unless it has passed before under the same key."""
+    passes = cache.DIRECTORY / "lint"
+    passes.mkdir(parents=True, exist_ok=True)
+
+    def check(file: Path) -> list[str]:
+        mark = passes / key(file)
+        if mark.exists():
+            return []
+        found = complaints(*command, file)
+        if not found:
+            mark.touch()
+        return found
+
+    with ThreadPoolExecutor(JOBS) as pool:
+        return [text for found in pool.map(check, files) for text in found]
+
+
+@functools.cache
+def direct_includes(file: Path) -> list[Path]:
+    names = re.findall(r'^\s*#\s*include "(.+?)"', file.read_text(errors="replace"), re.MULTILINE)
+    return [path for name in names for path in (Path(name), file.parent / name) if path.is_file()]
+
+
+def with_includes(file: Path) -> list[Path]:
+    found = [file]
+    for known in found:
+        found += [path for path in direct_includes(known) if path not in found]
+    return found
+
+
+def clang_format(files: Files) -> list[str]:
+    install(["clang-format"])
+    sources = with_suffix(files, ".cpp", ".hpp")
+    wrong = complaints("clang-format", "--dry-run", "--Werror", *sources) if sources else []
+    names = re.findall(r"^(\S+?):\d+:\d+: error", "".join(wrong), re.MULTILINE)
+    return [f"to mend: clang-format -i {' '.join(dict.fromkeys(names))}"] if names else wrong
+
+
+def clang_tidy(files: Files) -> list[str]:
+    install(["clang-tidy"])
+    build = product.host_build()
+    flags = {Path(entry["file"]): re.findall(r" -(?:D|std=)\S+", entry["command"])
+             for entry in json.loads((build / "compile_commands.json").read_text())}
+    settings = cache.digest(run("clang-tidy", "--version").splitlines()[0], Path(".clang-tidy"))
+
+    def key(file: Path) -> str:
+        own_flags = "".join(flags.get(ROOT / file, [])).replace(str(ROOT), "")
+        return cache.digest(settings, own_flags, *with_includes(file))
+
+    # GCC's warnings are the ones that count; the build has them.
+    return check_each(["clang-tidy", "--quiet", "-p", build, "--extra-arg=-w"],
+                      with_suffix(files, ".cpp"), key)
+
+
+def checkpatch(files: Files) -> list[str]:
+    install(["perl"])
+    script = source_tree() / "scripts/checkpatch.pl"
+    options = ["--no-tree", "--terse", "--no-summary", "--show-types",
+               f"--ignore={','.join(CHECKPATCH_IGNORED)}", "--file"]
+    sources = [file for file in with_suffix(files, ".c", ".h") if file.parts[0] in KERNEL_STYLE]
+    return check_each([script, *options], sources,
+                      lambda file: cache.digest(script, *options, file))
+
+
+def sparse(files: Files) -> list[str]:
+    if not any(file.parts[0] in KERNEL_STYLE for file in files):
+        return []
+    install(["sparse"])
+    product.build_module(TARGETS["x86"], product.BUILD / "guest/x86/sparse", "-DTAPVM_SPARSE=ON")
+    return []
+
+
+def shellcheck(files: Files) -> list[str]:
+    install(["shellcheck"])
+    scripts = [file for file in files if file.suffix == ".sh"
+               or not file.suffix and re.match(rb"#!.*\b(ba)?sh\n", file.read_bytes())]
+    return complaints("shellcheck", "--format=gcc", *scripts) if scripts else []
+
+
+def flake8(files: Files) -> list[str]:
+    install(["flake8"])
+    sources = with_suffix(files, ".py")
+    return complaints("/usr/bin/flake8", *sources) if sources else []
+
+
+def mypy(files: Files) -> list[str]:
+    install(["mypy"])
+    sources = [file for file in with_suffix(files, ".py") if not file.stem.endswith("_test")]
+    if not sources:
+        return []
+    return complaints("/usr/bin/mypy", "--strict", "--explicit-package-bases",
+                      f"--cache-dir={product.BUILD / 'mypy'}", *sources)
+
+
+CHECKS = {check.__name__.replace("_", "-"): check for check in (
+    clang_format, shellcheck, flake8, mypy, checkpatch, sparse, clang_tidy)}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser("./dev lint", description="Check formatting, style and types.")
+    parser.add_argument("--only", action="append", choices=CHECKS, help="run just this check")
+    parser.add_argument("paths", nargs="*", type=Path, metavar="PATH",
+                        help="check just these files and directories")
+    options = parser.parse_args()
+    for path in options.paths:
+        if not path.exists():
+            parser.error(f"{path}: no such file or directory")
+    within = [path.resolve() for path in options.paths] or [ROOT]
+    os.chdir(ROOT)
+    files = sorted(file for file in project_files()
+                   if any((ROOT / file).is_relative_to(path) for path in within))
+    status = 0
+    for name in options.only or CHECKS:
+        try:
+            found = CHECKS[name](files)
+        except DevError as error:
+            found = [str(error)]
+        print(f"{'FAIL' if found else 'ok  '} {name}", *found, sep="\n", flush=True)
+        status |= bool(found)
+    return status
+
+
+if __name__ == "__main__":
+    entry_point(main)

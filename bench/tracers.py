@@ -1,0 +1,79 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Runs the driver in a guest under each tracer, and returns instructions per call."""
+
+import shlex
+from dataclasses import dataclass
+
+from bench.workload import CALLS, DIRECTORY, ROUNDS, Workload
+from tests.guest.harness import fixtures, systemtap
+from tests.guest.harness.guest import Guest
+from tests.guest.harness.host import DevError
+
+TRACERS = ("tapvm", "systemtap", "bpftrace")
+BUFFER_MB = 4  # For every tracer: room for one round of the printf workload
+
+
+@dataclass(frozen=True)
+class Subject:
+    """A system call, and the kernel function in its path that is probed."""
+
+    call: str
+    symbol: str
+
+
+class Bench:
+    def __init__(self, guest: Guest) -> None:
+        self._guest = guest
+        self._has_staprun = False
+        guest.put(fixtures.build_program(guest.target, DIRECTORY / "programs/driver.c"),
+                  fixtures.build_module(guest.target, DIRECTORY / "raw"))
+
+    def unprobed(self, subject: Subject) -> float:
+        return self._measure(_driver(subject))
+
+    def raw(self, subject: Subject, returns: bool) -> float:
+        return self._measure(f"insmod raw_probe.ko symbol={subject.symbol} returns={int(returns)} "
+                             f"&& {_driver(subject)} && rmmod raw_probe")
+
+    def traced(self, tracer: str, subject: Subject, workload: Workload) -> float:
+        command = getattr(self, f"_{tracer}")(subject, workload)
+        driver = _driver(subject) + (" trace" if workload.prints else "")
+        instructions = self._measure(f"{command} -c {shlex.quote(driver)} > trace")
+        if fault := workload.fault_in(self._guest.read("trace").decode(errors="replace")):
+            raise DevError(fault)
+        return instructions
+
+    def _tapvm(self, subject: Subject, workload: Workload) -> str:
+        return f"tapvm -s {BUFFER_MB} -e {shlex.quote(_script(subject, workload))}"
+
+    def _systemtap(self, subject: Subject, workload: Workload) -> str:
+        # Its optimizer would drop an empty probe. Its overload guard, which stays on, would end
+        # a run in which probes take half of the time, so the allowance is raised to all of it.
+        options = ["-DSTP_OVERLOAD_THRESHOLD=STP_OVERLOAD_INTERVAL*2",
+                   *(["-u"] if workload.name in ("empty", "pair") else [])]
+        module = systemtap.build_module(self._guest.target, _script(subject, workload), options)
+        if not self._has_staprun:
+            systemtap.add_staprun(self._guest)
+            self._has_staprun = True
+        self._guest.put(module)
+        return f"staprun -b {BUFFER_MB} ./{module.name}"
+
+    def _bpftrace(self, subject: Subject, workload: Workload) -> str:
+        return (f"BPFTRACE_PERF_RB_PAGES={BUFFER_MB * 256} "
+                f"bpftrace -q -e {shlex.quote(workload.bpftrace_script(subject.symbol))}")
+
+    def _measure(self, command: str) -> float:
+        # SystemTap turns kprobe optimization off, for everyone.
+        self._guest.check("rm -f result; echo 1 > /proc/sys/debug/kprobes-optimization")
+        result = self._guest.run(f"{{ {command}; }} && cat result", timeout=900)
+        if result.status != 0:
+            raise DevError(f"status {result.status}: {result.err.strip()}")
+        return float(result.out)
+
+
+def _driver(subject: Subject) -> str:
+    return f"./driver {subject.call} {CALLS} {ROUNDS} result"
+
+
+def _script(subject: Subject, workload: Workload) -> str:
+    return workload.script(f'kprobe.function("{subject.symbol}")')
