@@ -18,6 +18,7 @@ from tests.guest.harness.targets import TARGETS
 
 Files = Sequence[Path]  # Relative to the top of the tree, where the checks run
 
+NOT_SOURCE = re.compile(r"build(-.*)?|\.git|\..*cache|__pycache__")
 KERNEL_STYLE = ("bytecode", "kvm-module")
 # These ask for the habits of code inside the kernel's own tree.
 CHECKPATCH_IGNORED = ("LINUX_VERSION_CODE", "CONSTANT_COMPARISON")
@@ -25,8 +26,7 @@ CHECKPATCH_IGNORED = ("LINUX_VERSION_CODE", "CONSTANT_COMPARISON")
 
 def project_files() -> Iterator[Path]:
     for directory, folders, names in os.walk("."):
-        folders[:] = [name for name in folders
-                      if not re.fullmatch(r"build(-.*)?|\.git|\..*_cache|\.cache|__pycache__", name)]
+        folders[:] = [name for name in folders if not NOT_SOURCE.fullmatch(name)]
         yield from (Path(directory, name) for name in names)
 
 

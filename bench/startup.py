@@ -110,5 +110,6 @@ def report_device() -> None:
         ("module code and data, KB", int(sizes.split()[3]) / 1024, 200),
         ("index, percent of vmlinux", 100 * product.index(N800).stat().st_size / vmlinux, 10)]
     print("n800: compiling and running on the device, with the index.")
-    print_table(["", "tapvm", "goal", ""], [[what, f"{figure:.1f}", str(goal), verdict(figure, goal)]
-                                            for what, figure, goal in figures])
+    print_table(["", "tapvm", "goal", ""], [
+        [what, f"{figure:.1f}", str(goal), verdict(figure, goal)]
+        for what, figure, goal in figures])

@@ -11,7 +11,7 @@ def print_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
     def line(cells: Sequence[str]) -> str:
         return f"| {' | '.join([cells[0].ljust(first), *map(str.rjust, cells[1:], others)])} |"
 
-    rule = ["-" * first, *(":".rjust(width, "-") for width in others)]
+    rule = ["-" * first, *(":".rjust(max(width, 2), "-") for width in others)]
     print("", line(header), line(rule), *map(line, rows), "", sep="\n", flush=True)
 
 

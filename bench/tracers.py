@@ -47,10 +47,7 @@ class Bench:
         return f"tapvm -s {BUFFER_MB} -e {shlex.quote(_script(subject, workload))}"
 
     def _systemtap(self, subject: Subject, workload: Workload) -> str:
-        # Its optimizer would drop an empty probe. Its overload guard, which stays on, would end
-        # a run in which probes take half of the time, so the allowance is raised to all of it.
-        options = ["-DSTP_OVERLOAD_THRESHOLD=STP_OVERLOAD_INTERVAL*2",
-                   *(["-u"] if workload.name in ("empty", "pair") else [])]
+        options = ["-u"] if workload.name in ("empty", "pair") else []  # Or it drops the probes.
         module = systemtap.build_module(self._guest.target, _script(subject, workload), options)
         if not self._has_staprun:
             systemtap.add_staprun(self._guest)

@@ -7,7 +7,7 @@ import re
 import subprocess
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from tests.guest.harness import product
 from tests.guest.harness.host import ROOT, DevError, entry_point, install, run
@@ -68,7 +68,7 @@ def main() -> int:
                         help="run just the guest tests whose FILE.CLASS.TEST contains this")
     options = parser.parse_args()
     places = options.target or PLACES
-    stages = {
+    stages: dict[str, Callable[[], list[Counts]]] = {
         "unit": unit_tests,
         "cases": lambda: script_cases(places),
         "guest": lambda: [run_suites(places, options.patterns, options.full)],
