@@ -4,8 +4,6 @@
 // The back end as the driver sees it: a typed program in, a verified .tvm file out.
 
 #include <cstdint>
-#include <string>
-#include <utility>
 #include <vector>
 
 #include "compiler/diagnostics/source.hpp"
@@ -19,8 +17,6 @@ namespace tapvm {
 
 struct EmitOptions {
   bool optimize = true;
-  // Stored as they are, for the loader: {"D:MAXACTION", "5000"}, {"option:timing", "1"}.
-  std::vector<std::pair<std::string, std::string>> settings{};
 };
 
 // Throws CompileError. Asks the target nothing unless the program depends on its kernel.

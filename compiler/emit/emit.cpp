@@ -1,0 +1,98 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "compiler/emit/emit.hpp"
+
+#include <algorithm>
+#include <string>
+
+#include "compiler/emit/encoder.hpp"
+#include "compiler/emit/locations.hpp"
+#include "compiler/emit/locks.hpp"
+#include "compiler/emit/settings.hpp"
+#include "compiler/emit/sites.hpp"
+#include "compiler/ir/lower/lower.hpp"
+#include "compiler/ir/optimize/optimize.hpp"
+
+namespace tapvm {
+namespace emission {
+namespace {
+
+// SystemTap's allowances for a script that recurses.
+constexpr std::uint32_t kNestingForRecursion = 10;
+constexpr std::uint32_t kLeastRecursiveNesting = 13;
+
+std::uint32_t nesting_of(const ir::CallGraph& graph) {
+  if (!graph.recursive()) return graph.depth();
+  return std::max(graph.depth() + kNestingForRecursion, kLeastRecursiveNesting);
+}
+
+void add_globals(Image& image, const Program& program, const std::vector<std::uint32_t>& lock_of) {
+  for (const Global& global : program.globals) {
+    tvm_global record = ir::layout_of(global);
+    // The mark keeps the loader from setting a private global by name.
+    record.name = image.strings.intern(global.is_private ? "private:" + global.name : global.name);
+    record.lock = lock_of[image.globals.size()];
+    if ((record.flags & TVM_GLOBAL_ARRAY) == 0) {
+      record.initial = global.type == Type::kString
+                           ? image.strings.intern(global.initial.text.c_str())
+                           : global.initial.number;
+    }
+    image.globals.push_back(record);
+  }
+}
+
+void add_sites(Image& image, const ir::Module& module, const Encoder& encoder) {
+  for (const auto& [probe, site] : ordered_sites(module)) {
+    tvm_site record{};
+    record.kind = kind_of(*site);
+    record.handler = encoder.number_of(probe->function);
+    if (probe->entry_function) record.entry_handler = encoder.number_of(*probe->entry_function) + 1;
+    record.point = image.strings.intern(site->point);
+    record.name = image.strings.intern(site->name);
+    record.function_name = image.strings.intern(site->function);
+    record.module = image.strings.intern(site->module);
+    record.symbol = image.strings.intern(site->symbol);
+    record.offset = site->offset;
+    record.amount =
+        static_cast<s64>(site->kind == SiteKind::kKretprobe ? site->max_active : site->interval);
+    record.spread = static_cast<s64>(site->randomize);
+    image.sites.push_back(record);
+  }
+}
+
+void add_code(Image& image, const Program& program, ir::Module& module, const ir::CallGraph& graph,
+              const SourceManager& sources) {
+  const std::vector<std::uint32_t> lock_of = plan_locks(program, module, graph);
+  const std::vector<Needs> needs = find_needs(module, graph, lock_of, sources);
+  add_globals(image, program, lock_of);
+  Encoder encoder(module, graph.bottom_up(), image);
+  for (const std::uint32_t function : graph.bottom_up()) {
+    place_lock_instructions(module.functions[function], lock_of);
+    encoder.add(module.functions[function], needs[function]);
+    module.functions[function] = {};
+  }
+  add_sites(image, module, encoder);
+}
+
+}  // namespace
+}  // namespace emission
+
+std::vector<std::uint8_t> emit(const Program& program, const SourceManager& sources,
+                               target::Target& target, const EmitOptions& options) {
+  using namespace emission;
+  ir::Module module =
+      ir::lower(program, options.optimize ? ir::LoopTest::kAtFoot : ir::LoopTest::kAtHead);
+  const std::uint32_t nesting_as_written = nesting_of(ir::CallGraph(module));
+  if (options.optimize) ir::optimize(module, sources);
+  const ir::CallGraph graph(module);
+
+  Image image;
+  add_code(image, program, module, graph, sources);
+  add_locations(image, sources);
+  add_target_settings(image, module, target);
+  // Inlining must not make a recursion run out sooner.
+  add_setting(image, "nesting",
+              std::to_string(graph.recursive() ? nesting_as_written : graph.depth()));
+  return write_verified(image);
+}
+
+}  // namespace tapvm

@@ -1,0 +1,65 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "compiler/emit/settings.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+#include <string>
+
+#include "compiler/sema/program.hpp"
+#include "compiler/target/object.hpp"
+#include "compiler/target/target.hpp"
+
+namespace tapvm::emission {
+namespace {
+
+void add_build_id(Image& image, const std::string& key, const std::vector<std::uint8_t>& build_id) {
+  std::string hex;
+  for (const std::uint8_t byte : build_id) hex += fmt::format("{:02x}", byte);
+  if (!hex.empty()) add_setting(image, key, hex);
+}
+
+// An empty name stands for the kernel itself.
+std::set<std::string> objects_relied_on(const ir::Module& module) {
+  std::set<std::string> objects;
+  if (module.reads_target) objects.emplace();
+  for (const ir::Address& address : module.addresses) objects.insert(address.module);
+  for (const ir::Probe& probe : module.probes) {
+    for (const Site& site : probe.handler->sites) {
+      if (probe.reads_target || site.offset != 0) objects.insert(site.module);
+    }
+  }
+  return objects;
+}
+
+bool reads_registers(const Image& image) {
+  return std::any_of(image.instructions.begin(), image.instructions.end(), [&](const auto& at) {
+    if (at.opcode != TVM_INTR_I) return false;
+    const s64 intrinsic = image.operands[at.first_operand + 1].value;
+    return intrinsic == TVM_INTRINSIC_probe_register || intrinsic == TVM_INTRINSIC_any_register;
+  });
+}
+
+}  // namespace
+
+void add_setting(Image& image, std::string_view key, std::string_view value) {
+  image.settings.push_back({image.strings.intern(key), image.strings.intern(value)});
+}
+
+void add_target_settings(Image& image, const ir::Module& module, target::Target& target) {
+  const std::set<std::string> objects = objects_relied_on(module);
+  if (!objects.empty() || reads_registers(image)) {
+    add_setting(image, "arch", target.architecture().name);
+  }
+  if (objects.empty()) return;
+  add_setting(image, "release", target.release());
+  add_build_id(image, "build-id", target.build_id());
+  for (const std::string& name : objects) {
+    if (target::Object* object = name.empty() ? nullptr : target.module(name)) {
+      add_build_id(image, "build-id:" + name, object->build_id());
+    }
+  }
+}
+
+}  // namespace tapvm::emission

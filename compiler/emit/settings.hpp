@@ -1,0 +1,19 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <string_view>
+
+#include "compiler/emit/image.hpp"
+
+namespace tapvm::target {
+class Target;
+}
+
+namespace tapvm::emission {
+
+void add_setting(Image& image, std::string_view key, std::string_view value);
+
+// Names the kernel and modules that the program would misread any other build of.
+void add_target_settings(Image& image, const ir::Module& module, target::Target& target);
+
+}  // namespace tapvm::emission

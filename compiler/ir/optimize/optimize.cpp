@@ -1,0 +1,149 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "compiler/ir/optimize/optimize.hpp"
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "compiler/ir/analysis/call_graph.hpp"
+#include "compiler/ir/optimize/inline.hpp"
+#include "compiler/ir/optimize/passes.hpp"
+
+namespace tapvm::ir {
+namespace {
+
+// Every bound here is a constant, which is what keeps the time linear.
+constexpr int kRounds = 4;
+constexpr int kAlwaysInlined = 16;  // Instructions.
+constexpr int kInlinedIfOnlyCall = 96;
+constexpr int kWorthSpecializing = 400;
+constexpr int kSpecializationDepth = 4;
+constexpr int kSpecializationWork = 30000;  // Instructions, over the whole module.
+
+// Inlining leaves gaps in the numbering, which callers would otherwise inherit and multiply.
+void renumber(Function& function) {
+  std::vector<std::uint32_t> registers(function.register_count, UINT32_MAX);
+  std::vector<Label> labels(function.label_count, kNoLabel);
+  function.register_count = function.label_count = 0;
+  const auto rename = [](std::vector<std::uint32_t>& names, std::uint32_t old,
+                         std::uint32_t& count) {
+    if (names[old] == UINT32_MAX) names[old] = count++;
+    return names[old];
+  };
+  const auto rename_registers = [&](std::vector<Operand>& operands) {
+    for (Operand& operand : operands) {
+      if (operand.is_register()) {
+        operand.value = rename(registers, operand.id(), function.register_count);
+      }
+    }
+  };
+  rename_registers(function.parameters);
+  for (Instruction& instruction : function.code) {
+    rename_registers(instruction.operands);
+    if (instruction.is_label() || instruction.is_jump()) {
+      instruction.operands.back().value = rename(labels, instruction.label(), function.label_count);
+    }
+    if (instruction.guard != kNoLabel) {
+      instruction.guard = rename(labels, instruction.guard, function.label_count);
+    }
+  }
+}
+
+class Optimizer {
+ public:
+  Optimizer(Module& module, const SourceManager& sources)
+      : module_(module), sources_(sources), graph_(module) {}
+
+  void run() {
+    for (const std::uint32_t function : graph_.bottom_up()) {
+      improve(module_.functions[function], 0);
+    }
+  }
+
+ private:
+  // A function, then the position and value of each constant argument.
+  using Signature = std::vector<std::int64_t>;
+
+  void improve(Function& function, int depth) {
+    propagate(function, module_.strings);
+    bool changed = inline_calls(function, depth);
+    for (int round = 0; round < kRounds; ++round) {
+      if (changed) propagate(function, module_.strings);
+      changed = thread_jumps(function);
+      changed |= remove_dead_code(function);
+      if (!changed) break;
+    }
+    merge_prints(function, module_.strings);
+    renumber(function);
+  }
+
+  bool inline_calls(Function& function, int depth) {
+    if (!calls_anything(function)) return false;
+    std::vector<Instruction> old = std::exchange(function.code, {});
+    function.code.reserve(old.size());
+    for (Instruction& instruction : old) {
+      if (const Function* body = instruction.is_call() ? body_for(instruction, depth) : nullptr) {
+        append_inlined(function, instruction, *body, sources_);
+      } else {
+        function.code.push_back(std::move(instruction));
+      }
+    }
+    return true;
+  }
+
+  // What to put in place of a call, or null to leave it.
+  const Function* body_for(const Instruction& call, int depth) {
+    if (graph_.closes_cycle(call.subject())) return nullptr;
+    const Function& callee = module_.functions[call.subject()];
+    const int limit =
+        graph_.call_count(call.subject()) == 1 && depth == 0 ? kInlinedIfOnlyCall : kAlwaysInlined;
+    if (callee.size() <= kAlwaysInlined && !calls_anything(callee)) return &callee;
+    const Function* special = depth < kSpecializationDepth ? specialize(call, depth) : nullptr;
+    const Function& best = special != nullptr ? *special : callee;
+    return best.size() <= limit ? &best : nullptr;
+  }
+
+  static bool calls_anything(const Function& function) {
+    return std::any_of(function.code.begin(), function.code.end(),
+                       [](const Instruction& instruction) { return instruction.is_call(); });
+  }
+
+  // The callee as it is for this call's constant arguments: ulong_arg(1) shrinks to one register.
+  const Function* specialize(const Instruction& call, int depth) {
+    const Function& callee = module_.functions[call.subject()];
+    if (callee.size() > kWorthSpecializing) return nullptr;
+    const std::span<const Operand> arguments = call.inputs().subspan(1);
+    Signature signature{call.subject()};
+    std::vector<Instruction> constants;
+    for (std::size_t which = 0; which < arguments.size(); ++which) {
+      if (arguments[which].is_register()) continue;
+      signature.insert(signature.end(), {static_cast<std::int64_t>(which), arguments[which].value});
+      constants.push_back(make_move(callee.parameters[which], arguments[which]));
+    }
+    if (constants.empty()) return nullptr;
+    if (const auto known = specializations_.find(signature); known != specializations_.end()) {
+      return &known->second;
+    }
+    if (work_left_ < callee.size()) return nullptr;
+    work_left_ -= callee.size();
+
+    Function special = callee;
+    special.code.insert(special.code.begin(), constants.begin(), constants.end());
+    improve(special, depth + 1);
+    return &specializations_.emplace(std::move(signature), std::move(special)).first->second;
+  }
+
+  Module& module_;
+  const SourceManager& sources_;
+  CallGraph graph_;
+  std::map<Signature, Function> specializations_;
+  int work_left_ = kSpecializationWork;
+};
+
+}  // namespace
+
+void optimize(Module& module, const SourceManager& sources) {
+  Optimizer(module, sources).run();
+}
+
+}  // namespace tapvm::ir

@@ -1,0 +1,22 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+// The passes over one function. Each returns whether it changed anything.
+
+#include "compiler/ir/ir.hpp"
+
+namespace tapvm::ir {
+
+// Replaces inputs by the constants or registers that they are copies of, folds what that makes
+// constant, and drops what can then never run.
+bool propagate(Function& function, StringPool& strings);
+
+// Sends each jump straight to where it would end up.
+bool thread_jumps(Function& function);
+
+// Drops pure instructions whose results are not read.
+bool remove_dead_code(Function& function);
+
+bool merge_prints(Function& function, StringPool& strings);
+
+}  // namespace tapvm::ir
