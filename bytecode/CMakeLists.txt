@@ -2,5 +2,8 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 add_library(tapvm_bytecode STATIC ${sources})
 target_include_directories(tapvm_bytecode PRIVATE platform/hosted)
-# The kernel's rules for aliasing, which the same code relies on there.
-target_compile_options(tapvm_bytecode PRIVATE -fno-strict-aliasing)
+# As in the kernel, for which this code is written.
+target_compile_options(tapvm_bytecode PRIVATE -fno-strict-aliasing -Wno-unused-parameter)
+# Otherwise GCC merges the interpreter's indirect jumps into one, which predicts badly.
+set_source_files_properties(interpreter/interpreter.c PROPERTIES COMPILE_OPTIONS
+  "$<$<C_COMPILER_ID:GNU>:-fno-gcse;-fno-crossjumping>")

@@ -225,6 +225,9 @@ static inline bool tvm_operand_is_string(const struct tvm_operand *operand)
 	return operand->kind == TVM_OPERAND_STRING_REGISTER || operand->kind == TVM_OPERAND_STRING;
 }
 
+/* The guard over an instruction, or NULL. */
+const struct tvm_guard *tvm_guard_at(const struct tvm_image *image, u32 instruction);
+
 /* How many buckets a global's histogram has; 0 if it has none, or if its range is not valid. */
 u32 tvm_histogram_buckets(const struct tvm_global *global);
 

@@ -122,6 +122,12 @@ struct tvm_lock_set {
 /* The locks that an instruction with these flags needs, for a global under this lock. */
 struct tvm_lock_set tvm_access_needs(u32 opcode_flags, u32 lock);
 
+/* Whether a letter stands for registers or constants. */
+static inline bool tvm_is_value_operand(char letter)
+{
+	return letter == 'D' || letter == 'T' || letter == 'I' || letter == 'S' || letter == '*';
+}
+
 /* Whether a letter names a global. */
 bool tvm_is_global_operand(char letter);
 

@@ -51,7 +51,8 @@ struct tvm_parameters {
 	u32 target_pid;
 	s32 zone_offset;
 	char zone_name[16];
-	u32 reserved[14];	/* must be 0 */
+	u32 actions_timer;	/* for interval timers; 0 for ten times `actions` */
+	u32 reserved[13];	/* must be 0 */
 };
 
 void tvm_default_parameters(struct tvm_parameters *parameters);

@@ -42,6 +42,17 @@ void tvm_format_int(struct tvm_sink *sink, const struct tvm_piece *piece, s64 va
 void tvm_format_bytes(struct tvm_sink *sink, const struct tvm_piece *piece, const char *bytes,
 		      u32 size);
 
+/* Holds any 64-bit number in any base from 8 up. */
+#define TVM_DIGITS_SIZE 24
+
+/* Writes digits so that they stop at `end`. Returns where they start. */
+char *tvm_decimal(char *end, u64 value);
+
+#define TVM_ESCAPE_SIZE 4
+
+/* Writes a byte as C would within the given quotes (0 for none). Returns the size. */
+u32 tvm_escape(char byte, char quote, char escaped[TVM_ESCAPE_SIZE]);
+
 TVM_END_C
 
 #endif

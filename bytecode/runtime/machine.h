@@ -42,8 +42,14 @@ void tvm_machine_destroy(struct tvm_machine *machine);
 const struct tvm_image *tvm_machine_image(const struct tvm_machine *machine);
 
 void tvm_machine_begin(struct tvm_machine *machine);
-/* Runs a site that needs no context, such as a timer. */
-void tvm_machine_fire(struct tvm_machine *machine, u32 site);
+/* Runs a site that needs no context, such as a timer. No two callers may use one CPU at once. */
+void tvm_machine_fire_on(struct tvm_machine *machine, u32 site, u32 cpu);
+
+static inline void tvm_machine_fire(struct tvm_machine *machine, u32 site)
+{
+	tvm_machine_fire_on(machine, site, 0);
+}
+
 void tvm_machine_stop(struct tvm_machine *machine, enum tvm_stop_cause cause);
 void tvm_machine_end(struct tvm_machine *machine);
 

@@ -1,0 +1,189 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "bytecode/globals/aggregate.h"
+#include "bytecode/runtime/print.h"
+#include "bytecode/runtime/ring.h"
+
+/*
+ * Welford's running mean and sum of squared differences, of samples scaled by the variance shift.
+ * They are integers, rounded where SystemTap's are, so that scripts get the figures they know.
+ */
+struct tvm_moments {
+	s64 mean;
+	s64 squares;
+};
+
+static struct tvm_moments *moments_of(const struct tvm_array *array,
+				      struct tvm_aggregate *aggregate)
+{
+	return (struct tvm_moments *)&aggregate->buckets[array->histogram_buckets];
+}
+
+u32 tvm_aggregate_size(const struct tvm_global *global)
+{
+	return sizeof(struct tvm_aggregate) + tvm_histogram_buckets(global) * sizeof(u64) +
+	       (global->flags & TVM_GLOBAL_VARIANCE ? sizeof(struct tvm_moments) : 0);
+}
+
+static noinline void add_moments(struct tvm_moments *moments, s64 count, s64 scaled)
+{
+	s64 before = tvm_sub(scaled, moments->mean);
+
+	moments->mean = tvm_add(moments->mean, tvm_div(before, count));
+	moments->squares = tvm_add(moments->squares, tvm_mul(before, tvm_sub(scaled, moments->mean)));
+}
+
+enum tvm_outcome tvm_aggregate_add(struct tvm_context *context, struct tvm_array *array, s64 sample)
+{
+	/* Once a scalar has had a sample, it has its one entry. */
+	s32 cursor = !array->key_count && READ_ONCE(array->count) ? 1 :
+								    tvm_array_insert(context, array);
+	const struct tvm_global *global = array->global;
+	struct tvm_aggregate *aggregate;
+
+	if (unlikely(cursor < 0))
+		return -cursor;
+	aggregate = tvm_value(array, context->cpu, cursor);
+	if (sample < aggregate->min || !aggregate->count)
+		aggregate->min = sample;
+	if (sample > aggregate->max || !aggregate->count)
+		aggregate->max = sample;
+	aggregate->count++;
+	aggregate->sum = tvm_add(aggregate->sum, sample);
+	if (array->histogram_buckets)
+		aggregate->buckets[tvm_histogram_bucket(global, array->histogram_buckets, sample)]++;
+	if (global->flags & TVM_GLOBAL_VARIANCE)
+		add_moments(moments_of(array, aggregate), aggregate->count,
+			    tvm_shl(sample, global->variance_shift));
+	return TVM_OK;
+}
+
+static struct tvm_aggregate total_of(const struct tvm_array *array, u32 cursor)
+{
+	struct tvm_aggregate total = { 0, 0, 0, 0 };
+	u32 cpu;
+
+	for (cpu = 0; cpu < array->copies; cpu++) {
+		const struct tvm_aggregate *part = tvm_value(array, cpu, cursor);
+
+		if (!part->count)
+			continue;
+		if (part->min < total.min || !total.count)
+			total.min = part->min;
+		if (part->max > total.max || !total.count)
+			total.max = part->max;
+		total.count += part->count;
+		total.sum = tvm_add(total.sum, part->sum);
+	}
+	return total;
+}
+
+static s64 variance_of(const struct tvm_array *array, u32 cursor, const struct tvm_aggregate *total)
+{
+	u32 shift = array->global->variance_shift;
+	s64 mean = tvm_div(tvm_shl(total->sum, shift), total->count);
+	u64 squares = 0;
+	u32 cpu;
+
+	if (total->count < 2)
+		return 0;
+	for (cpu = 0; cpu < array->copies; cpu++) {
+		struct tvm_aggregate *part = tvm_value(array, cpu, cursor);
+		const struct tvm_moments *moments = moments_of(array, part);
+		u64 distance = tvm_sub(moments->mean, mean);
+
+		squares += part->count * distance * distance;
+		if (part->count > 1)
+			squares += tvm_mul(part->count - 1, tvm_div(moments->squares, part->count - 1));
+	}
+	return tvm_sar(tvm_sar(tvm_div(squares, total->count - 1), shift), shift);
+}
+
+bool tvm_aggregate_figure(const struct tvm_array *array, u32 cursor, enum tvm_figure figure,
+			  s64 *result)
+{
+	struct tvm_aggregate total = total_of(array, cursor);
+
+	if (figure == TVM_FIGURE_COUNT)
+		*result = total.count;
+	else if (figure == TVM_FIGURE_SUM)
+		*result = total.sum;
+	else if (!total.count)
+		return false;
+	else if (figure == TVM_FIGURE_MIN)
+		*result = total.min;
+	else if (figure == TVM_FIGURE_MAX)
+		*result = total.max;
+	else if (figure == TVM_FIGURE_AVG)
+		*result = tvm_div(total.sum, total.count);
+	else
+		*result = variance_of(array, cursor, &total);
+	return true;
+}
+
+static enum tvm_outcome fail_empty(struct tvm_context *context)
+{
+	return tvm_fail(context, "empty aggregate");
+}
+
+enum tvm_outcome tvm_aggregate_extract(struct tvm_context *context, const struct tvm_array *array,
+				       u32 cursor, enum tvm_figure figure, s64 *result)
+{
+	return tvm_aggregate_figure(array, cursor, figure, result) ? TVM_OK : fail_empty(context);
+}
+
+static u64 bucket_total(const struct tvm_array *array, u32 cursor, u32 bucket)
+{
+	u64 total = 0;
+	u32 cpu;
+
+	for (cpu = 0; cpu < array->copies; cpu++)
+		total += ((struct tvm_aggregate *)tvm_value(array, cpu, cursor))->buckets[bucket];
+	return total;
+}
+
+enum tvm_outcome tvm_aggregate_bucket(struct tvm_context *context, const struct tvm_array *array,
+				      u32 cursor, s64 bucket, s64 *result)
+{
+	if ((u64)bucket >= array->histogram_buckets)
+		return tvm_fail(context, "histogram index out of range");
+	if (!total_of(array, cursor).count)
+		return fail_empty(context);
+	*result = bucket_total(array, cursor, bucket);
+	return TVM_OK;
+}
+
+static void total_buckets(const struct tvm_array *array, u32 cursor, u64 *counts)
+{
+	u32 bucket;
+
+	for (bucket = 0; bucket < array->histogram_buckets; bucket++)
+		counts[bucket] = bucket_total(array, cursor, bucket);
+}
+
+enum tvm_outcome tvm_aggregate_draw(struct tvm_context *context, const struct tvm_array *array,
+				    u32 cursor, struct tvm_text *result)
+{
+	u32 size = sizeof(struct tvm_item) + array->histogram_buckets * sizeof(u64);
+	enum tvm_outcome outcome = tvm_spend(context, 8 * array->value_steps);
+	u32 index = array->global - context->machine->image.globals;
+	struct tvm_item *item;
+
+	if (outcome)
+		return outcome;
+	if (!total_of(array, cursor).count)
+		return fail_empty(context);
+	if (result) {
+		struct tvm_sink sink = tvm_open_text(context, result);
+
+		total_buckets(array, cursor, context->scratch);
+		tvm_histogram_draw(&sink, array->global, context->scratch);
+		tvm_close_text(context, result, &sink);
+		return TVM_OK;
+	}
+	item = tvm_ring_reserve(context, size);
+	if (item) {
+		total_buckets(array, cursor, (u64 *)(item + 1));
+		tvm_ring_add(context, item, tvm_item_tag(TVM_ITEM_HISTOGRAM, index), size);
+	}
+	return TVM_OK;
+}

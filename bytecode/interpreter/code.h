@@ -1,0 +1,76 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Instructions as the interpreter runs them: one for each in the file, with nothing left to decode. */
+#ifndef TVM_CODE_H
+#define TVM_CODE_H
+
+#include "bytecode/intrinsics/intrinsics.h"
+
+/* An opcode's general form has the opcode's number. */
+enum tvm_form {
+#define TVM_OPCODE(name, ...) TVM_FORM_##name,
+#include "bytecode/isa/opcodes.def"
+#undef TVM_OPCODE
+#define TVM_FORM(name) TVM_FORM_##name,
+#include "bytecode/interpreter/each_form.def"
+#undef TVM_FORM
+	TVM_FORM_COUNT
+};
+
+/* A reference is a register's offset in the frame, or a constant's in the pool with this set. */
+#define TVM_CONSTANT 1
+
+/*
+ * In a general form, the operands that are references or small numbers fill a, b and c in order.
+ * Those that name a global, function, intrinsic, format, table or address become `object`.
+ * A jump or call keeps its cost in c, and a call its own frame's size in b.
+ * An intrinsic or format sets c if its string result must not go straight to the register.
+ */
+struct tvm_code {
+	u16 form;
+	u16 count;
+	u32 a;
+	u32 b;
+	u32 c;
+	union {
+		s64 constant;
+		void *object;
+		tvm_intrinsic_fn *intrinsic;
+	};
+	union {
+		const struct tvm_code *target;
+		const u32 *list;
+	};
+};
+
+/* A frame is this, the integer registers, and the string registers. */
+struct tvm_frame {
+	const struct tvm_code *call;
+	char *caller;
+	/* 0 for a handler's frame, whose header is never written. */
+	u32 depth;
+} __aligned(8);
+
+struct tvm_routine {
+	const struct tvm_code *code;
+	u32 frame_size;
+	u32 strings_offset;
+	u32 int_parameters;
+	/* What a call costs. */
+	u32 steps;
+};
+
+/* Fills in the machine's code, routines and constants, and what its contexts need. */
+bool tvm_expand(struct tvm_machine *machine, struct tvm_refusal *refusal);
+
+/* Turns general forms into faster ones. */
+void tvm_specialize(struct tvm_machine *machine, const struct tvm_instruction *instruction,
+		    struct tvm_code *code);
+void tvm_fuse(struct tvm_code *code, u32 count);
+
+enum tvm_outcome tvm_interpret(struct tvm_context *context, const struct tvm_code *code);
+
+/* Finds the guard for an error. True if the context's `resume` says where to go on. */
+bool tvm_unwind(struct tvm_context *context, const struct tvm_code *code, char *frame,
+		enum tvm_outcome outcome);
+
+#endif

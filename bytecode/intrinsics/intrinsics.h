@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The intrinsics' functions. Arguments come from the context. `result` is an s64 or a
+ * struct tvm_text; a text is never one of the arguments, and may be spoilt by a failure.
+ */
+#ifndef TVM_INTRINSICS_H
+#define TVM_INTRINSICS_H
+
+#include "bytecode/runtime/state.h"
+
+typedef enum tvm_outcome tvm_intrinsic_fn(struct tvm_context *context, void *result);
+
+#define TVM_DEFINE_INTRINSIC(name) \
+	enum tvm_outcome tvm_intrinsic_##name(struct tvm_context *context, void *result)
+
+#define TVM_INTRINSIC(name, ...) tvm_intrinsic_fn tvm_intrinsic_##name;
+#include "bytecode/isa/intrinsics.def"
+#undef TVM_INTRINSIC
+
+static inline enum tvm_outcome tvm_give(void *result, s64 value)
+{
+	*(s64 *)result = value;
+	return TVM_OK;
+}
+
+enum tvm_outcome tvm_needs_kernel(struct tvm_context *context, const char *what);
+
+/* The `match` instruction, which shares its state with `matched` and `ngroups`. */
+enum tvm_outcome tvm_match(struct tvm_context *context, const struct tvm_table *regex,
+			   const struct tvm_text *subject, s64 *result);
+
+#endif

@@ -1,0 +1,114 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "bytecode/intrinsics/intrinsics.h"
+#include "bytecode/isa/arithmetic.h"
+#include "bytecode/intrinsics/memory.h"
+
+#define STEPS_PER_READ 8
+
+static enum tvm_outcome fault(struct tvm_context *context, const char *what, s64 address, bool user)
+{
+	return tvm_fail(context, "%s %s fault at 0x%llx", user ? "user" : "kernel", what,
+			(unsigned long long)address);
+}
+
+static u32 left_in_block(s64 address)
+{
+	return TVM_READ_BLOCK - (address & (TVM_READ_BLOCK - 1));
+}
+
+enum tvm_outcome tvm_read_bytes(struct tvm_context *context, char *to, s64 address, u32 size,
+				bool user)
+{
+	char block[TVM_READ_BLOCK];
+	u32 done, part;
+
+	for (done = 0; done < size; done += part) {
+		s64 from = tvm_add(address, done);
+		enum tvm_outcome outcome = tvm_spend(context, STEPS_PER_READ);
+
+		if (outcome)
+			return outcome;
+		part = min_t(u32, size - done, left_in_block(from));
+		if (!tvm_port_read(block, from, part, user))
+			return fault(context, "read", from, user);
+		memcpy(to + done, block, part);
+	}
+	return TVM_OK;
+}
+
+static enum tvm_outcome read_integer(struct tvm_context *context, s64 *result, bool user)
+{
+	s64 address = tvm_int_argument(context, 0);
+	s64 size = tvm_int_argument(context, 1);
+	bool is_signed = tvm_int_argument(context, 2);
+	union {
+		u8 one;
+		u16 two;
+		u32 four;
+		s64 eight;
+	} value;
+
+	if (size != 1 && size != 2 && size != 4 && size != 8)
+		return tvm_fail(context, "cannot read an integer of %lld bytes", (long long)size);
+	if (!tvm_port_read(&value, address, size, user))
+		return fault(context, "read", address, user);
+	if (size == 8)
+		*result = value.eight;
+	else if (size == 4)
+		*result = is_signed ? (s64)(s32)value.four : value.four;
+	else if (size == 2)
+		*result = is_signed ? (s16)value.two : value.two;
+	else
+		*result = is_signed ? (s8)value.one : value.one;
+	return TVM_OK;
+}
+
+TVM_DEFINE_INTRINSIC(read_kernel)
+{
+	return read_integer(context, result, false);
+}
+
+TVM_DEFINE_INTRINSIC(read_user)
+{
+	return read_integer(context, result, true);
+}
+
+static enum tvm_outcome read_string(struct tvm_context *context, struct tvm_text *result, bool user)
+{
+	s64 address = tvm_int_argument(context, 0);
+	u64 bound = tvm_int_argument(context, 1);
+	/* One byte more than fits shows whether the string is cut. */
+	u32 wanted = min_t(u64, bound, context->string_limit + 1);
+	char block[TVM_READ_BLOCK];
+	u32 size = 0;
+
+	while (size < wanted) {
+		s64 from = tvm_add(address, size);
+		u32 part = min_t(u32, wanted - size, left_in_block(from));
+		enum tvm_outcome outcome = tvm_spend(context, STEPS_PER_READ);
+		u32 found;
+
+		if (outcome)
+			return outcome;
+		if (!tvm_port_read(block, from, part, user))
+			return fault(context, "string copy", from, user);
+		found = strnlen(block, part);
+		memcpy(result->bytes + size, block, found);
+		size += found;
+		if (found < part)
+			break;
+	}
+	context->strings_cut += size > context->string_limit;
+	tvm_text_seal(result, min_t(u32, size, context->string_limit));
+	return TVM_OK;
+}
+
+TVM_DEFINE_INTRINSIC(kernel_string)
+{
+	return read_string(context, result, false);
+}
+
+TVM_DEFINE_INTRINSIC(user_string)
+{
+	return read_string(context, result, true);
+}

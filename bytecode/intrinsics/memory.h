@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Reads at addresses that the script chooses. A bad one is an error, never a fault. */
+#ifndef TVM_MEMORY_H
+#define TVM_MEMORY_H
+
+#include "bytecode/runtime/state.h"
+
+enum tvm_outcome tvm_read_bytes(struct tvm_context *context, char *to, s64 address, u32 size,
+				bool user);
+
+#endif

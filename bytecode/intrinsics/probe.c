@@ -1,0 +1,154 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Intrinsics about the hit: its site, its registers and its stack. */
+#include "bytecode/intrinsics/intrinsics.h"
+#include "bytecode/runtime/print.h"
+
+#define STEPS_PER_SYMBOL	256
+#define STEPS_PER_FRAME		64
+
+static const struct tvm_site *site_of(const struct tvm_context *context)
+{
+	return &context->machine->image.sites[context->probe->site];
+}
+
+static enum tvm_outcome give_string(struct tvm_context *context, struct tvm_text *result, u32 index)
+{
+	const struct tvm_bytes *string = &context->machine->image.strings[index];
+
+	context->strings_cut += string->size > context->string_limit;
+	tvm_text_set(result, string->data, min_t(u32, string->size, context->string_limit));
+	return TVM_OK;
+}
+
+TVM_DEFINE_INTRINSIC(probe_point)
+{
+	return give_string(context, result, site_of(context)->point);
+}
+
+TVM_DEFINE_INTRINSIC(probe_name)
+{
+	return give_string(context, result, site_of(context)->name);
+}
+
+TVM_DEFINE_INTRINSIC(probe_function)
+{
+	return give_string(context, result, site_of(context)->function_name);
+}
+
+TVM_DEFINE_INTRINSIC(probe_module)
+{
+	return give_string(context, result, site_of(context)->module);
+}
+
+TVM_DEFINE_INTRINSIC(probe_kind)
+{
+	const char *name = tvm_probe_kinds[site_of(context)->kind].name;
+
+	tvm_put_text(context, result, name, strlen(name));
+	return TVM_OK;
+}
+
+static unsigned long probe_address(const struct tvm_context *context)
+{
+	const struct tvm_entry_slots *entry = context->entry;
+
+	if (entry && entry->returns_to)
+		return entry->returns_to;
+	return READ_ONCE(context->probe->address);
+}
+
+TVM_DEFINE_INTRINSIC(probe_address)
+{
+	return tvm_give(result, probe_address(context));
+}
+
+TVM_DEFINE_INTRINSIC(has_registers)
+{
+	return tvm_give(result, !!context->registers);
+}
+
+TVM_DEFINE_INTRINSIC(any_register)
+{
+	s64 number = tvm_int_argument(context, 0);
+	int offset = tvm_port_register_offset(number);
+
+	if (!context->registers)
+		return tvm_fail(context, "cannot access CPU registers in this context");
+	if (offset < 0)
+		return tvm_fail(context, "there is no register %lld", (long long)number);
+	return tvm_give(result, *(unsigned long *)((char *)context->registers + offset));
+}
+
+TVM_DEFINE_INTRINSIC(probe_register)
+{
+	return tvm_intrinsic_any_register(context, result);
+}
+
+TVM_DEFINE_INTRINSIC(user_mode)
+{
+	return tvm_give(result, context->registers && tvm_port_user_mode(context->registers));
+}
+
+TVM_DEFINE_INTRINSIC(symbol)
+{
+	enum tvm_outcome outcome = tvm_spend(context, STEPS_PER_SYMBOL);
+
+	if (outcome)
+		return outcome;
+	if (!tvm_port_symbol(tvm_int_argument(context, 0), context->scratch))
+		return tvm_needs_kernel(context, "a kernel symbol");
+	tvm_put_text(context, result, context->scratch, strlen(context->scratch));
+	return TVM_OK;
+}
+
+/* Once in a hit. */
+static enum tvm_outcome walk_stack(struct tvm_context *context)
+{
+	u32 room = context->machine->parameters.backtrace_depth;
+	enum tvm_outcome outcome;
+	int count;
+
+	if (context->pending & TVM_WALKED_STACK)
+		return TVM_OK;
+	outcome = tvm_spend(context, room * STEPS_PER_FRAME);
+	if (outcome)
+		return outcome;
+	count = tvm_port_backtrace(context->registers, probe_address(context), context->frames, room);
+	if (count < 0)
+		return tvm_fail(context, "this runtime cannot walk the kernel's stack");
+	context->frame_count = count;
+	context->pending |= TVM_WALKED_STACK;
+	return TVM_OK;
+}
+
+TVM_DEFINE_INTRINSIC(stack_frame)
+{
+	u64 depth = tvm_int_argument(context, 0);
+	enum tvm_outcome outcome = walk_stack(context);
+
+	if (outcome)
+		return outcome;
+	return tvm_give(result, depth < context->frame_count ? context->frames[depth] : 0);
+}
+
+TVM_DEFINE_INTRINSIC(backtrace)
+{
+	static const struct tvm_piece address = { .conversion = 'p', .width = -1, .precision = -1 };
+	struct tvm_sink sink = tvm_open_text(context, result);
+	enum tvm_outcome outcome = walk_stack(context);
+	u32 i;
+
+	if (outcome)
+		return outcome;
+	for (i = 0; i < context->frame_count && !sink.cut; i++) {
+		char *whole = sink.at;
+
+		tvm_format_int(&sink, &address, context->frames[i]);
+		tvm_sink_text(&sink, " ");
+		/* Part of an address would name some other place. */
+		if (sink.cut)
+			sink.at = whole;
+	}
+	tvm_close_text(context, result, &sink);
+	return TVM_OK;
+}

@@ -1,0 +1,179 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Intrinsics over strings. */
+#include "bytecode/intrinsics/intrinsics.h"
+#include "bytecode/runtime/print.h"
+
+TVM_DEFINE_INTRINSIC(strlen)
+{
+	return tvm_give(result, tvm_text_argument(context, 0)->size);
+}
+
+TVM_DEFINE_INTRINSIC(substr)
+{
+	const struct tvm_text *text = tvm_text_argument(context, 0);
+	u32 start = min_t(u64, tvm_int_argument(context, 1), text->size);
+
+	tvm_text_set(result, text->bytes + start,
+		     clamp_t(s64, tvm_int_argument(context, 2), 0, text->size - start));
+	return TVM_OK;
+}
+
+TVM_DEFINE_INTRINSIC(byte_at)
+{
+	const struct tvm_text *text = tvm_text_argument(context, 0);
+	u64 position = tvm_int_argument(context, 1);
+
+	return tvm_give(result, position < text->size ? (u8)text->bytes[position] : -1);
+}
+
+/* Moves `position` to the next occurrence, or sets it to -1. */
+static enum tvm_outcome find(struct tvm_context *context, const struct tvm_text *text,
+			     const struct tvm_text *sought, s32 *position)
+{
+	for (; *position + sought->size <= text->size; ++*position) {
+		enum tvm_outcome outcome;
+
+		if (sought->size && text->bytes[*position] != sought->bytes[0])
+			continue;
+		outcome = tvm_spend(context, 1 + sought->size / 64);
+		if (outcome || !memcmp(text->bytes + *position, sought->bytes, sought->size))
+			return outcome;
+	}
+	*position = -1;
+	return TVM_OK;
+}
+
+TVM_DEFINE_INTRINSIC(strpos)
+{
+	s32 position = 0;
+	enum tvm_outcome outcome = find(context, tvm_text_argument(context, 0),
+					tvm_text_argument(context, 1), &position);
+
+	return outcome ? outcome : tvm_give(result, position);
+}
+
+TVM_DEFINE_INTRINSIC(replace)
+{
+	const struct tvm_text *text = tvm_text_argument(context, 0);
+	const struct tvm_text *sought = tvm_text_argument(context, 1);
+	const struct tvm_text *replacement = tvm_text_argument(context, 2);
+	struct tvm_sink sink = tvm_open_text(context, result);
+	s32 done = 0;
+
+	while (sought->size && !sink.cut) {
+		s32 position = done;
+		enum tvm_outcome outcome = find(context, text, sought, &position);
+
+		if (outcome)
+			return outcome;
+		if (position < 0)
+			break;
+		tvm_sink_write(&sink, text->bytes + done, position - done);
+		tvm_sink_write(&sink, replacement->bytes, replacement->size);
+		done = position + sought->size;
+	}
+	tvm_sink_write(&sink, text->bytes + done, text->size - done);
+	tvm_close_text(context, result, &sink);
+	return TVM_OK;
+}
+
+/* Whatever the base, SystemTap's digits stop at f. */
+static int digit_value(char digit)
+{
+	if (digit >= '0' && digit <= '9')
+		return digit - '0';
+	digit |= 'a' - 'A';
+	return digit >= 'a' && digit <= 'f' ? digit - 'a' + 10 : -1;
+}
+
+TVM_DEFINE_INTRINSIC(strtol)
+{
+	const char *at = tvm_text_argument(context, 0)->bytes;
+	u32 base = tvm_int_argument(context, 1);
+	bool negative = *at == '-';
+	u64 value = 0;
+
+	at += negative;
+	if ((!base || base == 16) && at[0] == '0' && (at[1] == 'x' || at[1] == 'X')) {
+		base = 16;
+		at += 2;
+	} else if (!base) {
+		base = *at == '0' ? 8 : 10;
+	}
+	for (; digit_value(*at) >= 0 && (u32)digit_value(*at) < base; at++)
+		value = value * base + digit_value(*at);
+	return tvm_give(result, negative ? 0 - value : value);
+}
+
+static bool is_in(const u32 *set, u8 byte)
+{
+	return set[byte / 32] >> byte % 32 & 1;
+}
+
+TVM_DEFINE_INTRINSIC(tokenize)
+{
+	const struct tvm_text *text = tvm_text_argument(context, 0);
+	const u8 *delimiter = (const u8 *)tvm_text_argument(context, 1)->bytes;
+	const struct tvm_text *tokens = context->tokens;
+	u32 delimiters[256 / 32] = { 0 };
+	u32 start, end;
+
+	if (text->size || !(context->pending & TVM_TOKENIZING)) {
+		tvm_text_copy(context->tokens, text);
+		context->token_position = 0;
+		context->pending |= TVM_TOKENIZING;
+	}
+	for (; *delimiter; delimiter++)
+		delimiters[*delimiter / 32] |= 1U << *delimiter % 32;
+	start = context->token_position;
+	while (start < tokens->size && is_in(delimiters, tokens->bytes[start]))
+		start++;
+	end = start;
+	while (end < tokens->size && !is_in(delimiters, tokens->bytes[end]))
+		end++;
+	context->token_position = min_t(u32, end + 1, tokens->size);
+	tvm_text_set(result, tokens->bytes + start, end - start);
+	return TVM_OK;
+}
+
+/* Writes the escapes that fit whole in `room` bytes. Returns whether all did. */
+static bool put_escaped(struct tvm_sink *sink, const struct tvm_text *text, s32 room)
+{
+	char escaped[TVM_ESCAPE_SIZE];
+	u32 i;
+
+	for (i = 0; i < text->size; i++) {
+		s32 size = tvm_escape(text->bytes[i], '"', escaped);
+
+		if (size > room)
+			return false;
+		tvm_sink_write(sink, escaped, size);
+		room -= size;
+	}
+	return true;
+}
+
+TVM_DEFINE_INTRINSIC(escape)
+{
+	const struct tvm_text *text = tvm_text_argument(context, 0);
+	s64 bound = tvm_int_argument(context, 1);
+	bool bounded = bound > 0 && bound < context->string_limit;
+	s32 room = bounded ? bound : context->string_limit;
+	struct tvm_sink sink = tvm_open_text(context, result);
+	bool whole;
+
+	if (!tvm_int_argument(context, 2)) {
+		whole = put_escaped(&sink, text, room);
+	} else {
+		tvm_sink_text(&sink, "\"");
+		whole = put_escaped(&sink, text, room - strlen("\"\""));
+		if (!whole) {
+			sink.at = ((struct tvm_text *)result)->bytes + 1;
+			put_escaped(&sink, text, room - strlen("\"\"..."));
+		}
+		tvm_sink_text(&sink, whole ? "\"" : "\"...");
+	}
+	sink.cut = !whole && !bounded;
+	tvm_close_text(context, result, &sink);
+	return TVM_OK;
+}

@@ -1,0 +1,130 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Intrinsics about the current task, the machine and its clocks. */
+#include "bytecode/intrinsics/intrinsics.h"
+#include "bytecode/runtime/print.h"
+
+enum tvm_outcome tvm_needs_kernel(struct tvm_context *context, const char *what)
+{
+	return tvm_fail(context, "%s is not available in the user-space runtime", what);
+}
+
+static enum tvm_outcome give_fact(struct tvm_context *context, s64 *result, enum tvm_fact fact,
+				  const char *name)
+{
+	return tvm_port_fact(fact, result) ? TVM_OK : tvm_needs_kernel(context, name);
+}
+
+#define DEFINE_FACT(name, fact) \
+	TVM_DEFINE_INTRINSIC(name) { return give_fact(context, result, TVM_FACT_##fact, #name); }
+
+DEFINE_FACT(ppid, PPID)
+DEFINE_FACT(pgrp, PGRP)
+DEFINE_FACT(sid, SID)
+DEFINE_FACT(uid, UID)
+DEFINE_FACT(euid, EUID)
+DEFINE_FACT(gid, GID)
+DEFINE_FACT(egid, EGID)
+DEFINE_FACT(task, TASK)
+DEFINE_FACT(online_cpus, ONLINE_CPUS)
+DEFINE_FACT(real_ns, REAL_NS)
+DEFINE_FACT(monotonic_ns, MONOTONIC_NS)
+DEFINE_FACT(cycles, CYCLES)
+DEFINE_FACT(jiffies, JIFFIES)
+DEFINE_FACT(hz, HZ)
+
+TVM_DEFINE_INTRINSIC(pid)
+{
+	return tvm_give(result, tvm_port_pid());
+}
+
+TVM_DEFINE_INTRINSIC(tid)
+{
+	return tvm_give(result, tvm_port_tid());
+}
+
+TVM_DEFINE_INTRINSIC(cpu)
+{
+	return tvm_give(result, tvm_port_cpu());
+}
+
+TVM_DEFINE_INTRINSIC(target)
+{
+	return tvm_give(result, context->machine->parameters.target_pid);
+}
+
+TVM_DEFINE_INTRINSIC(loader_pid)
+{
+	return tvm_give(result, READ_ONCE(context->machine->loader_pid));
+}
+
+/* Where a word's first zero byte is, or 8. */
+static inline u32 first_zero(u64 word)
+{
+	const u64 low_bits = 0x7f7f7f7f7f7f7f7fULL;
+	u64 zeros = ~(((word & low_bits) + low_bits) | word | low_bits);
+
+	if (!zeros)
+		return 8;
+	if (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)
+		return (64 - fls64(zeros)) / 8;
+	return fls64(zeros & (0 - zeros)) / 8 - 1;
+}
+
+/* Every text has room for a task's name, which is two words. */
+static inline enum tvm_outcome seal_name(struct tvm_text *name)
+{
+	const u64 *words = (const u64 *)name->bytes;
+	u32 size = first_zero(words[0]);
+
+	if (size == 8)
+		size += min_t(u32, first_zero(words[1]), 7);
+	tvm_text_seal(name, size);
+	return TVM_OK;
+}
+
+TVM_DEFINE_INTRINSIC(execname)
+{
+	tvm_port_task_name(((struct tvm_text *)result)->bytes);
+	return seal_name(result);
+}
+
+TVM_DEFINE_INTRINSIC(pexecname)
+{
+	tvm_port_parent_name(((struct tvm_text *)result)->bytes);
+	return seal_name(result);
+}
+
+TVM_DEFINE_INTRINSIC(local_ns)
+{
+	return tvm_give(result, tvm_port_local_ns());
+}
+
+TVM_DEFINE_INTRINSIC(cpu_ns)
+{
+	s64 cpu = tvm_int_argument(context, 0);
+
+	if (tvm_port_cpu_ns(cpu, result))
+		return TVM_OK;
+	return tvm_fail(context, "there is no CPU %lld", (long long)cpu);
+}
+
+TVM_DEFINE_INTRINSIC(zone_offset)
+{
+	return tvm_give(result, context->machine->parameters.zone_offset);
+}
+
+TVM_DEFINE_INTRINSIC(zone_name)
+{
+	const struct tvm_parameters *parameters = &context->machine->parameters;
+
+	tvm_put_text(context, result, parameters->zone_name,
+		     strnlen(parameters->zone_name, sizeof(parameters->zone_name)));
+	return TVM_OK;
+}
+
+/* A counter through a mixing function. The kernel's generators take locks. */
+TVM_DEFINE_INTRINSIC(random)
+{
+	context->random += TVM_GOLDEN_RATIO;
+	return tvm_give(result, tvm_mix(tvm_mix(tvm_mix(0, context->random), 0), 0) >> 1);
+}

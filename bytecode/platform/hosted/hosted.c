@@ -1,0 +1,170 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* platform/port.h in user space, where the current task is the loader and there is no kernel. */
+#define _GNU_SOURCE
+#include <fcntl.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/uio.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "bytecode/platform/port.h"
+
+static s64 clock_ns(clockid_t clock)
+{
+	struct timespec now;
+
+	clock_gettime(clock, &now);
+	return (s64)now.tv_sec * 1000000000 + now.tv_nsec;
+}
+
+void *tvm_port_alloc(size_t size)
+{
+	return calloc(1, size ? size : 1);
+}
+
+void tvm_port_free(const void *memory)
+{
+	free((void *)memory);
+}
+
+u64 tvm_port_seed(void)
+{
+	return (u64)clock_ns(CLOCK_REALTIME) ^ (u64)getpid() << 32;
+}
+
+void tvm_port_yield(void)
+{
+}
+
+void cpu_relax(void)
+{
+	sched_yield();
+}
+
+bool tvm_port_copy_out(void *to, const void *from, size_t size)
+{
+	memcpy(to, from, size);
+	return true;
+}
+
+s64 tvm_port_pid(void)
+{
+	return getpid();
+}
+
+s64 tvm_port_tid(void)
+{
+	return gettid();
+}
+
+s64 tvm_port_cpu(void)
+{
+	return sched_getcpu();
+}
+
+u64 tvm_port_local_ns(void)
+{
+	return clock_ns(CLOCK_MONOTONIC);
+}
+
+bool tvm_port_fact(enum tvm_fact fact, s64 *value)
+{
+	switch (fact) {
+	case TVM_FACT_PPID:
+		*value = getppid();
+		return true;
+	case TVM_FACT_PGRP:
+		*value = getpgrp();
+		return true;
+	case TVM_FACT_SID:
+		*value = getsid(0);
+		return true;
+	case TVM_FACT_UID:
+		*value = getuid();
+		return true;
+	case TVM_FACT_EUID:
+		*value = geteuid();
+		return true;
+	case TVM_FACT_GID:
+		*value = getgid();
+		return true;
+	case TVM_FACT_EGID:
+		*value = getegid();
+		return true;
+	case TVM_FACT_ONLINE_CPUS:
+		*value = sysconf(_SC_NPROCESSORS_ONLN);
+		return true;
+	case TVM_FACT_REAL_NS:
+		*value = clock_ns(CLOCK_REALTIME);
+		return true;
+	case TVM_FACT_MONOTONIC_NS:
+		*value = clock_ns(CLOCK_MONOTONIC);
+		return true;
+	default:
+		return false;
+	}
+}
+
+bool tvm_port_cpu_ns(s64 cpu, s64 *value)
+{
+	if (cpu < 0 || cpu >= sysconf(_SC_NPROCESSORS_CONF))
+		return false;
+	*value = clock_ns(CLOCK_MONOTONIC);
+	return true;
+}
+
+void tvm_port_task_name(char name[TVM_TASK_NAME_SIZE])
+{
+	memset(name, 0, TVM_TASK_NAME_SIZE);
+	prctl(PR_GET_NAME, name);
+}
+
+void tvm_port_parent_name(char name[TVM_TASK_NAME_SIZE])
+{
+	char path[32];
+	ssize_t size;
+	int file;
+
+	memset(name, 0, TVM_TASK_NAME_SIZE);
+	snprintf(path, sizeof(path), "/proc/%d/comm", (int)getppid());
+	file = open(path, O_RDONLY | O_CLOEXEC);
+	if (file < 0)
+		return;
+	size = read(file, name, TVM_TASK_NAME_SIZE);
+	/* The file ends with a newline. */
+	if (size > 0)
+		name[size - 1] = 0;
+	close(file);
+}
+
+bool tvm_port_read(void *to, s64 address, u32 size, bool user)
+{
+	struct iovec remote = { (void *)(uintptr_t)address, size };
+	struct iovec local = { to, size };
+
+	if (!user || (u64)address != (uintptr_t)address)
+		return false;
+	return process_vm_readv(getpid(), &local, 1, &remote, 1, 0) == (ssize_t)size;
+}
+
+int tvm_port_register_offset(s64 number)
+{
+	return -1;
+}
+
+bool tvm_port_user_mode(const void *registers)
+{
+	return false;
+}
+
+bool tvm_port_symbol(s64 address, char text[TVM_SYMBOL_SIZE])
+{
+	return false;
+}
+
+int tvm_port_backtrace(void *registers, unsigned long start, unsigned long *frames, u32 room)
+{
+	return -1;
+}

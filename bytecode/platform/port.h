@@ -1,0 +1,75 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * All that bytecode/ asks of its surroundings. kvm-module/platform and platform/hosted each supply
+ * it, with a <tvm_port.h> that adds the kernel's common idioms (memcpy, min, READ_ONCE, cmpxchg,
+ * vsnprintf and so on) and these, which are inline for speed:
+ *
+ *   tvm_port_pid(), tvm_port_tid(), tvm_port_cpu(), tvm_port_local_ns()
+ *
+ * Unless it says otherwise, a function here may be called in any context, and takes no lock.
+ */
+#ifndef TVM_PORT_H
+#define TVM_PORT_H
+
+#include <tvm_port.h>
+
+#include "bytecode/platform/base.h"
+
+/* These four may sleep. Memory comes zeroed. */
+void *tvm_port_alloc(size_t size);
+void tvm_port_free(const void *memory);
+u64 tvm_port_seed(void);
+void tvm_port_yield(void);
+
+/* Copies to the buffer given to tvm_machine_read(). May sleep. */
+bool tvm_port_copy_out(void *to, const void *from, size_t size);
+
+enum tvm_fact {
+	TVM_FACT_PPID,
+	TVM_FACT_PGRP,
+	TVM_FACT_SID,
+	TVM_FACT_UID,
+	TVM_FACT_EUID,
+	TVM_FACT_GID,
+	TVM_FACT_EGID,
+	TVM_FACT_TASK,
+	TVM_FACT_ONLINE_CPUS,
+	TVM_FACT_REAL_NS,
+	TVM_FACT_MONOTONIC_NS,
+	TVM_FACT_CYCLES,
+	TVM_FACT_JIFFIES,
+	TVM_FACT_HZ,
+};
+
+/* False if this platform does not have it. */
+bool tvm_port_fact(enum tvm_fact fact, s64 *value);
+bool tvm_port_cpu_ns(s64 cpu, s64 *value);
+
+#define TVM_TASK_NAME_SIZE 16
+
+/* Fills all the bytes; the name ends at the first NUL, if there is one. */
+void tvm_port_task_name(char name[TVM_TASK_NAME_SIZE]);
+void tvm_port_parent_name(char name[TVM_TASK_NAME_SIZE]);
+
+/* Reads that an aligned block of this size holds cannot cross a page. */
+#define TVM_READ_BLOCK 64
+
+/* A fault-safe copy of up to TVM_READ_BLOCK bytes, to the stack. */
+bool tvm_port_read(void *to, s64 address, u32 size, bool user);
+
+/* Where a DWARF register lies in a hit's registers, as an unsigned long; negative if nowhere. */
+int tvm_port_register_offset(s64 number);
+bool tvm_port_user_mode(const void *registers);
+
+#define TVM_SYMBOL_SIZE 768
+
+/* False if this platform has no kernel to look at. */
+bool tvm_port_symbol(s64 address, char text[TVM_SYMBOL_SIZE]);
+
+/*
+ * The kernel stack, from `start` and the registers if there are any. Returns the number of frames,
+ * or a negative one if this platform cannot walk it.
+ */
+int tvm_port_backtrace(void *registers, unsigned long start, unsigned long *frames, u32 room);
+
+#endif

@@ -1,0 +1,125 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "bytecode/runtime/histogram.h"
+#include "bytecode/runtime/render.h"
+#include "bytecode/runtime/template.h"
+
+struct tvm_renderer {
+	const struct tvm_image *image;
+	tvm_warning_fn *warn;
+	void *owner;
+	const void *arguments[TVM_MAX_ARGUMENTS];
+	/* For each string, once it has been used as a format. */
+	struct tvm_template *templates[];
+};
+
+struct tvm_renderer *tvm_renderer_create(const struct tvm_image *image, tvm_warning_fn *warn,
+					 void *owner)
+{
+	struct tvm_renderer *renderer;
+
+	renderer = tvm_port_alloc(sizeof(*renderer) + image->string_count * sizeof(void *));
+	if (renderer) {
+		renderer->image = image;
+		renderer->warn = warn;
+		renderer->owner = owner;
+	}
+	return renderer;
+}
+
+void tvm_renderer_destroy(struct tvm_renderer *renderer)
+{
+	u32 i;
+
+	for (i = 0; renderer && i < renderer->image->string_count; i++)
+		tvm_port_free(renderer->templates[i]);
+	tvm_port_free(renderer);
+}
+
+static noinline struct tvm_template *parse_template(struct tvm_renderer *renderer, u32 index)
+{
+	u64 size = tvm_template_size(renderer->image->strings[index]);
+	struct tvm_template *template = size ? tvm_port_alloc(size) : NULL;
+
+	if (template)
+		tvm_template_init(template, renderer->image, index, 0);
+	renderer->templates[index] = template;
+	return template;
+}
+
+static bool render_print(struct tvm_renderer *renderer, const struct tvm_item *item, u32 index,
+			 struct tvm_sink *sink)
+{
+	const struct tvm_template *template;
+
+	if (index >= renderer->image->string_count)
+		return false;
+	template = renderer->templates[index];
+	if (unlikely(!template))
+		template = parse_template(renderer, index);
+	if (!template || !tvm_template_unpack(template, item, renderer->arguments))
+		return false;
+	tvm_template_draw(template, renderer->arguments, sink);
+	return true;
+}
+
+static bool render_histogram(const struct tvm_image *image, const struct tvm_item *item, u32 index,
+			     struct tvm_sink *sink)
+{
+	if (index >= image->global_count || !image->globals[index].histogram ||
+	    item->size != sizeof(*item) + tvm_histogram_buckets(&image->globals[index]) * 8)
+		return false;
+	tvm_histogram_draw(sink, &image->globals[index], (const u64 *)(item + 1));
+	return true;
+}
+
+static bool render_warning(struct tvm_renderer *renderer, const struct tvm_item *item)
+{
+	const struct tvm_text *text = (const struct tvm_text *)(item + 1);
+
+	if (item->size == sizeof(*item) || item->size / 8 - 1 != tvm_text_words(text))
+		return false;
+	renderer->warn(renderer->owner, text->bytes, text->size);
+	return true;
+}
+
+static bool render_item(struct tvm_renderer *renderer, const struct tvm_item *item,
+			struct tvm_sink *sink)
+{
+	u32 kind = item->tag & ((1 << TVM_ITEM_KIND_BITS) - 1);
+	u32 index = item->tag >> TVM_ITEM_KIND_BITS;
+
+	if (likely(kind == TVM_ITEM_PRINT))
+		return render_print(renderer, item, index, sink);
+	if (kind == TVM_ITEM_HISTOGRAM)
+		return render_histogram(renderer->image, item, index, sink);
+	return kind == TVM_ITEM_WARNING && render_warning(renderer, item);
+}
+
+/* Records and items both start with their size. */
+static bool is_framed(const char *at, const char *end, u32 header_size)
+{
+	u32 size = *(const u32 *)at;
+
+	return size >= header_size && !(size % 8) && size <= (size_t)(end - at);
+}
+
+bool tvm_render(struct tvm_renderer *renderer, const void *records, size_t size,
+		struct tvm_sink *sink)
+{
+	const char *at = records, *end = at + size;
+
+	if (size % 8)
+		return false;
+	while (at < end) {
+		const char *record_end;
+
+		if (!is_framed(at, end, sizeof(struct tvm_record)))
+			return false;
+		record_end = at + ((const struct tvm_record *)at)->size;
+		for (at += sizeof(struct tvm_record); at < record_end; at += *(const u32 *)at)
+			if (!is_framed(at, record_end, sizeof(struct tvm_item)) ||
+			    !render_item(renderer, (const struct tvm_item *)at, sink))
+				return false;
+	}
+	return true;
+}

@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "bytecode/runtime/ring.h"
+
+/* Positions are multiples of 8, so a pair of words never straddles the ring's end. */
+static u32 *pair_at(const struct tvm_ring *ring, u32 position)
+{
+	return (u32 *)(ring->data + (position & (ring->size - 1)));
+}
+
+void tvm_ring_publish(struct tvm_context *context)
+{
+	struct tvm_machine *machine = context->machine;
+	struct tvm_ring *ring = &context->ring;
+	u32 *size_and_sequence = pair_at(ring, ring->head);
+	u32 *cpu = pair_at(ring, ring->head + 8);
+	u32 tail = READ_ONCE(ring->tail);
+	u32 filling = ring->size / 4;
+
+	cpu[0] = context->cpu;
+	cpu[1] = 0;
+	size_and_sequence[0] = ring->cursor - ring->head;
+	/* Fully ordered, so that either this sees `announced` cleared or the reader sees this. */
+	size_and_sequence[1] = tvm_fetch_add(&machine->sequence.word, 1);
+	if (unlikely(!READ_ONCE(machine->announced) ||
+		     (ring->cursor - tail >= filling && ring->head - tail < filling)))
+		context->pending |= TVM_WANTS_WAKE;
+	tvm_store_release(&ring->head, ring->cursor);
+	tvm_ring_restart(ring);
+}
+
+bool tvm_ring_make_room(struct tvm_context *context, u32 size)
+{
+	const struct tvm_host *host = &context->machine->host;
+	struct tvm_ring *ring = &context->ring;
+
+	if (context->pending & TVM_DROPPING)
+		return false;
+	if (context->pending & TVM_RUNS_ALONE) {
+		if (context->pending & TVM_PRINTED)
+			tvm_ring_publish(context);
+		context->pending &= ~TVM_PRINTED;
+		do {
+			if (ring->cursor + size - tvm_load_acquire(&ring->tail) <= ring->size)
+				return true;
+		} while (host->wait_for_reader(host->owner));
+	}
+	/* Part of a hit's output could be taken for all of it, so none is kept. */
+	tvm_ring_restart(ring);
+	context->pending = (context->pending & ~TVM_PRINTED) | TVM_DROPPING;
+	context->records_dropped++;
+	return false;
+}
+
+bool tvm_ring_is_filling(const struct tvm_ring *ring)
+{
+	return READ_ONCE(ring->head) - READ_ONCE(ring->tail) >= ring->size / 4;
+}
+
+bool tvm_machine_has_output(const struct tvm_machine *machine)
+{
+	return READ_ONCE(machine->sequence.word) != READ_ONCE(machine->next_to_read);
+}
+
+struct run {
+	u32 size;
+	u32 records;
+	/* The next record in order is in this ring too, but does not fit. */
+	bool full;
+};
+
+/* The records at a ring's tail that are next in order. */
+static struct run find_run(const struct tvm_ring *ring, u32 sequence, size_t room)
+{
+	u32 waiting = tvm_load_acquire(&ring->head) - ring->tail;
+	struct run run = { 0, 0, false };
+
+	while (run.size < waiting) {
+		const u32 *size_and_sequence = pair_at(ring, ring->tail + run.size);
+
+		if (size_and_sequence[1] != sequence + run.records)
+			break;
+		if (run.size + size_and_sequence[0] > room) {
+			run.full = true;
+			break;
+		}
+		run.size += size_and_sequence[0];
+		run.records++;
+	}
+	return run;
+}
+
+static bool copy_run(struct tvm_ring *ring, char *buffer, u32 size)
+{
+	u32 start = ring->tail & (ring->size - 1);
+	u32 before_end = min_t(u32, size, ring->size - start);
+
+	if (!tvm_port_copy_out(buffer, ring->data + start, before_end) ||
+	    (size > before_end &&
+	     !tvm_port_copy_out(buffer + before_end, ring->data, size - before_end)))
+		return false;
+	tvm_store_release(&ring->tail, ring->tail + size);
+	return true;
+}
+
+long tvm_machine_read(struct tvm_machine *machine, void *buffer, size_t room)
+{
+	u32 cpus = machine->host.cpus;
+	u32 cpu = 0, fruitless = 0;
+	size_t taken = 0;
+
+	/* Fully ordered; see tvm_ring_publish(). */
+	cmpxchg(&machine->announced, 1, 0);
+	while (fruitless < cpus && tvm_machine_has_output(machine)) {
+		struct tvm_ring *ring = &machine->contexts[cpu]->ring;
+		struct run run = find_run(ring, machine->next_to_read, room - taken);
+
+		if (run.size && !copy_run(ring, (char *)buffer + taken, run.size))
+			return taken ? (long)taken : TVM_READ_FAULT;
+		taken += run.size;
+		WRITE_ONCE(machine->next_to_read, machine->next_to_read + run.records);
+		if (run.full)
+			return taken ? (long)taken : TVM_READ_TOO_SMALL;
+		fruitless = run.size ? 0 : fruitless + 1;
+		cpu = cpu + 1 < cpus ? cpu + 1 : 0;
+		tvm_port_yield();
+	}
+	return taken;
+}

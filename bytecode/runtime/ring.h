@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Output rings: one for each CPU, with one writer and one reader. A handler's items collect in a
+ * record that the reader cannot see until the handler ends.
+ */
+#ifndef TVM_RING_H
+#define TVM_RING_H
+
+#include "bytecode/runtime/state.h"
+
+/* False if the item must be dropped. */
+bool tvm_ring_make_room(struct tvm_context *context, u32 size);
+
+/*
+ * Room for an item of up to `size` bytes, at most the machine's largest item. NULL if this hit's
+ * output is being dropped. Nothing is added until tvm_ring_add().
+ */
+static inline struct tvm_item *tvm_ring_reserve(struct tvm_context *context, u32 size)
+{
+	struct tvm_ring *ring = &context->ring;
+
+	if (unlikely(ring->cursor + size - tvm_load_acquire(&ring->tail) > ring->size ||
+		     context->pending & TVM_DROPPING) && !tvm_ring_make_room(context, size))
+		return NULL;
+	return (struct tvm_item *)(ring->data + (ring->cursor & (ring->size - 1)));
+}
+
+static inline void tvm_ring_add(struct tvm_context *context, struct tvm_item *item, u32 tag,
+				u32 size)
+{
+	struct tvm_ring *ring = &context->ring;
+	u32 end = (ring->cursor & (ring->size - 1)) + size;
+
+	item->size = size;
+	item->tag = tag;
+	if (unlikely(end > ring->size))
+		memcpy(ring->data, ring->data + ring->size, end - ring->size);
+	ring->cursor += size;
+	context->pending |= TVM_PRINTED;
+}
+
+static inline u32 tvm_item_tag(enum tvm_item_kind kind, u32 index)
+{
+	return index << TVM_ITEM_KIND_BITS | kind;
+}
+
+/* Numbers the record and shows it to the reader. Done under the handler's locks, to keep order. */
+void tvm_ring_publish(struct tvm_context *context);
+
+/* Whether the reader should come at once. */
+bool tvm_ring_is_filling(const struct tvm_ring *ring);
+
+/* Forgets the record being written. */
+static inline void tvm_ring_restart(struct tvm_ring *ring)
+{
+	ring->cursor = ring->head + sizeof(struct tvm_record);
+}
+
+#endif

@@ -1,0 +1,273 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The inside of a loaded program: what its CPUs share, and what each has to itself. */
+#ifndef TVM_STATE_H
+#define TVM_STATE_H
+
+#include "bytecode/runtime/machine.h"
+#include "bytecode/runtime/text.h"
+
+#define TVM_CACHE_LINE		64
+#define TVM_STEPS_PER_ACTION	1024
+/* The budget is handed out in slices, and a long handler is looked at between them. */
+#define TVM_BUDGET_SLICE	(1 << 20)
+#define TVM_ERROR_QUEUE		16
+
+/* How an instruction, or a handler, ended. */
+enum tvm_outcome {
+	TVM_OK,
+	/* Errors, with their message in the context. A guard catches only the first. */
+	TVM_FAILED,
+	TVM_EXHAUSTED,
+	/* The handler stops at once, with no error. */
+	TVM_ABORTED,
+	TVM_SKIPPED,
+};
+
+struct tvm_code;
+struct tvm_array;
+struct tvm_routine;
+
+/* One handler of one site: all that a hit needs to start. */
+struct tvm_probe {
+	struct tvm_machine *machine;
+	const struct tvm_code *code;
+	s32 first_slice;
+	struct tvm_lock_set locks;
+	u32 site;
+	u64 steps;
+	/* Set by the host, for sites that have one. */
+	unsigned long address;
+};
+
+/* What lasts from a probed function's entry to its return. The host keeps it, 8-aligned. */
+struct tvm_entry_slots {
+	/* 0 until the function returns. */
+	u64 returns_to;
+	/* The integers, and at the machine's entry_strings_offset the strings. */
+	char slots[];
+};
+
+struct tvm_timing {
+	u64 hits;
+	u64 total_ns;
+	u64 min_ns;
+	u64 max_ns;
+};
+
+/* Positions count bytes from the start of the run, and wrap at 32 bits. */
+struct tvm_ring {
+	/* The ring, and then room for an item that runs past its end. */
+	char *data;
+	u32 size;
+	/* The end of the record being written. */
+	u32 cursor;
+	/* The end of the finished records. */
+	u32 head;
+	/* The reader's position. */
+	u32 tail;
+};
+
+/* What is left to do when the handler ends. With none of these, a hit ends at once. */
+#define TVM_HOLDS_OWN_CPU	0x001
+#define TVM_HOLDS_LOCKS		0x002
+#define TVM_RUNS_ALONE		0x004
+#define TVM_PRINTED		0x008
+#define TVM_DROPPING		0x010
+#define TVM_REFILLED		0x020
+#define TVM_MATCHED		0x040
+#define TVM_MISMATCHED		0x080
+#define TVM_TOKENIZING		0x100
+#define TVM_WALKED_STACK	0x200
+#define TVM_WANTS_WAKE		0x400
+#define TVM_LOCKED		(TVM_HOLDS_OWN_CPU | TVM_HOLDS_LOCKS | TVM_RUNS_ALONE)
+
+/* One CPU's state. Handlers that run alone borrow that of CPU 0. */
+struct tvm_context {
+	const struct tvm_probe *probe;
+	void *registers;
+	struct tvm_entry_slots *entry;
+	char *stack;
+	char *counters;
+	const char *constants;
+	struct tvm_machine *machine;
+	s32 budget;
+	u32 pending;
+	/* Hits until the next that is timed. */
+	u32 countdown;
+	u32 cpu;
+	/* This CPU's share of the per-CPU lock. */
+	u32 lock;
+	u32 string_limit;
+	struct tvm_ring ring;
+
+	/* The arguments or keys of the instruction at hand: each an s64 or a struct tvm_text. */
+	const void *arguments[TVM_MAX_ARGUMENTS];
+
+	/* The budget beyond this slice. */
+	u64 reserve;
+	u64 deadline_ns;
+
+	/* Where a caught error goes on. */
+	const struct tvm_code *resume;
+	char *resume_frame;
+	struct tvm_text *message;
+	u32 error_flags;
+	u32 trace[TVM_TRACE_DEPTH];
+
+	/* What intrinsics keep for the length of a hit. */
+	const struct tvm_table *regex;
+	struct tvm_text *subject;
+	struct tvm_text *tokens;
+	u32 token_position;
+	u32 frame_count;
+	unsigned long *frames;
+	u64 random;
+
+	/* A result that may not go straight to its register. */
+	struct tvm_text *result;
+	/* For the length of one instruction. */
+	void *scratch;
+
+	/* Overload detection. */
+	u32 interval;
+	bool suspected;
+	u64 window_start_ns;
+	u64 busy_ns;
+
+	/* Those before the present interval. */
+	u64 hits;
+	u64 records_dropped;
+	u64 strings_cut;
+	/* For each site, with TVM_RUN_TIMING. */
+	struct tvm_timing *timings;
+};
+
+/* Where a global lives. */
+union tvm_storage {
+	s64 *value;
+	struct tvm_text *text;
+	struct tvm_array *array;
+	/* Of a per-CPU integer, within each context's counters. */
+	u32 offset;
+};
+
+struct tvm_lock {
+	u32 word;
+	char apart[TVM_CACHE_LINE - sizeof(u32)];
+};
+
+/* A count that any CPU adds to. Not every 32-bit machine has 64-bit atomics that suit an NMI. */
+struct tvm_tally {
+	u32 low;
+	u32 high;
+};
+
+struct tvm_site_state {
+	struct tvm_probe handler;
+	/* Its code is NULL if the site has none. */
+	struct tvm_probe entry_handler;
+	struct tvm_tally skipped[TVM_SKIP_CAUSES];
+};
+
+struct tvm_queued_error {
+	u32 ready;
+	struct tvm_error error;
+};
+
+struct tvm_machine {
+	u32 state;
+	u32 stop_cause;
+	/* The script has failed, so its error handlers are due rather than its end handlers. */
+	u32 failed;
+	/* Whether the reader knows that there is output. */
+	u32 announced;
+	u32 loader_pid;
+	u32 text_stride;
+	struct tvm_parameters parameters;
+	struct tvm_host host;
+
+	struct tvm_image image;
+	struct tvm_code *code;
+	struct tvm_routine *routines;
+	struct tvm_site_state *sites;
+	union tvm_storage *globals;
+	char *constants;
+	/* Set by the host; 0 for one that is not known now. */
+	unsigned long *addresses;
+
+	/* What each context must have room for. */
+	u64 stack_size;
+	size_t scratch_size;
+	u32 counters_size;
+	u32 largest_item;
+	bool prints;
+	/* Where the strings start among entry slots. */
+	u32 entry_strings_offset;
+
+	u64 memory_used;
+	void *allocations;
+
+	struct tvm_lock locks[TVM_LOCK_NONE];
+	/* The number of the next record to be written, and of the next to be read. */
+	struct tvm_lock sequence;
+	u32 next_to_read;
+
+	u32 errors;
+	u32 errors_unreported;
+	u32 errors_queued;
+	u32 errors_taken;
+	u32 lock_skips;
+	struct tvm_queued_error error_queue[TVM_ERROR_QUEUE];
+
+	struct tvm_context *contexts[];
+};
+
+/* Memory that lasts as long as the machine. NULL, with the refusal filled in, if there is none. */
+void *tvm_allocate(struct tvm_machine *machine, u64 size, const char *what,
+		   struct tvm_refusal *refusal);
+
+static inline void tvm_need_item(struct tvm_machine *machine, u32 size)
+{
+	machine->largest_item = max_t(u32, machine->largest_item, size);
+}
+
+static inline void tvm_need_scratch(struct tvm_machine *machine, size_t size)
+{
+	machine->scratch_size = max_t(size_t, machine->scratch_size, size);
+}
+
+/* Sets the context's message. Returns TVM_FAILED. */
+__printf(2, 3)
+enum tvm_outcome tvm_fail(struct tvm_context *context, const char *format, ...);
+
+/* Spends steps that the present slice does not hold. */
+enum tvm_outcome tvm_refill(struct tvm_context *context, u64 steps);
+
+static inline enum tvm_outcome tvm_spend(struct tvm_context *context, u64 steps)
+{
+	if (unlikely(steps > (u32)context->budget))
+		return tvm_refill(context, steps);
+	context->budget -= steps;
+	return TVM_OK;
+}
+
+#define TVM_GOLDEN_RATIO 0x9e3779b97f4a7c15ULL
+
+/* Stirs a word into a hash. */
+static inline u64 tvm_mix(u64 hash, u64 word)
+{
+	hash = (hash ^ word) * TVM_GOLDEN_RATIO;
+	return hash ^ hash >> 32;
+}
+
+static inline s64 tvm_int_argument(const struct tvm_context *context, u32 index)
+{
+	return *(const s64 *)context->arguments[index];
+}
+
+static inline const struct tvm_text *tvm_text_argument(const struct tvm_context *context, u32 index)
+{
+	return context->arguments[index];
+}
+
+#endif

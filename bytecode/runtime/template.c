@@ -1,0 +1,176 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "bytecode/isa/arithmetic.h"
+#include "bytecode/runtime/template.h"
+
+#define TAKES_ARGUMENTS (TVM_FORMAT_WIDTH_ARGUMENT | TVM_FORMAT_PRECISION_ARGUMENT)
+
+static u32 slots_of(const struct tvm_piece *piece)
+{
+	return !!(piece->flags & TVM_FORMAT_WIDTH_ARGUMENT) +
+	       !!(piece->flags & TVM_FORMAT_PRECISION_ARGUMENT) + !!piece->conversion;
+}
+
+static bool takes_text(const struct tvm_piece *piece)
+{
+	return piece->conversion == 's' || piece->conversion == 'm' || piece->conversion == 'M';
+}
+
+u64 tvm_template_size(struct tvm_bytes format)
+{
+	const char *at = format.data, *end = at + format.size;
+	u64 size = sizeof(struct tvm_template);
+	struct tvm_piece piece;
+	u32 slots = 0;
+
+	while (at < end) {
+		if (tvm_format_next(&at, end, &piece))
+			return 0;
+		size += sizeof(piece);
+		slots += slots_of(&piece);
+	}
+	return slots <= TVM_MAX_ARGUMENTS ? size + slots * sizeof(struct tvm_slot) : 0;
+}
+
+/* The precision says how much to read. Without one the width does, and without that it is 1. */
+static struct tvm_slot memory_slot(const struct tvm_piece *piece)
+{
+	struct tvm_slot slot = { TVM_SLOT_KERNEL_MEMORY, 0, 1 };
+
+	if (piece->flags & TVM_FORMAT_ALTERNATE)
+		slot.kind = TVM_SLOT_USER_MEMORY;
+	if (piece->precision >= 0)
+		slot.size = piece->precision;
+	else if (piece->flags & TAKES_ARGUMENTS)
+		slot.size_distance = 1;
+	else if (piece->width > 0)
+		slot.size = piece->width;
+	return slot;
+}
+
+static void add_slots(struct tvm_template *template, const struct tvm_piece *piece, u32 string_size)
+{
+	struct tvm_slot *last;
+
+	template->slot_count += slots_of(piece);
+	template->item_size += slots_of(piece) * sizeof(s64);
+	if (!takes_text(piece))
+		return;
+	last = &template->slots[template->slot_count - 1];
+	if (piece->conversion == 's') {
+		last->kind = TVM_SLOT_TEXT;
+		template->item_size += tvm_text_stride(string_size);
+	} else {
+		*last = memory_slot(piece);
+		template->item_size += tvm_text_stride(TVM_FORMAT_MAX_MEMORY + 1);
+		template->reads_memory = true;
+	}
+}
+
+void tvm_template_init(struct tvm_template *template, const struct tvm_image *image, u32 index,
+		       u32 string_size)
+{
+	const char *at = image->strings[index].data, *end = at + image->strings[index].size;
+	u32 i;
+
+	template->index = index;
+	template->item_size = sizeof(struct tvm_item);
+	while (at < end)
+		tvm_format_next(&at, end, &template->pieces[template->piece_count++]);
+	template->slots = (struct tvm_slot *)&template->pieces[template->piece_count];
+	for (i = 0; i < template->piece_count; i++)
+		add_slots(template, &template->pieces[i], string_size);
+}
+
+bool tvm_template_unpack(const struct tvm_template *template, const struct tvm_item *item,
+			 const void **arguments)
+{
+	const u64 *at = (const u64 *)(item + 1);
+	u32 left = item->size / 8 - 1;
+	u32 i;
+
+	for (i = 0; i < template->slot_count; i++) {
+		u32 words = 1;
+
+		if (left && template->slots[i].kind != TVM_SLOT_INT)
+			words = tvm_text_words((const struct tvm_text *)at);
+		if (words > left)
+			return false;
+		arguments[i] = at;
+		at += words;
+		left -= words;
+	}
+	return !left;
+}
+
+/* Most of what scripts print is short, and goes faster without a call. */
+static inline void put_plain(struct tvm_sink *sink, const char *text, size_t size)
+{
+	char *at = sink->at;
+
+	if (size > (size_t)(sink->end - at)) {
+		tvm_sink_write(sink, text, size);
+		return;
+	}
+	sink->at += size;
+	if (size == 1)
+		*at = *text;
+	else if (size)
+		memcpy(at, text, size);
+}
+
+static void put_plain_decimal(struct tvm_sink *sink, s64 value)
+{
+	char buffer[TVM_DIGITS_SIZE];
+	char *end = buffer + sizeof(buffer);
+	char *start = tvm_decimal(end, tvm_magnitude(value));
+
+	if (value < 0)
+		*--start = '-';
+	put_plain(sink, start, end - start);
+}
+
+static s16 field_size(const void *argument)
+{
+	return clamp_t(s64, *(const s64 *)argument, 0, TVM_FORMAT_MAX_WIDTH);
+}
+
+/* Returns the arguments after those that it used. */
+static noinline const void *const *put_field(struct tvm_sink *sink, struct tvm_piece piece,
+					     const void *const *arguments)
+{
+	const struct tvm_text *text;
+
+	if (piece.flags & TVM_FORMAT_WIDTH_ARGUMENT)
+		piece.width = field_size(*arguments++);
+	if (piece.flags & TVM_FORMAT_PRECISION_ARGUMENT)
+		piece.precision = field_size(*arguments++);
+	text = *arguments;
+	if (takes_text(&piece))
+		tvm_format_bytes(sink, &piece, text->bytes, text->size);
+	else
+		tvm_format_int(sink, &piece, *(const s64 *)*arguments);
+	return arguments + 1;
+}
+
+void tvm_template_draw(const struct tvm_template *template, const void *const *arguments,
+		       struct tvm_sink *sink)
+{
+	const struct tvm_piece *piece = template->pieces, *end = piece + template->piece_count;
+
+	for (; piece < end && !sink->cut; piece++) {
+		bool plain = !piece->flags && piece->width < 0 && piece->precision < 0;
+
+		put_plain(sink, piece->text, piece->text_size);
+		if (!piece->conversion)
+			continue;
+		if (plain && piece->conversion == 'd') {
+			put_plain_decimal(sink, *(const s64 *)*arguments++);
+		} else if (plain && piece->conversion == 's') {
+			const struct tvm_text *text = *arguments++;
+
+			put_plain(sink, text->bytes, text->size);
+		} else {
+			arguments = put_field(sink, *piece, arguments);
+		}
+	}
+}

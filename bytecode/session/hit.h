@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The path of a hit, inline so that a host's callback pays for no extra call. */
+#ifndef TVM_HIT_H
+#define TVM_HIT_H
+
+#include "bytecode/interpreter/code.h"
+#include "bytecode/runtime/locks.h"
+
+/* Publishes output, releases locks and reports errors. */
+void tvm_finish(struct tvm_context *context, enum tvm_outcome outcome);
+
+/* As tvm_run(), with the clock read before and after. */
+enum tvm_outcome tvm_run_timed(struct tvm_context *context);
+
+/* Times the next hit, rather than waiting for its turn. */
+void tvm_time_next_hit(struct tvm_context *context);
+
+static __always_inline enum tvm_outcome tvm_run(struct tvm_context *context,
+						const struct tvm_probe *probe)
+{
+	enum tvm_outcome outcome;
+
+	context->budget = probe->first_slice;
+	outcome = tvm_interpret(context, probe->code);
+	if (outcome || context->pending & ~TVM_HOLDS_OWN_CPU) {
+		tvm_finish(context, outcome);
+	} else if (context->pending) {
+		tvm_unlock_word(&context->lock);
+		context->pending = 0;
+	}
+	return outcome;
+}
+
+/*
+ * Runs a handler, and returns whether it ran to its end. Until it returns, the caller must keep
+ * every other hit off this CPU.
+ */
+static __always_inline bool tvm_hit(const struct tvm_probe *probe, u32 cpu, void *registers,
+				    struct tvm_entry_slots *entry)
+{
+	struct tvm_machine *machine = probe->machine;
+	struct tvm_context *context = machine->contexts[cpu];
+
+	if (unlikely(READ_ONCE(machine->state) != TVM_STATE_RUNNING))
+		return false;
+	context->probe = probe;
+	context->registers = registers;
+	context->entry = entry;
+	if (unlikely(!--context->countdown))
+		return !tvm_run_timed(context);
+	return !tvm_run(context, probe);
+}
+
+/* The size of a site's struct tvm_entry_slots, and how to empty one. */
+u32 tvm_entry_slots_size(const struct tvm_machine *machine, u32 site);
+void tvm_clear_entry_slots(const struct tvm_machine *machine, u32 site,
+			   struct tvm_entry_slots *entry);
+
+#endif

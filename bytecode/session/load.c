@@ -1,0 +1,236 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Builds a machine from a file. Everything that a hit will need is allocated here. */
+#include "bytecode/format/refusal.h"
+#include "bytecode/globals/globals.h"
+#include "bytecode/runtime/ring.h"
+#include "bytecode/session/errors.h"
+#include "bytecode/session/hit.h"
+#include "bytecode/session/parameters.h"
+#include "bytecode/verifier/verifier.h"
+
+/* A block starts with a link to the one before. The gap keeps blocks off each other's lines. */
+#define BLOCK_HEADER TVM_CACHE_LINE
+
+void *tvm_allocate(struct tvm_machine *machine, u64 size, const char *what,
+		   struct tvm_refusal *refusal)
+{
+	u64 total = size + BLOCK_HEADER;
+	void **block = NULL;
+
+	if (total == (size_t)total && machine->memory_used + total <= machine->host.memory_limit)
+		block = tvm_port_alloc(total);
+	if (!block) {
+		tvm_refuse_memory(refusal, what, size);
+		return NULL;
+	}
+	machine->memory_used += total;
+	*block = machine->allocations;
+	machine->allocations = block;
+	tvm_port_yield();
+	return (char *)block + BLOCK_HEADER;
+}
+
+static u32 actions_for(const struct tvm_parameters *parameters, enum tvm_probe_kind kind)
+{
+	if (tvm_probe_kinds[kind].context & TVM_CONTEXT_ALONE)
+		return parameters->actions_alone;
+	if (kind == TVM_PROBE_TIMER || kind == TVM_PROBE_JIFFIES)
+		return parameters->actions_timer;
+	return parameters->actions;
+}
+
+static struct tvm_probe make_probe(struct tvm_machine *machine, u32 site, u32 handler)
+{
+	const struct tvm_function *function = &machine->image.functions[handler];
+	u64 actions = actions_for(&machine->parameters, machine->image.sites[site].kind);
+	u32 writes = function->write_locks & ~(1U << TVM_LOCK_NONE);
+
+	return (struct tvm_probe){
+		.machine = machine,
+		.code = machine->routines[handler].code,
+		.steps = actions * TVM_STEPS_PER_ACTION,
+		.first_slice = min_t(u64, actions * TVM_STEPS_PER_ACTION, TVM_BUDGET_SLICE),
+		.locks = { function->read_locks & ~writes & ~(1U << TVM_LOCK_NONE), writes },
+		.site = site,
+	};
+}
+
+static bool create_sites(struct tvm_machine *machine, struct tvm_refusal *refusal)
+{
+	const struct tvm_image *image = &machine->image;
+	u32 i;
+
+	machine->sites = tvm_allocate(machine, (u64)image->site_count * sizeof(*machine->sites),
+				      "probe sites", refusal);
+	for (i = 0; machine->sites && i < image->site_count; i++) {
+		const struct tvm_site *site = &image->sites[i];
+
+		machine->sites[i].handler = make_probe(machine, i, site->handler);
+		if (site->entry_handler)
+			machine->sites[i].entry_handler =
+				make_probe(machine, i, site->entry_handler - 1);
+	}
+	return machine->sites;
+}
+
+/* Hands out parts of one block. With no block, it only adds up their sizes. */
+struct carver {
+	char *block;
+	u64 used;
+};
+
+static void *carve(struct carver *carver, u64 size)
+{
+	char *part = carver->block ? carver->block + carver->used : NULL;
+
+	carver->used += ALIGN(size, 8);
+	return part;
+}
+
+static void carve_context(const struct tvm_machine *machine, struct tvm_context *context,
+			  struct carver *carver)
+{
+	const struct tvm_parameters *parameters = &machine->parameters;
+
+	context->counters = carve(carver, machine->counters_size);
+	context->stack = carve(carver, machine->stack_size);
+	context->result = carve(carver, machine->text_stride);
+	context->subject = carve(carver, machine->text_stride);
+	context->tokens = carve(carver, machine->text_stride);
+	context->message = carve(carver, machine->text_stride + TVM_MESSAGE_SIZE);
+	context->scratch = carve(carver, machine->scratch_size);
+	context->frames = carve(carver, parameters->backtrace_depth * sizeof(long));
+	if (parameters->flags & TVM_RUN_TIMING)
+		context->timings =
+			carve(carver, (u64)machine->image.site_count * sizeof(struct tvm_timing));
+}
+
+static bool create_context(struct tvm_machine *machine, u32 cpu, struct tvm_refusal *refusal)
+{
+	struct tvm_context *context = tvm_allocate(machine, sizeof(*context), "contexts", refusal);
+	struct carver carver = { NULL, 0 };
+
+	if (!context)
+		return false;
+	machine->contexts[cpu] = context;
+	context->machine = machine;
+	context->cpu = cpu;
+	context->constants = machine->constants - TVM_CONSTANT;
+	context->string_limit = machine->parameters.string_size - 1;
+	context->random = tvm_port_seed();
+	tvm_time_next_hit(context);
+
+	carve_context(machine, context, &carver);
+	carver = (struct carver){ tvm_allocate(machine, carver.used, "call frames", refusal), 0 };
+	if (!carver.block)
+		return false;
+	carve_context(machine, context, &carver);
+
+	/* A program that cannot print still has a ring, but no room in it. */
+	context->ring.size = machine->prints ? machine->parameters.ring_size : 0;
+	context->ring.data = tvm_allocate(machine, context->ring.size + machine->largest_item,
+					  "output buffers", refusal);
+	tvm_ring_restart(&context->ring);
+	return context->ring.data;
+}
+
+static bool can_print(const struct tvm_image *image)
+{
+	u32 i;
+
+	for (i = 0; i < image->instruction_count; i++) {
+		const struct tvm_instruction *instruction = &image->instructions[i];
+
+		if (instruction->opcode == TVM_PRINT || instruction->opcode == TVM_HPRINT ||
+		    (instruction->opcode == TVM_INTR &&
+		     tvm_operands(image, instruction)->value == TVM_INTRINSIC_warn))
+			return true;
+	}
+	return false;
+}
+
+static bool create_contexts(struct tvm_machine *machine, struct tvm_refusal *refusal)
+{
+	u32 cpu;
+
+	tvm_need_item(machine, sizeof(struct tvm_item) + machine->text_stride);
+	tvm_need_scratch(machine, TVM_SYMBOL_SIZE);
+	tvm_size_rings(machine);
+	machine->prints = can_print(&machine->image);
+	for (cpu = 0; cpu < machine->host.cpus; cpu++)
+		if (!create_context(machine, cpu, refusal))
+			return false;
+	tvm_initialize_counters(machine);
+	return true;
+}
+
+static bool read_program(struct tvm_machine *machine, const void *file, size_t size,
+			 struct tvm_refusal *refusal)
+{
+	struct tvm_image *image = &machine->image;
+	void *copy = tvm_allocate(machine, size, "the program", refusal);
+
+	if (!copy || !tvm_image_read(image, memcpy(copy, file, size), size, refusal) ||
+	    !tvm_verify(image, refusal))
+		return false;
+	machine->addresses = tvm_allocate(machine, image->address_count * sizeof(long), "addresses",
+					  refusal);
+	return machine->addresses;
+}
+
+static void forget_instructions(struct tvm_image *image)
+{
+	tvm_port_free(image->instructions);
+	tvm_port_free(image->operands);
+	image->instructions = NULL;
+	image->operands = NULL;
+}
+
+struct tvm_machine *tvm_machine_create(const void *file, size_t size,
+				       struct tvm_parameters *parameters,
+				       const struct tvm_host *host, struct tvm_refusal *refusal)
+{
+	size_t own_size = sizeof(struct tvm_machine) + host->cpus * sizeof(void *);
+	struct tvm_machine *machine;
+
+	if (!tvm_bound_parameters(parameters, refusal))
+		return NULL;
+	machine = tvm_port_alloc(own_size);
+	if (!machine) {
+		tvm_refuse_memory(refusal, "the session", own_size);
+		return NULL;
+	}
+	machine->host = *host;
+	machine->parameters = *parameters;
+	machine->text_stride = tvm_text_stride(parameters->string_size);
+	machine->loader_pid = tvm_port_pid();
+	if (!read_program(machine, file, size, refusal) || !tvm_create_globals(machine, refusal) ||
+	    !tvm_expand(machine, refusal) || !create_sites(machine, refusal) ||
+	    !create_contexts(machine, refusal)) {
+		tvm_machine_destroy(machine);
+		return NULL;
+	}
+	forget_instructions(&machine->image);
+	*parameters = machine->parameters;
+	return machine;
+}
+
+void tvm_machine_destroy(struct tvm_machine *machine)
+{
+	if (!machine)
+		return;
+	while (machine->allocations) {
+		void **block = machine->allocations;
+
+		machine->allocations = *block;
+		tvm_port_free(block);
+		tvm_port_yield();
+	}
+	tvm_image_release(&machine->image);
+	tvm_port_free(machine);
+}
+
+const struct tvm_image *tvm_machine_image(const struct tvm_machine *machine)
+{
+	return &machine->image;
+}
