@@ -2,11 +2,11 @@
 """Cost per hit: instructions per call above a raw kprobe, in a guest that counts instructions."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass, replace
 from pathlib import Path
 
 from bench.table import print_table, verdict
-from bench.tracers import TRACERS, Bench, Subject
+from bench.tracers import TRACERS, Bench, Instructions, Subject
 from bench.workload import DIRECTORY, WORKLOADS, Workload
 from tests.guest.harness import cache
 from tests.guest.harness.channel import GuestFault
@@ -39,6 +39,7 @@ class Baseline:
 @dataclass(frozen=True)
 class Figure:
     instructions: float
+    without_reader: float
     earlier: bool = False  # A peer's, remembered from another run
 
     def text(self, above: float = 0) -> str:
@@ -75,8 +76,14 @@ class HitCosts:
         rows = []
         for workload in workloads:
             figures = self._figures(bench, subject, workload, baseline)
-            rows.append([workload.name, *self._cells(figures, baseline.under(workload)),
-                         *_judge(figures, baseline.under(workload), workload.goal)])
+            views = {workload.name: figures}
+            if workload.prints:
+                views[f"{workload.name}, reader aside"] = {
+                    tracer: replace(figure, instructions=figure.without_reader)
+                    for tracer, figure in figures.items()}
+            above = baseline.under(workload)
+            rows += [[name, *self._cells(view, above), *_judge(view, above, workload.goal)]
+                     for name, view in views.items()]
         print(f"{self._target.name}: instructions per call above raw probes. "
               f"Unprobed: {baseline.unprobed:.0f}. Raw kprobe: {baseline.kprobe:.0f}. "
               f"With a kretprobe: {baseline.kretprobe:.0f}.")
@@ -103,23 +110,23 @@ class HitCosts:
             memo = self._memo(tracer, subject, workload)
             if tracer not in self._tracers:
                 if tracer != "tapvm" and memo.exists():
-                    figures[tracer] = Figure(float(memo.read_text()), earlier=True)
+                    figures[tracer] = Figure(*astuple(Instructions.parse(memo.read_text())), True)
                     self._used_earlier = True
                 continue
             what = f"{self._target.name} {workload.name} {tracer}"
             try:
-                instructions = bench.traced(tracer, subject, workload)
-                if instructions < baseline.least_if_attached(workload):
-                    raise DevError(f"{instructions} instructions: a probe cannot have fired")
+                cost = bench.traced(tracer, subject, workload)
+                if cost.total < baseline.least_if_attached(workload):
+                    raise DevError(f"{cost.total} instructions: a probe cannot have fired")
             except GuestFault:
                 raise
             except DevError as error:
                 say(f"{what} failed: {error}")
                 self.failures += 1
                 continue
-            say(f"{what}: {instructions - baseline.under(workload):.0f}")
-            figures[tracer] = Figure(instructions)
-            memo.write_text(str(instructions))
+            say(f"{what}: {cost.total - baseline.under(workload):.0f}")
+            figures[tracer] = Figure(*astuple(cost))
+            memo.write_text(f"{cost.total} {cost.in_driver}")
         return figures
 
     def _memo(self, tracer: str, subject: Subject, workload: Workload) -> Path:

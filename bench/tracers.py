@@ -11,6 +11,8 @@ from tests.guest.harness.host import DevError
 
 TRACERS = ("tapvm", "systemtap", "bpftrace")
 BUFFER_MB = 4  # For every tracer: room for one round of the printf workload
+# Whatever its buffer size, SystemTap drops lines when more than about 430 come at once.
+SYSTEMTAP_BURST = 400
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,16 @@ class Subject:
     symbol: str
 
 
+@dataclass(frozen=True)
+class Instructions:
+    total: float
+    in_driver: float  # Leaving out the reader of a workload that prints
+
+    @classmethod
+    def parse(cls, text: str) -> "Instructions":
+        return cls(*map(float, text.split()))
+
+
 class Bench:
     def __init__(self, guest: Guest) -> None:
         self._guest = guest
@@ -29,15 +41,16 @@ class Bench:
                   fixtures.build_module(guest.target, DIRECTORY / "raw"))
 
     def unprobed(self, subject: Subject) -> float:
-        return self._measure(_driver(subject))
+        return self._measure(_driver(subject)).total
 
     def raw(self, subject: Subject, returns: bool) -> float:
         return self._measure(f"insmod raw_probe.ko symbol={subject.symbol} returns={int(returns)} "
-                             f"&& {_driver(subject)} && rmmod raw_probe")
+                             f"&& {_driver(subject)} && rmmod raw_probe").total
 
-    def traced(self, tracer: str, subject: Subject, workload: Workload) -> float:
+    def traced(self, tracer: str, subject: Subject, workload: Workload) -> Instructions:
         command = getattr(self, f"_{tracer}")(subject, workload)
-        driver = _driver(subject) + (" trace" if workload.prints else "")
+        burst = SYSTEMTAP_BURST if tracer == "systemtap" else CALLS
+        driver = _driver(subject) + (f" trace {burst}" if workload.prints else "")
         instructions = self._measure(f"{command} -c {shlex.quote(driver)} > trace")
         if fault := workload.fault_in(self._guest.read("trace").decode(errors="replace")):
             raise DevError(fault)
@@ -57,15 +70,15 @@ class Bench:
 
     def _bpftrace(self, subject: Subject, workload: Workload) -> str:
         return (f"BPFTRACE_PERF_RB_PAGES={BUFFER_MB * 256} "
-                f"bpftrace -q -e {shlex.quote(workload.bpftrace_script(subject.symbol))}")
+                f"bpftrace -q -B full -e {shlex.quote(workload.bpftrace_script(subject.symbol))}")
 
-    def _measure(self, command: str) -> float:
+    def _measure(self, command: str) -> Instructions:
         # SystemTap turns kprobe optimization off, for everyone.
         self._guest.check("rm -f result; echo 1 > /proc/sys/debug/kprobes-optimization")
         result = self._guest.run(f"{{ {command}; }} && cat result", timeout=900)
         if result.status != 0:
             raise DevError(f"status {result.status}: {result.err.strip()}")
-        return float(result.out)
+        return Instructions.parse(result.out)
 
 
 def _driver(subject: Subject) -> str:

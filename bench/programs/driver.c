@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Usage: driver getuid|gettimeofday CALLS ROUNDS RESULT [TRACE]
+ * Usage: driver getuid|gettimeofday CALLS ROUNDS RESULT [TRACE BURST]
  *
  * Makes a system call CALLS times a round, and writes to the file RESULT the nanoseconds of CPU
- * time per call in the best round. Given the file that a tracer prints "PID driver" lines to, a
- * round also waits for its lines and is charged with all that other processes did meanwhile.
+ * time per call in the best round: in all, and in this process. Given the file that a tracer
+ * prints "PID driver" lines to, it waits for its lines after every BURST calls, and the round is
+ * charged with all that other processes did meanwhile.
  */
 #include <dirent.h>
 #include <stdio.h>
@@ -21,6 +22,10 @@
 #else
 #define GETUID SYS_getuid
 #endif
+
+struct cost {
+	double total, own;
+};
 
 static double nanoseconds(clockid_t clock)
 {
@@ -71,36 +76,47 @@ static double time_calls(long number, long calls)
 	return nanoseconds(CLOCK_THREAD_CPUTIME_ID) - start;
 }
 
-static double time_calls_and_reader(long number, long calls, const char *trace)
+static struct cost time_calls_and_reader(long number, long calls, const char *trace, long burst)
 {
-	off_t size = size_of(trace) + calls * snprintf(NULL, 0, "%d driver\n", getpid());
+	int line = snprintf(NULL, 0, "%d driver\n", getpid());
 	double others = cpu_time_of_others();
-	double own = time_calls(number, calls);
+	off_t size = size_of(trace);
+	struct cost cost = { 0, 0 };
 
-	await_size(trace, size);
-	return own + cpu_time_of_others() - others;
+	for (long done = 0; done < calls; done += burst) {
+		cost.own += time_calls(number, burst);
+		size += burst * line;
+		await_size(trace, size);
+	}
+	cost.total = cost.own + cpu_time_of_others() - others;
+	return cost;
 }
 
 int main(int argc, char **argv)
 {
+	struct cost cost, best = { 0, 0 };
 	long number, calls;
-	double best = 0;
 	FILE *result;
 
-	if (argc < 5) {
-		fputs("usage: driver getuid|gettimeofday CALLS ROUNDS RESULT [TRACE]\n", stderr);
+	if (argc != 5 && argc != 7) {
+		fputs("usage: driver getuid|gettimeofday CALLS ROUNDS RESULT [TRACE BURST]\n",
+		      stderr);
 		return 2;
 	}
 	number = strcmp(argv[1], "getuid") == 0 ? GETUID : SYS_gettimeofday;
 	calls = atol(argv[2]);
 	usleep(500000);	/* The kernel turns new kprobes into jumps a little later. */
 	for (int round = 0; round < atoi(argv[3]); round++) {
-		double time = argc > 5 ? time_calls_and_reader(number, calls, argv[5]) :
-					 time_calls(number, calls);
-
-		if (round == 0 || time < best)
-			best = time;
+		if (argc == 7)
+			cost = time_calls_and_reader(number, calls, argv[5], atol(argv[6]));
+		else
+			cost.total = cost.own = time_calls(number, calls);
+		if (round == 0 || cost.total < best.total)
+			best = cost;
 	}
 	result = fopen(argv[4], "w");
-	return !result || fprintf(result, "%.1f\n", best / calls) < 0 || fclose(result);
+	if (!result)
+		return 1;
+	fprintf(result, "%.1f %.1f\n", best.total / calls, best.own / calls);
+	return fclose(result) != 0;
 }

@@ -21,6 +21,7 @@
 #include <unistd.h>
 
 enum frame_type {
+	PADDING = 0,	/* A lone byte, with no length. */
 	RUN = 'r',
 	STDIN = 'i',	/* Empty at the end of input; otherwise answered by READY. */
 	STDIN_PLACED = 'w',	/* The same, but holding just the size: see announce(). */
@@ -122,7 +123,10 @@ static void serve_frame(void)
 	unsigned char header[HEADER];
 	size_t size;
 
-	receive(header, HEADER);
+	receive(header, 1);
+	if (header[0] == PADDING)
+		return;
+	receive(header + 1, HEADER - 1);
 	size = header[1] | header[2] << 8;
 	receive(payload, size);
 	payload[size] = 0;

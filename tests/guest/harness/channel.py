@@ -77,6 +77,9 @@ class Channel:
             pass
         self._input_pages = [(entry & PAGE_NUMBER_MASK) * PAGE
                              for entry, in struct.iter_unpack("<Q", frames[0][1])]
+        # QEMU may still reckon with a FIFO that setting up the port turned off, and then drops
+        # most of the first bytes that it reads.
+        self._outgoing += bytes(32)
         self.start_watching()
 
     def await_exit(self) -> None:

@@ -59,7 +59,7 @@ def add_staprun(guest: Guest) -> None:
         return
     root = debian.unpacked(guest.target.architecture.debian, DEVICE_PACKAGES)
     archive = Archive()
-    archive.copy("/usr/sbin/staprun", root / "usr/bin/staprun")
+    archive.copy("/usr/bin/staprun", root / "usr/bin/staprun")
     helper = next(root.glob("usr/**/systemtap/stapio"))
     archive.copy(f"/{helper.relative_to(root)}", helper)
     pending, added = [root / "usr/bin/staprun", helper], set()
