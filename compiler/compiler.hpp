@@ -41,6 +41,7 @@ struct CompileOptions {
   bool user_runtime = false;         // --runtime=user
   bool guru = false;                 // -g
   bool optimize = true;              // Cleared by -u.
+  bool show_unread_globals = true;  // Cleared by --no-global-var-display.
   bool suppress_warnings = false;    // -w
   bool warnings_are_errors = false;  // -W
   bool skip_bad_variables = false;   // --skip-badvars

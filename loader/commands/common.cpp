@@ -1,0 +1,135 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "loader/commands/common.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <cstdlib>
+
+#include "kvm-module/tapvm.h"
+#include "loader/base/files.hpp"
+#include "loader/base/text.hpp"
+#include "loader/program/limits.hpp"
+
+namespace tapvm::loader {
+
+namespace {
+
+Runtime parse_runtime(const std::string& name) {
+  if (name == "kernel") return Runtime::kKernel;
+  if (name == "user") return Runtime::kUser;
+  throw Failure(fmt::format("there is no {} runtime", name),
+                "--runtime is kernel, which runs every script, or user");
+}
+
+void check_engine(const std::string& name) {
+  if (name == "interpreter" || name == "auto") return;
+  if (name == "jit" || name == "native") {
+    throw Failure(fmt::format("this release has no {} engine", name),
+                  "use --engine=interpreter or --engine=auto");
+  }
+  throw Failure(fmt::format("--engine is interpreter, jit, native or auto, not '{}'", name));
+}
+
+Rotation parse_rotation(const std::string& text) {
+  const std::size_t comma = text.find(',');
+  Rotation rotation;
+  rotation.bytes = u64{parse_option_number("-S", text.substr(0, comma), 1, INT32_MAX)} << 20;
+  if (comma != std::string::npos) {
+    rotation.files = parse_option_number("-S", text.substr(comma + 1), 0, INT32_MAX);
+  }
+  return rotation;
+}
+
+// Otherwise the first file opened would become, say, standard output.
+void occupy_standard_descriptors() {
+  for (const int number : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (::fcntl(number, F_GETFD) < 0) ::open("/dev/null", O_RDONLY);
+  }
+}
+
+}  // namespace
+
+std::vector<Flag> common_flags(CommonOptions& options) {
+  using Value = const std::string&;
+  RunOptions& run = options.run;
+  return {
+      {"-h,--help", nullptr, "Show this help", set_to(options.wants_help)},
+      {"-V,--version", nullptr, "Show the version", set_to(options.wants_version)},
+      {"-v,--verbose", nullptr, "Say more; may be repeated", [&](Value) { ++options.verbosity; }},
+      {"-w", nullptr, "Suppress warnings, but for lost output and hits", set_to(options.quiet)},
+      {"-c", "COMMAND", "Run COMMAND as target(), and end when it does",
+       [&](Value command) { run.command = command; }},
+      {"-x", "PID", "Set target()",
+       [&](Value pid) { run.target_pid = parse_option_number("-x", pid, 1, INT32_MAX); }},
+      {"-o", "FILE", "Write output to FILE, a strftime pattern", store_in(run.output.path)},
+      {"-S", "MB[,N]", "Start a new file after MB megabytes; keep the last N",
+       [&](Value limits) { run.output.rotation = parse_rotation(limits); }},
+      {"-t", nullptr, "Report each probe's hits and times", turn_on(options, setting::kTiming)},
+      {"--runtime", "kernel|user", "Where the script runs; user needs no root and no module",
+       [&](Value name) { run.runtime = parse_runtime(name); }},
+      {"--engine", "NAME", "What runs the handlers: interpreter or auto", check_engine},
+      {"--suppress-handler-errors", nullptr, "Only count run-time errors and skipped hits",
+       turn_on(options, setting::kSuppressErrors)},
+      {"--trace-loader", nullptr, "Let probes fire in this command's own system calls",
+       turn_on(options, setting::kTraceLoader)},
+  };
+}
+
+Flag::Action define_limit(CommonOptions& options) {
+  return [&options](const std::string& definition) {
+    std::string warning = add_define(definition, options.run.settings);
+    if (!warning.empty()) options.warnings.push_back(std::move(warning));
+  };
+}
+
+Flag::Action set_buffer_size(CommonOptions& options) {
+  return [&options](const std::string& megabytes) {
+    options.run.settings[setting::kBufferMegabytes] = std::to_string(
+        parse_option_number("the buffer size in megabytes", megabytes, 1, kMaxBufferMegabytes));
+  };
+}
+
+Flag::Action turn_on(CommonOptions& options, const char* setting) {
+  return [&options, setting](const std::string&) { options.run.settings[setting] = "1"; };
+}
+
+Flag::Action warn_that(CommonOptions& options, const char* warning) {
+  return [&options, warning](const std::string&) { options.warnings.emplace_back(warning); };
+}
+
+bool answer_query(const CommonOptions& options, const Syntax& syntax) {
+  if (options.wants_help) {
+    write_standard_output(help_text(syntax));
+  } else if (options.wants_version) {
+    write_standard_output(fmt::format("{} {} (bytecode format {}, module interface {})\n",
+                                      syntax.command, TAPVM_VERSION, TVM_FORMAT_VERSION,
+                                      TAPVM_INTERFACE_VERSION));
+  }
+  return options.wants_help || options.wants_version;
+}
+
+void set_up_messages(const CommonOptions& options, Messages& messages) {
+  messages.set_verbosity(options.verbosity);
+  if (options.quiet) messages.suppress_warnings();
+  for (const std::string& warning : options.warnings) messages.warning(warning);
+}
+
+int run_command(int argc, char** argv,
+                const std::function<int(std::vector<std::string>, Messages&)>& command) {
+  occupy_standard_descriptors();
+  Messages messages;
+  try {
+    return command({argv + (argc > 0 ? 1 : 0), argv + argc}, messages);
+  } catch (const Failure& failure) {
+    messages.error(failure);
+  } catch (const std::bad_alloc&) {
+    messages.error("out of memory");
+  } catch (const std::exception& error) {
+    messages.error(error.what());
+  }
+  return EXIT_FAILURE;
+}
+
+}  // namespace tapvm::loader

@@ -1,0 +1,157 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// tapvm-run: runs a compiled script, reaches detached ones, and merges bulk files.
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <cstdlib>
+
+#include "loader/base/files.hpp"
+#include "loader/commands/common.hpp"
+#include "loader/detach/client.hpp"
+#include "loader/detach/session_name.hpp"
+#include "loader/output/bulk_merge.hpp"
+#include "loader/program/kernel_match.hpp"
+#include "loader/program/limits.hpp"
+
+namespace tapvm::loader {
+
+namespace {
+
+using Arguments = std::vector<std::string>;
+
+constexpr char kUsage[] =
+    "Usage: tapvm-run [OPTIONS] FILE.tvm [NAME=VALUE...]   Run a script, setting its globals\n"
+    "       tapvm-run -A NAME                              Attach to a detached session\n"
+    "       tapvm-run -d NAME                              End and remove one, or all with '*'\n"
+    "       tapvm-run --merge [-v] [-o FILE] FILE...       Merge bulk files, as tapvm-merge does";
+
+enum class Mode : std::uint8_t { kRun, kLoad, kDaemon, kAttach, kRemove, kMerge };
+
+struct Options {
+  CommonOptions common;
+  Mode mode = Mode::kRun;
+  bool unique_name = false;
+};
+
+Flag::Action set_mode(Options& options, Mode mode) {
+  return [&options, mode](const std::string&) {
+    if (options.mode != Mode::kRun && options.mode != mode) {
+      throw Failure("only one of -L, -D, -A, -d and --merge can be given");
+    }
+    options.mode = mode;
+  };
+}
+
+Syntax syntax_for(Options& options) {
+  CommonOptions& common = options.common;
+  Syntax syntax{"tapvm-run", kUsage, common_flags(common)};
+  syntax.add({
+      {"--define", "NAME=VALUE", "Set a limit; also written -DNAME=VALUE", define_limit(common)},
+      {"-b", "MB", "Give each CPU this much output buffer", set_buffer_size(common)},
+      {"-L", nullptr, "Detach once started", set_mode(options, Mode::kLoad)},
+      {"-D", nullptr, "Detach, write to the file of -o, and print the daemon's process id",
+       set_mode(options, Mode::kDaemon)},
+      {"-R", nullptr, "Give the detached session a unique name", set_to(options.unique_name)},
+      {"-A", nullptr, "Attach; then Ctrl-\\ detaches, and Ctrl-C ends the script",
+       set_mode(options, Mode::kAttach)},
+      {"-d", nullptr, "End a detached session, discarding unread output",
+       set_mode(options, Mode::kRemove)},
+      {"--merge", nullptr, "Merge bulk files; -v labels each block",
+       set_mode(options, Mode::kMerge)},
+
+      // The rest of staprun's.
+      {"-u", nullptr, nullptr, ignore()},
+      {"-C,-T", "VALUE", nullptr, ignore()},
+      {"-M", "SECONDS", nullptr, unsupported("monitor mode (-M)", "-t reports each probe's hits")},
+      {"-N", "PID", nullptr, unsupported("-N", "ids are those of the initial namespaces")},
+      {"-r", "N:URI", nullptr, warn_that(common, "-r has no effect: tapvm has no remote mode")},
+  });
+  return syntax;
+}
+
+// To staprun -D means "daemon", but followed by a limit it can only mean what it does to stap.
+Arguments with_limits_spelled_out(Arguments arguments) {
+  const auto is_limit = [](const std::string& text) {
+    return is_known_define(text.substr(0, text.find('=')));
+  };
+  for (std::size_t i = 0; i < arguments.size() && arguments[i] != "--"; ++i) {
+    std::string& argument = arguments[i];
+    if (argument == "-D") {
+      if (i + 1 < arguments.size() && is_limit(arguments[i + 1])) argument = "--define";
+    } else if (argument.starts_with("-D") &&
+               (is_limit(argument.substr(2)) || argument.find('=') != std::string::npos)) {
+      argument.replace(0, 2, "--define=");
+    }
+  }
+  return arguments;
+}
+
+std::string find_program_file(const std::string& name) {
+  if (is_regular_file(name) || name.ends_with(".tvm")) return name;
+  if (is_regular_file(name + ".tvm")) return name + ".tvm";
+  if (name.find('/') != std::string::npos) return name;
+  const std::string installed =
+      fmt::format("/lib/modules/{}/tapvm/{}.tvm", RunningKernel::here().release, name);
+  if (is_regular_file(installed)) return installed;
+  throw Failure(fmt::format("there is no file {0}, {0}.tvm or {1}", name, installed),
+                "compile a script with `tapvm -p4 -m NAME FILE`");
+}
+
+int run_file(Options& options, const Arguments& operands, Messages& messages) {
+  Program program = Program::from_file(find_program_file(operands[0]));
+  RunOptions& run = options.common.run;
+  if (options.mode == Mode::kDaemon && run.output.path.empty() &&
+      !program.settings().contains(setting::kBulk)) {
+    throw Failure("-D needs a file for the output", "add -o FILE, or use -L to keep it in memory");
+  }
+  run.detach = options.mode != Mode::kRun;
+  run.globals.assign(operands.begin() + 1, operands.end());
+  run.name = session_name_for(operands[0]);
+  if (options.unique_name) run.name += fmt::format("_{}", ::getpid());
+  return run_program(std::move(program), run, messages);
+}
+
+// For the modes that start no script.
+void require_no_run_options(const RunOptions& run) {
+  if (run.command || run.target_pid != 0 || !run.settings.empty()) {
+    throw Failure("-c, -x, -t, -b and limits apply only when a script is started");
+  }
+  if (run.output.rotation.bytes != 0 && run.output.path.empty()) {
+    throw Failure("-S limits the size of output files, but there is none", "add -o FILE");
+  }
+}
+
+int tapvm_run(Arguments arguments, Mode mode, Messages& messages) {
+  Options options;
+  options.mode = mode;
+  const Syntax syntax = syntax_for(options);
+  const Arguments operands = parse_arguments(syntax, with_limits_spelled_out(std::move(arguments)));
+  if (answer_query(options.common, syntax)) return EXIT_SUCCESS;
+  set_up_messages(options.common, messages);
+  if (operands.empty()) throw Failure("no file or session is named", "see `tapvm-run --help`");
+  if (options.mode <= Mode::kDaemon) return run_file(options, operands, messages);
+
+  const RunOptions& run = options.common.run;
+  require_no_run_options(run);
+  if (options.mode == Mode::kMerge) {
+    const MergeOptions merge{operands, run.output, options.common.verbosity > 0};
+    return merge_bulk_files(merge, messages) ? EXIT_SUCCESS : EXIT_FAILURE;
+  }
+  if (operands.size() > 1) throw Failure("-A and -d take the name of one session");
+  const std::string name = operands[0] == "*" ? operands[0] : session_name_for(operands[0]);
+  return options.mode == Mode::kAttach ? attach_to_session(name, run.output, messages)
+                                       : remove_sessions(name, messages);
+}
+
+}  // namespace
+
+}  // namespace tapvm::loader
+
+int main(int argc, char** argv) {
+  using namespace tapvm::loader;
+  const bool merges = argc > 0 && std::string_view(argv[0]).ends_with("tapvm-merge");
+  return run_command(argc, argv, [merges](Arguments arguments, Messages& messages) {
+    return tapvm_run(std::move(arguments), merges ? Mode::kMerge : Mode::kRun, messages);
+  });
+}

@@ -1,0 +1,34 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "compiler/compiler.hpp"
+#include "loader/commands/common.hpp"
+
+namespace tapvm::loader {
+
+enum Pass : unsigned { kParsePass = 1, kElaboratePass, kTranslatePass, kWritePass, kRunPass };
+
+struct TapvmOptions {
+  CommonOptions common;
+  CompileOptions compile;  // Without the scripts and their arguments.
+  unsigned last_pass = kRunPass;
+  std::optional<std::string> script;  // -e, or the probe point of -l and -L.
+  std::vector<std::string> extra_scripts;
+  std::string name;  // -m
+  bool keep_files = false;
+  std::string keep_in;  // --tmpdir
+  std::string index_to_make;
+  bool clean_cache = false;
+};
+
+// The flags write into `options`.
+Syntax tapvm_syntax(TapvmOptions& options);
+
+// Flags of SystemTap's `stap` that tapvm has no use for, each accepted or explained.
+std::vector<Flag> stap_only_flags(TapvmOptions& options);
+
+}  // namespace tapvm::loader

@@ -1,0 +1,18 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <string>
+
+#include "loader/base/messages.hpp"
+#include "loader/output/destination.hpp"
+
+namespace tapvm::loader {
+
+// -A: shows a detached session's backlog and then its live output, until it ends or is detached
+// again. Returns the exit status, which is the script's if it ends.
+int attach_to_session(const std::string& name, const OutputOptions& output, Messages& messages);
+
+// -d: ends a detached session, or all of them for "*", and discards its unread output.
+int remove_sessions(const std::string& name, Messages& messages);
+
+}  // namespace tapvm::loader

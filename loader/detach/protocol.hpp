@@ -1,0 +1,43 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+// What a daemon and `tapvm-run` say to each other. The client sends single bytes. The daemon sends
+// frames, the first being a greeting; the file that an ended session leaves holds the same frames.
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace tapvm::loader {
+
+enum class Order : char {
+  kAttach = 'a',  // A connection starts with this,
+  kRemove = 'r',  // or with this: stop the script and discard its output.
+  kStop = 's',
+  kDetach = 'd',
+};
+
+// Encoded as the kind, a little-endian 4-byte size, and the text.
+struct Frame {
+  enum Kind : char {
+    kGreeting = 'g',
+    kOutput = 'o',
+    kMessage = 'm',  // Lines for standard error.
+    kBusy = 'b',     // Each of the rest is the last frame.
+    kDetached = 'd',
+    kEnded = 'e',  // One byte: the exit status.
+  };
+
+  Kind kind;
+  std::string text;
+};
+
+// Names the version of the protocol and of the file.
+inline constexpr std::string_view kGreeting = "tapvm session 1";
+
+void append_frame(std::string& bytes, Frame::Kind kind, std::string_view text = {});
+// Removes the first frame from `bytes`, if it is whole. Throws if the bytes are not frames.
+std::optional<Frame> take_frame(std::string& bytes);
+
+}  // namespace tapvm::loader

@@ -1,0 +1,66 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "loader/output/file_series.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <climits>
+#include <ctime>
+
+#include "loader/base/failure.hpp"
+
+namespace tapvm::loader {
+
+namespace {
+
+std::string with_time_filled_in(const std::string& pattern) {
+  if (pattern.find('%') == std::string::npos) return pattern;
+  const std::time_t now = std::time(nullptr);
+  std::tm local{};
+  ::localtime_r(&now, &local);
+  char path[PATH_MAX];
+  if (std::strftime(path, sizeof path, pattern.c_str(), &local) == 0) {
+    throw Failure(fmt::format("the output file name '{}' comes out empty or too long", pattern));
+  }
+  return path;
+}
+
+}  // namespace
+
+FileSeries::FileSeries(OutputOptions options) : options_(std::move(options)) {
+  open_next();
+}
+
+bool FileSeries::has_room_for(std::uint64_t bytes) const {
+  return options_.rotation.bytes == 0 || size_ + bytes <= options_.rotation.bytes;
+}
+
+void FileSeries::write(std::string_view bytes) {
+  write_all(file_.get(), bytes, kept_.back());
+  size_ += bytes.size();
+}
+
+void FileSeries::open_next() {
+  close();
+  std::string path = with_time_filled_in(options_.path);
+  if (number_ != 0 || options_.rotation.bytes != 0) path += fmt::format(".{}", number_);
+  file_ = Descriptor(::open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
+  if (!file_) throw system_failure("create " + path);
+  ++number_;
+  size_ = 0;
+
+  kept_.push_back(std::move(path));
+  const std::uint32_t most = options_.rotation.files;
+  if (kept_.size() > (most != 0 ? most : 1)) {
+    if (most != 0) ::unlink(kept_.front().c_str());
+    kept_.pop_front();
+  }
+}
+
+void FileSeries::close() {
+  // Some file systems report a full disk only now.
+  if (file_ && ::close(file_.release()) != 0) throw system_failure("write to " + kept_.back());
+}
+
+}  // namespace tapvm::loader

@@ -1,0 +1,124 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "loader/output/printer.hpp"
+
+#include <cstring>
+
+namespace tapvm::loader {
+
+namespace {
+
+constexpr std::size_t kBufferSize = std::size_t{64} << 10;
+
+}  // namespace
+
+Printer::Printer(const tvm_image& image, std::unique_ptr<Destination> destination,
+                 Messages& messages, std::function<void()> on_failure)
+    : destination_(std::move(destination)),
+      messages_(messages),
+      on_failure_(std::move(on_failure)),
+      buffer_(std::make_unique_for_overwrite<char[]>(kBufferSize)),
+      sink_{buffer_.get(), buffer_.get() + kBufferSize,
+            [](tvm_sink* sink) { static_cast<Printer*>(sink->owner)->make_room(); }, this, false} {
+  const auto warn = [](void* owner, const char* text, u32 size) {
+    auto* self = static_cast<Printer*>(owner);
+    // On a terminal, the warning then follows what was printed before it.
+    self->hand_over(self->pending().rfind('\n') + 1);
+    self->messages_.warning({text, size});
+  };
+  renderer_ = tvm_renderer_create(&image, warn, this);
+  if (renderer_ == nullptr) throw std::bad_alloc();
+}
+
+Printer::~Printer() {
+  tvm_renderer_destroy(renderer_);
+}
+
+// Exceptions must not pass through the renderer, which is C.
+template <typename Action>
+void Printer::attempt(const Action& action) {
+  if (failed_) return;
+  try {
+    action();
+  } catch (const Failure& failure) {
+    fail(failure);
+  }
+}
+
+void Printer::fail(const Failure& failure) {
+  failed_ = true;
+  messages_.error(std::string(failure.what()) + "; the rest of the output is lost", failure.hint());
+  on_failure_();
+}
+
+void Printer::print_records(std::span<const std::byte> records) {
+  if (destination_->separates_cpus()) {
+    print_by_cpu(records);
+  } else {
+    render(records);
+  }
+}
+
+void Printer::print_by_cpu(std::span<const std::byte> records) {
+  std::size_t start = 0;
+  tvm_record record{};
+  for (std::size_t at = 0; at + sizeof record <= records.size(); at += record.size) {
+    std::memcpy(&record, &records[at], sizeof record);
+    if (record.size < sizeof record || record.size > records.size() - at) break;
+    if (record.cpu == cpu_) continue;
+    render(records.subspan(start, at - start));
+    hand_over(pending().size());
+    start = at;
+    cpu_ = record.cpu;
+  }
+  render(records.subspan(start));
+}
+
+void Printer::render(std::span<const std::byte> records) {
+  if (!tvm_render(renderer_, records.data(), records.size(), &sink_) && !failed_) {
+    fail(Failure("the runtime sent a record that does not suit the program",
+                 "use the commands and the module of one release"));
+  }
+}
+
+void Printer::print_text(std::string_view text) {
+  tvm_sink_write(&sink_, text.data(), text.size());
+}
+
+void Printer::flush() {
+  hand_over(pending().size());
+  attempt([&] { destination_->flush(); });
+}
+
+void Printer::switch_file() {
+  flush();
+  attempt([&] { destination_->switch_file(); });
+}
+
+void Printer::redirect(std::unique_ptr<Destination> destination) {
+  close();
+  destination_ = std::move(destination);
+}
+
+void Printer::close() {
+  flush();
+  attempt([&] { destination_->close(); });
+}
+
+void Printer::make_room() {
+  const std::size_t whole_lines = pending().rfind('\n') + 1;
+  hand_over(whole_lines != 0 ? whole_lines : pending().size());
+}
+
+void Printer::hand_over(std::size_t size) {
+  if (size == 0) return;
+  const std::string_view text = pending();
+  attempt([&] { destination_->write(cpu_, text.substr(0, size)); });
+  std::memmove(buffer_.get(), text.data() + size, text.size() - size);
+  sink_.at -= size;
+}
+
+std::string_view Printer::pending() const {
+  return {buffer_.get(), static_cast<std::size_t>(sink_.at - buffer_.get())};
+}
+
+}  // namespace tapvm::loader

@@ -1,0 +1,57 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string_view>
+
+#include "bytecode/runtime/render.h"
+#include "loader/base/messages.hpp"
+#include "loader/output/destination.hpp"
+
+namespace tapvm::loader {
+
+// Renders records into a buffer, and hands that to a destination at the ends of lines.
+// When the destination fails, the printer says so once and discards the rest, so that handlers
+// which wait for the reader can finish. One thread uses it at a time.
+class Printer {
+ public:
+  // The image must be verified.
+  Printer(const tvm_image& image, std::unique_ptr<Destination> destination, Messages& messages,
+          std::function<void()> on_failure);
+  Printer(const Printer&) = delete;
+  Printer& operator=(const Printer&) = delete;
+  ~Printer();
+
+  void print_records(std::span<const std::byte> records);
+  void print_text(std::string_view text);
+  void flush();
+  void switch_file();
+  void redirect(std::unique_ptr<Destination> destination);
+  void close();
+
+  bool failed() const { return failed_; }
+
+ private:
+  void print_by_cpu(std::span<const std::byte> records);
+  void render(std::span<const std::byte> records);
+  void make_room();
+  void hand_over(std::size_t size);
+  std::string_view pending() const;
+  template <typename Action>
+  void attempt(const Action& action);
+  void fail(const Failure& failure);
+
+  std::unique_ptr<Destination> destination_;
+  Messages& messages_;
+  std::function<void()> on_failure_;
+  std::unique_ptr<char[]> buffer_;
+  tvm_sink sink_;
+  tvm_renderer* renderer_;
+  u32 cpu_ = 0;
+  bool failed_ = false;
+};
+
+}  // namespace tapvm::loader

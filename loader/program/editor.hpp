@@ -1,0 +1,38 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <deque>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "loader/program/program.hpp"
+
+namespace tapvm::loader {
+
+// Makes a changed copy of a program, which must outlive the editor.
+class Editor {
+ public:
+  explicit Editor(const Program& program);
+
+  // Takes "NAME=VALUE". Throws unless NAME is a scalar global and VALUE suits it.
+  void set_global(std::string_view assignment);
+  void store(const Settings& settings);
+  // For the return probes that do not give .maxactive themselves.
+  void set_default_maxactive(u32 calls);
+
+  Program finish();
+
+ private:
+  u32 add_string(std::string_view text);
+  tvm_global& find_global(std::string_view name);
+
+  const Program& program_;
+  std::deque<std::string> added_;
+  std::vector<tvm_bytes> strings_;
+  std::vector<tvm_global> globals_;
+  std::vector<tvm_site> sites_;
+  std::vector<tvm_setting> settings_;
+};
+
+}  // namespace tapvm::loader

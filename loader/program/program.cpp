@@ -1,0 +1,120 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "loader/program/program.hpp"
+
+#include <fmt/core.h>
+
+#include "bytecode/runtime/sink.h"
+#include "bytecode/verifier/verifier.h"
+#include "loader/base/files.hpp"
+#include "loader/base/text.hpp"
+
+namespace tapvm::loader {
+
+namespace {
+
+const char* cure_for(u32 rule) {
+  switch (rule) {
+    case TVM_RULE_MAGIC:
+      return "run a script with `tapvm FILE`, or compile it with `tapvm -p4 FILE`";
+    case TVM_RULE_VERSION:
+    case TVM_RULE_OPCODE:
+      return "it may come from a newer tapvm: update the commands and the module, or compile the "
+             "script with this release";
+    case TVM_RULE_CHECKSUM:
+    case TVM_RULE_ENCODING:
+      return "the file is damaged: copy it again, or compile the script again";
+    case TVM_RULE_MEMORY:
+      return "lower -DMAXMAPENTRIES, -DMAXSTRINGLEN, -DMAXNESTING, -s or the declared array sizes";
+    case TVM_RULE_UNSUPPORTED:
+      return "this kernel, or this build of the module, lacks that kind of probe";
+    default:
+      return "compile the script again; if the same happens, it is a fault in tapvm";
+  }
+}
+
+std::string describe_refusal(const std::string& name, const tvm_refusal& refusal) {
+  const std::string offset =
+      refusal.offset == TVM_NOWHERE ? "" : fmt::format(" at offset {}", refusal.offset);
+  return fmt::format("{} is refused{}: {}", name, offset, field_text(refusal.reason));
+}
+
+}  // namespace
+
+Program::Program(std::string name, std::string bytes)
+    : name_(std::move(name)), file_(std::make_unique<File>()) {
+  file_->bytes = std::move(bytes);
+  tvm_refusal refusal{};
+  if (!tvm_image_read(&file_->image, file_->bytes.data(), file_->bytes.size(), &refusal)) {
+    throw Failure(describe_refusal(name_, refusal), cure_for(refusal.rule));
+  }
+}
+
+Program Program::from_file(const std::string& path) {
+  return {path, read_file(path, TVM_MAX_FILE_SIZE)};
+}
+
+Settings Program::settings() const {
+  Settings settings;
+  for (const tvm_setting& entry : std::span(image().settings, image().setting_count)) {
+    settings[std::string(text(entry.key))] = text(entry.value);
+  }
+  return settings;
+}
+
+std::string_view Program::text(u32 index) const {
+  if (index >= image().string_count) return {};
+  return {image().strings[index].data, image().strings[index].size};
+}
+
+std::optional<Place> Program::place_of(u32 instruction) const {
+  if (instruction >= image().instruction_count) return std::nullopt;
+  const tvm_location* found = nullptr;
+  for (const tvm_location& location : std::span(image().locations, image().location_count)) {
+    if (location.instruction > instruction) break;
+    found = &location;
+  }
+  if (found == nullptr || found->line == 0) return std::nullopt;
+  return Place{fmt::format("{}:{}:{}", text(found->file), found->line, found->column),
+               text(found->token), (found->flags & TVM_LOCATION_LIBRARY) != 0};
+}
+
+std::optional<Place> Program::place_of_function(u32 function) const {
+  if (function >= image().function_count) return std::nullopt;
+  u32 start = 0;
+  for (const tvm_function& earlier : std::span(image().functions, function)) {
+    start += earlier.instruction_count;
+  }
+  return place_of(start);
+}
+
+void Program::verify() const {
+  tvm_refusal refusal{};
+  if (!tvm_verify(&image(), &refusal)) throw refused(refusal);
+}
+
+Failure Program::refused(const tvm_refusal& refusal) const {
+  std::string message = describe_refusal(name_, refusal);
+  if (const auto place = place_of(refusal.instruction)) {
+    message += fmt::format(" (in the code for {})", place->position);
+  }
+  return Failure(message, cure_for(refusal.rule));
+}
+
+std::string Program::listing() const {
+  verify();
+  struct Collector {
+    std::string text;
+    char buffer[4096];
+  } collector;
+  const auto collect = [](tvm_sink* sink) {
+    auto* into = static_cast<Collector*>(sink->owner);
+    into->text.append(into->buffer, sink->at);
+    sink->at = into->buffer;
+  };
+  tvm_sink sink{collector.buffer, std::end(collector.buffer), collect, &collector, false};
+  tvm_disassemble(&image(), &sink);
+  collect(&sink);
+  return std::move(collector.text);
+}
+
+}  // namespace tapvm::loader

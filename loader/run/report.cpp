@@ -1,0 +1,221 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "loader/run/report.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "loader/base/text.hpp"
+
+namespace tapvm::loader {
+
+namespace {
+
+// Without -v, a list of probes is cut to this many.
+constexpr std::size_t kListedProbes = 20;
+
+struct SkipWording {
+  const char* noun;
+  const char* reason;
+  const char* hint;
+};
+
+constexpr SkipWording kSkipWordings[] = {
+    {"hit", "skipped, having come inside another handler", ""},
+    {"hit", "skipped, as a lock on a global was not had in time",
+     "wait longer with -DMAXTRYLOCK=N, or keep the other handlers short"},
+    {"return", "missed, as too many calls were in flight",
+     "add .maxactive(N) to the probe point, or give -DKRETACTIVE=N"},
+    {"period", "skipped, as the timer ran late", "choose a longer period"},
+};
+static_assert(std::size(kSkipWordings) == TVM_SKIP_CAUSES);
+
+bool runs_alone(const tvm_site& site) {
+  return (tvm_probe_kinds[site.kind].context & TVM_CONTEXT_ALONE) != 0;
+}
+
+std::string refusal_reason(int error) {
+  switch (error) {
+    case EINVAL:
+    case EPERM:
+      return "the kernel does not allow a probe there";
+    case ENOENT:
+      return "the running kernel has no such symbol";
+    case EILSEQ:
+      return "the address is not the start of an instruction";
+    case EADDRNOTAVAIL:
+      return "several symbols have that name";
+    default:
+      return std::strerror(error);
+  }
+}
+
+std::string raise_hint(std::string_view name, u32 value) {
+  return fmt::format("{} is {}; raise it with -D{}=N", name, value, name);
+}
+
+}  // namespace
+
+Reporter::Reporter(const Program& program, const tvm_parameters& in_force, Messages& messages)
+    : program_(program),
+      in_force_(in_force),
+      messages_(messages),
+      refusal_reported_(program.sites().size()) {}
+
+void Reporter::script_error(const tvm_error& error) {
+  std::string message(field_text(error.message));
+  if ((error.flags & TVM_ERROR_RAISED) != 0) return messages_.error(message);
+
+  const std::string cure = cure_for(error);
+  if (const auto place = place_of(error)) {
+    if (!place->token.empty()) message += fmt::format(" near {}", place->token);
+    message += " at " + place->position;
+  } else if (error.site < program_.sites().size()) {
+    message += fmt::format(" in probe {}", program_.text(program_.sites()[error.site].point));
+  }
+  messages_.error(message, cure);
+}
+
+// The innermost place that the script's author wrote; failing that, the innermost.
+std::optional<Place> Reporter::place_of(const tvm_error& error) const {
+  for (const u32 instruction : error.trace) {
+    if (auto place = program_.place_of(instruction); place && !place->in_library) return place;
+  }
+  return program_.place_of(error.trace[0]);
+}
+
+std::string Reporter::budget_cure(u32 site) const {
+  const tvm_site* probe = site < program_.sites().size() ? &program_.sites()[site] : nullptr;
+  if (probe != nullptr && runs_alone(*probe)) {
+    return raise_hint("MAXACTION_INTERRUPTIBLE", in_force_.actions_alone);
+  }
+  if (probe != nullptr && (probe->kind == TVM_PROBE_TIMER || probe->kind == TVM_PROBE_JIFFIES)) {
+    return fmt::format("a timer may take {} actions; -DMAXACTION=N allows it ten times N",
+                       in_force_.actions_timer);
+  }
+  return raise_hint("MAXACTION", in_force_.actions);
+}
+
+std::string Reporter::cure_for(const tvm_error& error) const {
+  const std::string_view message = field_text(error.message);
+  if (message.starts_with("MAXACTION")) return budget_cure(error.site);
+  if (message.starts_with("MAXNESTING")) return raise_hint("MAXNESTING", in_force_.nesting);
+  if (message.ends_with("MAXMAPENTRIES")) return raise_hint("MAXMAPENTRIES", in_force_.map_entries);
+  if (message.starts_with("Array overflow")) {
+    return "declare the array larger, as in `global a[10000]`, or let it wrap, as in `global a%`";
+  }
+  if (message.find("fault at") != std::string_view::npos) {
+    return "check the address first, or put the read inside try { } catch { }";
+  }
+  return {};
+}
+
+bool Reporter::refused_sites(SiteReports reports) {
+  std::vector<std::string> lines;
+  bool any_refused = false;
+  bool any_accepted = false;
+  for (std::size_t index = 0; index < reports.size(); ++index) {
+    const tvm_site& site = program_.sites()[index];
+    const int error = std::abs(reports[index].error);
+    any_accepted |= error == 0 && !runs_alone(site);
+    if (error == 0) continue;
+    const bool optional = (site.flags & TVM_SITE_OPTIONAL) != 0;
+    any_refused |= !optional;
+    if (refusal_reported_[index] || (optional && messages_.verbosity() == 0)) continue;
+    refusal_reported_[index] = true;
+    lines.push_back(fmt::format("probe {} is not attached: {}", program_.text(site.point),
+                                refusal_reason(error)));
+  }
+  list_losses(lines, {});
+  return any_accepted || !any_refused;
+}
+
+bool Reporter::stop_cause(const tvm_status& status) {
+  if (status.stop_cause == TVM_STOP_SKIPPED) {
+    messages_.error("Skipped too many probes, check MAXSKIPPED",
+                    raise_hint("MAXSKIPPED", in_force_.skipped));
+    return false;
+  }
+  if (status.stop_cause == TVM_STOP_OVERLOAD) {
+    messages_.error(
+        fmt::format("probe overhead exceeded threshold: handlers took over {}% of a CPU",
+                    in_force_.overload_percent),
+        "probe less or filter earlier; -DSTP_NO_OVERLOAD turns this check off");
+    return false;
+  }
+  return true;
+}
+
+void Reporter::losses(const tvm_status& status, SiteReports reports) {
+  if (status.records_dropped != 0) {
+    messages_.loss(fmt::format("dropped the output of {}, as the buffer was full",
+                               count_of(status.records_dropped, "hit")),
+                   fmt::format("each CPU's buffer holds {} KB; enlarge it with -s MEGABYTES "
+                               "(tapvm-run -b), write to a file with -o, or print less",
+                               in_force_.ring_size >> 10));
+  }
+  if (status.strings_cut != 0) {
+    messages_.warning(fmt::format("cut {} to {} bytes", count_of(status.strings_cut, "string"),
+                                  in_force_.string_size - 1),
+                      raise_hint("MAXSTRINGLEN", in_force_.string_size));
+  }
+  for (int cause = 0; cause < TVM_SKIP_CAUSES; ++cause) {
+    if (status.skipped[cause] != 0) skipped_hits(reports, static_cast<tvm_skip_cause>(cause));
+  }
+  const u64 skipped = std::accumulate(std::begin(status.skipped), std::end(status.skipped), u64{0});
+  if (status.errors != 0 || skipped != 0) {
+    messages_.warning(
+        fmt::format("Number of errors: {}, skipped probes: {}", status.errors, skipped));
+  }
+}
+
+void Reporter::skipped_hits(SiteReports reports, tvm_skip_cause cause) {
+  std::vector<std::size_t> sites;
+  for (std::size_t site = 0; site < reports.size(); ++site) {
+    if (reports[site].skipped[cause] != 0) sites.push_back(site);
+  }
+  std::stable_sort(sites.begin(), sites.end(), [&](std::size_t one, std::size_t other) {
+    return reports[one].skipped[cause] > reports[other].skipped[cause];
+  });
+
+  const SkipWording& wording = kSkipWordings[cause];
+  std::vector<std::string> lines;
+  for (const std::size_t site : sites) {
+    lines.push_back(fmt::format("probe {}: {} {}", program_.text(program_.sites()[site].point),
+                                count_of(reports[site].skipped[cause], wording.noun),
+                                wording.reason));
+  }
+  list_losses(lines, wording.hint);
+}
+
+void Reporter::list_losses(const std::vector<std::string>& lines, std::string_view hint) {
+  const std::size_t shown =
+      messages_.verbosity() > 0 ? lines.size() : std::min(lines.size(), kListedProbes);
+  for (std::size_t i = 0; i < shown; ++i) {
+    messages_.loss(lines[i], i + 1 == lines.size() ? hint : "");
+  }
+  if (shown == lines.size()) return;
+  messages_.loss(
+      fmt::format("likewise for {}, which -v lists", count_of(lines.size() - shown, "more probe")),
+      hint);
+}
+
+std::string Reporter::hit_report(SiteReports reports) const {
+  std::string text = "----- probe hit report: \n";
+  for (std::size_t index = 0; index < reports.size(); ++index) {
+    const tvm_site_report& report = reports[index];
+    if (report.hits == 0) continue;
+    const tvm_site& site = program_.sites()[index];
+    const auto place = program_.place_of_function(site.handler);
+    text +=
+        printable(fmt::format("{}, ({}), hits: {}, nsecs: {}min/{}avg/{}max, from: {}, index: {}",
+                              program_.text(site.point), place ? place->position : program_.name(),
+                              report.hits, report.min_ns, report.total_ns / report.hits,
+                              report.max_ns, program_.text(site.name), index));
+    text += '\n';
+  }
+  return text;
+}
+
+}  // namespace tapvm::loader

@@ -1,0 +1,42 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "loader/base/messages.hpp"
+#include "loader/program/program.hpp"
+
+namespace tapvm::loader {
+
+// Puts what a runtime counts into words. The program must be verified.
+class Reporter {
+ public:
+  using SiteReports = std::span<const tvm_site_report>;
+
+  Reporter(const Program& program, const tvm_parameters& in_force, Messages& messages);
+
+  void script_error(const tvm_error& error);
+  // Names each refused site, once. False if no probe that was asked for is attached.
+  bool refused_sites(SiteReports reports);
+  // False if the script was stopped for overload or for too many skips.
+  bool stop_cause(const tvm_status& status);
+  void losses(const tvm_status& status, SiteReports reports);
+  // For -t.
+  std::string hit_report(SiteReports reports) const;
+
+ private:
+  std::optional<Place> place_of(const tvm_error& error) const;
+  std::string cure_for(const tvm_error& error) const;
+  std::string budget_cure(u32 site) const;
+  void skipped_hits(SiteReports reports, tvm_skip_cause cause);
+  void list_losses(const std::vector<std::string>& lines, std::string_view hint);
+
+  const Program& program_;
+  tvm_parameters in_force_;
+  Messages& messages_;
+  std::vector<bool> refusal_reported_;
+};
+
+}  // namespace tapvm::loader

@@ -1,0 +1,75 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "loader/run/run.hpp"
+
+#include <ctime>
+
+#include "loader/program/editor.hpp"
+#include "loader/program/kernel_match.hpp"
+#include "loader/program/limits.hpp"
+#include "loader/run/supervisor.hpp"
+
+namespace tapvm::loader {
+
+namespace {
+
+Program with_overrides(Program program, const RunOptions& options, const Settings& settings) {
+  const auto maxactive = defined_limit(settings, "KRETACTIVE");
+  if (options.globals.empty() && !maxactive) return program;
+  Editor editor(program);
+  for (const std::string& assignment : options.globals) editor.set_global(assignment);
+  if (maxactive) editor.set_default_maxactive(*maxactive);
+  return editor.finish();
+}
+
+void set_time_zone(tvm_parameters& parameters) {
+  const std::time_t now = std::time(nullptr);
+  std::tm local{};
+  if (::localtime_r(&now, &local) == nullptr) return;
+  parameters.zone_offset = static_cast<s32>(local.tm_gmtoff);
+  std::strftime(parameters.zone_name, sizeof parameters.zone_name, "%Z", &local);
+}
+
+}  // namespace
+
+void check_run_options(const RunOptions& options) {
+  if (options.command && options.target_pid != 0) {
+    throw Failure("-c and -x both set target(), so only one can be given");
+  }
+  if (options.command && options.detach) {
+    throw Failure("a script that runs a command (-c) cannot be detached",
+                  "start the command yourself, and give its process id with -x");
+  }
+}
+
+int run_program(Program program, const RunOptions& options, Messages& messages) {
+  check_run_options(options);
+  Settings settings = options.settings;
+  settings.merge(program.settings());
+  if (options.output.rotation.bytes != 0 && options.output.path.empty() &&
+      !settings.contains(setting::kBulk)) {
+    throw Failure("-S limits the size of output files, but there is none", "add -o FILE");
+  }
+  const bool in_kernel = options.runtime == Runtime::kKernel;
+  if (in_kernel) require_matching_kernel(program, RunningKernel::here());
+  program = with_overrides(std::move(program), options, settings);
+
+  std::optional<TargetCommand> command;
+  if (options.command) command.emplace(*options.command);
+
+  tvm_parameters parameters = requested_parameters(settings);
+  parameters.target_pid = command ? static_cast<u32>(command->pid()) : options.target_pid;
+  set_time_zone(parameters);
+  // A process harms no machine, and time spent preempted would count against it.
+  if (!in_kernel) parameters.overload_percent = 0;
+  const auto session =
+      in_kernel ? open_kernel_session(program, parameters) : open_user_session(program, parameters);
+  for (const std::string& change : changed_limits(settings, parameters)) {
+    messages.warning(change + ", the nearest that the runtime allows");
+  }
+
+  return Supervisor({program, options, settings, parameters, *session,
+                     command ? &*command : nullptr, messages})
+      .run();
+}
+
+}  // namespace tapvm::loader

@@ -1,0 +1,220 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "loader/run/supervisor.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "loader/base/files.hpp"
+#include "loader/base/text.hpp"
+#include "loader/detach/daemon.hpp"
+#include "loader/program/limits.hpp"
+
+namespace tapvm::loader {
+
+namespace {
+
+constexpr std::size_t kDefaultBacklog = std::size_t{4} << 20;
+// A script that never stops failing must not keep signals waiting.
+constexpr int kErrorsBetweenRequests = 256;
+
+Deadline deadline_of(const Settings& settings) {
+  const auto timeout = number_setting(settings, setting::kTimeoutMilliseconds);
+  if (!timeout) return std::nullopt;
+  return Clock::now() + std::chrono::milliseconds(std::min(*timeout, u64{1} << 42));
+}
+
+std::string unique_name(const std::string& name) {
+  return fmt::format("{}_{}", name.empty() ? "tapvm" : name, ::getpid());
+}
+
+}  // namespace
+
+Supervisor::Supervisor(const Job& job)
+    : job_(job),
+      reporter_(job.program, job.in_force, job.messages),
+      relay_(job.options.detach ? make_relay(job.options.name) : nullptr),
+      printer_(job.program.image(), first_destination(), job.messages,
+               [this] { signals_.post(kStopRequest); }),
+      reader_(job.session, printer_, job.messages) {}
+
+bool Supervisor::writes_files() const {
+  return !job_.options.output.path.empty() || job_.settings.contains(setting::kBulk);
+}
+
+std::unique_ptr<Relay> Supervisor::make_relay(const std::string& name) {
+  const bool sized = job_.settings.contains(setting::kBufferMegabytes);
+  return std::make_unique<Relay>(SessionName(name.empty() ? unique_name(name) : name),
+                                 sized ? job_.in_force.ring_size : kDefaultBacklog,
+                                 [this] { signals_.post(kStopRequest); });
+}
+
+std::unique_ptr<Destination> Supervisor::first_destination() {
+  if (job_.settings.contains(setting::kBulk)) {
+    const long cpus = job_.options.runtime == Runtime::kUser ? 1 : ::sysconf(_SC_NPROCESSORS_ONLN);
+    return open_bulk_destination(job_.options.output, static_cast<u32>(cpus), job_.options.detach);
+  }
+  if (relay_ && !writes_files()) return relay_->destination();
+  return open_text_destination(job_.options.output);
+}
+
+int Supervisor::run() {
+  const Clock::time_point started = Clock::now();
+  try {
+    if (start()) supervise();
+    stop();
+    report_ending();
+  } catch (const Failure& failure) {
+    failed_ = true;
+    job_.messages.error(failure);
+    reader_.pause();
+  }
+  printer_.close();
+  job_.messages.detail(fmt::format("Pass 5: run completed in {} ms.",
+                                   (Clock::now() - started) / std::chrono::milliseconds(1)));
+
+  const int status = failed_ || printer_.failed() ? EXIT_FAILURE : EXIT_SUCCESS;
+  if (detached_) {
+    job_.messages.redirect(Messages::to_standard_error);
+    relay_->finish(status);
+  } else if (relay_) {
+    relay_->abandon();
+  }
+  return status;
+}
+
+// False if the script is to stop at once.
+bool Supervisor::start() {
+  if (job_.command != nullptr) job_.command->wait_until_held();
+  reader_.resume();
+  {
+    const Signals::Shield shield(Signals::Shield::kYieldsToStop);
+    if (!job_.session.start()) {
+      job_.messages.warning("interrupted before all probes were attached");
+      return false;
+    }
+  }
+  const tvm_status status = job_.session.status();
+  if (status.sites_refused != 0 && !reporter_.refused_sites(job_.session.site_reports())) {
+    failed_ = true;
+    job_.messages.error("none of the script's probes could be attached");
+    return false;
+  }
+  job_.messages.detail("Pass 5: starting run.");
+  // A script that fails at once does so in the foreground, where it is seen.
+  if (status.stop_cause == TVM_STOP_ERRORS || !obey(signals_.take())) return false;
+  if (job_.command != nullptr) job_.command->release();
+  if (job_.options.detach) detach();
+  return status.state == TVM_STATE_RUNNING;
+}
+
+void Supervisor::supervise() {
+  const Deadline deadline = deadline_of(job_.settings);
+  do {
+    job_.session.wait(signals_.descriptor(), deadline);
+    if (job_.session.status().state != TVM_STATE_RUNNING) return;
+    report_errors();
+  } while (obey(signals_.take()) && (!deadline || Clock::now() < *deadline));
+}
+
+// False if the script is to stop.
+bool Supervisor::obey(unsigned requests) {
+  if ((requests & kStopRequest) != 0) return false;
+  if ((requests & kChildRequest) != 0 && job_.command != nullptr && job_.command->has_ended()) {
+    if (const auto complaint = job_.command->complaint()) {
+      failed_ = true;
+      reader_.catch_up();
+      job_.messages.warning(*complaint);
+    }
+    return false;
+  }
+  if ((requests & kSwitchFileRequest) != 0) reader_.switch_file();
+  if ((requests & kDetachRequest) != 0 && !relay_) {
+    // The terminal has sent the same signal to the command.
+    if (job_.command != nullptr) return false;
+    detach_on_request();
+  }
+  return true;
+}
+
+void Supervisor::detach_on_request() {
+  try {
+    const std::string& name = job_.options.name;
+    relay_ = make_relay(name.empty() || !SessionName(name).is_taken() ? name : unique_name(name));
+  } catch (const Failure& failure) {
+    job_.messages.loss(fmt::format("staying attached: {}", failure.what()), failure.hint());
+    return;
+  }
+  detach();
+}
+
+void Supervisor::detach() {
+  reader_.pause();
+  pid_t daemon = 0;
+  try {
+    daemon = fork_daemon();
+  } catch (const Failure&) {
+    reader_.resume();
+    throw;
+  }
+  if (daemon != 0) {
+    if (job_.options.detach && writes_files()) {
+      write_standard_output(fmt::format("{}\n", daemon));
+      job_.messages.detail(relay_->name().detached_notice());
+    } else {
+      job_.messages.note(relay_->name().detached_notice());
+    }
+    // The files and the socket are the daemon's now, so no destructor may run.
+    std::_Exit(EXIT_SUCCESS);
+  }
+
+  detached_ = true;
+  job_.messages.redirect(relay_->message_sink());
+  if (!writes_files()) printer_.redirect(relay_->destination());
+  relay_->serve();
+  reader_.resume();
+}
+
+void Supervisor::report_errors() {
+  const bool suppressed = job_.settings.contains(setting::kSuppressErrors);
+  for (int count = 0; count < kErrorsBetweenRequests; ++count) {
+    const auto error = job_.session.take_error();
+    if (!error) return;
+    if (suppressed) continue;
+    if (count == 0) reader_.catch_up();
+    failed_ = true;
+    reporter_.script_error(*error);
+  }
+}
+
+void Supervisor::stop() {
+  report_errors();
+  {
+    const Signals::Shield shield(Signals::Shield::kAgainstAll);
+    job_.session.stop();
+  }
+  report_errors();
+  reader_.finish();
+}
+
+void Supervisor::report_ending() {
+  const tvm_status status = job_.session.status();
+  const std::vector<tvm_site_report> reports = job_.session.site_reports();
+  if ((job_.in_force.flags & TVM_RUN_TIMING) != 0) {
+    printer_.print_text(reporter_.hit_report(reports));
+    printer_.flush();
+  }
+  if (status.errors_unreported != 0 && !job_.settings.contains(setting::kSuppressErrors)) {
+    failed_ = true;
+    job_.messages.loss(fmt::format("{} came too fast to be shown",
+                                   count_of(status.errors_unreported, "more error")));
+  }
+  // A site in a module is only tried when that loads.
+  reporter_.refused_sites(reports);
+  failed_ |= !reporter_.stop_cause(status);
+  reporter_.losses(status, reports);
+}
+
+}  // namespace tapvm::loader

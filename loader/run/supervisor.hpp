@@ -1,0 +1,60 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <memory>
+
+#include "loader/detach/relay.hpp"
+#include "loader/output/printer.hpp"
+#include "loader/run/reader.hpp"
+#include "loader/run/report.hpp"
+#include "loader/run/run.hpp"
+#include "loader/run/signals.hpp"
+#include "loader/run/target_command.hpp"
+#include "loader/session/session.hpp"
+
+namespace tapvm::loader {
+
+// A program that is loaded, and all that bears on running it.
+struct Job {
+  const Program& program;
+  const RunOptions& options;
+  const Settings& settings;  // The program's and the options', merged.
+  const tvm_parameters& in_force;
+  Session& session;
+  TargetCommand* command;  // Null without -c.
+  Messages& messages;
+};
+
+// Takes a session from start to stop on the main thread, while a Reader takes its output.
+class Supervisor {
+ public:
+  explicit Supervisor(const Job& job);
+
+  // Returns the exit status.
+  int run();
+
+ private:
+  bool writes_files() const;
+  std::unique_ptr<Relay> make_relay(const std::string& name);
+  std::unique_ptr<Destination> first_destination();
+
+  bool start();
+  void supervise();
+  bool obey(unsigned requests);
+  void detach_on_request();
+  void detach();
+  void report_errors();
+  void stop();
+  void report_ending();
+
+  Job job_;
+  Reporter reporter_;
+  Signals signals_;
+  std::unique_ptr<Relay> relay_;
+  Printer printer_;
+  Reader reader_;
+  bool detached_ = false;
+  bool failed_ = false;
+};
+
+}  // namespace tapvm::loader

@@ -1,0 +1,124 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "loader/session/device.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "loader/base/files.hpp"
+#include "loader/base/text.hpp"
+#include "loader/program/kernel_match.hpp"
+
+namespace tapvm::loader {
+
+namespace {
+
+constexpr char kWithoutModule[] =
+    "a script with only begin, end and timer probes also runs with --runtime=user";
+
+Descriptor try_open() {
+  return Descriptor(::open(TAPVM_DEVICE, O_RDWR | O_CLOEXEC));
+}
+
+// The mode in force, such as "integrity", or "" if the kernel is not locked down.
+std::string lockdown_mode() {
+  const std::string modes = peek_file("/sys/kernel/security/lockdown");
+  const std::size_t open = modes.find('[');
+  if (open == std::string::npos) return {};
+  const std::string mode = modes.substr(open + 1, modes.find(']') - open - 1);
+  return mode == "none" ? "" : mode;
+}
+
+// Returns what modprobe had to say.
+std::string run_modprobe() {
+  Pipe said;
+  posix_spawn_file_actions_t actions;
+  ::posix_spawn_file_actions_init(&actions);
+  ::posix_spawn_file_actions_adddup2(&actions, said.write_end.get(), STDOUT_FILENO);
+  ::posix_spawn_file_actions_adddup2(&actions, said.write_end.get(), STDERR_FILENO);
+  char program[] = "modprobe";
+  char module[] = "tapvm";
+  char* const arguments[] = {program, module, nullptr};
+  pid_t child = 0;
+  int error = ::posix_spawn(&child, "/sbin/modprobe", &actions, nullptr, arguments, environ);
+  if (error != 0) error = ::posix_spawnp(&child, program, &actions, nullptr, arguments, environ);
+  ::posix_spawn_file_actions_destroy(&actions);
+  if (error != 0) return system_failure("run modprobe", error).what();
+
+  said.write_end = Descriptor();
+  std::string text = read_to_end(said.read_end.get(), 1U << 16, "modprobe's output");
+  said.read_end = Descriptor();
+  ::waitpid(child, nullptr, 0);
+  return text.substr(0, text.find_last_not_of('\n') + 1);
+}
+
+Failure absent_device(const std::string& modprobe_said) {
+  if (::access("/sys/module/tapvm", F_OK) == 0) {
+    return Failure("the tapvm module is loaded, but there is no " TAPVM_DEVICE,
+                   "mount devtmpfs on /dev, or pass the device into this container");
+  }
+  std::string message = "the tapvm kernel module is not loaded";
+  if (!modprobe_said.empty()) message += " (" + modprobe_said + ")";
+  std::string cure = fmt::format(
+      "build tapvm.ko for kernel {}, then as root run `insmod tapvm.ko`, or install it "
+      "and run `modprobe tapvm`",
+      RunningKernel::here().release);
+  if (!lockdown_mode().empty()) cure += "\nthis kernel is locked down, so it must be signed";
+  return Failure(message, cure + "\n" + kWithoutModule);
+}
+
+bool means_absent(int error) {
+  return error == ENOENT || error == ENODEV || error == ENXIO;
+}
+
+}  // namespace
+
+Descriptor open_device() {
+  Descriptor device = try_open();
+  std::string modprobe_said;
+  if (!device && means_absent(errno) && ::geteuid() == 0) {
+    modprobe_said = run_modprobe();
+    device = try_open();
+  }
+  if (device) return device;
+  if (means_absent(errno)) throw absent_device(modprobe_said);
+  if (errno == EACCES || errno == EPERM) throw permission_failure();
+  throw system_failure("open " TAPVM_DEVICE);
+}
+
+void require_capable_module(const tapvm_version& version, const Program& program) {
+  const std::string_view release = field_text(version.release);
+  const std::string cure = "unload it with `rmmod tapvm`, and load the tapvm.ko of release " +
+                           std::string(TAPVM_VERSION) + " or later";
+  if (version.interface < TAPVM_INTERFACE_VERSION) {
+    throw Failure(fmt::format("version mismatch: the loaded tapvm module ({}) has interface {}, "
+                              "and this command needs {}",
+                              release, version.interface, TAPVM_INTERFACE_VERSION),
+                  cure);
+  }
+  if (const u64 format = little_endian(program.bytes(), 4, 4); version.format < format) {
+    throw Failure(fmt::format("version mismatch: the loaded tapvm module ({}) reads format {}, "
+                              "and {} has format {}",
+                              release, version.format, program.name(), format),
+                  cure);
+  }
+  for (const tvm_site& site : program.sites()) {
+    if (site.kind >= TVM_PROBE_KIND_COUNT || (version.probe_kinds >> site.kind & 1) != 0) continue;
+    throw Failure(fmt::format("probe {} needs {} support, which the loaded tapvm module ({}) lacks",
+                              program.text(site.point), tvm_probe_kinds[site.kind].name, release),
+                  "enable that kind of probe in the kernel, and build the module again");
+  }
+}
+
+Failure permission_failure() {
+  if (const std::string mode = lockdown_mode(); !mode.empty() && ::geteuid() == 0) {
+    return Failure(fmt::format("the kernel is locked down ({}), which forbids tracing it", mode),
+                   "boot without lockdown=, or turn off Secure Boot, which turns it on");
+  }
+  return Failure("permission denied: tracing through " TAPVM_DEVICE " needs root (CAP_SYS_ADMIN)",
+                 std::string("run this as root, for example with sudo\n") + kWithoutModule);
+}
+
+}  // namespace tapvm::loader

@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <poll.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <cstdint>
+
+#include "loader/session/device.hpp"
+#include "loader/session/session.hpp"
+
+namespace tapvm::loader {
+
+namespace {
+
+u64 address_of(const void* pointer) {
+  return reinterpret_cast<std::uintptr_t>(pointer);
+}
+
+class KernelSession final : public Session {
+ public:
+  KernelSession(const Program& program, tvm_parameters& parameters)
+      : device_(open_device()), site_count_(program.image().site_count) {
+    tapvm_version version{};
+    require(TAPVM_GET_VERSION, &version, "ask " TAPVM_DEVICE " for its version");
+    require_capable_module(version, program);
+
+    tapvm_load load{address_of(program.bytes().data()), program.bytes().size(), parameters, {}};
+    if (!call(TAPVM_LOAD, &load)) {
+      throw errno == ENOEXEC ? program.refused(load.refusal) : failure("load " + program.name());
+    }
+    parameters = load.parameters;
+  }
+
+  bool start() override {
+    if (call(TAPVM_START, nullptr)) return true;
+    if (errno == EINTR) return false;
+    throw failure("start the script");
+  }
+
+  void wait(int descriptor, Deadline deadline) override {
+    wait_for({{device_.get(), POLLPRI}, {descriptor, POLLIN}}, deadline);
+  }
+
+  void stop() override { require(TAPVM_STOP, nullptr, "stop the script"); }
+
+  tvm_status status() override {
+    tvm_status status{};
+    require(TAPVM_GET_STATUS, &status, "get the script's status");
+    return status;
+  }
+
+  std::optional<tvm_error> take_error() override {
+    tvm_error error{};
+    if (call(TAPVM_TAKE_ERROR, &error)) return error;
+    if (errno == ENOENT) return std::nullopt;
+    throw failure("get the script's errors");
+  }
+
+  std::vector<tvm_site_report> site_reports() override {
+    std::vector<tvm_site_report> reports(site_count_);
+    tapvm_site_reports request{address_of(reports.data()), 0, site_count_};
+    require(TAPVM_GET_SITES, &request, "get the probes' reports");
+    return reports;
+  }
+
+  int output_descriptor() const override { return device_.get(); }
+
+  std::optional<std::size_t> read(std::span<std::byte> buffer) override {
+    for (;;) {
+      const ssize_t size = ::read(device_.get(), buffer.data(), buffer.size());
+      if (size >= 0) return static_cast<std::size_t>(size);
+      if (errno == EMSGSIZE) return std::nullopt;
+      if (errno != EINTR) throw failure("read the script's output");
+    }
+  }
+
+ private:
+  static Failure failure(const std::string& action) {
+    return errno == EPERM ? permission_failure() : system_failure(action);
+  }
+
+  bool call(unsigned long request, void* argument) const {
+    return ::ioctl(device_.get(), request, argument) >= 0;
+  }
+
+  void require(unsigned long request, void* argument, const char* action) const {
+    while (!call(request, argument)) {
+      if (errno != EINTR) throw failure(action);
+    }
+  }
+
+  Descriptor device_;
+  u32 site_count_;
+};
+
+}  // namespace
+
+std::unique_ptr<Session> open_kernel_session(const Program& program, tvm_parameters& parameters) {
+  return std::make_unique<KernelSession>(program, parameters);
+}
+
+}  // namespace tapvm::loader
