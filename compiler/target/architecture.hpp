@@ -28,6 +28,11 @@ struct CallingConvention {
   bool backfills_registers;         ///< Registers stay available once the stack is in use.
 };
 
+struct Filler {
+  std::string_view start;  ///< Its first bytes.
+  unsigned length;
+};
+
 /// A little-endian machine, as data.
 struct Architecture {
   std::string_view name;  ///< SystemTap's name: x86_64, arm, arm64.
@@ -35,8 +40,8 @@ struct Architecture {
   unsigned word_size;  ///< Bytes.
   std::span<const Register> registers;
   unsigned stack_pointer;  ///< DWARF number.
-  /// The most bytes of landing pad and tracing call that precede a function's own code.
-  unsigned entry_padding;
+  /// Instructions that may open a function and change no argument: landing pads, tracing calls.
+  std::span<const Filler> fillers;
   CallingConvention convention;
 
   [[nodiscard]] const Register* find_register(std::string_view register_name) const;

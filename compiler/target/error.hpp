@@ -21,4 +21,10 @@ class Error : public std::runtime_error {
   std::string hint_;
 };
 
+/// No symbol leads to an address, so it cannot be found in the running kernel.
+class NoAnchor : public Error {
+ public:
+  using Error::Error;
+};
+
 }  // namespace tapvm::target

@@ -66,11 +66,13 @@ struct Variable {
 };
 
 struct Symbol {
-  std::string_view name;  ///< Valid as long as the Target.
+  std::string name;
   Address address = 0;
   std::uint64_t size = 0;  ///< 0 if unknown.
   bool is_code = false;
   bool is_global = false;
+  bool is_per_cpu = false;
+  std::uint32_t section = 0;  ///< Distances hold at run time only within one section.
 };
 
 struct Tracepoint {

@@ -14,7 +14,7 @@
 
 namespace tapvm::target {
 
-class Provider;
+struct Provider;
 
 /// One linked piece of code, the kernel or a module, seen through the best source there is.
 ///
@@ -54,6 +54,7 @@ class Object {
   [[nodiscard]] std::optional<Site> site_at(Address address);
   /// Completes "cannot be probed: ...", for init code and the kprobe blacklist.
   [[nodiscard]] std::optional<std::string> why_unprobeable(Address address);
+  [[nodiscard]] bool is_init_code(Address address);
 
   /// Parameters in order, then the locals in scope, outermost first; shadowed ones left out.
   [[nodiscard]] std::vector<Variable> variables(const Site& site);
@@ -79,6 +80,7 @@ class Object {
   /// For a kprobe: a uniquely named symbol and an offset.
   [[nodiscard]] SymbolicAddress code_address(Address address);
   /// For a value: in the kernel, relative to `register_kprobe`; in a module, as above.
+  /// Without a symbol if it never moves (x86's per-CPU offsets). Both may throw NoAnchor.
   [[nodiscard]] SymbolicAddress data_address(Address address);
 
   /// For the rest of this folder.

@@ -60,6 +60,10 @@ class Target {
   /// Distils the DWARF of the kernel and its modules into `path`, replacing it only when done.
   void make_index(const std::string& path, const Progress& progress = {});
 
+  /// The objects ("" is the kernel) whose types, variables or offsets have been handed out: a
+  /// program compiled so far is right only for these very builds.
+  [[nodiscard]] std::vector<std::string> layouts_used() const;
+
   /// Every file that was read or sought so far: what a cached result depends on.
   [[nodiscard]] std::vector<std::string> consulted_files() const;
 

@@ -1,0 +1,52 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+// libdw's entries, made convenient. Attributes are sought through origins and specifications.
+
+#include <dwarf.h>
+#include <elfutils/libdw.h>
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "compiler/target/model/debug_info.hpp"
+
+namespace tapvm::target {
+
+/// Far beyond any real nesting of blocks and inlined calls.
+inline constexpr unsigned kMaxNesting = 256;
+
+/// Empty if the entry has none.
+[[nodiscard]] std::string_view name_of(Dwarf_Die die);
+[[nodiscard]] std::optional<std::uint64_t> number_of(Dwarf_Die die, unsigned attribute);
+[[nodiscard]] std::optional<Dwarf_Die> reference_of(Dwarf_Die die, unsigned attribute);
+[[nodiscard]] bool is_external(Dwarf_Die die);
+/// Unlike the others, this asks the entry itself.
+[[nodiscard]] bool has(Dwarf_Die die, unsigned attribute);
+[[nodiscard]] bool has_code(Dwarf_Die die);
+[[nodiscard]] int tag_of(Dwarf_Die die);
+/// The end of the chain of abstract origins; the entry itself if it has none.
+[[nodiscard]] Dwarf_Die origin_of(Dwarf_Die die);
+/// Without empty ones.
+[[nodiscard]] std::vector<Range> ranges_of(Dwarf_Die die);
+/// A constant whose form may not tell its sign: GCC and Clang use DW_FORM_sdata for negative ones.
+[[nodiscard]] std::optional<std::int64_t> constant_of(Dwarf_Attribute& attribute);
+
+/// From DW_AT_location, DW_AT_frame_base or, with neither, DW_AT_const_value.
+[[nodiscard]] LocationList locations_of(Dwarf_Die die, unsigned attribute);
+/// `attribute` holds the operations, or is null if they come from frame information.
+[[nodiscard]] Program translate(Dwarf_Attribute* attribute, const Dwarf_Op* operations,
+                                std::size_t count, unsigned word_size);
+
+template <typename Visitor>
+void each_child(Dwarf_Die parent, Visitor visit) {
+  Dwarf_Die child;
+  if (dwarf_child(&parent, &child) != 0) return;
+  do {
+    visit(child, dwarf_tag(&child));
+  } while (dwarf_siblingof(&child, &child) == 0);
+}
+
+}  // namespace tapvm::target

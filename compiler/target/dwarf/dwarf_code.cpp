@@ -1,0 +1,149 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "compiler/target/dwarf/dwarf_code.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace tapvm::target {
+namespace {
+
+Scope read_scope(DwarfFile& file, Dwarf_Die die, Address entry) {
+  return {std::string(name_of(die)), file.declared(die), entry, is_external(die), true};
+}
+
+/// 0 if the entry does not say.
+Address entry_of(Dwarf_Die die) {
+  Dwarf_Addr entry = 0;
+  if (dwarf_entrypc(&die, &entry) == 0) return entry;
+  const std::vector<Range> ranges = ranges_of(die);
+  return ranges.empty() ? 0 : ranges.front().begin;
+}
+
+/// GCC splits the tail off a function, and may then inline it back as a call from the function to
+/// itself, placed at the function's own declaration.
+bool is_rejoined_tail(Dwarf_Die die, Dwarf_Die parent) {
+  return origin_of(die).addr == origin_of(parent).addr &&
+         number_of(die, DW_AT_call_line) == number_of(die, DW_AT_decl_line) &&
+         number_of(die, DW_AT_call_column) == number_of(die, DW_AT_decl_column);
+}
+
+void add_inlined(DwarfFile& file, Dwarf_Die parent, Dwarf_Die function, unsigned depth,
+                 DwarfRoutine& result) {
+  if (depth > kMaxNesting) return;
+  each_child(parent, [&](Dwarf_Die die, int tag) {
+    if (tag == DW_TAG_lexical_block) add_inlined(file, die, function, depth + 1, result);
+    if (tag != DW_TAG_inlined_subroutine) return;
+    Routine& routine = result.routine;
+    Scope& scope = routine.scopes.emplace_back(read_scope(file, die, entry_of(die)));
+    scope.is_call = contains(routine.ranges, scope.entry) && !is_rejoined_tail(die, function);
+    if (!contains(routine.ranges, scope.entry)) scope.entry = routine.entry();
+    result.dies.push_back(die);
+    add_inlined(file, die, die, depth + 1, result);
+  });
+}
+
+}  // namespace
+
+std::vector<DwarfRoutine> read_routines(DwarfFile& file, Dwarf_Die unit) {
+  std::vector<DwarfRoutine> routines;
+  if (dwarf_srclang(&unit) == DW_LANG_Mips_Assembler) return routines;
+  each_child(unit, [&](Dwarf_Die die, int tag) {
+    if (tag != DW_TAG_subprogram || !has_code(die)) return;
+    std::vector<Range> ranges = ranges_of(die);
+    // The linker puts what it discarded at 0 or 1.
+    if (ranges.empty() || ranges.front().begin <= 1) return;
+    const Scope own = read_scope(file, die, ranges.front().begin);
+    routines.push_back({{file.unit_name(unit), std::move(ranges), {own}}, {die}});
+    add_inlined(file, die, die, 0, routines.back());
+  });
+  return routines;
+}
+
+std::optional<Global> read_global(DwarfTypes& types, Dwarf_Die unit, Dwarf_Die die) {
+  Global global{std::string(name_of(die)), {}, types.type_of(die), is_external(die), {}};
+  if (global.is_external) return global;
+  global.location = locations_of(die, DW_AT_location).everywhere;
+  if (global.location.empty()) return std::nullopt;
+  global.unit = types.file().unit_name(unit);
+  return global;
+}
+
+bool is_complete(const Global& global) {
+  const TypeInfo& type = global.type.stripped().info();
+  return type.kind != TypeKind::Array || type.count != 0;
+}
+
+DwarfCode::DwarfCode(std::shared_ptr<DwarfTypes> types)
+    : types_(std::move(types)), file_(types_->file()) {}
+
+DwarfCode::Routines DwarfCode::routines_of(Dwarf_Die unit) {
+  if (unit.cu != recent_unit_) {
+    recent_ = std::make_shared<const std::vector<DwarfRoutine>>(read_routines(file_, unit));
+    recent_unit_ = unit.cu;
+  }
+  return recent_;
+}
+
+void DwarfCode::each_routine(const Pattern& name, const Pattern* file, const Visitor& visit) {
+  const auto is_definition = [&](Dwarf_Die die) {
+    return tag_of(die) == DW_TAG_subprogram && !has(die, DW_AT_declaration) &&
+           name.matches(name_of(die));
+  };
+  file_.each_unit_naming(name, is_definition, [&](Dwarf_Die unit) {
+    if (file != nullptr && !file_.uses_file(unit, *file)) return true;
+    const Routines routines = routines_of(unit);
+    for (const DwarfRoutine& each : *routines) visit(each.routine);
+    return true;
+  });
+}
+
+const DwarfRoutine* DwarfCode::find(Address address) {
+  const auto in_recent = [&]() -> const DwarfRoutine* {
+    if (!recent_) return nullptr;
+    for (const DwarfRoutine& each : *recent_) {
+      if (contains(each.routine.ranges, address)) return &each;
+    }
+    return nullptr;
+  };
+  if (const DwarfRoutine* found = in_recent()) return found;
+  if (const std::optional<Dwarf_Die> unit = file_.unit_at(address)) routines_of(*unit);
+  return in_recent();
+}
+
+std::optional<Routine> DwarfCode::routine_at(Address address) {
+  const DwarfRoutine* found = find(address);
+  return found != nullptr ? std::optional(found->routine) : std::nullopt;
+}
+
+Frame DwarfCode::frame(const Routine& routine) {
+  const DwarfRoutine* found = find(routine.entry());
+  return found != nullptr ? read_frame(*types_, *found) : Frame{};
+}
+
+std::vector<Statement> DwarfCode::statements(const Routine& routine) {
+  const DwarfRoutine* found = find(routine.entry());
+  return found != nullptr ? read_statements(file_, *found) : std::vector<Statement>{};
+}
+
+std::vector<Global> DwarfCode::globals(std::string_view name, bool external_only) {
+  std::vector<Global> found;
+  std::optional<Global> external;
+  const auto has_external = [&] { return external && is_complete(*external); };
+  const auto is_wanted = [&](Dwarf_Die die) {
+    if (tag_of(die) != DW_TAG_variable || name_of(die) != name) return false;
+    return is_external(die) ? !has_external() : !external_only;
+  };
+  file_.each_unit_naming(Pattern::literal(name), is_wanted, [&](Dwarf_Die unit) {
+    each_child(unit, [&](Dwarf_Die die, int) {
+      std::optional<Global> global =
+          is_wanted(die) ? read_global(*types_, unit, die) : std::nullopt;
+      if (global && global->is_external) external = global;
+      if (global && !global->is_external) found.push_back(*global);
+    });
+    return !external_only || !has_external();
+  });
+  if (external) found.push_back(*external);
+  return found;
+}
+
+}  // namespace tapvm::target

@@ -1,0 +1,49 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "compiler/target/dwarf/dwarf_types.hpp"
+#include "compiler/target/model/debug_info.hpp"
+
+namespace tapvm::target {
+
+/// A routine with the entries that it was read from.
+struct DwarfRoutine {
+  Routine routine;
+  std::vector<Dwarf_Die> dies;  ///< One for each scope.
+};
+
+class DwarfCode final : public DebugInfo {
+ public:
+  explicit DwarfCode(std::shared_ptr<DwarfTypes> types);
+
+  void each_routine(const Pattern& name, const Pattern* file, const Visitor& visit) override;
+  std::optional<Routine> routine_at(Address address) override;
+  Frame frame(const Routine& routine) override;
+  std::vector<Statement> statements(const Routine& routine) override;
+  std::vector<Global> globals(std::string_view name, bool external_only) override;
+
+ private:
+  using Routines = std::shared_ptr<const std::vector<DwarfRoutine>>;
+
+  Routines routines_of(Dwarf_Die unit);
+  /// Valid until the next unit is read.
+  const DwarfRoutine* find(Address address);
+
+  std::shared_ptr<DwarfTypes> types_;
+  DwarfFile& file_;
+  const Dwarf_CU* recent_unit_ = nullptr;
+  Routines recent_;
+};
+
+[[nodiscard]] std::vector<DwarfRoutine> read_routines(DwarfFile& file, Dwarf_Die unit);
+[[nodiscard]] Frame read_frame(DwarfTypes& types, const DwarfRoutine& routine);
+[[nodiscard]] std::vector<Statement> read_statements(DwarfFile& file, const DwarfRoutine& routine);
+/// Nothing for a static that is only declared, or that left no trace.
+[[nodiscard]] std::optional<Global> read_global(DwarfTypes& types, Dwarf_Die unit, Dwarf_Die die);
+/// False for `extern int table[]` and the like, which another unit may say more about.
+[[nodiscard]] bool is_complete(const Global& global);
+
+}  // namespace tapvm::target

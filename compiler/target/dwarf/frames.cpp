@@ -1,0 +1,145 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// The variables of a routine, and the stack frame that they are measured from.
+#include <algorithm>
+#include <cstdlib>
+
+#include "compiler/target/dwarf/dwarf_code.hpp"
+
+namespace tapvm::target {
+namespace {
+
+Local read_local(DwarfTypes& types, Dwarf_Die die) {
+  return {std::string(name_of(die)), types.type_of(die), tag_of(die) == DW_TAG_formal_parameter,
+          locations_of(die, DW_AT_location)};
+}
+
+bool is_local(Dwarf_Die die, int tag) {
+  return tag == DW_TAG_variable && !is_external(die) && !name_of(die).empty() &&
+         dwarf_hasattr_integrate(&die, DW_AT_artificial) == 0;
+}
+
+/// An instance lists only the parameters that survive, in any order, and none of its statics.
+std::vector<Local> declared_locals(DwarfTypes& types, Dwarf_Die function) {
+  std::vector<std::pair<const void*, Dwarf_Die>> instances;
+  each_child(function, [&](Dwarf_Die die, int tag) {
+    if (tag == DW_TAG_formal_parameter) instances.emplace_back(origin_of(die).addr, die);
+  });
+  std::vector<Local> parameters;
+  std::vector<Local> statics;
+  const Dwarf_Die origin = origin_of(function);
+  each_child(origin, [&](Dwarf_Die die, int tag) {
+    if (tag == DW_TAG_formal_parameter) {
+      const auto instance = std::find_if(instances.begin(), instances.end(),
+                                         [&](const auto& each) { return each.first == die.addr; });
+      parameters.push_back(read_local(types, instance != instances.end() ? instance->second : die));
+    } else if (origin.addr != function.addr && has(die, DW_AT_location) && is_local(die, tag)) {
+      statics.push_back(read_local(types, die));
+    }
+  });
+  parameters.insert(parameters.end(), statics.begin(), statics.end());
+  return parameters;
+}
+
+void add_blocks(DwarfTypes& types, Dwarf_Die parent, Block block, unsigned depth,
+                std::vector<Block>& blocks) {
+  if (depth > kMaxNesting) return;
+  std::vector<Dwarf_Die> inner;
+  each_child(parent, [&](Dwarf_Die die, int tag) {
+    if (tag == DW_TAG_lexical_block) inner.push_back(die);
+    if (is_local(die, tag)) block.locals.push_back(read_local(types, die));
+  });
+  const Block outer{block.scope, block.ranges, {}};
+  if (!block.locals.empty()) blocks.push_back(std::move(block));
+  for (const Dwarf_Die& die : inner) {
+    Block next = outer;
+    if (has_code(die)) {
+      next.ranges = ranges_of(die);
+      if (next.ranges.empty()) continue;
+    }
+    add_blocks(types, die, std::move(next), depth + 1, blocks);
+  }
+}
+
+bool uses_frame(const LocationList& list) {
+  const auto in_program = [](const Program& program) {
+    return std::any_of(program.begin(), program.end(), [](const Operation& operation) {
+      return operation.code == Operation::kFrameOffset ||
+             operation.code == Operation::kFrameAddress;
+    });
+  };
+  return in_program(list.everywhere) ||
+         std::any_of(list.entries.begin(), list.entries.end(),
+                     [&](const LocationEntry& entry) { return in_program(entry.program); });
+}
+
+LocationList frame_addresses(DwarfFile& file, const std::vector<Range>& ranges) {
+  LocationList list;
+  Dwarf_CFI* frames = file.frames();
+  for (Range rest : ranges) {
+    Dwarf_Frame* row = nullptr;
+    while (rest.begin < rest.end && dwarf_cfi_addrframe(frames, rest.begin, &row) == 0) {
+      const std::unique_ptr<Dwarf_Frame, void (*)(void*)> guard(row, std::free);
+      Dwarf_Addr end = 0;
+      Dwarf_Op* operations = nullptr;
+      std::size_t count = 0;
+      if (dwarf_frame_info(row, nullptr, &end, nullptr) < 0 || end <= rest.begin) break;
+      if (dwarf_frame_cfa(row, &operations, &count) == 0 && count != 0) {
+        list.entries.push_back(
+            {{rest.begin, std::min(end, rest.end)},
+             translate(nullptr, operations, count, file.elf().architecture().word_size)});
+      }
+      rest.begin = end;
+    }
+  }
+  return list;
+}
+
+unsigned entry_padding(ElfFile& elf, Address entry) {
+  const std::string_view code = elf.bytes_at(entry);
+  unsigned padding = 0;
+  for (const Filler& filler : elf.architecture().fillers) {
+    if (padding < code.size() && code.substr(padding).starts_with(filler.start)) {
+      padding += filler.length;
+    }
+  }
+  return padding;
+}
+
+/// Clang drops unused parameters without renaming the function; GCC never does.
+bool follows_convention(Dwarf_Die function, const std::vector<Local>& declared) {
+  if (number_of(function, DW_AT_calling_convention).value_or(DW_CC_normal) != DW_CC_normal) {
+    return false;
+  }
+  Dwarf_Die unit;
+  Dwarf_Attribute attribute;
+  const char* producer = dwarf_formstring(
+      dwarf_attr(dwarf_diecu(&function, &unit, nullptr, nullptr), DW_AT_producer, &attribute));
+  if (producer != nullptr && std::string_view(producer).starts_with("GNU")) return true;
+  return std::none_of(declared.begin(), declared.end(),
+                      [](const Local& local) { return local.locations.empty(); });
+}
+
+}  // namespace
+
+Frame read_frame(DwarfTypes& types, const DwarfRoutine& routine) {
+  const Dwarf_Die function = routine.dies.front();
+  Frame frame;
+  frame.result = types.type_of(function);
+  frame.padding = entry_padding(types.file().elf(), routine.routine.entry());
+  for (std::uint32_t scope = 0; scope < routine.dies.size(); ++scope) {
+    Block block{scope, {}, declared_locals(types, routine.dies[scope])};
+    if (scope == 0) frame.follows_convention = follows_convention(function, block.locals);
+    add_blocks(types, routine.dies[scope], std::move(block), 0, frame.blocks);
+  }
+  const auto needs_frame = [](const Block& block) {
+    return std::any_of(block.locals.begin(), block.locals.end(),
+                       [](const Local& local) { return uses_frame(local.locations); });
+  };
+  if (std::any_of(frame.blocks.begin(), frame.blocks.end(), needs_frame)) {
+    frame.base = locations_of(function, DW_AT_frame_base);
+    frame.address = frame_addresses(types.file(), routine.routine.ranges);
+  }
+  return frame;
+}
+
+}  // namespace tapvm::target

@@ -1,0 +1,125 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Gives each line of the line table to the instance of a function that it belongs to.
+#include <algorithm>
+#include <map>
+#include <set>
+#include <tuple>
+
+#include "compiler/target/dwarf/dwarf_code.hpp"
+
+namespace tapvm::target {
+namespace {
+
+struct Row {
+  Address address = 0;
+  unsigned line = 0;
+  std::string_view file;
+};
+
+Address address_of(Dwarf_Lines* lines, std::size_t index) {
+  Dwarf_Addr address = 0;
+  dwarf_lineaddr(dwarf_onesrcline(lines, index), &address);
+  return address;
+}
+
+/// The rows that begin a statement, range by range.
+std::vector<Row> rows_of(DwarfFile& file, Dwarf_Die function, const std::vector<Range>& ranges) {
+  std::vector<Row> rows;
+  Dwarf_Die unit;
+  Dwarf_Lines* lines = nullptr;
+  std::size_t count = 0;
+  if (dwarf_getsrclines(dwarf_diecu(&function, &unit, nullptr, nullptr), &lines, &count) != 0) {
+    return rows;
+  }
+  const std::vector<std::string>& paths = file.files(unit);
+  for (const Range& range : ranges) {
+    std::size_t first = 0;
+    for (std::size_t last = count; first < last;) {
+      const std::size_t middle = first + (last - first) / 2;
+      if (address_of(lines, middle) < range.begin) {
+        first = middle + 1;
+      } else {
+        last = middle;
+      }
+    }
+    for (std::size_t i = first; i < count && address_of(lines, i) < range.end; ++i) {
+      Dwarf_Line* line = dwarf_onesrcline(lines, i);
+      bool is_statement = false;
+      bool is_end = false;
+      int number = 0;
+      Dwarf_Files* table = nullptr;
+      std::size_t path = 0;
+      dwarf_linebeginstatement(line, &is_statement);
+      dwarf_lineendsequence(line, &is_end);
+      dwarf_lineno(line, &number);
+      if (is_statement && !is_end && dwarf_line_file(line, &table, &path) == 0 &&
+          path < paths.size()) {
+        rows.push_back({address_of(lines, i), static_cast<unsigned>(number), paths[path]});
+      }
+    }
+  }
+  return rows;
+}
+
+/// Several rows can share an address, so the address alone does not tell whose a row is. Its line
+/// tells the function; the address then tells the instance.
+class Owners {
+ public:
+  explicit Owners(const DwarfRoutine& routine) : scopes_(routine.routine.scopes) {
+    for (std::uint32_t i = 0; i < scopes_.size(); ++i) {
+      by_place_[{scopes_[i].declared.file, scopes_[i].declared.line}].push_back(i);
+      ranges_.push_back(ranges_of(routine.dies[i]));
+    }
+  }
+
+  [[nodiscard]] std::optional<std::uint32_t> of(const Row& row) const {
+    auto function = by_place_.upper_bound({row.file, row.line});
+    if (function == by_place_.begin() || (--function)->first.first != row.file) return std::nullopt;
+    const std::vector<std::uint32_t>& instances = function->second;
+    const auto holder = std::find_if(instances.rbegin(), instances.rend(), [&](std::uint32_t i) {
+      return contains(ranges_[i], row.address) ||
+             (scopes_[i].is_call && scopes_[i].entry == row.address);
+    });
+    return holder != instances.rend() ? std::optional(*holder) : std::nullopt;
+  }
+
+ private:
+  const std::vector<Scope>& scopes_;
+  std::map<std::pair<std::string_view, unsigned>, std::vector<std::uint32_t>> by_place_;
+  std::vector<std::vector<Range>> ranges_;
+};
+
+void add_labels(const Routine& routine, Dwarf_Die parent, std::uint32_t scope, unsigned depth,
+                std::vector<Statement>& statements) {
+  if (depth > kMaxNesting) return;
+  each_child(parent, [&](Dwarf_Die die, int tag) {
+    if (tag == DW_TAG_lexical_block) add_labels(routine, die, scope, depth + 1, statements);
+    Dwarf_Addr address = 0;
+    if (tag != DW_TAG_label || dwarf_lowpc(&die, &address) != 0) return;
+    if (name_of(die).empty() || !contains(routine.ranges, address)) return;
+    const auto line = static_cast<unsigned>(number_of(die, DW_AT_decl_line).value_or(0));
+    statements.push_back({scope, line, address, std::string(name_of(die))});
+  });
+}
+
+}  // namespace
+
+std::vector<Statement> read_statements(DwarfFile& file, const DwarfRoutine& routine) {
+  std::vector<Statement> statements;
+  const Owners owners(routine);
+  std::set<std::pair<std::uint32_t, unsigned>> seen;
+  for (const Row& row : rows_of(file, routine.dies.front(), routine.routine.ranges)) {
+    const std::optional<std::uint32_t> scope = owners.of(row);
+    if (scope && seen.emplace(*scope, row.line).second) {
+      statements.push_back({*scope, row.line, row.address, {}});
+    }
+  }
+  for (std::uint32_t scope = 0; scope < routine.dies.size(); ++scope) {
+    add_labels(routine.routine, routine.dies[scope], scope, 0, statements);
+  }
+  std::stable_sort(statements.begin(), statements.end(),
+                   [](const Statement& a, const Statement& b) { return a.scope < b.scope; });
+  return statements;
+}
+
+}  // namespace tapvm::target

@@ -1,0 +1,200 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "compiler/target/files/elf_file.hpp"
+
+#include <fmt/core.h>
+
+#include <cstring>
+#include <utility>
+
+#include "compiler/target/error.hpp"
+
+namespace tapvm::target {
+namespace {
+
+/// Leaves 0 free, which linkers use for discarded code, and a gap after each section.
+constexpr Address kSectionSpacing = 0x1000;
+
+/// How many bytes an absolute relocation fills; 0 for any other kind.
+std::size_t relocation_width(std::uint16_t machine, std::uint64_t type) {
+  if (machine == EM_X86_64) {
+    if (type == R_X86_64_64) return 8;
+    return type == R_X86_64_32 || type == R_X86_64_32S ? 4 : 0;
+  }
+  if (machine == EM_AARCH64) {
+    if (type == R_AARCH64_ABS64) return 8;
+    return type == R_AARCH64_ABS32 ? 4 : 0;
+  }
+  return type == R_ARM_ABS32 ? 4 : 0;
+}
+
+}  // namespace
+
+ElfFile::ElfFile(std::string path) : path_(std::move(path)), mapping_(path_) {
+  char* image = mapping_.data();
+  std::size_t size = mapping_.bytes().size();
+  if (is_compressed(mapping_.bytes())) {
+    decompressed_ = decompress(mapping_.bytes(), path_);
+    image = decompressed_.data();
+    size = decompressed_.size();
+  }
+  elf_version(EV_CURRENT);
+  elf_.reset(elf_memory(image, size));
+  GElf_Ehdr header;
+  if (!elf_ || gelf_getehdr(handle(), &header) == nullptr) fail("it is not an ELF file");
+  architecture_ = find_elf_architecture(header.e_machine);
+  if (architecture_ == nullptr || header.e_ident[EI_DATA] != ELFDATA2LSB) {
+    fail("it is not for little-endian x86_64, arm or arm64");
+  }
+  is_relocatable_ = header.e_type == ET_REL;
+  read_sections();
+}
+
+void ElfFile::fail(std::string_view why) const {
+  throw Error(fmt::format("cannot use {}: {}", path_, why));
+}
+
+void ElfFile::read_sections() {
+  std::size_t count = 0;
+  std::size_t names = 0;
+  if (elf_getshdrnum(handle(), &count) != 0 || elf_getshdrstrndx(handle(), &names) != 0 ||
+      count == 0) {
+    fail("its section table is missing, so it is truncated or damaged");
+  }
+  Address next = kSectionSpacing;
+  for (std::size_t index = 0; index < count; ++index) {
+    GElf_Shdr header;
+    if (gelf_getshdr(elf_getscn(handle(), index), &header) == nullptr) fail(elf_errmsg(-1));
+    if (is_relocatable_ && (header.sh_flags & SHF_ALLOC) != 0) {
+      header.sh_addr = next;
+      next += (header.sh_size / kSectionSpacing + 2) * kSectionSpacing;
+    }
+    const char* name = elf_strptr(handle(), names, header.sh_name);
+    sections_.push_back({name != nullptr ? name : "", index, header.sh_type, header.sh_flags,
+                         header.sh_addr, header.sh_size, header.sh_link, header.sh_info});
+  }
+  data_.resize(count);
+}
+
+const Section* ElfFile::find_section(std::string_view name) const {
+  for (const Section& section : sections_) {
+    if (section.name == name && section.type != SHT_NOBITS) return &section;
+  }
+  return nullptr;
+}
+
+Elf_Data* ElfFile::data_of(const Section& section) {
+  Elf_Data*& data = data_[section.index];
+  if (data != nullptr) return data;
+  Elf_Scn* scn = elf_getscn(handle(), section.index);
+  const bool is_packed = (section.flags & SHF_COMPRESSED) != 0;
+  if (!is_packed || elf_compress(scn, 0, 0) >= 0) data = elf_getdata(scn, nullptr);
+  if (data == nullptr) fail(fmt::format("section {}: {}", section.name, elf_errmsg(-1)));
+  if (!is_relocatable_ || section.type != SHT_PROGBITS) return data;
+  for (const Section& other : sections_) {
+    const bool is_relocation = other.type == SHT_REL || other.type == SHT_RELA;
+    if (is_relocation && other.info == section.index) relocate(other, *data);
+  }
+  return data;
+}
+
+void ElfFile::relocate(const Section& relocations, Elf_Data& target) {
+  Elf_Data* table = data_of(relocations);
+  const bool has_addends = relocations.type == SHT_RELA;
+  for (int i = 0;; ++i) {
+    GElf_Rela entry{};
+    GElf_Rel plain{};
+    if (has_addends ? gelf_getrela(table, i, &entry) == nullptr
+                    : gelf_getrel(table, i, &plain) == nullptr) {
+      return;
+    }
+    if (!has_addends) entry = {plain.r_offset, plain.r_info, 0};
+    const std::size_t width =
+        relocation_width(architecture_->elf_machine, GELF_R_TYPE(entry.r_info));
+    if (width == 0) continue;
+    if (entry.r_offset > target.d_size || target.d_size - entry.r_offset < width) {
+      fail("a relocation lies outside its section");
+    }
+    char* place = static_cast<char*>(target.d_buf) + entry.r_offset;
+    auto value = static_cast<std::uint64_t>(entry.r_addend);
+    if (!has_addends) std::memcpy(&value, place, width);
+    value += symbol(GELF_R_SYM(entry.r_info)).st_value;
+    std::memcpy(place, &value, width);
+  }
+}
+
+std::string_view ElfFile::contents(const Section& section) {
+  if (section.type == SHT_NOBITS || section.size == 0) return {};
+  const Elf_Data* data = data_of(section);
+  return {static_cast<const char*>(data->d_buf), data->d_size};
+}
+
+std::string_view ElfFile::contents(std::string_view name) {
+  const Section* section = find_section(name);
+  return section != nullptr ? contents(*section) : std::string_view{};
+}
+
+std::string_view ElfFile::bytes_at(Address address) {
+  for (const Section& section : sections_) {
+    const Address offset = address - section.address;
+    if ((section.flags & SHF_ALLOC) == 0 || offset >= section.size) continue;
+    const std::string_view bytes = contents(section);
+    if (offset < bytes.size()) return bytes.substr(static_cast<std::size_t>(offset));
+  }
+  return {};
+}
+
+std::size_t ElfFile::symbol_count() {
+  if (symbols_ == nullptr) {
+    const Section* table = find_section(".symtab");
+    if (table == nullptr || table->type != SHT_SYMTAB) return 0;
+    symbols_ = data_of(*table);
+  }
+  return symbols_->d_size / gelf_fsize(handle(), ELF_T_SYM, 1, EV_CURRENT);
+}
+
+GElf_Sym ElfFile::symbol(std::size_t index) {
+  GElf_Sym symbol;
+  if ((symbols_ == nullptr && symbol_count() == 0) ||
+      gelf_getsym(symbols_, static_cast<int>(index), &symbol) == nullptr) {
+    fail("it refers to a symbol that it does not have");
+  }
+  if (is_relocatable_ && symbol.st_shndx < sections_.size()) {
+    symbol.st_value += sections_[symbol.st_shndx].address;
+  }
+  return symbol;
+}
+
+std::vector<std::uint8_t> ElfFile::build_id() {
+  for (const Section& section : sections_) {
+    if (section.type != SHT_NOTE) continue;
+    std::vector<std::uint8_t> id = find_build_id(contents(section));
+    if (!id.empty()) return id;
+  }
+  return {};
+}
+
+std::vector<std::uint8_t> find_build_id(std::string_view notes) {
+  const auto padded = [](std::uint64_t size) { return (size + 3) / 4 * 4; };
+  Elf32_Nhdr header;
+  while (notes.size() >= sizeof header) {
+    std::memcpy(&header, notes.data(), sizeof header);
+    notes.remove_prefix(sizeof header);
+    const std::uint64_t size = padded(header.n_namesz) + padded(header.n_descsz);
+    if (size > notes.size()) break;
+    if (header.n_type == NT_GNU_BUILD_ID &&
+        notes.substr(0, header.n_namesz) == std::string_view("GNU\0", 4)) {
+      const std::string_view id = notes.substr(header.n_namesz, header.n_descsz);
+      return {id.begin(), id.end()};
+    }
+    notes.remove_prefix(static_cast<std::size_t>(size));
+  }
+  return {};
+}
+
+std::string to_hex(const std::vector<std::uint8_t>& bytes) {
+  std::string text;
+  for (const std::uint8_t byte : bytes) text += fmt::format("{:02x}", byte);
+  return text;
+}
+
+}  // namespace tapvm::target

@@ -1,0 +1,78 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <gelf.h>
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "compiler/target/architecture.hpp"
+#include "compiler/target/files/file.hpp"
+#include "compiler/target/location.hpp"
+
+namespace tapvm::target {
+
+struct Section {
+  std::string_view name;
+  std::size_t index = 0;
+  std::uint32_t type = 0;
+  std::uint64_t flags = 0;
+  Address address = 0;
+  std::uint64_t size = 0;
+  std::uint32_t link = 0;
+  std::uint32_t info = 0;
+};
+
+/// A kernel image or a module, compressed or not. A module's sections are given addresses, one
+/// after another, so that it reads like a linked file.
+class ElfFile {
+ public:
+  /// Throws an Error that names the file.
+  explicit ElfFile(std::string path);
+
+  [[nodiscard]] const std::string& path() const { return path_; }
+  [[nodiscard]] Elf* handle() const { return elf_.get(); }
+  [[nodiscard]] const Architecture& architecture() const { return *architecture_; }
+  [[nodiscard]] bool is_relocatable() const { return is_relocatable_; }
+  [[nodiscard]] bool has_dwarf() const { return find_section(".debug_info") != nullptr; }
+  [[nodiscard]] std::vector<std::uint8_t> build_id();
+
+  [[nodiscard]] const std::vector<Section>& sections() const { return sections_; }
+  /// Null if the section is absent or has no bytes in this file.
+  [[nodiscard]] const Section* find_section(std::string_view name) const;
+  /// Decompressed and relocated.
+  std::string_view contents(const Section& section);
+  /// Empty if there is no such section.
+  std::string_view contents(std::string_view name);
+  /// From an address to the end of its section; empty if the file does not hold that.
+  [[nodiscard]] std::string_view bytes_at(Address address);
+
+  [[nodiscard]] std::size_t symbol_count();
+  /// Its value is an address, in a module too.
+  [[nodiscard]] GElf_Sym symbol(std::size_t index);
+
+ private:
+  void read_sections();
+  Elf_Data* data_of(const Section& section);
+  void relocate(const Section& relocations, Elf_Data& target);
+  [[noreturn]] void fail(std::string_view why) const;
+
+  std::string path_;
+  MappedFile mapping_;
+  std::string decompressed_;
+  std::unique_ptr<Elf, int (*)(Elf*)> elf_{nullptr, elf_end};
+  const Architecture* architecture_ = nullptr;
+  bool is_relocatable_ = false;
+  std::vector<Section> sections_;
+  std::vector<Elf_Data*> data_;
+  Elf_Data* symbols_ = nullptr;
+};
+
+/// The GNU build id among ELF notes; empty if there is none.
+[[nodiscard]] std::vector<std::uint8_t> find_build_id(std::string_view notes);
+[[nodiscard]] std::string to_hex(const std::vector<std::uint8_t>& bytes);
+
+}  // namespace tapvm::target

@@ -1,0 +1,19 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <vector>
+
+#include "compiler/target/architecture.hpp"
+#include "compiler/target/facts.hpp"
+
+namespace tapvm::target {
+
+/// Where the calling convention has each parameter at a function's first instruction.
+[[nodiscard]] std::vector<Location> argument_locations(const Architecture& architecture,
+                                                       Type result,
+                                                       const std::vector<Variable>& parameters);
+
+/// Where it has the result once the function has returned.
+[[nodiscard]] Location result_location(const Architecture& architecture, Type result);
+
+}  // namespace tapvm::target

@@ -1,0 +1,71 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "compiler/target/model/debug_info.hpp"
+#include "compiler/target/model/type_table.hpp"
+#include "compiler/target/symbols/symbol_table.hpp"
+
+namespace tapvm::target {
+
+/// A part that is made when it is first needed, or that is absent. Copies share it.
+template <typename T>
+class Lazy {
+ public:
+  Lazy() = default;
+  explicit Lazy(std::function<std::shared_ptr<T>()> make) : make_(std::move(make)) {}
+
+  explicit operator bool() const { return static_cast<bool>(make_); }
+  const std::shared_ptr<T>& shared() {
+    if (!*value_) *value_ = make_();
+    return *value_;
+  }
+  T& operator*() { return *shared(); }
+  T* operator->() { return &**this; }
+
+ private:
+  std::function<std::shared_ptr<T>()> make_;
+  std::shared_ptr<std::shared_ptr<T>> value_ = std::make_shared<std::shared_ptr<T>>();
+};
+
+struct Prototype {
+  Type result;
+  std::vector<Variable> parameters;  ///< Not yet located.
+};
+
+/// What BTF knows beyond types: declarations by name, without addresses.
+class Declarations {
+ public:
+  Declarations() = default;
+  Declarations(const Declarations&) = delete;
+  Declarations& operator=(const Declarations&) = delete;
+  virtual ~Declarations() = default;
+
+  virtual std::optional<Prototype> function(std::string_view name) = 0;
+  virtual std::optional<Type> variable(std::string_view name) = 0;
+};
+
+/// The parts that one source supplies for one object.
+struct Provider {
+  Source source = Source::Symbols;
+  std::string origin;  ///< The file that answers.
+  std::vector<std::uint8_t> build_id;
+  std::string advice;           ///< Where better sources were sought, and how to get one.
+  bool is_layout_used = false;  ///< See Target::layouts_used().
+  Lazy<SymbolTable> symbols;
+  Lazy<TypeTable> types;
+  Lazy<DebugInfo> debug_info;
+  Lazy<Declarations> declarations;
+  /// The routine whose variables were read last: the next question is likely about it too.
+  std::optional<std::pair<Routine, Frame>> recent;
+};
+
+}  // namespace tapvm::target

@@ -1,0 +1,224 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// The questions about data: parameters, locals, results and globals.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "compiler/target/model/convention.hpp"
+#include "compiler/target/model/evaluator.hpp"
+#include "compiler/target/model/provider.hpp"
+#include "compiler/target/object.hpp"
+
+namespace tapvm::target {
+namespace {
+
+constexpr const char* kOptimizedOut = "it was optimized out";
+constexpr const char* kNotYet = "it has no value yet at the function's entry";
+
+/// Throws unless debug information covers the site.
+const std::pair<Routine, Frame>& routine_of(Object& object, const Site& site) {
+  Provider& provider = object.provider();
+  if (!provider.recent || provider.recent->first.entry() != site.routine) {
+    std::optional<Routine> routine;
+    if (site.routine != 0) routine = provider.debug_info->routine_at(site.routine);
+    if (!routine) throw object.missing(fmt::format("reading variables in '{}'", site.function));
+    Frame frame = provider.debug_info->frame(*routine);
+    provider.recent.emplace(std::move(*routine), std::move(frame));
+  }
+  return *provider.recent;
+}
+
+/// BTF knows functions only by name.
+Prototype prototype_of(Object& object, const Site& site) {
+  Provider& provider = object.provider();
+  const std::string what = fmt::format("reading variables in '{}'", site.function);
+  if (!provider.declarations || !site.is_entry) throw object.missing(what);
+  for (const Symbol& alias : provider.symbols->at(site.address)) {
+    std::optional<Prototype> prototype = provider.declarations->function(base_name(alias.name));
+    if (!prototype) continue;
+    if (provider.symbols->unique(alias.name)) return std::move(*prototype);
+    throw object.missing(what + ", a name that several functions share,");
+  }
+  throw object.missing(what);
+}
+
+std::vector<Variable> parameters_by_prototype(Object& object, const Site& site) {
+  Prototype prototype = prototype_of(object, site);
+  std::vector<Variable>& parameters = prototype.parameters;
+  const std::vector<Location> locations =
+      argument_locations(object.architecture(), prototype.result, parameters);
+  for (std::size_t i = 0; i < parameters.size(); ++i) {
+    parameters[i].location =
+        site.instance == Instance::Whole
+            ? locations[i]
+            : Location::gone(
+                  "the compiler changed this function's parameters, and only DWARF or "
+                  "an index says how");
+  }
+  return parameters;
+}
+
+/// Whether a place that is given for the whole function holds before its prologue has run.
+bool holds_at_entry(const Local& local) {
+  const Operation& first = local.locations.everywhere.front();
+  if (first.code == Operation::kFrameOffset) return local.is_parameter && first.operand >= 0;
+  if (first.code == Operation::kRegister) return local.is_parameter;
+  return first.code != Operation::kRegisterValue;
+}
+
+Location locate(Object& object, const Local& local, const Moment& moment, bool is_entry) {
+  const LocationList& list = local.locations;
+  if (list.empty()) return Location::gone(kOptimizedOut);
+  if (moment.is_routine_entry && !list.everywhere.empty() && !holds_at_entry(local)) {
+    return Location::gone(kNotYet);
+  }
+  const bool on_arrival = is_entry && local.is_parameter;
+  const Program* program = program_at(list, moment.address, on_arrival);
+  if (program == nullptr && on_arrival && moment.is_routine_entry) {
+    program = program_at(list, moment.address + moment.frame->padding, true);
+  }
+  if (program == nullptr) return Location::gone("the compiler kept no copy of it at this address");
+  return evaluate(object, *program, moment);
+}
+
+/// At the entry of an ordinary function the convention is surer than any location list. A line
+/// that begins at that address may already have changed a parameter, so there it only fills gaps.
+void apply_convention(const Architecture& architecture, Type result, bool is_entry,
+                      std::vector<Variable>& variables) {
+  const std::vector<Variable> parameters(
+      variables.begin(), std::find_if(variables.begin(), variables.end(),
+                                      [](const Variable& each) { return !each.is_parameter; }));
+  const std::vector<Location> locations = argument_locations(architecture, result, parameters);
+  for (std::size_t i = 0; i < locations.size(); ++i) {
+    const bool is_wanted = is_entry || variables[i].location.why_gone == kNotYet;
+    if (is_wanted && !locations[i].is_gone()) variables[i].location = locations[i];
+  }
+}
+
+/// Drops the nameless, and each variable that a later one of its name hides.
+std::vector<Variable> visible(std::vector<Variable> variables) {
+  std::vector<Variable> result;
+  for (Variable& variable : variables) {
+    std::erase_if(result, [&](const Variable& outer) { return outer.name == variable.name; });
+    if (!variable.name.empty()) result.push_back(std::move(variable));
+  }
+  return result;
+}
+
+std::optional<Global> choose_global(std::vector<Global> candidates, std::string_view file,
+                                    std::string_view near_unit) {
+  const auto narrow = [&](const auto& keep) {
+    if (std::none_of(candidates.begin(), candidates.end(), keep)) return false;
+    std::erase_if(candidates, [&](const Global& global) { return !keep(global); });
+    return true;
+  };
+  const auto is_external = [](const Global& global) { return global.is_external; };
+  if (!file.empty()) {
+    const Pattern pattern(file);
+    const auto is_in_file = [&](const Global& global) {
+      return !global.is_external && pattern.matches_path(global.unit);
+    };
+    if (!narrow(is_in_file) && !narrow(is_external)) return std::nullopt;
+  }
+  narrow([&](const Global& global) { return !global.is_external && global.unit == near_unit; });
+  narrow(is_external);
+  if (candidates.empty()) return std::nullopt;
+  const Global& first = candidates.front();
+  if (candidates.size() == 1) return first;
+  throw Error(fmt::format("{} files have a static variable '{}', among them {} and {}",
+                          candidates.size(), first.name, first.unit, candidates[1].unit),
+              fmt::format("name the file, as in @var(\"{}@{}\")", first.name, first.unit));
+}
+
+Variable at_symbol(Object& object, const Symbol& symbol, Type type) {
+  const Program program{{Operation::kAddress, static_cast<std::int64_t>(symbol.address)}};
+  return {symbol.name, type, evaluate(object, program, {}), false, symbol.is_per_cpu};
+}
+
+}  // namespace
+
+std::vector<Variable> Object::variables(const Site& site) {
+  provider_->is_layout_used = true;
+  if (!has_debug_info()) return visible(parameters_by_prototype(*this, site));
+  const auto& [routine, frame] = routine_of(*this, site);
+  const Moment moment{&frame, site.address, site.address == routine.entry()};
+  const bool is_own_entry = moment.is_routine_entry && site.scope == 0;
+
+  std::vector<Variable> found;
+  for (const Block& block : frame.blocks) {
+    if (block.scope != site.scope) continue;
+    if (!block.ranges.empty() && !contains(block.ranges, site.address)) continue;
+    for (const Local& local : block.locals) {
+      found.push_back({local.name, local.type, locate(*this, local, moment, site.is_entry),
+                       local.is_parameter, false});
+    }
+  }
+  if (is_own_entry && site.instance == Instance::Whole && frame.follows_convention) {
+    apply_convention(architecture_, frame.result, site.is_entry, found);
+  }
+  return visible(std::move(found));
+}
+
+std::optional<Variable> Object::return_value(const Site& site) {
+  provider_->is_layout_used = true;
+  if (site.instance == Instance::Inlined) {
+    throw Error(fmt::format("'{}' is inlined here, so it does not return", site.function));
+  }
+  Variable result;
+  result.name = "return";
+  bool is_kept = site.instance != Instance::Fragment;
+  if (has_debug_info()) {
+    const Frame& frame = routine_of(*this, site).second;
+    result.type = frame.result;
+    is_kept = is_kept && frame.follows_convention;
+  } else {
+    result.type = prototype_of(*this, site).result;
+  }
+  if (result.type.stripped()->kind == TypeKind::Void) return std::nullopt;
+
+  // Of the passes that clone, only this one removes results.
+  for (const Symbol& symbol : provider_->symbols->at(site.address)) {
+    is_kept = is_kept && symbol.name.find(".isra") == std::string::npos;
+  }
+  result.location = is_kept ? result_location(architecture_, result.type)
+                            : Location::gone(
+                                  "the compiler rewrote this copy of the function, and "
+                                  "may have removed its result");
+  return result;
+}
+
+std::optional<Variable> Object::global(std::string_view name, std::string_view file,
+                                       const Site* near) {
+  provider_->is_layout_used = true;
+  std::vector<Symbol> named = provider_->symbols->named(name);
+  std::erase_if(named, [](const Symbol& symbol) { return symbol.is_code; });
+  if (!has_debug_info()) {
+    if (named.empty() && has_types()) return std::nullopt;
+    std::optional<Type> type;
+    if (provider_->declarations && named.size() == 1)
+      type = provider_->declarations->variable(name);
+    if (!type) throw missing(fmt::format("the type of the variable '{}'", name));
+    return at_symbol(*this, named.front(), *type);
+  }
+
+  const auto external =
+      std::find_if(named.begin(), named.end(), [](const Symbol& each) { return each.is_global; });
+  const bool has_external = external != named.end();
+  std::vector<Global> candidates =
+      provider_->debug_info->globals(name, has_external && named.size() == 1);
+  std::erase_if(candidates, [&](const Global& each) { return each.is_external && !has_external; });
+  const bool is_near = near != nullptr && near->routine != 0 && candidates.size() > 1;
+  const std::optional<Global> chosen = choose_global(
+      std::move(candidates), file, is_near ? routine_of(*this, *near).first.unit : std::string());
+  if (!chosen) return std::nullopt;
+  if (chosen->is_external) return at_symbol(*this, *external, chosen->type);
+
+  Variable variable{chosen->name, chosen->type, evaluate(*this, chosen->location, {})};
+  variable.is_per_cpu = std::any_of(named.begin(), named.end(), [&](const Symbol& symbol) {
+    return symbol.is_per_cpu && !chosen->location.empty() &&
+           symbol.address == static_cast<Address>(chosen->location.front().operand);
+  });
+  return variable;
+}
+
+}  // namespace tapvm::target

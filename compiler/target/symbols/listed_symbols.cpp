@@ -1,0 +1,117 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <elf.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+
+#include "compiler/target/error.hpp"
+#include "compiler/target/files/file.hpp"
+#include "compiler/target/symbols/readers.hpp"
+#include "compiler/target/symbols/symbol_list.hpp"
+
+namespace tapvm::target {
+namespace {
+
+/// "ADDRESS TYPE NAME", and "\t[MODULE]" for a module's symbol.
+struct Line {
+  Address address = 0;
+  char type = 0;
+  std::string_view name;
+  std::string_view module;
+};
+
+/// Consumes the hexadecimal digits at the start of `text`.
+Address take_hex(std::string_view& text) {
+  Address value = 0;
+  const char* end = std::from_chars(text.data(), text.data() + text.size(), value, 16).ptr;
+  text.remove_prefix(static_cast<std::size_t>(end - text.data()));
+  return value;
+}
+
+std::optional<Line> parse_line(std::string_view text) {
+  Line line;
+  line.address = take_hex(text);
+  if (text.size() < 4 || text[0] != ' ' || text[2] != ' ') return std::nullopt;
+  line.type = text[1];
+  line.name = text.substr(3);
+  if (text.back() == ']') {
+    const std::size_t bracket = line.name.rfind("\t[");
+    if (bracket == std::string_view::npos) return std::nullopt;
+    line.module = line.name.substr(bracket + 2, line.name.size() - bracket - 3);
+    line.name = line.name.substr(0, bracket);
+  }
+  return line;
+}
+
+/// The linker's labels are listed as text, but are not functions.
+bool is_marker(std::string_view name) {
+  if (!name.starts_with('_')) return false;
+  return name.ends_with("_text_start") || name.ends_with("_text_end") || name == "_text" ||
+         name == "_stext" || name == "_etext" || name == "_sinittext" || name == "_einittext" ||
+         name == "__init_begin" || name == "__init_end" || name.ends_with("_thunk_start") ||
+         name.ends_with("_thunk_end");
+}
+
+/// Lines of the form "0xBEGIN-0xEND\tNAME".
+void add_blacklist(const std::string& path, std::vector<ForbiddenRange>& ranges) {
+  each_line(path, [&](std::string_view text) {
+    Range range;
+    for (Address* bound : {&range.begin, &range.end}) {
+      text.remove_prefix(std::min(text.find('x') + 1, text.size()));
+      *bound = take_hex(text);
+    }
+    ranges.push_back({range, Restriction::Blacklist});
+    return true;
+  });
+}
+
+}  // namespace
+
+std::shared_ptr<SymbolTable> read_listed_symbols(const SymbolListing& listing,
+                                                 const Architecture& architecture) {
+  auto names = std::make_shared<std::string>();
+  std::vector<SymbolList::Entry> entries;
+  bool hides_addresses = true;
+  bool is_per_cpu = false;
+  each_line(listing.path, [&](std::string_view text) {
+    const std::optional<Line> line = parse_line(text);
+    if (!line) return true;
+    // Each object's symbols come together, the kernel's first.
+    if (line->module != listing.module) return entries.empty();
+    if (is_noise(line->name)) return true;
+    if (line->name.starts_with("__per_cpu_")) {
+      is_per_cpu = line->name == "__per_cpu_start" || (is_per_cpu && line->name != "__per_cpu_end");
+    }
+    const char type = line->type;
+    const bool is_text = type == 't' || type == 'T' || type == 'w' || type == 'W';
+    hides_addresses = hides_addresses && line->address == 0;
+    entries.push_back({.address = line->address,
+                       .name = static_cast<std::uint32_t>(names->size()),
+                       .section = static_cast<std::uint16_t>(!listing.module.empty() && !is_text),
+                       .is_code = is_text && !is_marker(line->name),
+                       .is_global = type >= 'A' && type <= 'Z',
+                       .is_per_cpu = is_per_cpu && !is_text});
+    names->append(line->name).push_back('\0');
+    return true;
+  });
+  if (entries.empty()) {
+    throw Error(fmt::format("{} lists no symbols of {}", listing.path,
+                            listing.module.empty() ? "the kernel" : listing.module));
+  }
+  if (hides_addresses) {
+    Address next = 0;
+    for (SymbolList::Entry& entry : entries) entry.address = ++next;
+  }
+
+  const bool is_x86 = architecture.elf_machine == EM_X86_64;
+  const auto read_forbidden = [listing, is_x86](SymbolTable& symbols) {
+    std::vector<ForbiddenRange> ranges = marked_ranges(symbols, is_x86);
+    if (!symbols.hides_addresses()) add_blacklist(listing.blacklist, ranges);
+    return ranges;
+  };
+  return std::make_shared<SymbolList>(std::move(entries), *names, names, read_forbidden,
+                                      hides_addresses);
+}
+
+}  // namespace tapvm::target

@@ -1,0 +1,120 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "compiler/target/target.hpp"
+
+#include <fmt/core.h>
+
+#include <map>
+#include <utility>
+
+#include "compiler/target/indexer/indexer.hpp"
+#include "compiler/target/object.hpp"
+#include "compiler/target/search/finder.hpp"
+
+namespace tapvm::target {
+
+struct Target::State {
+  explicit State(TargetOptions options) : finder(std::move(options)) {}
+
+  Finder finder;
+  /// The kernel is "". Null for a module that was not found.
+  std::map<std::string, std::unique_ptr<Object>> objects;
+};
+
+std::optional<Source> parse_source(std::string_view name) {
+  if (name == "index") return Source::Index;
+  if (name == "dwarf") return Source::Dwarf;
+  if (name == "btf") return Source::Btf;
+  if (name == "symbols") return Source::Symbols;
+  return std::nullopt;
+}
+
+Target::Target(TargetOptions options) : state_(std::make_unique<State>(std::move(options))) {}
+
+Target::~Target() = default;
+
+const Architecture& Target::architecture() {
+  return state_->finder.installation().architecture();
+}
+
+const std::string& Target::release() {
+  return state_->finder.installation().release();
+}
+
+const std::vector<std::uint8_t>& Target::build_id() {
+  return state_->finder.installation().build_id();
+}
+
+bool Target::has_config() {
+  return state_->finder.installation().config().has_value();
+}
+
+std::string Target::config(std::string_view name) {
+  Installation& kernel = state_->finder.installation();
+  if (const std::optional<std::string>& text = kernel.config()) return config_value(*text, name);
+  throw Error(
+      fmt::format("{} needs the configuration of kernel {}, which was not found", name, release()),
+      "copy the kernel's .config to one of these places, or use an index:" +
+          as_lines(kernel.config_places()));
+}
+
+Object& Target::kernel() {
+  std::unique_ptr<Object>& object = state_->objects[""];
+  if (!object) {
+    const Architecture& machine = architecture();
+    object = std::make_unique<Object>("", machine, state_->finder.provider({}), nullptr);
+  }
+  return *object;
+}
+
+Object* Target::module(std::string_view name) {
+  if (name.empty()) return nullptr;
+  const bool is_path = name.find('/') != std::string_view::npos;
+  const std::string canonical =
+      is_path ? state_->finder.adopt_module(std::string(name)) : canonical_module_name(name);
+  std::unique_ptr<Object>& object = state_->objects[canonical];
+  if (!object) {
+    if (std::unique_ptr<Provider> provider = state_->finder.provider(canonical)) {
+      object = std::make_unique<Object>(canonical, architecture(), std::move(provider), &kernel());
+    }
+  }
+  return object.get();
+}
+
+std::vector<std::string> Target::module_names(std::string_view pattern) {
+  const Pattern wanted(canonical_module_name(pattern));
+  std::vector<std::string> names = state_->finder.module_names();
+  std::erase_if(names, [&](const std::string& name) { return !wanted.matches(name); });
+  return names;
+}
+
+void Target::make_index([[maybe_unused]] const std::string& path,
+                        [[maybe_unused]] const Progress& progress) {
+#if TAPVM_DWARF
+  // An index that is already there has no say in the new one.
+  TargetOptions options = state_->finder.installation().options();
+  options.index.clear();
+  options.source = Source::Dwarf;
+  Finder finder(std::move(options));
+  write_index(finder, path, progress);
+#else
+  throw Error("this build of tapvm does not read DWARF, so it cannot make an index",
+              "make it on the machine that built the kernel, and copy it here");
+#endif
+}
+
+std::vector<std::string> Target::layouts_used() const {
+  std::vector<std::string> names;
+  for (const auto& [name, object] : state_->objects) {
+    if (object && object->provider().is_layout_used) names.push_back(name);
+  }
+  // A module's types include the kernel's.
+  if (!names.empty() && !names.front().empty()) names.insert(names.begin(), "");
+  return names;
+}
+
+std::vector<std::string> Target::consulted_files() const {
+  const std::set<std::string>& paths = state_->finder.installation().consulted();
+  return {paths.begin(), paths.end()};
+}
+
+}  // namespace tapvm::target
