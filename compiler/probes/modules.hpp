@@ -1,0 +1,22 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "compiler/diagnostics/diagnostic.hpp"
+#include "compiler/target/object.hpp"
+#include "compiler/target/target.hpp"
+
+namespace tapvm::probes {
+
+// What a script calls a module: "kernel", a module's name, or the path of a .ko. Null if unknown.
+target::Object* find_object(target::Target& target, std::string_view name);
+
+// The error for a name that find_object() does not know.
+CompileError unknown_module(target::Target& target, std::string_view name);
+
+// "the kernel" or "module 'fuse'"
+std::string describe(const target::Object& object);
+
+}  // namespace tapvm::probes

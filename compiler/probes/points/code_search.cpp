@@ -1,0 +1,172 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "compiler/probes/points/code_search.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "compiler/diagnostics/text.hpp"
+#include "compiler/probes/modules.hpp"
+#include "compiler/probes/points/site_list.hpp"
+
+namespace tapvm::probes {
+namespace {
+
+using target::Instance;
+using Sites = std::vector<target::Site>;
+
+unsigned distance(unsigned left, unsigned right) {
+  return left > right ? left - right : right - left;
+}
+
+bool starts_statement(target::Object& object, const target::Site& site) {
+  const Sites statements = object.statements({.name = site.function, .file = {}});
+  return std::any_of(statements.begin(), statements.end(),
+                     [&](const target::Site& each) { return each.address == site.address; });
+}
+
+}  // namespace
+
+CodeSearch::CodeSearch(const ProbePoint& point) : point_(point), code_(point.components.at(1)) {
+  if (code_.argument.kind == ExprKind::kString) pattern_ = CodePattern::parse(code_);
+}
+
+Sites CodeSearch::find(target::Object& object) const {
+  Sites found;
+  std::set<target::Address> seen;
+  const auto keep = [&](Sites sites) {
+    for (target::Site& site : sites) {
+      if (wants(site) && seen.insert(site.address).second) found.push_back(std::move(site));
+    }
+  };
+  if (!pattern_) {
+    keep(at_address(object));
+    return found;
+  }
+  for (const target::FunctionQuery& query : pattern_->queries) keep(search(object, query));
+  return found;
+}
+
+bool CodeSearch::wants(const target::Site& site) const {
+  if (has("exported") && !site.is_external) return false;
+  if (site.instance != Instance::Inlined) return !has("inline");
+  return !has("call") && !has("return") && !has("exported");
+}
+
+Sites CodeSearch::search(target::Object& object, target::FunctionQuery query) const {
+  if (const Component* label = point_.find("label")) {
+    return object.labels(query, label->argument.text);
+  }
+  if (is_statement() && pattern_->has_lines) {
+    Sites sites = object.statements(query);
+    return sites.empty() && has("nearest") ? nearest(object, query) : sites;
+  }
+  if (has("inline") && !object.has_debug_info()) throw object.missing("probing inlined code");
+  query.inlined = !has("call") && !has("return") && !has("exported");
+  return object.functions(query);
+}
+
+Sites CodeSearch::at_address(target::Object& object) const {
+  const auto address = static_cast<target::Address>(code_.argument.number);
+  const std::optional<target::Symbol> symbol = object.symbol_at(address);
+  if (!symbol) return {};
+  const std::optional<target::Site> site =
+      object.site_at(is_statement() ? address : symbol->address);
+  if (!site || (site->address != symbol->address && !starts_statement(object, *site))) return {};
+  return {*site};
+}
+
+// In each function that spans the query's lines, the statements of the line closest to the first.
+Sites CodeSearch::nearest(target::Object& object, const target::FunctionQuery& query) const {
+  Sites found;
+  std::set<std::pair<std::string, std::string>> seen;
+  for (const target::Site& owner :
+       object.functions(query.relative_lines ? pattern_->without_lines() : query)) {
+    if (!seen.emplace(owner.function, owner.place.file).second) continue;
+    const unsigned wanted = query.first_line + (query.relative_lines ? owner.place.line : 0);
+    const Sites all = object.statements({.name = owner.function, .file = owner.place.file});
+    // Of two that are equally near, the later is the statement that the line leads up to.
+    const auto closer = [&](const target::Site& left, const target::Site& right) {
+      return std::pair(distance(left.place.line, wanted), right.place.line) <
+             std::pair(distance(right.place.line, wanted), left.place.line);
+    };
+    const auto best = std::min_element(all.begin(), all.end(), closer);
+    for (const target::Site& site : all) {
+      if (site.place.line == best->place.line) found.push_back(site);
+    }
+  }
+  return found;
+}
+
+CompileError CodeSearch::explain(target::Object& object) const {
+  if (!pattern_) {
+    return CompileError(code_.location,
+                        fmt::format("{} has no such {} at {:#x}", describe(object), code_.name,
+                                    static_cast<target::Address>(code_.argument.number)))
+        .hint("give the address as it was linked (see System.map), not as /proc/kallsyms has it");
+  }
+  // Nobody reads why an optional point failed, and finding out is slow.
+  if (point_.optional) return {code_.location, "no match"};
+  const Sites named = object.functions(pattern_->without_lines());
+  if (named.empty()) return no_function(object);
+  if (has("label")) return no_label(object);
+  if (std::none_of(named.begin(), named.end(),
+                   [&](const target::Site& site) { return wants(site); })) {
+    return wrong_instance(named.front());
+  }
+  return no_line(object);
+}
+
+CompileError CodeSearch::no_function(target::Object& object) const {
+  const std::string& name = pattern_->name();
+  const bool has_file = !pattern_->file().empty();
+  CompileError error(code_.location,
+                     fmt::format("{} has no function {}{}", describe(object), quote(name),
+                                 has_file ? " in " + quote(pattern_->file()) : ""));
+  if (has_file && !target::is_pattern(name)) {
+    const Sites elsewhere = object.functions({.name = name, .file = {}});
+    if (!elsewhere.empty() && !elsewhere.front().place.file.empty()) {
+      return std::move(error).hint("there is one in " + elsewhere.front().place.file);
+    }
+  }
+  error = std::move(error).hint(suggest_function(object, name));
+  if (object.has_debug_info()) return error;
+  const target::Error missing = object.missing("finding a function that is always inlined");
+  return std::move(error).hint(missing.what()).hint(missing.hint());
+}
+
+CompileError CodeSearch::no_line(target::Object& object) const {
+  CompileError error(code_.location, fmt::format("no code of {} is at {}", describe(object),
+                                                 quote(code_.argument.text)));
+  const Sites close = nearest(object, pattern_->queries.front());
+  if (close.empty() || !is_statement()) return error;
+  return std::move(error).hint(fmt::format(
+      "the nearest line with code is {}; .nearest would choose it", close.front().place.line));
+}
+
+CompileError CodeSearch::no_label(target::Object& object) const {
+  const Component& label = *point_.find("label");
+  std::set<std::string> names;
+  for (const target::Site& site : object.labels(pattern_->without_lines(), "*")) {
+    names.insert(site.label);
+  }
+  return CompileError(label.location,
+                      fmt::format("{} has no label {} with code of its own",
+                                  quote(code_.argument.text), quote(label.argument.text)))
+      .hint(suggest(label.argument.text, {names.begin(), names.end()}));
+}
+
+CompileError CodeSearch::wrong_instance(const target::Site& site) const {
+  const auto error = [&](std::string_view why, std::string hint) {
+    return CompileError(code_.location, fmt::format("'{}' {}", site.function, why))
+        .hint(std::move(hint));
+  };
+  if (has("inline")) return error("is never inlined", "leave out .inline");
+  if (has("exported") && !site.is_external) return error("is static", "leave out .exported");
+  return error("is always inlined, so it has no call and no return",
+               "probe it with no suffix, or probe a function that calls it");
+}
+
+}  // namespace tapvm::probes

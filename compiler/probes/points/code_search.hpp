@@ -1,0 +1,43 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "compiler/diagnostics/diagnostic.hpp"
+#include "compiler/probes/points/pattern.hpp"
+#include "compiler/target/object.hpp"
+
+namespace tapvm::probes {
+
+// Finds the code that a function or statement probe point means, in one object at a time.
+class CodeSearch {
+ public:
+  explicit CodeSearch(const ProbePoint& point);
+
+  // Each address once.
+  std::vector<target::Site> find(target::Object& object) const;
+  // Why find() found nothing there.
+  CompileError explain(target::Object& object) const;
+
+  bool is_statement() const { return code_.name == "statement"; }
+
+ private:
+  bool has(std::string_view component) const { return point_.find(component) != nullptr; }
+  bool wants(const target::Site& site) const;
+  std::vector<target::Site> search(target::Object& object, target::FunctionQuery query) const;
+  std::vector<target::Site> at_address(target::Object& object) const;
+  std::vector<target::Site> nearest(target::Object& object,
+                                    const target::FunctionQuery& query) const;
+
+  CompileError no_function(target::Object& object) const;
+  CompileError no_line(target::Object& object) const;
+  CompileError no_label(target::Object& object) const;
+  CompileError wrong_instance(const target::Site& site) const;
+
+  const ProbePoint& point_;
+  const Component& code_;
+  std::optional<CodePattern> pattern_;  // Nothing if the point gives an address.
+};
+
+}  // namespace tapvm::probes

@@ -1,0 +1,51 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "compiler/probes/points/hazards.hpp"
+
+#include <array>
+
+namespace tapvm::probes {
+namespace {
+
+// What the kernel's own blacklist leaves out.
+struct Hazard {
+  std::string_view architecture;  // Empty for all.
+  std::string_view pattern;
+  bool returns_only;
+  std::string_view reason;
+};
+
+constexpr std::string_view kInTrap = "it runs while a probe's own trap is being taken";
+constexpr std::string_view kPatched = "the kernel rewrites its code while running";
+constexpr std::string_view kNoReturn = "it does not return as an ordinary function does";
+
+constexpr std::array kHazards{
+    Hazard{"arm", "_raw_spin_lock_irqsave", false, kInTrap},
+    Hazard{"arm", "_raw_spin_unlock_irqrestore", false, kInTrap},
+    Hazard{"arm", "__und_*", false, kInTrap},
+    Hazard{"arm", "call_undef_hook", false, kInTrap},
+    Hazard{"arm", "__gnu_mcount_nc", false, kPatched},
+    Hazard{"x86_64", "__SCT__*", false, kPatched},
+    Hazard{"x86_64", "__fentry__", false, kPatched},
+    Hazard{"", "ftrace_*call*", false, kPatched},
+    Hazard{"", "*.cold*", true, kNoReturn},
+    Hazard{"", "__switch_to*", true, kNoReturn},
+    Hazard{"", "ret_from_*", true, kNoReturn},
+    Hazard{"", "return_to_handler", true, kNoReturn},
+};
+
+}  // namespace
+
+std::optional<std::string> why_unsafe(target::Object& object, target::Address address,
+                                      std::string_view function, bool returns) {
+  if (object.name() == "tapvm") return "it is part of the tracer itself";
+  for (const Hazard& hazard : kHazards) {
+    if ((returns || !hazard.returns_only) &&
+        (hazard.architecture.empty() || hazard.architecture == object.architecture().name) &&
+        target::matches(hazard.pattern, function)) {
+      return std::string(hazard.reason);
+    }
+  }
+  return object.why_unprobeable(address);
+}
+
+}  // namespace tapvm::probes

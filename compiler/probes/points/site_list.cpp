@@ -1,0 +1,103 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "compiler/probes/points/site_list.hpp"
+
+#include <fmt/core.h>
+
+#include <set>
+#include <utility>
+
+#include "compiler/diagnostics/text.hpp"
+#include "compiler/probes/points/hazards.hpp"
+
+namespace tapvm::probes {
+namespace {
+
+constexpr std::int64_t kMostActive = 1 << 16;
+constexpr std::size_t kNamesShown = 8;
+
+std::string some_of(const std::set<std::string>& names) {
+  std::string text;
+  std::size_t shown = 0;
+  for (const std::string& name : names) {
+    if (shown == kNamesShown) return fmt::format("{} and {} more", text, names.size() - shown);
+    text += (shown++ == 0 ? "" : ", ") + name;
+  }
+  return text;
+}
+
+}  // namespace
+
+SiteList::SiteList(const ProbePoint& point)
+    : point_(point), returns_(point.find("return") != nullptr) {
+  if (const Component* limit = point.find("maxactive")) {
+    if (limit->argument.number < 0 || limit->argument.number > kMostActive) {
+      throw CompileError(limit->location,
+                         fmt::format("maxactive must be from 0 to {}", kMostActive));
+    }
+    max_active_ = static_cast<std::uint32_t>(limit->argument.number);
+  }
+}
+
+std::string SiteList::suffix(std::size_t first) const {
+  ProbePoint rest;
+  for (std::size_t i = first; i < point_.components.size(); ++i) {
+    const Component& component = point_.components[i];
+    if (component.name != "label" && component.name != "nearest") {
+      rest.components.push_back(component);
+    }
+  }
+  const char* mark = point_.sufficient ? "!" : point_.optional ? "?" : "";
+  return (rest.components.empty() ? "" : "." + rest.text()) + mark;
+}
+
+bool SiteList::admit(target::Object& object, target::Address address, std::string_view function) {
+  std::optional<std::string> reason = why_unsafe(object, address, function, returns_);
+  if (!reason) return true;
+  refusals_.push_back({std::string(function), *std::move(reason), object.is_init_code(address)});
+  return false;
+}
+
+void SiteList::add(target::SymbolicAddress address, std::string point, std::string function,
+                   std::shared_ptr<const TargetScope> scope) {
+  sites_.push_back({{.kind = returns_ ? SiteKind::kKretprobe : SiteKind::kKprobe,
+                     .module = std::move(address.module),
+                     .symbol = std::move(address.symbol),
+                     .offset = address.offset,
+                     .max_active = max_active_,
+                     .point = std::move(point),
+                     .function = std::move(function)},
+                    std::move(scope)});
+}
+
+std::vector<ResolvedSite> SiteList::finish(Diagnostics& warnings) && {
+  if (sites_.empty()) {
+    const Refusal& first = refusals_.at(0);
+    throw CompileError(point_.location,
+                       fmt::format("'{}' cannot be probed: {}", first.function, first.reason))
+        .hint("probe one of its callers instead");
+  }
+  std::set<std::string> names;
+  for (const Refusal& refusal : refusals_) {
+    if (!refusal.is_harmless) names.insert(refusal.function);
+  }
+  if (!names.empty()) {
+    warnings.warning(point_.location, fmt::format("left out places that are unsafe to probe, in {}",
+                                                  some_of(names)));
+  }
+  return std::move(sites_);
+}
+
+std::string suggest_function(target::Object& object, const std::string& name) {
+  if (target::is_pattern(name)) return {};
+  std::set<std::string> close;
+  for (const target::Symbol& symbol : object.symbols("*")) {
+    const std::string_view bare = symbol.name.substr(0, symbol.name.find('.'));
+    if (symbol.is_code && bare != name && bare.size() + 2 >= name.size() &&
+        bare.size() <= name.size() + 2) {
+      close.emplace(bare);
+    }
+  }
+  return suggest(name, {close.begin(), close.end()});
+}
+
+}  // namespace tapvm::probes

@@ -1,0 +1,50 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "compiler/sema/provider.hpp"
+#include "compiler/target/object.hpp"
+
+namespace tapvm::probes {
+
+// Gathers the kprobes of one probe point, and accounts for the places that it has to refuse.
+class SiteList {
+ public:
+  explicit SiteList(const ProbePoint& point);
+
+  bool returns() const { return returns_; }
+  // The components from `first` on, as pp() shows them: ".return.maxactive(5)".
+  std::string suffix(std::size_t first) const;
+
+  // Whether a probe may go there. If not, the refusal is noted.
+  bool admit(target::Object& object, target::Address address, std::string_view function);
+  void add(target::SymbolicAddress address, std::string point, std::string function,
+           std::shared_ptr<const TargetScope> scope);
+
+  // Nothing was found at all, not even something to refuse.
+  bool empty() const { return sites_.empty() && refusals_.empty(); }
+  // Refusals are a warning, or an error if nothing else is left.
+  std::vector<ResolvedSite> finish(Diagnostics& warnings) &&;
+
+ private:
+  struct Refusal {
+    std::string function;
+    std::string reason;
+    bool is_harmless;  // The code can never run again, so no hit is lost.
+  };
+
+  const ProbePoint& point_;
+  bool returns_;
+  std::uint32_t max_active_ = 0;
+  std::vector<ResolvedSite> sites_;
+  std::vector<Refusal> refusals_;
+};
+
+// A hint that names the object's functions that are spelt much like `name`, or "".
+std::string suggest_function(target::Object& object, const std::string& name);
+
+}  // namespace tapvm::probes

@@ -1,0 +1,12 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include "compiler/sema/provider.hpp"
+#include "compiler/target/target.hpp"
+
+namespace tapvm {
+
+// Adds the probe points in kernel code and sets the global scope. Asks nothing of the target yet.
+void add_kernel_providers(Providers& providers, target::Target& target);
+
+}  // namespace tapvm

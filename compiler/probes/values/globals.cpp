@@ -1,0 +1,99 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "compiler/probes/values/globals.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <exception>
+#include <optional>
+
+#include "compiler/diagnostics/text.hpp"
+#include "compiler/probes/modules.hpp"
+#include "compiler/probes/values/constants.hpp"
+
+namespace tapvm::probes {
+namespace {
+
+// The C library's own types, such as its struct termios, differ from the kernel's of that name.
+bool has_kernel_layouts(std::string_view header) {
+  constexpr std::array<std::string_view, 6> kShared{"<linux/",        "<asm/",      "<netinet/",
+                                                    "<sys/socket.h>", "<sys/un.h>", "<sys/uio.h>"};
+  return std::any_of(kShared.begin(), kShared.end(),
+                     [&](std::string_view start) { return header.starts_with(start); });
+}
+
+}  // namespace
+
+Globals::Source Globals::source(std::string_view module) const {
+  if (module.empty() || module.starts_with("kernel<")) return {&home(), Space::kKernel};
+  if (module.starts_with('<')) {
+    if (has_kernel_layouts(module.substr(module.rfind('<')))) {
+      return {&target_.kernel(), Space::kUser};
+    }
+    throw CompileError(fmt::format("types from the header {} are not supported", module))
+        .hint("types come from the kernel's debug information, where the layout may differ");
+  }
+  target::Object* object = find_object(target_, module);
+  if (object == nullptr) throw unknown_module(target_, module);
+  return {object, Space::kKernel};
+}
+
+// Tries each of "a:b:c". A module that is absent or has no debug information is passed over, and
+// is the error only if none could be asked.
+template <typename Find>
+Place Globals::search(std::string_view modules, const std::string& what, Find find) const {
+  std::exception_ptr first_failure;
+  std::string asked;
+  for (std::size_t start = 0; start <= modules.size();) {
+    const std::size_t end = std::min(modules.find(':', start), modules.size());
+    try {
+      const Source from = source(modules.substr(start, end - start));
+      if (std::optional<Place> place = find(from)) return *std::move(place);
+      asked += (asked.empty() ? "" : " or ") + describe(*from.object);
+    } catch (const CompileError&) {
+      if (!first_failure) first_failure = std::current_exception();
+    } catch (const target::Error&) {
+      if (!first_failure) first_failure = std::current_exception();
+    }
+    start = end + 1;
+  }
+  if (asked.empty()) std::rethrow_exception(first_failure);
+  throw CompileError(fmt::format("there is no {} in {}", what, asked))
+      .hint("if it belongs to a module, give that module's name as the last argument");
+}
+
+Place Globals::cast(Expr address, const std::string& type, std::string_view modules) const {
+  return search(modules, "type " + quote(type), [&](const Source& from) -> std::optional<Place> {
+    const std::optional<target::Type> found = from.object->find_type(type);
+    if (!found) return std::nullopt;
+    return Place::at(std::move(address), *found, fmt::format("@cast(..., {})", quote(type)),
+                     from.space);
+  });
+}
+
+Place Globals::variable(const std::string& name, std::string_view modules) const {
+  const std::size_t at = name.find('@');
+  const std::string bare = name.substr(0, at);
+  const std::string file = at == std::string::npos ? "" : name.substr(at + 1);
+  return search(
+      modules, "variable " + quote(name), [&](const Source& from) -> std::optional<Place> {
+        auto found = from.object->global(bare, file, from.object == probed_ ? site_ : nullptr);
+        if (!found && modules.empty() && from.object->kernel() != nullptr) {
+          found = from.object->kernel()->global(bare, file);
+        }
+        if (!found) return std::nullopt;
+        return Place::of(*found, fmt::format("@var({})", quote(name)), Space::kKernel);
+      });
+}
+
+std::int64_t Globals::constant(const std::string& name) const {
+  if (const auto value = macro_value(target_, name)) return *value;
+  if (const auto value = home().enumerator(name)) return *value;
+  throw CompileError(fmt::format("there is no constant {} in {}", quote(name), describe(home())))
+      .hint(
+          "@const knows enumerators and the common macros that doc/probes.md lists; "
+          "write any other as a number");
+}
+
+}  // namespace tapvm::probes

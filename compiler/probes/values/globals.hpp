@@ -1,0 +1,43 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "compiler/probes/values/place.hpp"
+#include "compiler/target/object.hpp"
+#include "compiler/target/target.hpp"
+
+namespace tapvm::probes {
+
+// Finds what @cast, @var and @const name. With no module given, that is sought in the probed
+// object, or in the kernel where there is none.
+class Globals {
+ public:
+  Globals(target::Target& target, target::Object* probed, const target::Site* site)
+      : target_(target), probed_(probed), site_(site) {}
+
+  // The object at `address`.
+  Place cast(Expr address, const std::string& type, std::string_view modules) const;
+  // `name` is "variable" or "variable@file".
+  Place variable(const std::string& name, std::string_view modules) const;
+  std::int64_t constant(const std::string& name) const;
+
+ private:
+  struct Source {
+    target::Object* object;
+    Space space;
+  };
+
+  target::Object& home() const { return probed_ != nullptr ? *probed_ : target_.kernel(); }
+  template <typename Find>
+  Place search(std::string_view modules, const std::string& what, Find find) const;
+  Source source(std::string_view module) const;
+
+  target::Target& target_;
+  target::Object* probed_;
+  const target::Site* site_;
+};
+
+}  // namespace tapvm::probes
