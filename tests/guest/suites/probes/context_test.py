@@ -1,0 +1,95 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Registers, symbols and backtraces, wherever KASLR has put the kernel."""
+
+import re
+
+from .fixture import FixtureCase, play, tree
+
+CHAIN = ["chain_inner", "chain_middle", "chain_outer", "run_chain", "fix_write"]
+FRAME = r" 0x[0-9a-f]+ : (\w+)\+0x[0-9a-f]+/0x[0-9a-f]+ \[(?:fix|kernel)\]\n"
+
+
+class Context(FixtureCase):
+    def at_chain(self, body, suffix=""):
+        script = f'probe FIX.function("chain_inner"){suffix} {{ {body} }}'
+        return self.output(self.trace("symbols", script, play("chain")))
+
+    def address_of(self, name):
+        return int(self.guest.check(f"grep -w {name} /proc/kallsyms").out.split()[0], 16)
+
+    def test_backtraces(self):
+        full, brief, listed, first = self.at_chain("""
+            print_backtrace(); println("-"); print(sprint_backtrace()); println("-")
+            print_stack(backtrace()); println("-"); print(sprint_syms(callers(2)))
+            """).split("-\n")
+        self.assertRegex(full, rf"\A({FRAME})+\Z")
+        self.assertEqual(re.findall(FRAME, full)[:5], CHAIN)
+        self.assertRegex(full, r"vfs_write\+\S+ \[kernel\]")
+        self.assertEqual(listed, full)
+        self.assertEqual(brief, re.sub(r" 0x\w+ : |/0x\w+", "", full))
+        self.assertEqual(re.findall(FRAME, first), CHAIN[:3])
+
+    def test_a_backtrace_from_a_return_probe(self):
+        printed = self.at_chain("print_backtrace()", ".return")
+        self.assertRegex(printed, rf"\AReturning from: {FRAME}Returning to  : {FRAME}")
+        self.assertEqual(re.findall(FRAME, printed)[:5], CHAIN)
+
+    def test_a_backtrace_through_calls_that_have_return_probes(self):
+        script = """probe FIX.function("chain_inner") { print_backtrace() }
+                    global n
+                    probe FIX.function("chain_*").return { n++ }
+                    probe end { println(n) }"""
+        printed = self.output(self.trace("symbols", script, play("chain")))
+        self.assertEqual(re.findall(FRAME, printed)[:5], CHAIN)
+        self.assertTrue(printed.endswith("\n3\n"), printed)
+
+    def test_symbols(self):
+        inner, read = self.address_of("chain_inner"), self.address_of("vfs_read")
+        lines = self.at_chain(f"""
+            printf("%x %s %s\\n", addr(), symname(addr()), modname(addr()))
+            printdln(" ", symname({read + 4}), modname({read}), symname(16), symdata(16))
+            println(symdata({read + 4}))
+            printdln(" ", caller() == sprintf("chain_middle %p", caller_addr()), symname(stack(2)))
+            try {{ println(stack(1000)) }} catch (e) {{ println(e) }}
+            try {{ println(modname(16)) }} catch (e) {{ println(e) }}
+            """).splitlines()
+        self.assertRegex(lines.pop(2), r"^vfs_read\+0x4/0x[0-9a-f]+ \[kernel\]$")
+        self.assertEqual(lines, [
+            f"{inner:x} chain_inner fix", "vfs_read kernel 0x10 0x10", "1 chain_outer",
+            "reached end of stack before unwinding to level 1000",
+            "no kernel module holds the address 0x10"])
+
+    def test_registers(self):
+        first, counter, stack = ("r0", "pc", "sp") if self.is_32_bit else ("edi", "rip", "rsp")
+        script = f"""
+            probe begin {{
+              println(registers_valid()); print_regs()
+              try {{ println(int_arg(1)) }} catch {{ println("none") }}
+            }}
+            probe FIX.function("pairs") {{
+              printdln(" ", registers_valid(), register("{first}"), u_register("{first}"),
+                       symname(u_register("{counter}")), u_register("{stack}") == u_register("sp"))
+              try {{ println(register("r99")) }} catch (e) {{ println(e) }}
+              print_regs()
+            }}"""
+        printed = self.output(self.trace("symbols", script, play("parameters")))
+        self.assertEqual(printed.splitlines()[:4],
+                         ["0", "none", "1 -1 4294967295 pairs 1", "Unknown register: r99"])
+        self.assertRegex(printed, r"(r0 : |RDI: \w{8})ffffffff")
+
+    def test_kernel_addresses_are_those_of_the_running_kernel(self):
+        linked = {name: int(address, 16) for address, _, name in
+                  map(str.split, (tree(self.guest.target.name) / "System.map").open())}
+        if not self.is_32_bit:
+            self.assertNotEqual(linked["vfs_write"], self.address_of("vfs_write"), "no KASLR")
+        script = f"""probe kernel.function({linked["vfs_write"] + 8:#x}).call {{
+                       if (pid() != target()) next
+                       printf("%x %s %s\\n", addr(), ppfunc(), probemod())
+                       printdln(" ", kernel_string(@var("init_task")->comm)  =~ "^swapper",
+                                task_current()->tgid == pid(), $file->f_inode->i_mode & 0777,
+                                @cast(task_current(), "task_struct", "kernel<linux/sched.h>")->pid
+                                  == tid())
+                     }}"""
+        for source in self.sources(["dwarf", "index"]):
+            self.assertEqual(self.output(self.trace(source, script, play("chain"))),
+                             f"{self.address_of('vfs_write'):x} vfs_write kernel\n1 1 128 1\n")

@@ -1,0 +1,132 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Traces the module in tests/guest/fixture with facts from each source."""
+
+import functools
+import shlex
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from tests.guest.harness import cache, product
+from tests.guest.harness.fixtures import build_module
+from tests.guest.harness.guest import Guest, Result
+from tests.guest.harness.host import ROOT, run
+from tests.guest.harness.kernels import kernel_of
+from tests.guest.harness.suite import GuestCase
+from tests.guest.harness.targets import TARGETS
+
+SOURCES = ROOT / "tests/guest/fixture"
+WITH_LINES = ("dwarf", "index")
+WITH_TYPES = (*WITH_LINES, "btf")
+EVERY_SOURCE = (*WITH_TYPES, "symbols")
+
+
+@functools.cache
+def compiler() -> Path:
+    return product.host_build("tapvm") / "bin/tapvm"
+
+
+@functools.cache
+def tree(target_name: str) -> Path:
+    """A build tree of the target's kernel whose only module is the fixture, with BTF."""
+    target = TARGETS[target_name]
+    kernel, module = kernel_of(target), build_module(target, SOURCES)
+
+    def fill(directory: Path) -> None:
+        for name in ("vmlinux", "System.map", ".config", "include"):
+            (directory / name).symlink_to(kernel.tree / name)
+        shutil.copy(module, directory)
+        objcopy = f"{target.architecture.cross_compile}objcopy"
+        if "CONFIG_DEBUG_INFO_BTF=y" not in (kernel.tree / ".config").read_text():
+            run("pahole", "-J", directory / module.name, env={"LLVM_OBJCOPY": objcopy})
+        run(objcopy, "--strip-debug", module, directory / "fix.stripped")
+
+    return cache.entry(f"fixture-trees/{cache.digest(kernel.identity, module)}", fill)
+
+
+@functools.cache
+def index(target_name: str) -> Path:
+    def fill(directory: Path) -> None:
+        run(compiler(), "-r", tree(target_name), "--make-index", directory / "fix.index")
+
+    key = cache.digest(str(tree(target_name)), ROOT / "compiler/target")
+    return cache.entry(f"indexes/fixture-{target_name}-{key}", fill) / "fix.index"
+
+
+def line_of(file: str, text: str) -> int:
+    """The number of the one line of a fixture source that holds `text`."""
+    lines = (SOURCES / file).read_text().splitlines()
+    (number,) = (number for number, line in enumerate(lines, 1) if text in line)
+    return number
+
+
+def play(*scenes: str) -> str:
+    """A shell command that has the loaded module play those scenes."""
+    return f"for scene in {' '.join(scenes)}; do echo $scene > /proc/fix; done"
+
+
+class FixtureCase(GuestCase):
+    """Scripts are compiled on the host and run in the guest. FIX stands for module("fix")."""
+
+    # The index of a distribution's kernel takes minutes to make, so only some classes ask for it.
+    indexed: Sequence[str] = ("n800",)
+
+    @classmethod
+    def prepare(cls, guest: Guest) -> None:
+        if guest.run("test -e fix.ko").status != 0:
+            guest.write("fix.ko", (tree(guest.target.name) / "fix.stripped").read_bytes())
+
+    def setUp(self) -> None:
+        self.guest.check("insmod fix.ko")
+        self.addCleanup(self.guest.check, "[ ! -d /sys/module/fix ] || rmmod fix")
+
+    @property
+    def is_32_bit(self) -> bool:
+        return self.guest.target.architecture.kernel == "arm"
+
+    def sources(self, wanted: Sequence[str]) -> Iterator[str]:
+        return (source for source in wanted
+                if source != "index" or self.guest.target.name in self.indexed)
+
+    def on_host(self, source: str, *arguments: str, directory: str | None = None) -> Result:
+        name = self.guest.target.name
+        place = ["--index", index(name)] if source == "index" else ["-r", tree(name)]
+        expanded = [argument.replace("FIX.", 'module("fix").') for argument in arguments]
+        done = subprocess.run([compiler(), *map(str, place), f"--facts={source}", *expanded],
+                              capture_output=True, cwd=directory, check=False)
+        return Result(done.returncode, done.stdout, done.stderr)
+
+    def install(self, source: str, script: str, *options: str) -> str:
+        """Compiles a script into the guest's trace.tvm, and returns the warnings."""
+        with tempfile.TemporaryDirectory() as directory:
+            result = self.on_host(source, "-p4", "-m", "trace", *options, "-e", script,
+                                  directory=directory)
+            self.assertEqual(result.status, 0, result.err)
+            self.guest.write("trace.tvm", (Path(directory) / "trace.tvm").read_bytes())
+        return result.err
+
+    def run_installed(self, command: str) -> Result:
+        return self.guest.run(f"tapvm-run -c {shlex.quote('sh -c ' + shlex.quote(command))} "
+                              "trace.tvm")
+
+    def trace(self, source: str, script: str, command: str, *options: str) -> Result:
+        self.assertEqual(self.install(source, script, *options), "")
+        return self.run_installed(command)
+
+    def expect(self, sources: Sequence[str], scenes: str, script: str, *lines: str) -> None:
+        """The script prints exactly those lines, whichever source it is compiled from."""
+        for source in self.sources(sources):
+            with self.subTest(source=source):
+                printed = self.output(self.trace(source, script, play(scenes)))
+                self.assertEqual(printed.splitlines(), list(lines))
+
+    def refused(self, sources: Sequence[str], script: str, *phrases: str) -> None:
+        for source in self.sources(sources):
+            with self.subTest(source=source, script=script):
+                result = self.on_host(source, "-p2", "-e", script)
+                self.assertEqual(result.status, 1, result.err)
+                self.assertRegex(result.err, r"<input>:\d+:\d+: error: ")
+                for phrase in phrases:
+                    self.assertIn(phrase, result.err)
