@@ -14,7 +14,8 @@ probe kernel.function("vfs_read") {
 class Device(GuestCase):
     def read_a_file(self, *options):
         self.guest.write("needle.txt", "\n")
-        return self.tapvm(NAME_OF_FILE_READ, *options, "-c", "dd if=needle.txt of=/dev/null status=none")
+        return self.tapvm(NAME_OF_FILE_READ, *options,
+                          "-c", "dd if=needle.txt of=/dev/null status=none")
 
 
 class FromIndex(Device):

@@ -77,7 +77,10 @@ class HeavyLoad(FixtureCase):
             }
             probe timer.ms(1) { b[cpu()]++; a[cpu()]++ }
             probe timer.s(2) { exit() }
-            probe end { foreach (c in a) { n += a[c]; if (a[c] != b[c]) torn++ } println(n > 0, torn) }
+            probe end {
+              foreach (c in a) { n += a[c]; if (a[c] != b[c]) torn++ }
+              println(n > 0, torn)
+            }
             """, "-DSTP_NO_OVERLOAD", "-DMAXSKIPPED=100000000")
         result = self.run_installed("while :; do ls /proc > /dev/null; done")
         self.assertEqual(result.out, "10\n", result.err)

@@ -10,7 +10,8 @@ def counting(*points):
     """A script that prints, on one line, how often each point was hit."""
     probes = "".join(f"probe {point} {{ hits[{n}]++ }}\n" for n, point in enumerate(points))
     counts = ", ".join(f"hits[{n}]" for n in range(len(points)))
-    return f'global hits\n{probes}probe end {{ printf("{" ".join(["%d"] * len(points))}\\n", {counts}) }}'
+    formats = " ".join(["%d"] * len(points))
+    return f'global hits\n{probes}probe end {{ printf("{formats}\\n", {counts}) }}'
 
 
 class Points(FixtureCase):

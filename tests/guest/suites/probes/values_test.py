@@ -49,7 +49,8 @@ class Values(FixtureCase):
               printf("%d %s %d\\n", $p->c, kernel_string($p->name), $p->next->big)
             }
             probe FIX.function("structures") {
-              printdln(" ", $n->a, $n->b, $n->c, $n->d, $n->e, $n->f, $n->g, $n->h, $n->i, $n->j, $n->k)
+              printdln(" ", $n->a, $n->b, $n->c, $n->d, $n->e, $n->f, $n->g, $n->h,
+                       $n->i, $n->j, $n->k)
               printdln(" ", $s->low, $s->middle, $s->wide, $s->word, $s->halves[1], $s->inner)
               printdln(" ", $s->corner->y, $s->colour, $s->points[1]->y, kernel_string($s->label))
               for (i = 0; i < 6; i++) print($s->grid[i / 3][i % 3])
@@ -102,7 +103,8 @@ class Values(FixtureCase):
                     ".grid=[1, ...], .points=[{.x=5, .y=6}, ...], .label=\"shapes\"}",
                     f"{{.lead='\\001', .odd=3735928559, .before=17, .nine_bytes={-2 ** 60 - 5}, "
                     ".three_bytes=703710}",
-                    "[1, ...] [{...}, ...] [{.x=5, .y=6}, ...] \"shapes\" {.x=3, .y=-4} 10 -2 ERROR")
+                    "[1, ...] [{...}, ...] [{.x=5, .y=6}, ...] \"shapes\" "
+                    "{.x=3, .y=-4} 10 -2 ERROR")
 
     def test_values_saved_at_entry_belong_to_their_own_call(self):
         self.expect(WITH_TYPES, "recursion", """
