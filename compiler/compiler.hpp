@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "compiler/diagnostics/diagnostic.hpp"
+#include "compiler/syntax/limits.hpp"
 #include "compiler/target/target.hpp"
 
 namespace tapvm {
@@ -41,7 +42,7 @@ struct CompileOptions {
   bool user_runtime = false;         // --runtime=user
   bool guru = false;                 // -g
   bool optimize = true;              // Cleared by -u.
-  bool show_unread_globals = true;  // Cleared by --no-global-var-display.
+  bool show_unread_globals = true;   // Cleared by --no-global-var-display.
   bool suppress_warnings = false;    // -w
   bool warnings_are_errors = false;  // -W
   bool skip_bad_variables = false;   // --skip-badvars
@@ -59,7 +60,7 @@ struct CompileResult {
 };
 
 // The largest script, so that a caller need not read further; anything longer is refused.
-inline constexpr std::size_t kMaxScriptBytes = std::size_t{16} << 20;
+inline constexpr std::size_t kMaxScriptBytes = limits::kScriptBytes;
 
 // Bad input is reported in the result, never thrown.
 CompileResult compile(const CompileOptions& options);

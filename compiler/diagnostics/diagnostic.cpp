@@ -78,19 +78,28 @@ CompileError CompileError::note(Location location, std::string message) && {
   return std::move(*this);
 }
 
+CompileError CompileError::or_at(Location location) && {
+  if (!diagnostic_.location.known()) diagnostic_.location = location;
+  return std::move(*this);
+}
+
 void Diagnostics::add(Diagnostic diagnostic) {
   const bool is_error = diagnostic.severity == Severity::kError;
   std::size_t& count = is_error ? errors_ : warnings_;
   const auto repeats = [&](const Diagnostic& other) {
     return other.location == diagnostic.location && other.message == diagnostic.message;
   };
-  if (count > kMaxPerSeverity || std::any_of(all_.begin(), all_.end(), repeats)) return;
+  if (full(diagnostic.severity) || std::any_of(all_.begin(), all_.end(), repeats)) return;
   if (++count > kMaxPerSeverity) {
     diagnostic =
         make(diagnostic.severity, {},
              fmt::format("further {} are not shown", is_error ? "errors" : "warnings"), {});
   }
   all_.push_back(std::move(diagnostic));
+}
+
+bool Diagnostics::full(Severity severity) const {
+  return (severity == Severity::kError ? errors_ : warnings_) > kMaxPerSeverity;
 }
 
 void Diagnostics::error(Location location, std::string message, std::string hint) {

@@ -38,6 +38,9 @@ class CompileError : public std::exception {
   CompileError hint(std::string text) &&;
   CompileError note(Location location, std::string message) &&;
 
+  // Gives it `location` if it has none.
+  CompileError or_at(Location location) &&;
+
   const Diagnostic& diagnostic() const { return diagnostic_; }
   const char* what() const noexcept override { return diagnostic_.message.c_str(); }
 
@@ -52,6 +55,8 @@ class Diagnostics {
   void error(Location location, std::string message, std::string hint = {});
   void warning(Location location, std::string message, std::string hint = {});
 
+  // Whether more of that severity would be dropped, so that nobody need work out a hint.
+  bool full(Severity severity) const;
   bool has_errors() const { return errors_ > 0; }
   const std::vector<Diagnostic>& all() const { return all_; }
 

@@ -56,7 +56,9 @@ class SourceManager {
     std::string storage;
     std::string_view text;
     Origin origin;
-    mutable std::vector<std::uint32_t> line_starts;  // Filled on first use.
+    // Filled on first use.
+    mutable std::vector<std::uint32_t> line_starts;
+    mutable std::vector<std::uint32_t> continuation_bytes;
   };
   std::deque<File> files_;
 };

@@ -92,11 +92,14 @@ enum class ExprKind : std::uint8_t {
   kSubscript,       // [base, index], where the base is a target expression.
   kAddressOf,       // [target expression]
   kPretty,          // [target expression]; number is how many `$` follow it.
-  kDefined,         // [expression]
-  kProbeWrite,      // text is the variable.
+  kDefined,         // [expression] for @defined; [expression, fallback] for @choose_defined.
+  kProbeWrite,      // text is the variable; number is the answer, once it is known.
   kConstant,        // text is the name: @const
-  kUnsupported,     // text says what: "embedded C", "@perf". An error only where it is reached.
+  kFailure,         // An error that counts only if it is reached; see syntax/failure.hpp.
 };
+
+// The `number` of an unresolved kVariable that stands in a probe condition.
+inline constexpr std::int64_t kMustBeGlobal = 1;
 
 // A type from the debug information. Sema only carries it from one target expression to the next.
 class DebugType {

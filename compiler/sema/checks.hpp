@@ -1,0 +1,15 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include "compiler/sema/context.hpp"
+#include "compiler/sema/program.hpp"
+
+namespace tapvm {
+
+// Warns of the user's variables that are read and never written.
+void warn_of_oversights(const Program& program, const SemaContext& context);
+
+// An array must not change while a foreach goes through it, in the loop or in any function called.
+void check_foreach_stores(const Program& program, Diagnostics& diagnostics);
+
+}  // namespace tapvm

@@ -1,0 +1,49 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "compiler/sema/points/compose.hpp"
+
+#include "compiler/syntax/build.hpp"
+#include "compiler/syntax/walk.hpp"
+
+namespace tapvm {
+namespace {
+
+bool writes(const Stmt& body, const std::string& name) {
+  bool found = false;
+  for_each_expr(body, [&](const Expr& expr) {
+    found = found || (is_store(expr) && variable_of(expr).text == name);
+  });
+  return found;
+}
+
+// Marks the variables as global, so that the resolver refuses any other.
+Stmt guard(Expr condition) {
+  for_each_expr(condition, [](Expr& expr) {
+    if (is_store(expr) || expr.kind == ExprKind::kCall || is_target_chain(expr)) {
+      throw CompileError(expr.location, "a probe condition can only read global variables")
+          .hint("test anything else in the handler: if (...) next");
+    }
+    if (expr.kind == ExprKind::kVariable) expr.number = kMustBeGlobal;
+  });
+  const Location location = condition.location;
+  return build::branch(build::unary(Op::kNot, std::move(condition), location),
+                       build::statement(StmtKind::kNext, {}, {}, location));
+}
+
+}  // namespace
+
+Stmt compose_handler(const ProbeDecl& probe, const Derivation& derivation) {
+  Stmt code = build::block({}, probe.location);
+  const auto& aliases = derivation.aliases;
+  for (const Expr* condition : derivation.conditions) code.body.push_back(guard(*condition));
+  for (auto alias = aliases.rbegin(); alias != aliases.rend(); ++alias) {
+    code.body.push_back((*alias)->prologue);
+  }
+  code.body.push_back(probe.body);
+  for (const AliasDecl* alias : aliases) code.body.push_back(alias->epilogue);
+  for_each_expr(code, [&](Expr& expr) {
+    if (expr.kind == ExprKind::kProbeWrite) expr.number = writes(probe.body, expr.text) ? 1 : 0;
+  });
+  return code;
+}
+
+}  // namespace tapvm

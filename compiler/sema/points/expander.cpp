@@ -1,0 +1,207 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "compiler/sema/points/expander.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "compiler/sema/points/mismatch.hpp"
+#include "compiler/sema/points/pattern.hpp"
+#include "compiler/syntax/limits.hpp"
+
+namespace tapvm {
+namespace {
+
+// A fault of the aliases themselves, which no `?` excuses.
+struct Runaway {
+  CompileError error;
+};
+
+// What every name that matches `components` starts with.
+std::string literal_prefix(std::span<const Component> components) {
+  std::string prefix;
+  for (const Component& component : components) {
+    prefix += (prefix.empty() ? "" : ".") + component.name;
+  }
+  return prefix.substr(0, prefix.find('*'));
+}
+
+}  // namespace
+
+// What a point inherits from those that led to it.
+struct PointExpander::Path {
+  Derivation derivation;
+  std::string name;  // For pn(); empty until an alias is met.
+  bool optional = false;
+};
+
+// Keeps the first reason why some part of a point came to nothing.
+class PointExpander::Refusals {
+ public:
+  // Runs one part. Its refusal is kept if it is `excused`, and otherwise passed on.
+  template <typename Part>
+  void attempt(bool excused, const Part& part) {
+    if (!excused) return part();
+    try {
+      part();
+    } catch (const CompileError& error) {
+      if (!first) first = error;
+    }
+  }
+
+  std::optional<CompileError> first;
+  bool matched = false;
+};
+
+PointExpander::PointExpander(const SemaContext& context) : context_(context) {
+  for (const auto& provider : context.providers.probes) {
+    for (std::string& text : provider->patterns())
+      forms_.push_back({std::move(text), provider.get()});
+  }
+}
+
+std::vector<Derivation> PointExpander::expand(const ProbeDecl& probe) {
+  for (const ProbePoint& point : probe.points) {
+    const std::size_t before = found_.size();
+    try {
+      expand_point(point, {{point.location, {}, {}, {}}, {}, false}, {});
+    } catch (const Runaway& runaway) {
+      throw runaway.error;
+    } catch (const CompileError& error) {
+      Diagnostic diagnostic = error.diagnostic();
+      if (context_.sources.in_library(diagnostic.location) &&
+          diagnostic.location.file != point.location.file) {
+        diagnostic.notes.push_back({point.location, "needed by this probe point"});
+      }
+      if (!point.optional) context_.diagnostics.add(diagnostic);
+      if (!first_skipped_) first_skipped_ = std::move(diagnostic);
+    }
+    if (point.sufficient && found_.size() > before) break;
+  }
+  return std::exchange(found_, {});
+}
+
+// Throws unless it finds at least one site.
+void PointExpander::expand_point(const ProbePoint& point, Path path,
+                                 std::span<const Component> suffix) {
+  if (++steps_ > 2 * limits::kProbePoints) {
+    throw Runaway{{path.derivation.location,
+                   fmt::format("aliases expand to more than the limit of {} probe points",
+                               limits::kProbePoints)}};
+  }
+  path.optional = path.optional || point.optional;
+  if (point.condition.present()) path.derivation.conditions.push_back(&point.condition);
+  ProbePoint whole{point.components, path.optional, point.sufficient, {}, point.location};
+  whole.components.insert(whole.components.end(), suffix.begin(), suffix.end());
+
+  const std::size_t before = found_.size();
+  Refusals refusals;
+  expand_aliases(whole, path, refusals);
+  expand_builtin(whole, path, refusals);
+  if (found_.size() > before) return;
+  if (refusals.first) throw *refusals.first;
+  if (!refusals.matched) throw mismatch(whole);
+  throw CompileError(point.location, fmt::format("nothing matches '{}'", whole.text()));
+}
+
+void PointExpander::expand_builtin(const ProbePoint& point, const Path& path, Refusals& refusals) {
+  const std::string prefix = literal_prefix(std::span(point.components).first(1));
+  const bool wild = has_wildcard(point.components);
+  for (const Form& form : forms_) {
+    if (!form.text.starts_with(prefix)) continue;
+    auto components = match_pattern(point.components, parse_pattern(form.text));
+    if (!components) continue;
+    refusals.matched = true;
+    const ProbePoint exact{
+        std::move(*components), point.optional || wild, point.sufficient, {}, point.location};
+    refusals.attempt(wild, [&] {
+      Derivation derivation = path.derivation;
+      derivation.sites = ask_at(
+          point.location, [&] { return form.provider->resolve(exact, context_.diagnostics); });
+      for (auto& [site, scope] : derivation.sites) {
+        site.name = path.name.empty() ? site.point : path.name;
+      }
+      if (!derivation.sites.empty()) found_.push_back(std::move(derivation));
+    });
+  }
+}
+
+// An alias takes a suffix only where no longer name continues it.
+std::vector<PointExpander::AliasMatch> PointExpander::match_aliases(const ProbePoint& point) {
+  const std::span<const Component> all = point.components;
+  std::vector<AliasMatch> matches;
+  std::set<std::string> continued;
+  const auto has_argument = [](const Component& part) { return part.argument.present(); };
+  auto length =
+      static_cast<std::size_t>(std::find_if(all.begin(), all.end(), has_argument) - all.begin());
+  for (; length > 0; --length) {
+    const std::span<const Component> head = all.first(length);
+    const bool wild = has_wildcard(head);
+    const std::string prefix = literal_prefix(head);
+    const std::size_t longer = matches.size();
+    for (std::string& name :
+         wild ? context_.library.names(NameKind::kAlias, prefix) : std::vector{prefix}) {
+      if (continued.contains(name) || (wild && !match_pattern(head, parse_pattern(name))) ||
+          context_.library.aliases(name).empty()) {
+        continue;
+      }
+      matches.push_back({std::move(name), length});
+    }
+    for (const AliasMatch& match : std::span(matches).subspan(longer)) {
+      for (std::size_t dot = 0; dot != std::string::npos;) {
+        dot = match.name.find('.', dot + 1);
+        continued.insert(match.name.substr(0, dot));
+      }
+    }
+  }
+  return matches;
+}
+
+void PointExpander::expand_aliases(const ProbePoint& point, const Path& path, Refusals& refusals) {
+  const bool wild = has_wildcard(point.components);
+  for (const AliasMatch& match : match_aliases(point)) {
+    const std::span<const Component> suffix = std::span(point.components).subspan(match.length);
+    refusals.matched = true;
+    Path inner = path;
+    if (inner.name.empty()) {
+      const ProbePoint tail{{suffix.begin(), suffix.end()}};
+      inner.name = suffix.empty() ? match.name : match.name + '.' + tail.text();
+    }
+    // Of the aliases that a wildcard finds, not all need take the suffix.
+    inner.optional = inner.optional || (wild && !suffix.empty());
+    // A copy: expanding one may load further files.
+    const std::vector<const AliasDecl*> aliases = context_.library.aliases(match.name);
+    for (const AliasDecl* alias : aliases) expand_alias(*alias, point, inner, suffix, refusals);
+  }
+}
+
+void PointExpander::expand_alias(const AliasDecl& alias, const ProbePoint& use, Path path,
+                                 std::span<const Component> suffix, Refusals& refusals) {
+  std::vector<const AliasDecl*>& chain = path.derivation.aliases;
+  if (std::find(chain.begin(), chain.end(), &alias) != chain.end()) {
+    throw Runaway{{use.location, fmt::format("alias '{}' expands to itself", use.text())}};
+  }
+  if (chain.size() == limits::kExpansionDepth) {
+    throw Runaway{{use.location, fmt::format("aliases are nested deeper than the limit of {}",
+                                             limits::kExpansionDepth)}};
+  }
+  chain.push_back(&alias);
+  for (const ProbePoint& point : alias.points) {
+    const std::size_t before = found_.size();
+    refusals.attempt(path.optional || point.optional, [&] { expand_point(point, path, suffix); });
+    if (point.sufficient && found_.size() > before) break;
+  }
+}
+
+CompileError PointExpander::mismatch(const ProbePoint& point) const {
+  std::vector<std::string> forms;
+  // Nobody will read the advice on any further optional point.
+  if (point.optional ? !first_skipped_ : !context_.diagnostics.full(Severity::kError)) {
+    forms = context_.library.names(NameKind::kAlias);
+    for (const Form& form : forms_) forms.push_back(form.text);
+  }
+  return explain_mismatch(point, forms);
+}
+
+}  // namespace tapvm

@@ -1,0 +1,98 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "compiler/sema/points/mismatch.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "compiler/diagnostics/text.hpp"
+#include "compiler/sema/points/pattern.hpp"
+
+namespace tapvm {
+namespace {
+
+constexpr std::size_t kMaxListed = 12;
+
+// Families of SystemTap's that no provider or alias answers to, as dotted names without arguments.
+constexpr std::string_view kUnsupportedFamilies[] = {
+    "debuginfod",   "hotspot",       "input",      "ioblock",      "ioblock_trace", "ioscheduler",
+    "ipmib",        "irq_handler",   "java",       "json_data",    "kernel.data",   "kernel.mark",
+    "kernel.trace", "kprocess",      "linuxmib",   "module.trace", "nd_syscall",    "netdev",
+    "netfilter",    "nfs",           "nfsd",       "perf",         "process",       "procfs",
+    "prometheus",   "python2",       "python3",    "scheduler",    "scsi",          "signal",
+    "socket",       "softirq",       "sunrpc",     "syscall",      "syscall_any",   "tcp",
+    "tcpmib",       "timer.profile", "tp_syscall", "tty",          "udp",           "vfs",
+    "vm",           "workqueue"};
+
+// The family that `point` starts with, or "".
+std::string unsupported_family(const ProbePoint& point, std::size_t components) {
+  std::string name;
+  for (const Component& component : std::span(point.components).first(components)) {
+    name += (name.empty() ? "" : ".") + component.name;
+  }
+  const auto* end = std::end(kUnsupportedFamilies);
+  return std::find(std::begin(kUnsupportedFamilies), end, name) == end ? "" : name;
+}
+
+// How far the best forms agree with the point, and how they go on from there.
+struct Divergence {
+  std::size_t agreed = 0;
+  std::set<std::string> continuations;  // "ms(number)"
+};
+
+Divergence diverge(const ProbePoint& point, const std::vector<std::string>& forms) {
+  Divergence best;
+  const std::span<const Component> given = point.components;
+  for (const std::string& form : forms) {
+    const std::vector<Component> pattern = parse_pattern(form);
+    std::size_t agreed = 0;
+    while (agreed < std::min(given.size(), pattern.size()) &&
+           match_pattern(given.subspan(agreed, 1), std::span(pattern).subspan(agreed, 1))) {
+      ++agreed;
+    }
+    if (agreed > best.agreed) best = {agreed, {}};
+    if (agreed < best.agreed || agreed == pattern.size()) continue;
+    const ExprKind argument = pattern[agreed].argument.kind;
+    best.continuations.insert(pattern[agreed].name +
+                              (argument == ExprKind::kString ? "(string)" : "") +
+                              (argument == ExprKind::kNumber ? "(number)" : ""));
+  }
+  return best;
+}
+
+std::string advise(const std::string& name, const std::set<std::string>& continuations) {
+  std::vector<std::string> names;
+  std::string same_name;
+  std::string all;
+  for (const std::string& continuation : continuations) {
+    names.push_back(continuation.substr(0, continuation.find('(')));
+    if (names.back() == name) same_name += (same_name.empty() ? "" : " or ") + continuation;
+    all += (all.empty() ? "" : ", ") + continuation;
+  }
+  if (!same_name.empty()) return "write it as " + same_name;
+  if (std::string similar = suggest(name, names); !similar.empty()) return similar;
+  if (continuations.empty()) return "nothing can follow the component before this one";
+  if (continuations.size() <= kMaxListed) return "what can come next: " + all;
+  return "--dump-probe-types and --dump-probe-aliases list the probe points";
+}
+
+}  // namespace
+
+CompileError explain_mismatch(const ProbePoint& point, const std::vector<std::string>& forms) {
+  const Divergence divergence = diverge(point, forms);
+  if (divergence.agreed == point.components.size()) {
+    return CompileError(point.location, fmt::format("probe point '{}' is incomplete", point.text()))
+        .hint(advise("", divergence.continuations));
+  }
+  if (const std::string family = unsupported_family(point, divergence.agreed + 1);
+      !family.empty()) {
+    return CompileError(point.location, fmt::format("'{}' probes are not supported yet", family))
+        .hint("--dump-probe-types and --dump-probe-aliases list those that are");
+  }
+  const Component& culprit = point.components[divergence.agreed];
+  return CompileError(culprit.location, fmt::format("unknown probe point '{}'", point.text()))
+      .hint(advise(culprit.name, divergence.continuations));
+}
+
+}  // namespace tapvm
