@@ -91,7 +91,7 @@ std::string suggest_function(target::Object& object, const std::string& name) {
   if (target::is_pattern(name)) return {};
   std::set<std::string> close;
   for (const target::Symbol& symbol : object.symbols("*")) {
-    const std::string_view bare = symbol.name.substr(0, symbol.name.find('.'));
+    const std::string bare = symbol.name.substr(0, symbol.name.find('.'));
     if (symbol.is_code && bare != name && bare.size() + 2 >= name.size() &&
         bare.size() <= name.size() + 2) {
       close.emplace(bare);
