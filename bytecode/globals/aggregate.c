@@ -12,6 +12,13 @@ struct tvm_moments {
 	s64 squares;
 };
 
+struct total {
+	s64 count;
+	s64 sum;
+	s64 min;
+	s64 max;
+};
+
 static struct tvm_moments *moments_of(const struct tvm_array *array,
 				      struct tvm_aggregate *aggregate)
 {
@@ -57,9 +64,9 @@ enum tvm_outcome tvm_aggregate_add(struct tvm_context *context, struct tvm_array
 	return TVM_OK;
 }
 
-static struct tvm_aggregate total_of(const struct tvm_array *array, u32 cursor)
+static struct total total_of(const struct tvm_array *array, u32 cursor)
 {
-	struct tvm_aggregate total = { 0, 0, 0, 0 };
+	struct total total = { 0, 0, 0, 0 };
 	u32 cpu;
 
 	for (cpu = 0; cpu < array->copies; cpu++) {
@@ -77,7 +84,7 @@ static struct tvm_aggregate total_of(const struct tvm_array *array, u32 cursor)
 	return total;
 }
 
-static s64 variance_of(const struct tvm_array *array, u32 cursor, const struct tvm_aggregate *total)
+static s64 variance_of(const struct tvm_array *array, u32 cursor, const struct total *total)
 {
 	u32 shift = array->global->variance_shift;
 	s64 mean = tvm_div(tvm_shl(total->sum, shift), total->count);
@@ -101,7 +108,7 @@ static s64 variance_of(const struct tvm_array *array, u32 cursor, const struct t
 bool tvm_aggregate_figure(const struct tvm_array *array, u32 cursor, enum tvm_figure figure,
 			  s64 *result)
 {
-	struct tvm_aggregate total = total_of(array, cursor);
+	struct total total = total_of(array, cursor);
 
 	if (figure == TVM_FIGURE_COUNT)
 		*result = total.count;

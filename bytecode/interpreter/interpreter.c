@@ -63,7 +63,7 @@ static __always_inline s32 checked(struct tvm_context *context, const struct tvm
 #define ANY_TEXT(field)	((const struct tvm_text *)resolve(context, frame, code->field))
 #define ARRAY		((struct tvm_array *)code->object)
 #define KEY(cursor)	(tvm_entry(ARRAY, cursor)->keys + tvm_key_offset(ARRAY, code->c))
-#define SLOT(field)	(context->entry->slots + code->field)
+#define SLOT(field)	(context->entry + code->field)
 #define HEADER		((struct tvm_frame *)frame)
 
 #define DISPATCH	({ goto *labels[code->form]; })

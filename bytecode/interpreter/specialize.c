@@ -34,6 +34,8 @@ _Static_assert(TVM_FORM_COUNT <= 256, "forms must fit the tables above");
 static void specialize_intrinsic(const struct tvm_machine *machine,
 				 const struct tvm_operand *operands, struct tvm_code *code)
 {
+	int offset;
+
 	switch (operands[1].value) {
 	case TVM_INTRINSIC_pid:
 		code->form = TVM_FORM_PID;
@@ -46,10 +48,11 @@ static void specialize_intrinsic(const struct tvm_machine *machine,
 		code->constant = machine->parameters.target_pid;
 		break;
 	case TVM_INTRINSIC_probe_register:
-		if (operands[2].kind == TVM_OPERAND_INT &&
-		    tvm_port_register_offset(operands[2].value) >= 0) {
+		/* The function may serve return probes, which have the fewest registers. */
+		offset = tvm_port_register_offset(operands[2].value, true);
+		if (operands[2].kind == TVM_OPERAND_INT && offset >= 0) {
 			code->form = TVM_FORM_REGISTER;
-			code->b = tvm_port_register_offset(operands[2].value);
+			code->b = offset;
 		}
 		break;
 	}

@@ -3,11 +3,6 @@
 #include "bytecode/intrinsics/intrinsics.h"
 #include "bytecode/runtime/regex.h"
 
-static struct tvm_bytes bytes_of(const struct tvm_text *text)
-{
-	return (struct tvm_bytes){ text->bytes, text->size };
-}
-
 enum tvm_outcome tvm_match(struct tvm_context *context, const struct tvm_table *regex,
 			   const struct tvm_text *subject, s64 *result)
 {
@@ -17,7 +12,7 @@ enum tvm_outcome tvm_match(struct tvm_context *context, const struct tvm_table *
 	outcome = tvm_spend(context, tvm_regex_test_steps(regex->bytes, subject->size));
 	if (outcome)
 		return outcome;
-	matches = tvm_regex_test(regex->bytes, bytes_of(subject), context->scratch);
+	matches = tvm_regex_test(regex->bytes, tvm_text_bytes(subject), context->scratch);
 	context->pending &= ~(TVM_MATCHED | TVM_MISMATCHED);
 	context->pending |= matches ? TVM_MATCHED : TVM_MISMATCHED;
 	if (matches) {
@@ -50,7 +45,7 @@ TVM_DEFINE_INTRINSIC(matched)
 			    tvm_regex_group_steps(context->regex->bytes, context->subject->size));
 	if (outcome)
 		return outcome;
-	part = tvm_regex_group(context->regex->bytes, bytes_of(context->subject), group,
+	part = tvm_regex_group(context->regex->bytes, tvm_text_bytes(context->subject), group,
 			       context->scratch);
 	tvm_text_set(result, part.size ? part.data : "", part.size);
 	return TVM_OK;

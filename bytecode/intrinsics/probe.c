@@ -48,13 +48,28 @@ TVM_DEFINE_INTRINSIC(probe_kind)
 	return TVM_OK;
 }
 
+static bool is_returning(const struct tvm_context *context)
+{
+	return site_of(context)->kind == TVM_PROBE_KRETPROBE &&
+	       context->probe == &context->machine->sites[context->probe->site].handler;
+}
+
+static unsigned long site_address(const struct tvm_context *context)
+{
+	void **address = context->machine->sites[context->probe->site].address;
+
+	return address ? (unsigned long)*address : 0;
+}
+
 static unsigned long probe_address(const struct tvm_context *context)
 {
-	const struct tvm_entry_slots *entry = context->entry;
+	return is_returning(context) ? tvm_port_return_address(context->registers) :
+				       site_address(context);
+}
 
-	if (entry && entry->returns_to)
-		return entry->returns_to;
-	return READ_ONCE(context->probe->address);
+TVM_DEFINE_INTRINSIC(site_address)
+{
+	return tvm_give(result, site_address(context));
 }
 
 TVM_DEFINE_INTRINSIC(probe_address)
@@ -70,12 +85,14 @@ TVM_DEFINE_INTRINSIC(has_registers)
 TVM_DEFINE_INTRINSIC(any_register)
 {
 	s64 number = tvm_int_argument(context, 0);
-	int offset = tvm_port_register_offset(number);
+	int offset = tvm_port_register_offset(number, is_returning(context));
 
 	if (!context->registers)
 		return tvm_fail(context, "cannot access CPU registers in this context");
+	if (offset == TVM_REGISTER_PC)
+		return tvm_give(result, probe_address(context));
 	if (offset < 0)
-		return tvm_fail(context, "there is no register %lld", (long long)number);
+		return tvm_fail(context, "this probe has no register %lld", (long long)number);
 	return tvm_give(result, *(unsigned long *)((char *)context->registers + offset));
 }
 
@@ -86,7 +103,8 @@ TVM_DEFINE_INTRINSIC(probe_register)
 
 TVM_DEFINE_INTRINSIC(user_mode)
 {
-	return tvm_give(result, context->registers && tvm_port_user_mode(context->registers));
+	return tvm_give(result, context->registers && !is_returning(context) &&
+				tvm_port_user_mode(context->registers));
 }
 
 TVM_DEFINE_INTRINSIC(symbol)
@@ -113,7 +131,8 @@ static enum tvm_outcome walk_stack(struct tvm_context *context)
 	outcome = tvm_spend(context, room * STEPS_PER_FRAME);
 	if (outcome)
 		return outcome;
-	count = tvm_port_backtrace(context->registers, probe_address(context), context->frames, room);
+	count = tvm_port_backtrace(context->registers, probe_address(context),
+				   is_returning(context), context->frames, room);
 	if (count < 0)
 		return tvm_fail(context, "this runtime cannot walk the kernel's stack");
 	context->frame_count = count;

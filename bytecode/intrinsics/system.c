@@ -31,6 +31,13 @@ DEFINE_FACT(monotonic_ns, MONOTONIC_NS)
 DEFINE_FACT(cycles, CYCLES)
 DEFINE_FACT(jiffies, JIFFIES)
 DEFINE_FACT(hz, HZ)
+DEFINE_FACT(user_word_size, USER_WORD_SIZE)
+DEFINE_FACT(page_size, PAGE_SIZE)
+
+TVM_DEFINE_INTRINSIC(word_size)
+{
+	return tvm_give(result, sizeof(long));
+}
 
 TVM_DEFINE_INTRINSIC(pid)
 {

@@ -39,6 +39,8 @@ enum tvm_fact {
 	TVM_FACT_CYCLES,
 	TVM_FACT_JIFFIES,
 	TVM_FACT_HZ,
+	TVM_FACT_USER_WORD_SIZE,
+	TVM_FACT_PAGE_SIZE,
 };
 
 /* False if this platform does not have it. */
@@ -57,9 +59,15 @@ void tvm_port_parent_name(char name[TVM_TASK_NAME_SIZE]);
 /* A fault-safe copy of up to TVM_READ_BLOCK bytes, to the stack. */
 bool tvm_port_read(void *to, s64 address, u32 size, bool user);
 
-/* Where a DWARF register lies in a hit's registers, as an unsigned long; negative if nowhere. */
-int tvm_port_register_offset(s64 number);
-bool tvm_port_user_mode(const void *registers);
+#define TVM_REGISTER_MISSING	(-1)
+/* The program counter, which a hit's registers do not hold exactly. */
+#define TVM_REGISTER_PC		(-2)
+
+/* Where a DWARF register lies in a hit's registers, as an unsigned long, or one of the above. */
+int tvm_port_register_offset(s64 number, bool returning);
+/* In a return probe. */
+unsigned long tvm_port_return_address(void *registers);
+bool tvm_port_user_mode(void *registers);
 
 #define TVM_SYMBOL_SIZE 768
 
@@ -70,6 +78,7 @@ bool tvm_port_symbol(s64 address, char text[TVM_SYMBOL_SIZE]);
  * The kernel stack, from `start` and the registers if there are any. Returns the number of frames,
  * or a negative one if this platform cannot walk it.
  */
-int tvm_port_backtrace(void *registers, unsigned long start, unsigned long *frames, u32 room);
+int tvm_port_backtrace(void *registers, unsigned long start, bool returning, unsigned long *frames,
+		       u32 room);
 
 #endif

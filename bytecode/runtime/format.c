@@ -250,7 +250,7 @@ static void put_hex_dump(struct tvm_sink *sink, const struct tvm_piece *piece, c
 void tvm_format_bytes(struct tvm_sink *sink, const struct tvm_piece *piece, const char *bytes,
 		      u32 size)
 {
-	if (piece->precision >= 0)
+	if (piece->conversion == 's' && piece->precision >= 0)
 		size = min_t(u32, size, piece->precision);
 	if (piece->conversion == 'M')
 		put_hex_dump(sink, piece, (const u8 *)bytes, size);

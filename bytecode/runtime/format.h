@@ -19,7 +19,7 @@ TVM_BEGIN_C
 /* Larger widths and precisions count as this. */
 #define TVM_FORMAT_MAX_WIDTH	8192
 /* The most bytes that one %m or %M reads. */
-#define TVM_FORMAT_MAX_MEMORY	1024
+#define TVM_FORMAT_MAX_MEMORY	TVM_FORMAT_MAX_WIDTH
 
 /* Literal text, then a conversion. %s takes a string, and every other conversion an integer. */
 struct tvm_piece {

@@ -68,6 +68,8 @@ bool tvm_machine_take_error(struct tvm_machine *machine, struct tvm_error *error
 #define TVM_READ_FAULT		(-2)
 
 bool tvm_machine_has_output(const struct tvm_machine *machine);
+/* Whether a ring is so full that the reader should come at once. */
+bool tvm_machine_is_filling(const struct tvm_machine *machine);
 /*
  * Takes whole records, in the order printed. Returns their size, which is 0 if there are none.
  * A buffer of the ring's size holds any record. In the kernel, it is a user-space address.

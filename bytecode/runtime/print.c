@@ -6,14 +6,12 @@
 static noinline enum tvm_outcome pack_memory(struct tvm_context *context, struct tvm_slot slot,
 					     u32 argument, struct tvm_text *text)
 {
-	s64 size = slot.size;
+	s64 size = slot.size ? slot.size : tvm_int_argument(context, argument - 1);
 	enum tvm_outcome outcome;
 
-	if (slot.size_distance)
-		size = max_t(s64, tvm_int_argument(context, argument - slot.size_distance), 0);
-	if (size > TVM_FORMAT_MAX_MEMORY)
-		return tvm_fail(context, "%lld is too many bytes for a memory dump; the most is %d",
-				(long long)size, TVM_FORMAT_MAX_MEMORY);
+	if ((u64)size > TVM_FORMAT_MAX_MEMORY)
+		return tvm_fail(context, "%lld is too many bytes for a memory dump", (long long)size);
+	size = max_t(s64, size, 1);
 	outcome = tvm_read_bytes(context, text->bytes, tvm_int_argument(context, argument), size,
 				 slot.kind == TVM_SLOT_USER_MEMORY);
 	tvm_text_seal(text, size);

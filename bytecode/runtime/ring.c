@@ -56,6 +56,16 @@ bool tvm_ring_is_filling(const struct tvm_ring *ring)
 	return READ_ONCE(ring->head) - READ_ONCE(ring->tail) >= ring->size / 4;
 }
 
+bool tvm_machine_is_filling(const struct tvm_machine *machine)
+{
+	u32 cpu;
+
+	for (cpu = 0; machine->prints && cpu < machine->host.cpus; cpu++)
+		if (tvm_ring_is_filling(&machine->contexts[cpu]->ring))
+			return true;
+	return false;
+}
+
 bool tvm_machine_has_output(const struct tvm_machine *machine)
 {
 	return READ_ONCE(machine->sequence.word) != READ_ONCE(machine->next_to_read);

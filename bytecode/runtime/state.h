@@ -35,16 +35,6 @@ struct tvm_probe {
 	struct tvm_lock_set locks;
 	u32 site;
 	u64 steps;
-	/* Set by the host, for sites that have one. */
-	unsigned long address;
-};
-
-/* What lasts from a probed function's entry to its return. The host keeps it, 8-aligned. */
-struct tvm_entry_slots {
-	/* 0 until the function returns. */
-	u64 returns_to;
-	/* The integers, and at the machine's entry_strings_offset the strings. */
-	char slots[];
 };
 
 struct tvm_timing {
@@ -85,7 +75,8 @@ struct tvm_ring {
 struct tvm_context {
 	const struct tvm_probe *probe;
 	void *registers;
-	struct tvm_entry_slots *entry;
+	/* The entry slots: the integers, and at the machine's entry_strings_offset the strings. */
+	char *entry;
 	char *stack;
 	char *counters;
 	const char *constants;
@@ -166,6 +157,8 @@ struct tvm_site_state {
 	struct tvm_probe handler;
 	/* Its code is NULL if the site has none. */
 	struct tvm_probe entry_handler;
+	/* Where the host keeps the probed address, for sites that have one. */
+	void **address;
 	struct tvm_tally skipped[TVM_SKIP_CAUSES];
 };
 

@@ -2,8 +2,6 @@
 #include "bytecode/isa/arithmetic.h"
 #include "bytecode/runtime/template.h"
 
-#define TAKES_ARGUMENTS (TVM_FORMAT_WIDTH_ARGUMENT | TVM_FORMAT_PRECISION_ARGUMENT)
-
 static u32 slots_of(const struct tvm_piece *piece)
 {
 	return !!(piece->flags & TVM_FORMAT_WIDTH_ARGUMENT) +
@@ -31,19 +29,14 @@ u64 tvm_template_size(struct tvm_bytes format)
 	return slots <= TVM_MAX_ARGUMENTS ? size + slots * sizeof(struct tvm_slot) : 0;
 }
 
-/* The precision says how much to read. Without one the width does, and without that it is 1. */
 static struct tvm_slot memory_slot(const struct tvm_piece *piece)
 {
-	struct tvm_slot slot = { TVM_SLOT_KERNEL_MEMORY, 0, 1 };
+	struct tvm_slot slot = { TVM_SLOT_KERNEL_MEMORY, 0 };
 
 	if (piece->flags & TVM_FORMAT_ALTERNATE)
 		slot.kind = TVM_SLOT_USER_MEMORY;
-	if (piece->precision >= 0)
-		slot.size = piece->precision;
-	else if (piece->flags & TAKES_ARGUMENTS)
-		slot.size_distance = 1;
-	else if (piece->width > 0)
-		slot.size = piece->width;
+	if (!(piece->flags & TVM_FORMAT_PRECISION_ARGUMENT))
+		slot.size = max_t(s16, piece->precision, 1);
 	return slot;
 }
 
@@ -61,7 +54,7 @@ static void add_slots(struct tvm_template *template, const struct tvm_piece *pie
 		template->item_size += tvm_text_stride(string_size);
 	} else {
 		*last = memory_slot(piece);
-		template->item_size += tvm_text_stride(TVM_FORMAT_MAX_MEMORY + 1);
+		template->item_size += tvm_text_stride(last->size ? last->size : TVM_FORMAT_MAX_MEMORY);
 		template->reads_memory = true;
 	}
 }

@@ -17,8 +17,7 @@ enum tvm_slot_kind {
 
 struct tvm_slot {
 	u8 kind;
-	/* For memory: how many arguments back its size is, or else 0 and the size. */
-	u8 size_distance;
+	/* How much memory to read; 0 if the argument before says. */
 	u16 size;
 };
 

@@ -6,6 +6,7 @@
 #ifndef TVM_TEXT_H
 #define TVM_TEXT_H
 
+#include "bytecode/format/image.h"
 #include "bytecode/platform/port.h"
 
 struct tvm_text {
@@ -24,6 +25,11 @@ static inline u32 tvm_text_stride(u32 string_size)
 static inline u32 tvm_text_words(const struct tvm_text *text)
 {
 	return text->size / 8 + 2;
+}
+
+static inline struct tvm_bytes tvm_text_bytes(const struct tvm_text *text)
+{
+	return (struct tvm_bytes){ text->bytes, text->size };
 }
 
 /* Ends a text whose first `size` bytes are written. */

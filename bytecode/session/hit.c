@@ -73,21 +73,18 @@ u32 tvm_entry_slots_size(const struct tvm_machine *machine, u32 site)
 
 	count_slots(machine, site, &ints, &strings);
 	if (!strings)
-		return sizeof(struct tvm_entry_slots) + ints * sizeof(s64);
-	return sizeof(struct tvm_entry_slots) + machine->entry_strings_offset +
-	       strings * machine->text_stride;
+		return ints * sizeof(s64);
+	return machine->entry_strings_offset + strings * machine->text_stride;
 }
 
-void tvm_clear_entry_slots(const struct tvm_machine *machine, u32 site,
-			   struct tvm_entry_slots *entry)
+void tvm_clear_entry_slots(const struct tvm_machine *machine, u32 site, char *entry)
 {
-	char *text = entry->slots + machine->entry_strings_offset;
+	char *text = entry + machine->entry_strings_offset;
 	u32 ints, strings;
 
 	count_slots(machine, site, &ints, &strings);
-	entry->returns_to = 0;
 	while (ints--)
-		((s64 *)entry->slots)[ints] = 0;
+		((s64 *)entry)[ints] = 0;
 	for (; strings--; text += machine->text_stride)
 		tvm_text_seal((struct tvm_text *)text, 0);
 }

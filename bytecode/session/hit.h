@@ -36,7 +36,7 @@ static __always_inline enum tvm_outcome tvm_run(struct tvm_context *context,
  * every other hit off this CPU.
  */
 static __always_inline bool tvm_hit(const struct tvm_probe *probe, u32 cpu, void *registers,
-				    struct tvm_entry_slots *entry)
+				    char *entry)
 {
 	struct tvm_machine *machine = probe->machine;
 	struct tvm_context *context = machine->contexts[cpu];
@@ -51,9 +51,8 @@ static __always_inline bool tvm_hit(const struct tvm_probe *probe, u32 cpu, void
 	return !tvm_run(context, probe);
 }
 
-/* The size of a site's struct tvm_entry_slots, and how to empty one. */
+/* The size of a site's entry slots, which the host keeps 8-aligned, and how to empty them. */
 u32 tvm_entry_slots_size(const struct tvm_machine *machine, u32 site);
-void tvm_clear_entry_slots(const struct tvm_machine *machine, u32 site,
-			   struct tvm_entry_slots *entry);
+void tvm_clear_entry_slots(const struct tvm_machine *machine, u32 site, char *entry);
 
 #endif

@@ -154,7 +154,7 @@ static bool create_contexts(struct tvm_machine *machine, struct tvm_refusal *ref
 	u32 cpu;
 
 	tvm_need_item(machine, sizeof(struct tvm_item) + machine->text_stride);
-	tvm_need_scratch(machine, TVM_SYMBOL_SIZE);
+	tvm_need_scratch(machine, max_t(u32, TVM_SYMBOL_SIZE, machine->text_stride));
 	tvm_size_rings(machine);
 	machine->prints = can_print(&machine->image);
 	for (cpu = 0; cpu < machine->host.cpus; cpu++)

@@ -119,7 +119,7 @@ static bool has_valid_parameters(const struct tvm_image *image, const struct tvm
 	case TVM_PROBE_KPROBE:
 	case TVM_PROBE_KRETPROBE:
 		return image->strings[site->symbol].size && site->amount >= 0 &&
-		       site->offset == (s32)site->offset;
+		       site->offset >= 0 && site->offset == (s32)site->offset;
 	default:
 		return true;
 	}

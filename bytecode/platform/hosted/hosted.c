@@ -102,6 +102,12 @@ bool tvm_port_fact(enum tvm_fact fact, s64 *value)
 	case TVM_FACT_MONOTONIC_NS:
 		*value = clock_ns(CLOCK_MONOTONIC);
 		return true;
+	case TVM_FACT_USER_WORD_SIZE:
+		*value = sizeof(long);
+		return true;
+	case TVM_FACT_PAGE_SIZE:
+		*value = sysconf(_SC_PAGESIZE);
+		return true;
 	default:
 		return false;
 	}
@@ -149,12 +155,17 @@ bool tvm_port_read(void *to, s64 address, u32 size, bool user)
 	return process_vm_readv(getpid(), &local, 1, &remote, 1, 0) == (ssize_t)size;
 }
 
-int tvm_port_register_offset(s64 number)
+int tvm_port_register_offset(s64 number, bool returning)
 {
-	return -1;
+	return TVM_REGISTER_MISSING;
 }
 
-bool tvm_port_user_mode(const void *registers)
+unsigned long tvm_port_return_address(void *registers)
+{
+	return 0;
+}
+
+bool tvm_port_user_mode(void *registers)
 {
 	return false;
 }
@@ -164,7 +175,8 @@ bool tvm_port_symbol(s64 address, char text[TVM_SYMBOL_SIZE])
 	return false;
 }
 
-int tvm_port_backtrace(void *registers, unsigned long start, unsigned long *frames, u32 room)
+int tvm_port_backtrace(void *registers, unsigned long start, bool returning, unsigned long *frames,
+		       u32 room)
 {
 	return -1;
 }

@@ -1,0 +1,144 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <linux/mm.h>
+#include <linux/pid.h>
+#include <linux/security.h>
+#include <linux/slab.h>
+
+#include "kvm-module/device/session.h"
+
+struct tapvm_session *tapvm_session_create(void)
+{
+	struct tapvm_session *session = kzalloc(sizeof(*session), GFP_KERNEL_ACCOUNT);
+
+	if (!session)
+		return NULL;
+	mutex_init(&session->lifecycle_lock);
+	mutex_init(&session->error_lock);
+	tapvm_transport_init(&session->transport, &session->host);
+	return session;
+}
+
+void tapvm_session_destroy(struct tapvm_session *session)
+{
+	if (session->machine) {
+		tvm_machine_stop(session->machine, TVM_STOP_LOADER);
+		tapvm_probes_release(&session->probes);
+	}
+	tapvm_transport_release(&session->transport);
+	tvm_machine_destroy(session->machine);
+	kfree(session);
+}
+
+/* The loader may be in a pid namespace, and pid() gives ids of the initial one. */
+static u32 global_pid(u32 local)
+{
+	u32 global;
+
+	rcu_read_lock();
+	global = pid_nr(find_vpid(local));
+	rcu_read_unlock();
+	return global ? global : local;
+}
+
+static int load(struct tapvm_session *session, struct tapvm_load *request, const void *file)
+{
+	struct tvm_machine *machine;
+
+	if (session->machine)
+		return -EBUSY;
+	session->host.cpus = nr_cpu_ids;
+	/* Well short of what would wake the OOM killer. */
+	session->host.memory_limit = (u64)si_mem_available() * PAGE_SIZE / 4 * 3;
+	request->parameters.target_pid = global_pid(request->parameters.target_pid);
+	machine = tvm_machine_create(file, request->size, &request->parameters, &session->host,
+				     &request->refusal);
+	if (!machine || !tapvm_probes_init(&session->probes, machine, &request->refusal)) {
+		tvm_machine_destroy(machine);
+		return -ENOEXEC;
+	}
+	/* Readers take no lock, so they must find the machine and its probes whole. */
+	smp_store_release(&session->machine, machine);
+	return 0;
+}
+
+int tapvm_session_load(struct tapvm_session *session, struct tapvm_load *request)
+{
+	int error;
+	void *file;
+
+	/* The kernel's probe interfaces leave this to their callers, and the level can rise. */
+	if (security_locked_down(LOCKDOWN_KPROBES) || security_locked_down(LOCKDOWN_BPF_READ_KERNEL))
+		return -EPERM;
+	if (request->size > TVM_MAX_FILE_SIZE)
+		return -EFBIG;
+	if (request->size / PAGE_SIZE > si_mem_available() / 4)
+		return -ENOMEM;
+	file = vmemdup_user(u64_to_user_ptr(request->file), request->size);
+	if (IS_ERR(file))
+		return PTR_ERR(file);
+	error = mutex_lock_killable(&session->lifecycle_lock);
+	if (!error) {
+		error = load(session, request, file);
+		mutex_unlock(&session->lifecycle_lock);
+	}
+	kvfree(file);
+	return error;
+}
+
+int tapvm_session_start(struct tapvm_session *session)
+{
+	int error = -EALREADY;
+
+	if (mutex_lock_killable(&session->lifecycle_lock))
+		return -EINTR;
+	if (tvm_machine_state(session->machine) == TVM_STATE_LOADED) {
+		tvm_machine_begin(session->machine);
+		error = tapvm_probes_attach(&session->probes);
+	}
+	mutex_unlock(&session->lifecycle_lock);
+	return error;
+}
+
+int tapvm_session_stop(struct tapvm_session *session)
+{
+	/* First, so that a start in another thread gives up the lock soon. */
+	tvm_machine_stop(session->machine, TVM_STOP_LOADER);
+	if (mutex_lock_killable(&session->lifecycle_lock))
+		return -EINTR;
+	tapvm_probes_detach(&session->probes);
+	tvm_machine_end(session->machine);
+	mutex_unlock(&session->lifecycle_lock);
+	return 0;
+}
+
+bool tapvm_session_take_error(struct tapvm_session *session, struct tvm_error *error)
+{
+	bool taken;
+
+	mutex_lock(&session->error_lock);
+	taken = tvm_machine_take_error(session->machine, error);
+	mutex_unlock(&session->error_lock);
+	return taken;
+}
+
+void tapvm_session_status(struct tapvm_session *session, struct tvm_status *status)
+{
+	u32 site;
+
+	tvm_machine_status(session->machine, status);
+	for (site = 0; site < session->machine->image.site_count; site++) {
+		const struct tapvm_attachment *attachment = session->probes.attachments[site];
+
+		status->sites_refused += attachment && READ_ONCE(attachment->error);
+	}
+}
+
+void tapvm_session_site_report(struct tapvm_session *session, u32 site,
+			       struct tvm_site_report *report)
+{
+	const struct tapvm_attachment *attachment = session->probes.attachments[site];
+
+	tvm_machine_site_report(session->machine, site, report);
+	report->armed = !attachment || READ_ONCE(attachment->was_attached);
+	report->error = attachment ? READ_ONCE(attachment->error) : 0;
+}

@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The one place for differences between kernel versions. The oldest supported is 6.1. */
+#ifndef TAPVM_COMPAT_H
+#define TAPVM_COMPAT_H
+
+#include <linux/hrtimer.h>
+#include <linux/timer.h>
+#include <linux/version.h>
+
+#if !defined(CONFIG_KPROBES)
+#error "tapvm needs a kernel built with CONFIG_KPROBES"
+#endif
+
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 2, 0)
+#define tapvm_timer_delete_sync del_timer_sync
+#else
+#define tapvm_timer_delete_sync timer_delete_sync
+#endif
+
+/* Expires in hard interrupt context, on real-time kernels too. */
+static inline void tapvm_hrtimer_setup(struct hrtimer *timer,
+				       enum hrtimer_restart (*expire)(struct hrtimer *))
+{
+	hrtimer_init(timer, CLOCK_MONOTONIC, HRTIMER_MODE_REL_HARD);
+	timer->function = expire;
+}
+
+/* Defines a callback for ARM's walk_stackframe(). `visit` takes its data, and is false to stop. */
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 2, 0)
+#define TAPVM_DEFINE_FRAME_VISITOR(name, visit) \
+	static int name(struct stackframe *frame, void *data) { return !visit(data); }
+#else
+#define TAPVM_DEFINE_FRAME_VISITOR(name, visit) \
+	static bool name(void *data, unsigned long pc) { return visit(data); }
+#endif
+
+#endif

@@ -1,0 +1,107 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The port's knowledge of tasks, clocks and symbols. Ids are those of the initial namespaces. */
+#include <linux/compat.h>
+#include <linux/cred.h>
+#include <linux/jiffies.h>
+#include <linux/kallsyms.h>
+#include <linux/sched/signal.h>
+#include <linux/timekeeping.h>
+#include <linux/timex.h>
+
+#include "bytecode/platform/port.h"
+
+/* A hit may be inside RCU's own code. With preemption off, no grace period can end anyway. */
+static struct task_struct *parent(void)
+{
+	return rcu_dereference_raw(current->real_parent);
+}
+
+static bool has_32_bit_user_space(void)
+{
+#if defined(CONFIG_X86_64)
+	return test_thread_flag(TIF_ADDR32) || in_compat_syscall();
+#elif defined(CONFIG_COMPAT)
+	return is_compat_task();
+#else
+	return sizeof(long) == 4;
+#endif
+}
+
+static s64 fact_value(enum tvm_fact fact)
+{
+	switch (fact) {
+	case TVM_FACT_PPID:
+		return parent()->tgid;
+	case TVM_FACT_PGRP:
+		return pid_nr(task_pgrp(current));
+	case TVM_FACT_SID:
+		return pid_nr(task_session(current));
+	case TVM_FACT_UID:
+		return __kuid_val(current_uid());
+	case TVM_FACT_EUID:
+		return __kuid_val(current_euid());
+	case TVM_FACT_GID:
+		return __kgid_val(current_gid());
+	case TVM_FACT_EGID:
+		return __kgid_val(current_egid());
+	case TVM_FACT_TASK:
+		return (unsigned long)current;
+	case TVM_FACT_ONLINE_CPUS:
+		return num_online_cpus();
+	case TVM_FACT_REAL_NS:
+		return ktime_get_real_fast_ns();
+	case TVM_FACT_MONOTONIC_NS:
+		return ktime_get_mono_fast_ns();
+	case TVM_FACT_CYCLES:
+		return get_cycles();
+	case TVM_FACT_JIFFIES:
+		return jiffies;
+	case TVM_FACT_HZ:
+		return HZ;
+	case TVM_FACT_USER_WORD_SIZE:
+		return has_32_bit_user_space() ? 4 : 8;
+	case TVM_FACT_PAGE_SIZE:
+		return PAGE_SIZE;
+	}
+	return 0;
+}
+
+bool tvm_port_fact(enum tvm_fact fact, s64 *value)
+{
+	preempt_disable_notrace();
+	*value = fact_value(fact);
+	preempt_enable_notrace();
+	return true;
+}
+
+bool tvm_port_cpu_ns(s64 cpu, s64 *value)
+{
+	if (cpu < 0 || cpu >= nr_cpu_ids || !cpu_possible(cpu))
+		return false;
+	*value = cpu_clock(cpu);
+	return true;
+}
+
+void tvm_port_task_name(char name[TVM_TASK_NAME_SIZE])
+{
+	BUILD_BUG_ON(TVM_TASK_NAME_SIZE != TASK_COMM_LEN);
+	memcpy(name, current->comm, TASK_COMM_LEN);
+}
+
+void tvm_port_parent_name(char name[TVM_TASK_NAME_SIZE])
+{
+	preempt_disable_notrace();
+	memcpy(name, parent()->comm, TASK_COMM_LEN);
+	preempt_enable_notrace();
+}
+
+bool tvm_port_symbol(s64 address, char text[TVM_SYMBOL_SIZE])
+{
+	BUILD_BUG_ON(TVM_SYMBOL_SIZE < KSYM_SYMBOL_LEN);
+	text[0] = 0;
+	sprint_symbol(text, address);
+	/* It writes nothing in a kernel without symbols. */
+	if (!text[0])
+		sprintf(text, "0x%llx", address);
+	return true;
+}

@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The inline part of bytecode/platform/port.h, in the kernel. */
+#ifndef TVM_KERNEL_PORT_H
+#define TVM_KERNEL_PORT_H
+
+#include <linux/atomic.h>
+#include <linux/bitops.h>
+#include <linux/kernel.h>
+#include <linux/sched.h>
+#include <linux/sched/clock.h>
+#include <linux/smp.h>
+#include <linux/string.h>
+
+#define tvm_load_acquire	smp_load_acquire
+#define tvm_store_release	smp_store_release
+
+/* Fully ordered. Returns the old value. */
+static inline u32 tvm_fetch_add(u32 *place, u32 amount)
+{
+	return atomic_fetch_add(amount, (atomic_t *)place);
+}
+
+static inline s64 tvm_port_pid(void)
+{
+	return current->tgid;
+}
+
+static inline s64 tvm_port_tid(void)
+{
+	return current->pid;
+}
+
+static inline s64 tvm_port_cpu(void)
+{
+	return raw_smp_processor_id();
+}
+
+static inline u64 tvm_port_local_ns(void)
+{
+	return local_clock();
+}
+
+#endif

@@ -1,0 +1,192 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Probes on kernel instructions, and on the returns of kernel functions. */
+#include <linux/kprobes.h>
+#include <linux/mm.h>
+#include <linux/slab.h>
+
+#include "kvm-module/platform/arch.h"
+#include "kvm-module/probes/hit.h"
+#include "kvm-module/probes/probes.h"
+
+/* The memory that a program's sites share for calls in flight, unless it asks for a number. */
+#define DEFAULT_INSTANCE_MEMORY	(2U << 20)
+#define MOST_DEFAULT_INSTANCES	512
+
+struct kernel_probe {
+	struct tapvm_attachment attachment;
+	struct tvm_site_state *state;
+	union {
+		struct kprobe entry;
+		struct kretprobe exit;
+	};
+};
+
+static struct kernel_probe *probe_of(struct tapvm_attachment *attachment)
+{
+	return container_of(attachment, struct kernel_probe, attachment);
+}
+
+static int on_instruction(struct kprobe *kprobe, struct pt_regs *regs)
+{
+	const struct tvm_probe *handler = &container_of(kprobe, struct kernel_probe, entry)->state->handler;
+
+	if (!tapvm_is_loader(handler->machine))
+		tapvm_hit(handler, regs, NULL);
+	return 0;
+}
+NOKPROBE_SYMBOL(on_instruction);
+
+/* NULL while the probe is being removed. */
+static __always_inline const struct tvm_site_state *state_of(struct kretprobe_instance *instance)
+{
+	struct kretprobe *exit = get_kretprobe(instance);
+
+	return exit ? container_of(exit, struct kernel_probe, exit)->state : NULL;
+}
+
+static __always_inline char *slots_of(struct kretprobe_instance *instance)
+{
+	return PTR_ALIGN(&instance->data[0], sizeof(s64));
+}
+
+/* Returns 1 to forgo the return, which would otherwise see values that were never saved. */
+static int on_entry(struct kretprobe_instance *instance, struct pt_regs *regs)
+{
+	const struct tvm_site_state *state = state_of(instance);
+
+	if (!state || tapvm_is_loader(state->handler.machine))
+		return 1;
+	tvm_clear_entry_slots(state->handler.machine, state->handler.site, slots_of(instance));
+	return state->entry_handler.code && !tapvm_hit(&state->entry_handler, regs, slots_of(instance));
+}
+NOKPROBE_SYMBOL(on_entry);
+
+static int on_return(struct kretprobe_instance *instance, struct pt_regs *regs)
+{
+	const struct tvm_site_state *state = state_of(instance);
+
+	if (state && !tapvm_is_loader(state->handler.machine)) {
+		tapvm_mend_return_registers(regs);
+		tapvm_hit(&state->handler, regs, slots_of(instance));
+	}
+	return 0;
+}
+NOKPROBE_SYMBOL(on_return);
+
+/* Starts afresh, since a probe in a module is registered again each time that loads. */
+static int aim(struct kernel_probe *probe, struct kprobe *kprobe)
+{
+	const struct tapvm_attachment *attachment = &probe->attachment;
+	const struct tvm_bytes *strings = attachment->machine->image.strings;
+	struct tvm_bytes module = strings[attachment->site->module];
+	struct tvm_bytes symbol = strings[attachment->site->symbol];
+
+	if (module.size >= MODULE_NAME_LEN || symbol.size >= KSYM_NAME_LEN)
+		return -ENAMETOOLONG;
+	memset(&probe->exit, 0, sizeof(probe->exit));
+	probe->state = &attachment->machine->sites[attachment->index];
+	/* Registering fills this in before the first hit. */
+	probe->state->address = (void **)&kprobe->addr;
+	kprobe->offset = attachment->site->offset;
+	kprobe->symbol_name = kasprintf(GFP_KERNEL, "%.*s%s%.*s", (int)module.size, module.data,
+					module.size ? ":" : "", (int)symbol.size, symbol.data);
+	return kprobe->symbol_name ? 0 : -ENOMEM;
+}
+
+static void retire(struct kernel_probe *probe, struct kprobe *kprobe)
+{
+	tvm_machine_skip(probe->attachment.machine, probe->attachment.index, TVM_SKIP_REENTERED,
+			 kprobe->nmissed);
+	kfree(kprobe->symbol_name);
+}
+
+static int attach_kprobe(struct tapvm_attachment *attachment)
+{
+	struct kernel_probe *probe = probe_of(attachment);
+	int error = aim(probe, &probe->entry);
+
+	if (error)
+		return error;
+	probe->entry.pre_handler = on_instruction;
+	error = register_kprobe(&probe->entry);
+	if (error)
+		kfree(probe->entry.symbol_name);
+	return error;
+}
+
+static void detach_kprobes(struct tapvm_attachment **attachments, u32 count)
+{
+	struct kprobe **kprobes = (struct kprobe **)attachments;
+	u32 i;
+
+	for (i = 0; i < count; i++)
+		kprobes[i] = &probe_of(attachments[i])->entry;
+	unregister_kprobes(kprobes, count);
+	for (i = 0; i < count; i++)
+		retire(container_of(kprobes[i], struct kernel_probe, entry), kprobes[i]);
+}
+
+const struct tapvm_probe_kind tapvm_kprobe_kind = {
+	.size = sizeof(struct kernel_probe),
+	.attach = attach_kprobe,
+	.detach = detach_kprobes,
+};
+
+/* The kernel's default of ten is soon used up by a function that sleeps. */
+static u32 count_instances(const struct tapvm_attachment *attachment, u32 instance_size)
+{
+	u32 affordable = DEFAULT_INSTANCE_MEMORY / attachment->machine->image.site_count / instance_size;
+
+	if (attachment->site->amount)
+		return min_t(s64, attachment->site->amount, INT_MAX);
+	return max3(min_t(u32, affordable, MOST_DEFAULT_INSTANCES), 16U, 4 * num_possible_cpus());
+}
+
+static int attach_kretprobe(struct tapvm_attachment *attachment)
+{
+	u32 slots_size = tvm_entry_slots_size(attachment->machine, attachment->index);
+	u32 data_size = slots_size ? slots_size + sizeof(s64) - 1 : 0;
+	u32 instance_size = roundup_pow_of_two(sizeof(struct kretprobe_instance) + data_size);
+	u32 instances = count_instances(attachment, instance_size);
+	struct kernel_probe *probe = probe_of(attachment);
+	int error;
+
+	/* The kernel allocates these one by one, and would go on until nothing was left. */
+	if ((u64)instances * instance_size > (u64)si_mem_available() * PAGE_SIZE / 4)
+		return -ENOMEM;
+	error = aim(probe, &probe->exit.kp);
+	if (error)
+		return error;
+	probe->exit.handler = on_return;
+	if (data_size || probe->state->entry_handler.code)
+		probe->exit.entry_handler = on_entry;
+	probe->exit.data_size = data_size;
+	probe->exit.maxactive = instances;
+	error = register_kretprobe(&probe->exit);
+	if (error)
+		kfree(probe->exit.kp.symbol_name);
+	return error;
+}
+
+static void detach_kretprobes(struct tapvm_attachment **attachments, u32 count)
+{
+	struct kretprobe **exits = (struct kretprobe **)attachments;
+	u32 i;
+
+	for (i = 0; i < count; i++)
+		exits[i] = &probe_of(attachments[i])->exit;
+	unregister_kretprobes(exits, count);
+	for (i = 0; i < count; i++) {
+		struct kernel_probe *probe = container_of(exits[i], struct kernel_probe, exit);
+
+		tvm_machine_skip(probe->attachment.machine, probe->attachment.index, TVM_SKIP_RETURN,
+				 exits[i]->nmissed);
+		retire(probe, &exits[i]->kp);
+	}
+}
+
+const struct tapvm_probe_kind tapvm_kretprobe_kind = {
+	.size = sizeof(struct kernel_probe),
+	.attach = attach_kretprobe,
+	.detach = detach_kretprobes,
+};

@@ -1,0 +1,155 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <linux/kobject.h>
+#include <linux/kprobes.h>
+#include <linux/module.h>
+
+#include "kvm-module/probes/modules.h"
+
+static LIST_HEAD(watchers);
+static DEFINE_MUTEX(watchers_lock);
+
+/*
+ * find_module() is not exported, but sysfs lists the same modules. The reference to the entry keeps
+ * the module's memory; drop it with put_module().
+ */
+static struct module *get_module(struct tvm_bytes name)
+{
+	struct kset *modules = THIS_MODULE->mkobj.kobj.kset;
+	char text[MODULE_NAME_LEN];
+	struct module *module;
+	struct kobject *entry;
+
+	if (!modules || name.size >= sizeof(text))
+		return NULL;
+	snprintf(text, sizeof(text), "%.*s", (int)name.size, name.data);
+	entry = kset_find_obj(modules, text);
+	if (!entry)
+		return NULL;
+	/* Built-in code has entries too, with no module. */
+	module = container_of(entry, struct module_kobject, kobj)->mod;
+	if (module && module_is_live(module))
+		return module;
+	kobject_put(entry);
+	return NULL;
+}
+
+static void put_module(struct module *module)
+{
+	if (module)
+		kobject_put(&module->mkobj.kobj);
+}
+
+bool tapvm_module_is_loaded(struct tvm_bytes name)
+{
+	struct module *module = get_module(name);
+
+	put_module(module);
+	/* Without sysfs there is no telling, so the kernel is left to refuse. */
+	return module || !IS_ENABLED(CONFIG_SYSFS);
+}
+
+static unsigned long find_symbol(const struct tvm_machine *machine, struct module *module, u32 name)
+{
+	unsigned long value = 0;
+#ifdef CONFIG_KALLSYMS
+	const struct mod_kallsyms *table;
+	u32 i;
+
+	/* The table is replaced by a shorter one when the module's init ends. */
+	rcu_read_lock_sched();
+	table = rcu_dereference_sched(module->kallsyms);
+	for (i = 0; i < table->num_symtab && !value; i++)
+		if (table->symtab[i].st_shndx != SHN_UNDEF &&
+		    tapvm_string_is(machine, name, table->strtab + table->symtab[i].st_name))
+			value = table->symtab[i].st_value;
+	rcu_read_unlock_sched();
+#endif
+	return value;
+}
+
+static void set_address(struct tvm_machine *machine, u32 index, unsigned long symbol)
+{
+	WRITE_ONCE(machine->addresses[index],
+		   symbol ? symbol + machine->image.addresses[index].offset : 0);
+}
+
+static void resolve_address(struct tvm_machine *machine, u32 index)
+{
+	const struct tvm_address *address = &machine->image.addresses[index];
+	struct tvm_bytes name = machine->image.strings[address->module];
+	struct module *module = name.size ? get_module(name) : NULL;
+
+	if (module)
+		set_address(machine, index, find_symbol(machine, module, address->symbol));
+	else if (!name.size && tapvm_string_is(machine, address->symbol, TVM_KERNEL_ANCHOR))
+		set_address(machine, index, (unsigned long)register_kprobe);
+	put_module(module);
+	cond_resched();
+}
+
+void tapvm_watch_modules(struct tapvm_probes *probes)
+{
+	u32 i;
+
+	mutex_lock(&watchers_lock);
+	for (i = 0; i < probes->machine->image.address_count; i++)
+		resolve_address(probes->machine, i);
+	list_add(&probes->link, &watchers);
+	mutex_unlock(&watchers_lock);
+}
+
+void tapvm_unwatch_modules(struct tapvm_probes *probes)
+{
+	mutex_lock(&watchers_lock);
+	list_del(&probes->link);
+	mutex_unlock(&watchers_lock);
+}
+
+static void update_addresses(struct tvm_machine *machine, struct module *module, bool coming)
+{
+	u32 i;
+
+	for (i = 0; i < machine->image.address_count; i++) {
+		const struct tvm_address *address = &machine->image.addresses[i];
+
+		if (tapvm_string_is(machine, address->module, module->name))
+			set_address(machine, i, coming ? find_symbol(machine, module, address->symbol) : 0);
+	}
+}
+
+static int module_changed(struct notifier_block *block, unsigned long state, void *module)
+{
+	struct tapvm_probes *probes;
+
+	mutex_lock(&watchers_lock);
+	list_for_each_entry(probes, &watchers, link) {
+		if (state == MODULE_STATE_COMING) {
+			update_addresses(probes->machine, module, true);
+			tapvm_probes_module_coming(probes, module);
+		} else if (state == MODULE_STATE_GOING) {
+			tapvm_probes_module_going(probes, module);
+			update_addresses(probes->machine, module, false);
+		} else if (state == MODULE_STATE_LIVE) {
+			/* For a session that started after the module came, and before sysfs had it. */
+			tapvm_probes_module_coming(probes, module);
+		}
+	}
+	mutex_unlock(&watchers_lock);
+	return NOTIFY_DONE;
+}
+
+static struct notifier_block module_notifier = {
+	.notifier_call = module_changed,
+	/* After the kprobes' own, which learns which of the module's functions are unsafe. */
+	.priority = -1,
+};
+
+int tapvm_modules_init(void)
+{
+	return register_module_notifier(&module_notifier);
+}
+
+void tapvm_modules_exit(void)
+{
+	unregister_module_notifier(&module_notifier);
+}

@@ -1,0 +1,182 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Attaches and detaches a program's sites. */
+#include <linux/module.h>
+#include <linux/sched/signal.h>
+
+#include "bytecode/format/refusal.h"
+#include "kvm-module/probes/hit.h"
+#include "kvm-module/probes/modules.h"
+#include "kvm-module/probes/probes.h"
+
+DEFINE_PER_CPU(bool, tapvm_in_handler);
+
+static const struct tapvm_probe_kind *const kinds[TVM_PROBE_KIND_COUNT] = {
+	[TVM_PROBE_TIMER] = &tapvm_timer_kind,
+	[TVM_PROBE_JIFFIES] = &tapvm_timer_kind,
+	[TVM_PROBE_KPROBE] = &tapvm_kprobe_kind,
+#ifdef CONFIG_KRETPROBES
+	[TVM_PROBE_KRETPROBE] = &tapvm_kretprobe_kind,
+#endif
+};
+
+u64 tapvm_supported_kinds(void)
+{
+	u64 supported = 0;
+	u32 kind;
+
+	for (kind = 0; kind < TVM_PROBE_KIND_COUNT; kind++)
+		if (kinds[kind] || tvm_probe_kinds[kind].context & TVM_CONTEXT_ALONE)
+			supported |= BIT_ULL(kind);
+	return supported;
+}
+
+static bool create_attachment(struct tapvm_probes *probes, u32 index, struct tvm_refusal *refusal)
+{
+	const struct tvm_site *site = &probes->machine->image.sites[index];
+	struct tapvm_attachment *attachment;
+
+	if (!(tapvm_supported_kinds() & BIT_ULL(site->kind)))
+		return tvm_refuse(refusal, TVM_RULE_UNSUPPORTED, "this kernel has no %s probes",
+				  tvm_probe_kinds[site->kind].name);
+	if (!kinds[site->kind])
+		return true;
+	attachment = tvm_allocate(probes->machine, kinds[site->kind]->size, "probes", refusal);
+	if (!attachment)
+		return false;
+	attachment->machine = probes->machine;
+	attachment->site = site;
+	attachment->index = index;
+	probes->attachments[index] = attachment;
+	return true;
+}
+
+bool tapvm_probes_init(struct tapvm_probes *probes, struct tvm_machine *machine,
+		       struct tvm_refusal *refusal)
+{
+	u32 count = machine->image.site_count;
+	u32 i;
+
+	probes->machine = machine;
+	probes->attachments = tvm_allocate(machine, 2ULL * count * sizeof(void *), "probes", refusal);
+	if (!probes->attachments)
+		return false;
+	probes->batch = probes->attachments + count;
+	for (i = 0; i < count; i++)
+		if (!create_attachment(probes, i, refusal))
+			return false;
+	mutex_init(&probes->lock);
+	tapvm_watch_modules(probes);
+	return true;
+}
+
+void tapvm_probes_release(struct tapvm_probes *probes)
+{
+	tapvm_probes_detach(probes);
+	tapvm_unwatch_modules(probes);
+}
+
+static void attach(struct tapvm_attachment *attachment)
+{
+	int error;
+
+	if (attachment->attached)
+		return;
+	error = kinds[attachment->site->kind]->attach(attachment);
+	WRITE_ONCE(attachment->error, -error);
+	attachment->attached = !error;
+	if (!error)
+		WRITE_ONCE(attachment->was_attached, true);
+	cond_resched();
+}
+
+/* A site in a module that is not loaded waits for it. */
+static bool can_attach_now(const struct tapvm_attachment *attachment)
+{
+	struct tvm_bytes module = attachment->machine->image.strings[attachment->site->module];
+
+	return !module.size || tapvm_module_is_loaded(module);
+}
+
+static int attach_kind(struct tapvm_probes *probes, enum tvm_probe_kind kind)
+{
+	const struct tvm_machine *machine = probes->machine;
+	u32 i;
+
+	for (i = 0; i < machine->image.site_count; i++) {
+		if (machine->image.sites[i].kind != kind || !kinds[kind])
+			continue;
+		if (tvm_machine_state(machine) != TVM_STATE_RUNNING)
+			break;
+		if (signal_pending(current))
+			return -EINTR;
+		if (can_attach_now(probes->attachments[i]))
+			attach(probes->attachments[i]);
+	}
+	return 0;
+}
+
+int tapvm_probes_attach(struct tapvm_probes *probes)
+{
+	u32 kind = TVM_PROBE_KIND_COUNT;
+	int error = 0;
+
+	mutex_lock(&probes->lock);
+	probes->live = true;
+	/* Backward, so that timers start once the slower kinds are in place. */
+	while (kind-- && !error)
+		error = attach_kind(probes, kind);
+	mutex_unlock(&probes->lock);
+	return error;
+}
+
+static bool is_in(const struct tapvm_attachment *attachment, const struct module *module)
+{
+	return attachment &&
+	       (!module || tapvm_string_is(attachment->machine, attachment->site->module, module->name));
+}
+
+/* One batch for each kind, as each costs a grace period. With no module, every site. */
+static void detach(struct tapvm_probes *probes, const struct module *module)
+{
+	u32 kind, count, i;
+
+	for (kind = 0; kind < TVM_PROBE_KIND_COUNT; kind++) {
+		for (count = 0, i = 0; i < probes->machine->image.site_count; i++) {
+			struct tapvm_attachment *attachment = probes->attachments[i];
+
+			if (is_in(attachment, module) && attachment->attached &&
+			    attachment->site->kind == kind) {
+				attachment->attached = false;
+				probes->batch[count++] = attachment;
+			}
+		}
+		if (count)
+			kinds[kind]->detach(probes->batch, count);
+	}
+}
+
+void tapvm_probes_detach(struct tapvm_probes *probes)
+{
+	mutex_lock(&probes->lock);
+	probes->live = false;
+	detach(probes, NULL);
+	mutex_unlock(&probes->lock);
+}
+
+void tapvm_probes_module_coming(struct tapvm_probes *probes, struct module *module)
+{
+	u32 i;
+
+	mutex_lock(&probes->lock);
+	for (i = 0; probes->live && i < probes->machine->image.site_count; i++)
+		if (is_in(probes->attachments[i], module))
+			attach(probes->attachments[i]);
+	mutex_unlock(&probes->lock);
+}
+
+void tapvm_probes_module_going(struct tapvm_probes *probes, struct module *module)
+{
+	mutex_lock(&probes->lock);
+	detach(probes, module);
+	mutex_unlock(&probes->lock);
+}

@@ -1,0 +1,70 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The kinds of probe, behind one table of operations. */
+#ifndef TAPVM_PROBES_H
+#define TAPVM_PROBES_H
+
+#include <linux/mutex.h>
+
+#include "bytecode/runtime/state.h"
+
+/* One site. A kind's own record for it starts with this. */
+struct tapvm_attachment {
+	struct tvm_machine *machine;
+	const struct tvm_site *site;
+	u32 index;
+	int error;
+	bool attached;
+	bool was_attached;
+};
+
+struct tapvm_probe_kind {
+	size_t size;
+	/* Returns 0, or the error number with which the kernel refuses the site. */
+	int (*attach)(struct tapvm_attachment *attachment);
+	/* Once this returns, none of their handlers is running. It may overwrite the list. */
+	void (*detach)(struct tapvm_attachment **attachments, u32 count);
+};
+
+extern const struct tapvm_probe_kind tapvm_kprobe_kind;
+extern const struct tapvm_probe_kind tapvm_kretprobe_kind;
+extern const struct tapvm_probe_kind tapvm_timer_kind;
+
+/* Bit N is set if this kernel has enum tvm_probe_kind N. */
+u64 tapvm_supported_kinds(void);
+
+/* All the sites of one program. */
+struct tapvm_probes {
+	struct tvm_machine *machine;
+	/* For each site; NULL for those that run alone. */
+	struct tapvm_attachment **attachments;
+	/* Room to list them all, so that detaching cannot fail. */
+	struct tapvm_attachment **batch;
+	/* Guards the attachments and `live` against modules coming and going. */
+	struct mutex lock;
+	bool live;
+	struct list_head link;
+};
+
+/* If this fails there is nothing to release but the machine. */
+bool tapvm_probes_init(struct tapvm_probes *probes, struct tvm_machine *machine,
+		       struct tvm_refusal *refusal);
+void tapvm_probes_release(struct tapvm_probes *probes);
+
+/* Returns 0, or -EINTR with some sites attached. */
+int tapvm_probes_attach(struct tapvm_probes *probes);
+void tapvm_probes_detach(struct tapvm_probes *probes);
+
+/* For sites and addresses in modules. */
+struct module;
+
+void tapvm_probes_module_coming(struct tapvm_probes *probes, struct module *module);
+void tapvm_probes_module_going(struct tapvm_probes *probes, struct module *module);
+
+static inline bool tapvm_string_is(const struct tvm_machine *machine, u32 index, const char *text)
+{
+	const struct tvm_bytes *string = &machine->image.strings[index];
+
+	return strlen(text) == string->size && !memcmp(text, string->data, string->size);
+}
+
+#endif

@@ -1,0 +1,69 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Interval timers. */
+#include <linux/hrtimer.h>
+
+#include "bytecode/isa/arithmetic.h"
+#include "kvm-module/platform/compat.h"
+#include "kvm-module/probes/hit.h"
+#include "kvm-module/probes/probes.h"
+
+/* Any faster, and a slow machine would do nothing but take the interrupts. */
+#define SHORTEST_PERIOD_NS	(100 * NSEC_PER_USEC)
+
+struct timer_probe {
+	struct tapvm_attachment attachment;
+	struct hrtimer timer;
+	u64 random;
+};
+
+static ktime_t next_period(struct timer_probe *probe)
+{
+	const struct tvm_site *site = probe->attachment.site;
+	s64 period = site->amount;
+
+	if (site->spread) {
+		probe->random += TVM_GOLDEN_RATIO;
+		period += tvm_mod(tvm_mix(tvm_mix(0, probe->random), 0), site->spread + 1);
+	}
+	if (site->kind == TVM_PROBE_JIFFIES)
+		period = clamp_t(s64, period, 1, S32_MAX) * TICK_NSEC;
+	return max_t(s64, period, SHORTEST_PERIOD_NS);
+}
+
+static enum hrtimer_restart expire(struct hrtimer *timer)
+{
+	struct timer_probe *probe = container_of(timer, struct timer_probe, timer);
+	struct tvm_machine *machine = probe->attachment.machine;
+	u32 site = probe->attachment.index;
+	u64 periods;
+
+	tapvm_hit(&machine->sites[site].handler, NULL, NULL);
+	if (tvm_machine_state(machine) != TVM_STATE_RUNNING)
+		return HRTIMER_NORESTART;
+	periods = hrtimer_forward_now(timer, next_period(probe));
+	if (periods > 1)
+		tvm_machine_skip(machine, site, TVM_SKIP_TIMER, periods - 1);
+	return HRTIMER_RESTART;
+}
+
+static int attach_timer(struct tapvm_attachment *attachment)
+{
+	struct timer_probe *probe = container_of(attachment, struct timer_probe, attachment);
+
+	probe->random = tvm_port_seed();
+	tapvm_hrtimer_setup(&probe->timer, expire);
+	hrtimer_start(&probe->timer, next_period(probe), HRTIMER_MODE_REL_HARD);
+	return 0;
+}
+
+static void detach_timers(struct tapvm_attachment **attachments, u32 count)
+{
+	while (count--)
+		hrtimer_cancel(&container_of(attachments[count], struct timer_probe, attachment)->timer);
+}
+
+const struct tapvm_probe_kind tapvm_timer_kind = {
+	.size = sizeof(struct timer_probe),
+	.attach = attach_timer,
+	.detach = detach_timers,
+};
