@@ -88,7 +88,7 @@ std::vector<std::uint8_t> emit(const Program& program, const SourceManager& sour
   Image image;
   add_code(image, program, module, graph, sources);
   add_locations(image, sources);
-  add_target_settings(image, module, target);
+  add_target_settings(image, target);
   // Inlining must not make a recursion run out sooner.
   add_setting(image, "nesting",
               std::to_string(graph.recursive() ? nesting_as_written : graph.depth()));

@@ -7,7 +7,6 @@
 #include <set>
 #include <string>
 
-#include "compiler/sema/program.hpp"
 #include "compiler/target/object.hpp"
 #include "compiler/target/target.hpp"
 
@@ -21,14 +20,14 @@ void add_build_id(Image& image, const std::string& key, const std::vector<std::u
 }
 
 // An empty name stands for the kernel itself.
-std::set<std::string> objects_relied_on(const ir::Module& module) {
-  std::set<std::string> objects;
-  if (module.reads_target) objects.emplace();
-  for (const ir::Address& address : module.addresses) objects.insert(address.module);
-  for (const ir::Probe& probe : module.probes) {
-    for (const Site& site : probe.handler->sites) {
-      if (probe.reads_target || site.offset != 0) objects.insert(site.module);
-    }
+std::set<std::string> objects_relied_on(const Image& image, const target::Target& target) {
+  const std::vector<std::string> layouts = target.layouts_used();
+  std::set<std::string> objects(layouts.begin(), layouts.end());
+  for (const tvm_address& address : image.addresses) {
+    if (address.offset != 0) objects.emplace(image.strings[address.module]);
+  }
+  for (const tvm_site& site : image.sites) {
+    if (site.offset != 0) objects.emplace(image.strings[site.module]);
   }
   return objects;
 }
@@ -47,8 +46,8 @@ void add_setting(Image& image, std::string_view key, std::string_view value) {
   image.settings.push_back({image.strings.intern(key), image.strings.intern(value)});
 }
 
-void add_target_settings(Image& image, const ir::Module& module, target::Target& target) {
-  const std::set<std::string> objects = objects_relied_on(module);
+void add_target_settings(Image& image, target::Target& target) {
+  const std::set<std::string> objects = objects_relied_on(image, target);
   if (!objects.empty() || reads_registers(image)) {
     add_setting(image, "arch", target.architecture().name);
   }

@@ -14,6 +14,6 @@ namespace tapvm::emission {
 void add_setting(Image& image, std::string_view key, std::string_view value);
 
 // Names the kernel and modules that the program would misread any other build of.
-void add_target_settings(Image& image, const ir::Module& module, target::Target& target);
+void add_target_settings(Image& image, target::Target& target);
 
 }  // namespace tapvm::emission

@@ -166,7 +166,6 @@ struct Probe {
   const Handler* handler = nullptr;
   std::uint32_t function = 0;
   std::optional<std::uint32_t> entry_function{};
-  bool reads_target = false;  // It has registers, offsets or addresses from debug information.
 };
 
 // Globals, and the functions that are not handlers, keep the numbers that they have in the Program.
@@ -176,7 +175,6 @@ struct Module {
   std::vector<Address> addresses;
   std::vector<Function> functions;
   std::vector<Probe> probes;
-  bool reads_target = false;  // As for a probe, but anywhere.
 };
 
 }  // namespace tapvm::ir

@@ -25,7 +25,6 @@ class BodyLowering {
       : shared_(shared), function_(function), entry_slots_(entry_slots) {}
 
   void lower(const Body& body, std::uint32_t arity);
-  bool reads_target() const { return reads_target_; }
 
  private:
   using Operands = std::vector<Operand>;
@@ -124,7 +123,6 @@ class BodyLowering {
   LoopExits loop_;
   // Set while an expression assigns to a local in its midst, as `x + x++` does.
   bool copy_locals_ = false;
-  bool reads_target_ = false;
 };
 
 }  // namespace tapvm::ir

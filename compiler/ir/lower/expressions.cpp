@@ -284,8 +284,6 @@ Operand BodyLowering::print_once(const Expr& expr, std::string_view format, Oper
 }
 
 Operand BodyLowering::target_primitive(const Expr& expr) {
-  Module& module = shared_.module;
-  reads_target_ = module.reads_target = true;
   if (expr.kind == ExprKind::kRegister) {
     return intrinsic(TVM_INTRINSIC_probe_register, {number(expr.number)}, expr.location);
   }
@@ -295,8 +293,9 @@ Operand BodyLowering::target_primitive(const Expr& expr) {
         {value(expr.operands[0]), number(expr.number), number(expr.is_signed ? 1 : 0)},
         expr.location);
   }
-  const Operand which = selector(static_cast<std::uint32_t>(module.addresses.size()));
-  module.addresses.push_back({expr.operands[0].text, expr.operands[1].text, expr.number});
+  std::vector<Address>& addresses = shared_.module.addresses;
+  const Operand which = selector(static_cast<std::uint32_t>(addresses.size()));
+  addresses.push_back({expr.operands[0].text, expr.operands[1].text, expr.number});
   return compute(TVM_ADDRESS, {which}, expr.location, true);
 }
 

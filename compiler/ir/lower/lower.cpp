@@ -29,12 +29,10 @@ Function& add_function(Module& module, std::string name, Location location, Type
   return function;
 }
 
-std::uint32_t lower_handler(Lowering& shared, Probe& probe, const Body& body, std::string name) {
-  const Handler& handler = *probe.handler;
+std::uint32_t lower_handler(Lowering& shared, const Handler& handler, const Body& body,
+                            std::string name) {
   Function& function = add_function(shared.module, std::move(name), handler.location, Type::kVoid);
-  BodyLowering lowering(shared, function, handler.entry_slots);
-  lowering.lower(body, 0);
-  probe.reads_target |= lowering.reads_target();
+  BodyLowering(shared, function, handler.entry_slots).lower(body, 0);
   return static_cast<std::uint32_t>(shared.module.functions.size() - 1);
 }
 
@@ -52,9 +50,9 @@ Module lower(const Program& program, LoopTest loop_test) {
     if (handler.sites.empty() || handler.sites.front().kind == SiteKind::kNever) continue;
     Probe probe{&handler};
     if (!handler.entry_slots.empty()) {
-      probe.entry_function = lower_handler(shared, probe, handler.entry, "entry");
+      probe.entry_function = lower_handler(shared, handler, handler.entry, "entry");
     }
-    probe.function = lower_handler(shared, probe, handler.body, "probe");
+    probe.function = lower_handler(shared, handler, handler.body, "probe");
     module.probes.push_back(probe);
   }
   return std::move(module);

@@ -152,8 +152,8 @@ std::string random_subject(std::mt19937& random) {
 TEST(Regex, AgreesWithTheCLibraryOnWholeMatches) {
   std::mt19937 random(1);
   for (int round = 0; round < 400; ++round) {
-    const std::string pattern = (round % 5 == 0 ? "^" : "") + random_pattern(random, 1) +
-                                (round % 3 == 0 ? "$" : "");
+    const std::string pattern =
+        (round % 5 == 0 ? "^" : "") + random_pattern(random, 1) + (round % 3 == 0 ? "$" : "");
     const std::string table = regex::compile(pattern, {});
     regex_t peer;
     ASSERT_EQ(regcomp(&peer, pattern.c_str(), REG_EXTENDED), 0) << pattern;
