@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+/* checkpatch-ignore: COMPLEX_MACRO */
 #include "bytecode/format/layout.h"
 
 #define FIELD(type, record, field) { TVM_FIELD_##type, offsetof(struct tvm_##record, field) }

@@ -2,6 +2,10 @@
 /*
  * The interpreter. It checks only what the verifier cannot: divisors, cursors, call depth and the
  * budget. It never recurses, and keeps its frames in the context.
+ *
+ * Its macros are labels and jumps, by design.
+ * checkpatch-ignore: MACRO_WITH_FLOW_CONTROL SPACING MULTISTATEMENT_MACRO_USE_DO_WHILE
+ * checkpatch-ignore: COMPLEX_MACRO TRAILING_SEMICOLON
  */
 #include "bytecode/globals/aggregate.h"
 #include "bytecode/globals/globals.h"

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+/* checkpatch-ignore: BRACKET_SPACE */
 /* Picks the fastest form that an instruction's operands allow. */
 #include "bytecode/globals/globals.h"
 #include "bytecode/interpreter/code.h"

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* checkpatch-ignore: MULTISTATEMENT_MACRO_USE_DO_WHILE TRAILING_SEMICOLON */
 /*
  * The intrinsics' functions. Arguments come from the context. `result` is an s64 or a
  * struct tvm_text; a text is never one of the arguments, and may be spoilt by a failure.

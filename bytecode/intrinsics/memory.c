@@ -5,7 +5,8 @@
 
 #define STEPS_PER_READ 8
 
-static enum tvm_outcome fault(struct tvm_context *context, const char *what, s64 address, bool user)
+static enum tvm_outcome unreadable(struct tvm_context *context, const char *what, s64 address,
+				   bool user)
 {
 	return tvm_fail(context, "%s %s fault at 0x%llx", user ? "user" : "kernel", what,
 			(unsigned long long)address);
@@ -30,7 +31,7 @@ enum tvm_outcome tvm_read_bytes(struct tvm_context *context, char *to, s64 addre
 			return outcome;
 		part = min_t(u32, size - done, left_in_block(from));
 		if (!tvm_port_read(block, from, part, user))
-			return fault(context, "read", from, user);
+			return unreadable(context, "read", from, user);
 		memcpy(to + done, block, part);
 	}
 	return TVM_OK;
@@ -51,7 +52,7 @@ static enum tvm_outcome read_integer(struct tvm_context *context, s64 *result, b
 	if (size != 1 && size != 2 && size != 4 && size != 8)
 		return tvm_fail(context, "cannot read an integer of %lld bytes", (long long)size);
 	if (!tvm_port_read(&value, address, size, user))
-		return fault(context, "read", address, user);
+		return unreadable(context, "read", address, user);
 	if (size == 8)
 		*result = value.eight;
 	else if (size == 4)
@@ -91,7 +92,7 @@ static enum tvm_outcome read_string(struct tvm_context *context, struct tvm_text
 		if (outcome)
 			return outcome;
 		if (!tvm_port_read(block, from, part, user))
-			return fault(context, "string copy", from, user);
+			return unreadable(context, "string copy", from, user);
 		found = strnlen(block, part);
 		memcpy(result->bytes + size, block, found);
 		size += found;

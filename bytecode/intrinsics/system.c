@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+/* checkpatch-ignore: COMPLEX_MACRO */
 /* Intrinsics about the current task, the machine and its clocks. */
 #include "bytecode/intrinsics/intrinsics.h"
 #include "bytecode/runtime/print.h"

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* checkpatch-ignore: COMPLEX_MACRO */
 /* Fixed-width types and the few compiler idioms that both the kernel and user space need. */
 #ifndef TVM_BASE_H
 #define TVM_BASE_H

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* checkpatch-ignore: PREFER_DEFINED_ATTRIBUTE_MACRO COMPLEX_MACRO */
 /* The kernel's idioms, and the inline part of platform/port.h, in user space. */
 #ifndef TVM_HOSTED_PORT_H
 #define TVM_HOSTED_PORT_H
