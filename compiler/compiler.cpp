@@ -12,6 +12,7 @@
 #include "compiler/driver/deep_stack.hpp"
 #include "compiler/emit/emit.hpp"
 #include "compiler/library/include_path.hpp"
+#include "compiler/probes/providers.hpp"
 #include "compiler/sema/elaborate.hpp"
 #include "compiler/sema/listing.hpp"
 #include "compiler/sema/points/basic_providers.hpp"
@@ -66,6 +67,7 @@ class Compilation {
     parse();
     if (options_.goal == Goal::kParse) return print_scripts();
     add_basic_providers(providers_);
+    add_kernel_providers(providers_, target_);
     if (options_.goal == Goal::kElaborate || options_.goal == Goal::kBytecode) return translate();
     result_.text = list();
   }

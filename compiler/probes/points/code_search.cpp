@@ -107,8 +107,8 @@ CompileError CodeSearch::explain(target::Object& object) const {
                                     static_cast<target::Address>(code_.argument.number)))
         .hint("give the address as it was linked (see System.map), not as /proc/kallsyms has it");
   }
-  // Nobody reads why an optional point failed, and finding out is slow.
-  if (point_.optional) return {code_.location, "no match"};
+  // Optional points fail all the time, and finding out why is slow.
+  if (point_.optional) return {code_.location, fmt::format("nothing matches '{}'", point_.text())};
   const Sites named = object.functions(pattern_->without_lines());
   if (named.empty()) return no_function(object);
   if (has("label")) return no_label(object);
