@@ -65,7 +65,8 @@ def commands(target: Target, optimized: bool = False) -> Path:
     directory = BUILD / "guest" / architecture.debian
     with cache.locked(directory):
         configure(ROOT, directory, *CCACHE_OPTIONS, "-DTAPVM_DWARF=OFF", "-DTAPVM_TESTS=OFF",
-                  "--toolchain", ROOT / "tests/guest/device.cmake", f"-DTAPVM_SYSROOT={sysroot}",
+                  "--toolchain", ROOT / "tests/guest/device/toolchain.cmake",
+                  f"-DTAPVM_SYSROOT={sysroot}",
                   f"-DTAPVM_CROSS_COMPILE={architecture.cross_compile}",
                   "-DCMAKE_BUILD_TYPE=MinSizeRel")
         build(directory, *COMMANDS)
