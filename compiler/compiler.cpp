@@ -135,6 +135,7 @@ class Compilation {
 
   void conclude() {
     result_.ok = true;
+    result_.target_files = target_.consulted_files();
     for (Diagnostic diagnostic : diagnostics_.all()) {
       if (diagnostic.severity == Severity::kWarning && options_.suppress_warnings) continue;
       if (diagnostic.severity == Severity::kWarning && options_.warnings_are_errors) {

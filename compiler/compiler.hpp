@@ -57,6 +57,7 @@ struct CompileResult {
   std::string messages;                // The diagnostics rendered, for stderr.
   std::string text;                    // For stdout: the product of every goal but kBytecode.
   std::vector<std::uint8_t> bytecode;  // A .tvm file.
+  std::vector<std::string> target_files;  // What was read or sought about the kernel.
 };
 
 // The largest script, so that a caller need not read further; anything longer is refused.

@@ -27,25 +27,37 @@ std::optional<Restriction> restriction_at(SymbolTable& symbols, Address address)
               "compile as root, or set the sysctl kernel.kptr_restrict to 1 or 0");
 }
 
-/// A uniquely named symbol that keeps its distance from an address: the nearest below, if any.
-std::optional<Symbol> find_anchor(SymbolTable& symbols, Address address, bool code_only) {
+/// Whether a lookup by name is sure to find this one of several namesakes in a module. Its symbol
+/// table has the statics first, in the order of linking, which within a section is that of address.
+bool is_found_first(SymbolTable& symbols, const Symbol& symbol) {
+  const std::vector<Symbol> namesakes = symbols.named(symbol.name);
+  return symbol.section != 0 && !symbol.is_global &&
+         std::all_of(namesakes.begin(), namesakes.end(), [&](const Symbol& other) {
+           return other.section == symbol.section && other.address >= symbol.address;
+         });
+}
+
+/// A symbol that its name identifies and that keeps its distance from an address. A kprobe takes
+/// no negative offset, so for code it must not lie above.
+std::optional<Symbol> find_anchor(SymbolTable& symbols, Address address, bool is_code) {
   const std::optional<Symbol> owner = symbols.covering(address);
   if (!owner) return std::nullopt;
-  const auto serves = [&](const Symbol& symbol) {
-    return symbol.section == owner->section && (symbol.is_code || !code_only) &&
-           symbols.unique(symbol.name);
+  const auto is_beside = [&](const Symbol& symbol) {
+    return symbol.section == owner->section && (symbol.is_code || !is_code);
   };
-  if (serves(*owner)) return owner;
+  if (is_beside(*owner) && symbols.unique(owner->name)) return owner;
   if (symbols.hides_addresses()) fail_hidden(fmt::format("telling each '{}' apart", owner->name));
 
   std::optional<Symbol> anchor;
+  std::optional<Symbol> lowest;
   symbols.each_below(address, [&](const Symbol& symbol) {
-    if (serves(symbol)) anchor = symbol;
+    if (is_beside(symbol)) (symbols.unique(symbol.name) ? anchor : lowest) = symbol;
     return !anchor;
   });
   if (anchor) return anchor;
+  if (is_code) return lowest && is_found_first(symbols, *lowest) ? lowest : std::nullopt;
   for (const Symbol& symbol : symbols.starting_with("")) {
-    if (serves(symbol)) return symbol;
+    if (is_beside(symbol) && symbols.unique(symbol.name)) return symbol;
   }
   return std::nullopt;
 }

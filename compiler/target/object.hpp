@@ -77,7 +77,7 @@ class Object {
   [[nodiscard]] std::vector<Symbol> symbols(std::string_view pattern);
   /// The symbol that covers an address.
   [[nodiscard]] std::optional<Symbol> symbol_at(Address address);
-  /// For a kprobe: a uniquely named symbol and an offset.
+  /// For a kprobe: a symbol that its name identifies, and an offset that is not negative.
   [[nodiscard]] SymbolicAddress code_address(Address address);
   /// For a value: in the kernel, relative to `register_kprobe`; in a module, as above.
   /// Without a symbol if it never moves (x86's per-CPU offsets). Both may throw NoAnchor.

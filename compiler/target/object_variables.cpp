@@ -28,6 +28,12 @@ const std::pair<Routine, Frame>& routine_of(Object& object, const Site& site) {
   return *provider.recent;
 }
 
+/// Whether the symbols show another function of this name. An .isra clone replaces its original.
+bool has_namesake(SymbolTable& symbols, const std::string& name) {
+  return !symbols.unique(name) ||
+         (instance_of(name) == Instance::Whole && !symbols.starting_with(name + ".isra").empty());
+}
+
 /// BTF knows functions only by name.
 Prototype prototype_of(Object& object, const Site& site) {
   Provider& provider = object.provider();
@@ -36,7 +42,7 @@ Prototype prototype_of(Object& object, const Site& site) {
   for (const Symbol& alias : provider.symbols->at(site.address)) {
     std::optional<Prototype> prototype = provider.declarations->function(base_name(alias.name));
     if (!prototype) continue;
-    if (provider.symbols->unique(alias.name)) return std::move(*prototype);
+    if (!has_namesake(*provider.symbols, alias.name)) return std::move(*prototype);
     throw object.missing(what + ", a name that several functions share,");
   }
   throw object.missing(what);
@@ -58,10 +64,17 @@ std::vector<Variable> parameters_by_prototype(Object& object, const Site& site) 
   return parameters;
 }
 
-/// Whether a place that is given for the whole function holds before its prologue has run.
-bool holds_at_entry(const Local& local) {
-  const Operation& first = local.locations.everywhere.front();
-  if (first.code == Operation::kFrameOffset) return local.is_parameter && first.operand >= 0;
+/// Whether a place holds at a routine's entry, before its prologue has made a frame and filled it.
+bool holds_at_entry(const Local& local, const Program& program, const Frame& frame) {
+  if (program.empty()) return true;
+  const Operation& first = program.front();
+  if (first.code == Operation::kFrameOffset) {
+    const Program& base = frame.base.everywhere;
+    const bool is_callers_frame =
+        first.operand >= 0 && !base.empty() && base.front().code == Operation::kFrameAddress;
+    return local.is_parameter && is_callers_frame;
+  }
+  if (local.locations.everywhere.empty()) return true;
   if (first.code == Operation::kRegister) return local.is_parameter;
   return first.code != Operation::kRegisterValue;
 }
@@ -69,15 +82,15 @@ bool holds_at_entry(const Local& local) {
 Location locate(Object& object, const Local& local, const Moment& moment, bool is_entry) {
   const LocationList& list = local.locations;
   if (list.empty()) return Location::gone(kOptimizedOut);
-  if (moment.is_routine_entry && !list.everywhere.empty() && !holds_at_entry(local)) {
-    return Location::gone(kNotYet);
-  }
   const bool on_arrival = is_entry && local.is_parameter;
   const Program* program = program_at(list, moment.address, on_arrival);
   if (program == nullptr && on_arrival && moment.is_routine_entry) {
     program = program_at(list, moment.address + moment.frame->padding, true);
   }
   if (program == nullptr) return Location::gone("the compiler kept no copy of it at this address");
+  if (moment.is_routine_entry && !holds_at_entry(local, *program, *moment.frame)) {
+    return Location::gone(kNotYet);
+  }
   return evaluate(object, *program, moment);
 }
 

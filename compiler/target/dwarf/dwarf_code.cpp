@@ -42,13 +42,39 @@ void add_inlined(DwarfFile& file, Dwarf_Die parent, Dwarf_Die function, unsigned
   });
 }
 
+/// GCC says nothing about the code of a function that it found identical to another. Its symbol
+/// still tells where that is, and the convention where its parameters are.
+void add_folded(DwarfFile& file, SymbolTable& symbols, Dwarf_Die unit, Dwarf_Die die,
+                std::vector<DwarfRoutine>& routines) {
+  const auto is_known = [&](const auto& test) {
+    return std::any_of(routines.begin(), routines.end(),
+                       [&](const DwarfRoutine& each) { return test(each.routine.scopes.front()); });
+  };
+  const std::string_view name = name_of(die);
+  if (name.empty() || is_known([&](const Scope& own) { return own.name == name; })) return;
+  for (const Symbol& symbol : symbols.named(name)) {
+    if (!symbol.is_code || dwarf_haspc(&unit, symbol.address) <= 0 ||
+        is_known([&](const Scope& own) { return own.entry == symbol.address; })) {
+      continue;
+    }
+    const Range range{symbol.address, symbol.address + symbol.size};
+    routines.push_back(
+        {{file.unit_name(unit), {range}, {read_scope(file, die, range.begin)}}, {die}});
+  }
+}
+
 }  // namespace
 
-std::vector<DwarfRoutine> read_routines(DwarfFile& file, Dwarf_Die unit) {
+std::vector<DwarfRoutine> read_routines(DwarfFile& file, SymbolTable& symbols, Dwarf_Die unit) {
   std::vector<DwarfRoutine> routines;
   if (dwarf_srclang(&unit) == DW_LANG_Mips_Assembler) return routines;
+  std::vector<Dwarf_Die> without_code;
   each_child(unit, [&](Dwarf_Die die, int tag) {
-    if (tag != DW_TAG_subprogram || !has_code(die)) return;
+    if (tag != DW_TAG_subprogram || has(die, DW_AT_declaration)) return;
+    if (!has_code(die)) {
+      if (!has(die, DW_AT_inline) || is_external(die)) without_code.push_back(die);
+      return;
+    }
     std::vector<Range> ranges = ranges_of(die);
     // The linker puts what it discarded at 0 or 1.
     if (ranges.empty() || ranges.front().begin <= 1) return;
@@ -56,6 +82,7 @@ std::vector<DwarfRoutine> read_routines(DwarfFile& file, Dwarf_Die unit) {
     routines.push_back({{file.unit_name(unit), std::move(ranges), {own}}, {die}});
     add_inlined(file, die, die, 0, routines.back());
   });
+  for (const Dwarf_Die& die : without_code) add_folded(file, symbols, unit, die, routines);
   return routines;
 }
 
@@ -73,12 +100,13 @@ bool is_complete(const Global& global) {
   return type.kind != TypeKind::Array || type.count != 0;
 }
 
-DwarfCode::DwarfCode(std::shared_ptr<DwarfTypes> types)
-    : types_(std::move(types)), file_(types_->file()) {}
+DwarfCode::DwarfCode(std::shared_ptr<DwarfTypes> types, std::shared_ptr<SymbolTable> symbols)
+    : types_(std::move(types)), symbols_(std::move(symbols)), file_(types_->file()) {}
 
 DwarfCode::Routines DwarfCode::routines_of(Dwarf_Die unit) {
   if (unit.cu != recent_unit_) {
-    recent_ = std::make_shared<const std::vector<DwarfRoutine>>(read_routines(file_, unit));
+    recent_ =
+        std::make_shared<const std::vector<DwarfRoutine>>(read_routines(file_, *symbols_, unit));
     recent_unit_ = unit.cu;
   }
   return recent_;

@@ -6,6 +6,7 @@
 
 #include "compiler/target/dwarf/dwarf_types.hpp"
 #include "compiler/target/model/debug_info.hpp"
+#include "compiler/target/symbols/symbol_table.hpp"
 
 namespace tapvm::target {
 
@@ -17,7 +18,7 @@ struct DwarfRoutine {
 
 class DwarfCode final : public DebugInfo {
  public:
-  explicit DwarfCode(std::shared_ptr<DwarfTypes> types);
+  DwarfCode(std::shared_ptr<DwarfTypes> types, std::shared_ptr<SymbolTable> symbols);
 
   void each_routine(const Pattern& name, const Pattern* file, const Visitor& visit) override;
   std::optional<Routine> routine_at(Address address) override;
@@ -33,12 +34,14 @@ class DwarfCode final : public DebugInfo {
   const DwarfRoutine* find(Address address);
 
   std::shared_ptr<DwarfTypes> types_;
+  std::shared_ptr<SymbolTable> symbols_;
   DwarfFile& file_;
   const Dwarf_CU* recent_unit_ = nullptr;
   Routines recent_;
 };
 
-[[nodiscard]] std::vector<DwarfRoutine> read_routines(DwarfFile& file, Dwarf_Die unit);
+[[nodiscard]] std::vector<DwarfRoutine> read_routines(DwarfFile& file, SymbolTable& symbols,
+                                                      Dwarf_Die unit);
 [[nodiscard]] Frame read_frame(DwarfTypes& types, const DwarfRoutine& routine);
 [[nodiscard]] std::vector<Statement> read_statements(DwarfFile& file, const DwarfRoutine& routine);
 /// Nothing for a static that is only declared, or that left no trace.

@@ -29,7 +29,7 @@ void add_dwarf(Provider& provider, const std::shared_ptr<ElfFile>& file) {
   // Going through the provider lets the object link these types to the kernel's first.
   provider.debug_info = Lazy<DebugInfo>([types, &provider]() mutable {
     provider.types.shared();
-    return std::make_shared<DwarfCode>(types.shared());
+    return std::make_shared<DwarfCode>(types.shared(), provider.symbols.shared());
   });
 }
 

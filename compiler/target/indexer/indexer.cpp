@@ -89,7 +89,7 @@ class ObjectIndexer {
       if (tag == DW_TAG_enumeration_type) add_enumerators(types, die);
       add_type_name(types, die, number);
     });
-    for (const DwarfRoutine& routine : read_routines(*file, unit)) {
+    for (const DwarfRoutine& routine : read_routines(*file, *symbols_, unit)) {
       add_routine(types, routine, number);
     }
   }

@@ -53,6 +53,12 @@ bool is_marker(std::string_view name) {
          name.ends_with("_thunk_end");
 }
 
+/// A listing names no sections, but the kernel moves as a whole, and so does a module's text.
+std::uint16_t section_of(const Line& line, bool is_text) {
+  if (line.module.empty()) return 0;
+  return is_text ? 1 : 2;
+}
+
 /// Lines of the form "0xBEGIN-0xEND\tNAME".
 void add_blacklist(const std::string& path, std::vector<ForbiddenRange>& ranges) {
   each_line(path, [&](std::string_view text) {
@@ -88,7 +94,7 @@ std::shared_ptr<SymbolTable> read_listed_symbols(const SymbolListing& listing,
     hides_addresses = hides_addresses && line->address == 0;
     entries.push_back({.address = line->address,
                        .name = static_cast<std::uint32_t>(names->size()),
-                       .section = static_cast<std::uint16_t>(!listing.module.empty() && !is_text),
+                       .section = section_of(*line, is_text),
                        .is_code = is_text && !is_marker(line->name),
                        .is_global = type >= 'A' && type <= 'Z',
                        .is_per_cpu = is_per_cpu && !is_text});

@@ -1,0 +1,134 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "compiler/cache/compile_cache.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <optional>
+#include <tuple>
+
+#include "compiler/cache/directory.hpp"
+#include "compiler/cache/key.hpp"
+#include "compiler/target/index/store.hpp"
+
+namespace tapvm::cache {
+namespace {
+
+using target::ByteReader;
+using target::ByteWriter;
+using Clock = std::chrono::system_clock;
+
+/// An entry is this, a CRC-32 of the rest, the key, the dependencies and the result.
+constexpr std::string_view kMagic = "tapvm cache 1\n";
+constexpr std::string_view kSuffix = ".entry";
+
+std::string encode(const std::string& key, const CompileResult& result) {
+  ByteWriter body;
+  body.text(key).number(result.target_files.size());
+  for (const std::string& path : result.target_files) body.text(path).text(dependency_state(path));
+  body.text(result.messages).text(result.text);
+  body.text({reinterpret_cast<const char*>(result.bytecode.data()), result.bytecode.size()});
+  return ByteWriter()
+      .raw(kMagic)
+      .fixed(target::checksum(body.bytes()), 4)
+      .raw(body.bytes())
+      .bytes();
+}
+
+/// Nothing if the entry is absent, damaged, out of date or another key's.
+std::optional<CompileResult> load(const std::string& path, const std::string& key) try {
+  const std::string bytes = target::read_file(path).value_or("");
+  if (!bytes.starts_with(kMagic)) return std::nullopt;
+  ByteReader in(std::string_view(bytes).substr(kMagic.size()), path);
+  const std::uint64_t sum = in.fixed(4);
+  if (sum != target::checksum(std::string_view(bytes).substr(kMagic.size() + 4)))
+    return std::nullopt;
+  if (in.text() != key) return std::nullopt;
+
+  CompileResult result;
+  result.ok = true;
+  result.target_files.resize(in.count());
+  for (std::string& file : result.target_files) {
+    file = in.text();
+    if (in.text() != dependency_state(file)) return std::nullopt;
+  }
+  result.messages = in.text();
+  result.text = in.text();
+  const std::string_view bytecode = in.text();
+  result.bytecode.assign(bytecode.begin(), bytecode.end());
+  return result;
+} catch (const target::Error&) {
+  return std::nullopt;
+}
+
+Clock::time_point time_of(const timespec& time) {
+  return Clock::time_point(std::chrono::duration_cast<Clock::duration>(
+      std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec)));
+}
+
+/// A file that changed under the compiler may have been read as it was before.
+bool changed_between(const std::string& path, Clock::time_point start, Clock::time_point end) {
+  struct stat status {};
+  return !is_synthetic(path) && stat(path.c_str(), &status) == 0 &&
+         time_of(status.st_ctim) > start && time_of(status.st_ctim) <= end;
+}
+
+/// Keeps the most recently used entries that fit, and returns how many others it removed.
+std::size_t trim(const std::string& directory, std::uint64_t capacity) {
+  std::vector<std::tuple<Clock::time_point, std::uint64_t, std::string>> entries;
+  for (const std::string& name : target::list_directory(directory)) {
+    std::string path = fmt::format("{}/{}", directory, name);
+    struct stat status {};
+    if (name.ends_with(kSuffix) && stat(path.c_str(), &status) == 0) {
+      entries.emplace_back(time_of(status.st_mtim), status.st_size, std::move(path));
+    }
+  }
+  std::sort(entries.rbegin(), entries.rend());
+  std::uint64_t total = 0;
+  std::size_t removed = 0;
+  for (const auto& [used, size, path] : entries) {
+    total += size;
+    if ((total > capacity || capacity == 0) && unlink(path.c_str()) == 0) ++removed;
+  }
+  return removed;
+}
+
+}  // namespace
+
+CompileResult compile_cached(const CompileOptions& options, const Policy& policy,
+                             const std::function<CompileResult(const CompileOptions&)>& compiler) {
+  const std::optional<std::string> directory =
+      policy.mode == Mode::kOff ? std::nullopt : open_directory();
+  if (!directory) return compiler(options);
+
+  const std::string key = make_key(options);
+  const std::string path = fmt::format("{}/{:08x}{}", *directory, target::checksum(key), kSuffix);
+  if (std::optional<CompileResult> kept =
+          policy.mode == Mode::kUse ? load(path, key) : std::nullopt) {
+    utimensat(AT_FDCWD, path.c_str(), nullptr, 0);
+    if (options.progress) options.progress(fmt::format("Passes 1 to 3: using cached {}", path));
+    return std::move(*kept);
+  }
+
+  const Clock::time_point start = Clock::now();
+  CompileResult result = compiler(options);
+  const Clock::time_point end = Clock::now();
+  if (!result.ok || end - start < policy.threshold) return result;
+  const auto changed = [&](const std::string& file) { return changed_between(file, start, end); };
+  if (std::any_of(result.target_files.begin(), result.target_files.end(), changed)) return result;
+  const std::string entry = encode(key, result);
+  if (entry.size() > policy.capacity) return result;
+  trim(*directory, policy.capacity - entry.size());
+  store_file(path, entry);
+  return result;
+}
+
+std::size_t clear() {
+  const std::optional<std::string> directory = open_directory();
+  return directory ? trim(*directory, 0) : 0;
+}
+
+}  // namespace tapvm::cache
