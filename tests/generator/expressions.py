@@ -80,8 +80,9 @@ class Expressions:
         if type_ == STRING:
             return f"{place} {self.world.pick('=', '=', '.=')} {value}"
         if self.world.chance(0.1):
-            return f"{place} {self.world.pick('/=', '%=', '<<=', '>>=')} {self.opaque(value)}"
-        return f"{place} {self.world.pick(*'====', '+=', '+=', '-=', '*=', '&=', '|=', '^=')} {value}"
+            return self._fallible(place, self.world.pick("/=", "%=", "<<=", ">>="), value)
+        operator = self.world.pick(*"====", "+=", "+=", "-=", "*=", "&=", "|=", "^=")
+        return f"{place} {operator} {value}"
 
     def step(self, depth: int) -> str:
         return self.world.pick("{}++", "{}--", "++{}", "--{}").format(self._place(LONG, depth))
@@ -147,9 +148,14 @@ class Expressions:
 
         return "|".join(sequence() for _ in range(pick(1, 1, 2)))
 
-    def opaque(self, value: str) -> str:
-        """Hides a value from SystemTap's optimizer, which drops errors and folds shifts oddly."""
-        return f"opaque({value})" if self.world.portable else value
+    def _fallible(self, left: str, operator: str, right: str) -> str:
+        """Unused code is dropped, faults and all, except with -u; opaque() makes it used.
+
+        SystemTap also folds a constant divisor or shift count in ways of its own.
+        """
+        if self.world.portable:
+            return f"{left} {operator} opaque({right})"
+        return f"opaque({left} {operator} {right})"
 
     def _read(self, type_: str) -> str:
         if type_ == LONG and self.scope.counters and self.world.chance(0.3):
@@ -179,7 +185,7 @@ class Expressions:
         harmless = self.world.chance(0.6)
         right = self.world.pick("1", "2", "3", "7") if harmless else self.of(LONG, depth)
         if not harmless or operator == ">>>":  # SystemTap refuses that one between constants.
-            right = self.opaque(right)
+            return f"({self._fallible(self.of(LONG, depth), operator, right)})"
         return f"({self.of(LONG, depth)} {operator} {right})"
 
     def _string_comparison(self, depth: int) -> str:
@@ -201,6 +207,6 @@ class Expressions:
         aggregate = self.element(array, depth)
         if array.histogram and self.world.chance(0.2):
             bucket = self.world.pick(0, 1, 3, 64, 65, 200)
-            return self.opaque(f"{array.histogram.format(aggregate)}[{bucket}]")
+            return f"opaque({array.histogram.format(aggregate)}[{bucket}])"
         extractor = self.world.pick("count", "count", "count", "sum", "sum", "min", "max", "avg")
-        return self.opaque(f"@{extractor}({aggregate})")
+        return f"opaque(@{extractor}({aggregate}))"
