@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <string>
+#include <utility>
 
 #include "compiler/emit/encoder.hpp"
 #include "compiler/emit/locations.hpp"
@@ -11,6 +12,7 @@
 #include "compiler/emit/sites.hpp"
 #include "compiler/ir/lower/lower.hpp"
 #include "compiler/ir/optimize/optimize.hpp"
+#include "compiler/ir/optimize/passes.hpp"
 
 namespace tapvm {
 namespace emission {
@@ -60,15 +62,18 @@ void add_sites(Image& image, const ir::Module& module, const Encoder& encoder) {
 }
 
 void add_code(Image& image, const Program& program, ir::Module& module, const ir::CallGraph& graph,
-              const SourceManager& sources) {
+              const SourceManager& sources, const EmitOptions& options) {
   const std::vector<std::uint32_t> lock_of = plan_locks(program, module, graph);
   const std::vector<Needs> needs = find_needs(module, graph, lock_of, sources);
   add_globals(image, program, lock_of);
   Encoder encoder(module, graph.bottom_up(), image);
-  for (const std::uint32_t function : graph.bottom_up()) {
-    place_lock_instructions(module.functions[function], lock_of);
-    encoder.add(module.functions[function], needs[function]);
-    module.functions[function] = {};
+  for (const std::uint32_t number : graph.bottom_up()) {
+    ir::Function function = std::move(module.functions[number]);
+    const int size_with_moves = function.size();
+    const ir::Frame frame = ir::allocate_registers(function);
+    if (options.optimize && function.size() < size_with_moves) ir::thread_jumps(function);
+    place_lock_instructions(function, lock_of);
+    encoder.add(function, frame, needs[number]);
   }
   add_sites(image, module, encoder);
 }
@@ -86,7 +91,7 @@ std::vector<std::uint8_t> emit(const Program& program, const SourceManager& sour
   const ir::CallGraph graph(module);
 
   Image image;
-  add_code(image, program, module, graph, sources);
+  add_code(image, program, module, graph, sources, options);
   add_locations(image, sources);
   add_target_settings(image, target);
   // Inlining must not make a recursion run out sooner.

@@ -44,8 +44,7 @@ Encoder::Encoder(const ir::Module& module, const std::vector<std::uint32_t>& ord
   for (std::uint32_t number = 0; number < order.size(); ++number) numbers_[order[number]] = number;
 }
 
-void Encoder::add(const ir::Function& function, const Needs& needs) {
-  slots_ = ir::assign_slots(function);
+void Encoder::add(const ir::Function& function, ir::Frame frame, const Needs& needs) {
   find_offsets(function);
 
   tvm_function record{};
@@ -54,15 +53,15 @@ void Encoder::add(const ir::Function& function, const Needs& needs) {
   for (const ir::Operand parameter : function.parameters) {
     ++(parameter.is_string() ? record.string_parameters : record.int_parameters);
   }
-  record.int_registers = slots_.int_count;
-  record.string_registers = slots_.string_count;
+  record.int_registers = frame.ints;
+  record.string_registers = frame.strings;
   record.read_locks = needs.locks.reads;
   record.write_locks = needs.locks.writes;
   record.context = needs.context;
 
   const auto start = static_cast<std::uint32_t>(image_.instructions.size());
   for (const ir::Instruction& instruction : function.code) {
-    if (vanishes(instruction)) continue;
+    if (instruction.is_label()) continue;
     add_instruction(instruction, start);
     count_entry_slot(instruction, record);
     ++record.instruction_count;
@@ -71,19 +70,12 @@ void Encoder::add(const ir::Function& function, const Needs& needs) {
   image_.functions.push_back(record);
 }
 
-bool Encoder::vanishes(const ir::Instruction& instruction) const {
-  if (!instruction.is_move()) return instruction.is_label();
-  const ir::Operand from = instruction.operands[1];
-  return from.is_register() &&
-         slots_.of_register[from.id()] == slots_.of_register[instruction.result().id()];
-}
-
 void Encoder::find_offsets(const ir::Function& function) {
   offsets_.assign(function.label_count, 0);
   std::uint32_t offset = 0;
   for (const ir::Instruction& instruction : function.code) {
     if (instruction.is_label()) offsets_[instruction.label()] = offset;
-    if (!vanishes(instruction)) ++offset;
+    if (!instruction.is_label()) ++offset;
   }
 }
 
@@ -116,7 +108,6 @@ void Encoder::add_guard(std::uint32_t instruction, std::uint32_t target) {
 }
 
 std::int64_t Encoder::encode(ir::Operand operand, char letter) {
-  if (operand.is_register()) return slots_.of_register[operand.id()];
   if (operand.is_text() || letter == 'P')
     return image_.strings.intern(module_.strings[operand.id()]);
   switch (letter) {

@@ -12,19 +12,18 @@
 
 namespace tapvm::emission {
 
-// Turns functions into the file's form: slots for registers, offsets for labels, guards for
-// `catch`. Only the strings, tables and addresses that their code names go into the image.
+// Turns functions whose registers are allocated into the file's form: offsets for labels, guards
+// for `catch`. Only the strings, tables and addresses that their code names go into the image.
 class Encoder {
  public:
   // The functions must then be added in the order given.
   Encoder(const ir::Module& module, const std::vector<std::uint32_t>& order, Image& image);
 
   // Throws CompileError if the function is beyond what the machine can run.
-  void add(const ir::Function& function, const Needs& needs);
+  void add(const ir::Function& function, ir::Frame frame, const Needs& needs);
   std::uint32_t number_of(std::uint32_t function) const { return numbers_[function]; }
 
  private:
-  bool vanishes(const ir::Instruction& instruction) const;
   void find_offsets(const ir::Function& function);
   void add_instruction(const ir::Instruction& instruction, std::uint32_t function_start);
   void add_guard(std::uint32_t instruction, std::uint32_t target);
@@ -35,9 +34,7 @@ class Encoder {
   Image& image_;
   std::vector<std::uint32_t> numbers_;
   std::map<std::tuple<std::uint32_t, std::uint32_t, std::int64_t>, std::uint32_t> addresses_;
-  // Of the function being added.
-  ir::Slots slots_;
-  std::vector<std::uint32_t> offsets_;  // By label.
+  std::vector<std::uint32_t> offsets_;  // By label, in the function being added.
 };
 
 }  // namespace tapvm::emission

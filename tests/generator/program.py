@@ -128,6 +128,8 @@ def _report(world: World) -> list[str]:
             [(f"@{extractor}({element})", LONG) for extractor in ("count", "sum")]
         loop = f"foreach ([{names}{'+' * (array.type == STATS)}] in {array.name}) " if keys else ""
         lines.append(loop + _printing(keys + values))
+        if array.histogram:
+            lines.append(f"{loop}if (@count({element})) print({array.histogram.format(element)});")
     return lines
 
 

@@ -53,7 +53,7 @@ class Allocator {
     if (slots_.of_register[id] != kNone) return;
     std::vector<std::uint32_t>& free = free_[operand.is_string() ? 1 : 0];
     if (free.empty())
-      free.push_back(operand.is_string() ? slots_.string_count++ : slots_.int_count++);
+      free.push_back(operand.is_string() ? slots_.frame.strings++ : slots_.frame.ints++);
     slots_.of_register[id] = free.back();
     free.pop_back();
     const int release = std::max(lifetimes_[id].last, position + 1);
@@ -89,6 +89,18 @@ Slots assign_slots(const Function& function) {
     if (instruction.has_result()) allocator.acquire(instruction.result(), position);
   }
   return std::move(allocator).finish();
+}
+
+Frame allocate_registers(Function& function) {
+  const Slots slots = assign_slots(function);
+  for (Instruction& instruction : function.code) {
+    for (Operand& operand : instruction.operands) {
+      if (operand.is_register()) operand.value = slots.of_register[operand.id()];
+    }
+    if (instruction.is_move() && instruction.result() == instruction.operands[1]) instruction = {};
+  }
+  tidy(function);
+  return slots.frame;
 }
 
 }  // namespace tapvm::ir

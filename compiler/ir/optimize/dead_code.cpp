@@ -18,7 +18,7 @@ class Liveness {
  public:
   explicit Liveness(const Function& function)
       : slots_(assign_slots(function)),
-        words_(2 * std::min(std::max(slots_.int_count, slots_.string_count), kTrackedSlots) /
+        words_(2 * std::min(std::max(slots_.frame.ints, slots_.frame.strings), kTrackedSlots) /
                    kWordBits +
                1),
         here_(words_),
