@@ -20,8 +20,6 @@ Files = Sequence[Path]  # Relative to the top of the tree, where the checks run
 
 NOT_SOURCE = re.compile(r"build(-.*)?|\.git|\..*cache|__pycache__")
 KERNEL_STYLE = ("bytecode", "kvm-module")
-# These ask for the habits of code inside the kernel's own tree.
-CHECKPATCH_IGNORED = ("LINUX_VERSION_CODE", "CONSTANT_COMPARISON")
 
 
 def project_files() -> Iterator[Path]:
@@ -40,7 +38,8 @@ def complaints(*command: Argument) -> list[str]:
     return [done.stdout.strip() or f"status {done.returncode}"] if done.returncode else []
 
 
-def check_each(command: Sequence[Argument], files: Files, key: Callable[[Path], str]) -> list[str]:
+def check_each(command: Callable[[Path], Sequence[Argument]], files: Files,
+               key: Callable[[Path], str]) -> list[str]:
     """Runs a slow check on each file, unless it has passed before under the same key."""
     passes = cache.DIRECTORY / "lint"
     passes.mkdir(parents=True, exist_ok=True)
@@ -49,7 +48,7 @@ def check_each(command: Sequence[Argument], files: Files, key: Callable[[Path], 
         mark = passes / key(file)
         if mark.exists():
             return []
-        found = complaints(*command, file)
+        found = complaints(*command(file))
         if not found:
             mark.touch()
         return found
@@ -91,18 +90,21 @@ def clang_tidy(files: Files) -> list[str]:
         return cache.digest(settings, own_flags, *with_includes(file))
 
     # GCC's warnings are the ones that count; the build has them.
-    return check_each(["clang-tidy", "--quiet", "-p", build, "--extra-arg=-w"],
+    return check_each(lambda file: ["clang-tidy", "--quiet", "-p", build, "--extra-arg=-w", file],
                       with_suffix(files, ".cpp"), key)
 
 
 def checkpatch(files: Files) -> list[str]:
     install(["perl"])
     script = source_tree() / "scripts/checkpatch.pl"
-    options = ["--no-tree", "--terse", "--no-summary", "--show-types",
-               f"--ignore={','.join(CHECKPATCH_IGNORED)}", "--file"]
+    options = ["--no-tree", "--terse", "--no-summary", "--show-types", "--file"]
+
+    def command(file: Path) -> list[Argument]:
+        exempt = " ".join(re.findall(r"checkpatch-ignore:([A-Z_ ]+)", file.read_text())).split()
+        return [script, *options, *(f"--ignore={kind}" for kind in exempt), file]
+
     sources = [file for file in with_suffix(files, ".c", ".h") if file.parts[0] in KERNEL_STYLE]
-    return check_each([script, *options], sources,
-                      lambda file: cache.digest(script, *options, file))
+    return check_each(command, sources, lambda file: cache.digest(script, *options, file))
 
 
 def sparse(files: Files) -> list[str]:

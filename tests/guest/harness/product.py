@@ -3,15 +3,19 @@
 
 import functools
 import os
+import re
+import subprocess
+import time
 from pathlib import Path
 
 from . import cache, debian
-from .host import JOBS, ROOT, Argument, install, run, say
+from .host import JOBS, ROOT, Argument, DevError, install, run, say
 from .kernels import kernel_of
 from .targets import Target
 
 BUILD = ROOT / "build"
 COMMANDS = ("tapvm", "tapvm-run")
+PROGRESS_SECONDS = 20
 BUILD_PACKAGES = (
     "ccache", "cmake", "g++", "make", "ninja-build", "pkgconf", "libbpf-dev", "libcli11-dev",
     "libdw-dev", "libelf-dev", "libfmt-dev", "libgmock-dev", "libgtest-dev", "liblzma-dev",
@@ -32,12 +36,22 @@ def configure(source: Path, directory: Path, *options: Argument) -> None:
 
 
 def build(directory: Path, *targets: str) -> None:
-    if (directory / "build.ninja").exists():
-        if "no work to do" in run("ninja", "-C", directory, "-n", *targets):
-            return
-    say(f"building {' and '.join(targets)} in {os.path.relpath(directory)}")
-    run("cmake", "--build", directory, "--parallel", str(JOBS), "--target", *targets,
-        env=CCACHE_ENVIRONMENT, show=os.isatty(2))
+    """Tells of its progress now and then, and says nothing if all is up to date."""
+    what = f"{' and '.join(targets)} in {os.path.relpath(directory)}"
+    command = ["cmake", "--build", str(directory), "--parallel", str(JOBS), "--target", *targets]
+    messages, next_report = [], 0.0
+    with subprocess.Popen(command, env=os.environ | CCACHE_ENVIRONMENT, stdin=subprocess.DEVNULL,
+                          stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True,
+                          errors="replace") as builder:
+        for line in builder.stdout or ():
+            step = re.match(r"(\[[ \d/%]+\]) (\w+)", line)
+            if not step:
+                messages.append(line)
+            elif step[2] in ("Building", "Linking") and time.monotonic() >= next_report:
+                say(f"building {what} {step[1]}")
+                next_report = time.monotonic() + PROGRESS_SECONDS
+    if builder.returncode != 0:
+        raise DevError(f"cannot build {what}:\n{''.join(messages).rstrip()}")
 
 
 def host_build(*targets: str, optimized: bool = False) -> Path:
@@ -88,7 +102,7 @@ def build_module(target: Target, directory: Path, *options: str) -> Path:
                 f"-DTAPVM_CROSS_COMPILE={architecture.cross_compile}")
             build(directory, "module")
             stamp.write_text(key)
-    return min(directory.rglob("tapvm.ko"), key=lambda path: len(path.parts))
+    return directory / "kvm-module/tapvm.ko"
 
 
 @functools.cache

@@ -71,6 +71,14 @@ class CompiledOnTheHost(SystemCase):
         self.assertIn("ab" * 20, result.err)
 
 
+class Size(SystemCase):
+    targets = ("n800",)
+
+    def test_tapvm_fits_a_small_device(self):
+        size = self.output(self.guest.run('wc -c < "$(which tapvm)"'))
+        self.assertLessEqual(int(size), 3_000_000)
+
+
 class Concurrency(SystemCase):
     def test_totals_are_exact_while_a_timer_sums_and_clears(self):
         script = f"""
@@ -92,8 +100,8 @@ class Concurrency(SystemCase):
               printd(" ", total["counter"], total["array"], total["count"], total["sum"], rounds)
             }}"""
         result = self.tapvm(script, BUSY, "-c", "./calls together 100000")
-        *totals, rounds = map(int, result.out.split())
-        self.assertEqual((result.status, totals), (0, [200000, 400000, 200000, 600000]), result.err)
+        *totals, rounds = map(int, self.output(result).split())
+        self.assertEqual(totals, [200000, 400000, 200000, 600000])
         self.assertGreater(rounds, 1)
 
     def test_a_shared_counter_gives_each_number_once_and_in_order(self):
