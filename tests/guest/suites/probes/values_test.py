@@ -53,17 +53,24 @@ class Values(FixtureCase):
                        $n->i, $n->j, $n->k)
               printdln(" ", $s->low, $s->middle, $s->wide, $s->word, $s->halves[1], $s->inner)
               printdln(" ", $s->corner->y, $s->colour, $s->points[1]->y, kernel_string($s->label))
-              for (i = 0; i < 6; i++) print($s->grid[i / 3][i % 3])
-              println(" ", $l->integers[1], " ", $l->corners[1]->x, " ", $l->corners->y)
+              printdln(" ", $l->integers[1], $l->corners[1]->x, $l->corners->y)
               printf("%x %d %d %x\\n", $p->odd, $p->before, $p->nine_bytes, $p->three_bytes)
-              printdln(" ", &$s->points[1]->y - &$s->points[0], kernel_int(&$s->grid[1][2]))
+              printdln(" ", &$s->points[1]->y - &$s->points[0], kernel_int(&$l->integers[2]))
               i = 0; println($l->integers[i++], " ", i)
             }
             """, "1 x 1099511627776",
                     "-1 255 -2 65535 -3 4294967295 -4 "
                     f"{4294967295 if self.is_32_bit else -1} -1099511627776 {-2 ** 63} 1",
-                    "-2 300 -34359738368 131073 2 9", "-4 -3 -8 shapes", "123456 -20 7 -4",
-                    f"deadbeef 17 {-2 ** 60 - 5} abcde", "6 6", "10 1")
+                    "-2 300 -34359738368 131073 2 9", "-4 -3 -8 shapes", "-20 7 -4",
+                    f"deadbeef 17 {-2 ** 60 - 5} abcde", "6 30", "10 1")
+
+    def test_arrays_of_arrays(self):
+        script = """probe FIX.function("structures") {
+                      for (i = 0; i < 6; i++) print($s->grid[i / 3][i % 3])
+                      println(" ", kernel_int($s->grid[1]))
+                    }"""
+        self.expect(WITH_LINES, "structures", script, "123456 4")
+        self.refused(["btf"], script, "BTF")
 
     def test_casts_typed_variables_and_macros(self):
         word = 4 if self.is_32_bit else 8
@@ -74,7 +81,7 @@ class Values(FixtureCase):
               printdln(" ", big($l->opaque), @cast($l->opaque, "struct fix_record")->c,
                        @cast($l->integers, "int")[2], @cast($l, "fix_links_t")->id)
               shapes = $s; point = &shapes->points[1]; integers = $l->integers
-              printdln(" ", shapes->corner->x, point->y, integers[1], corner($s)->y,
+              printdln(" ", shapes->corner->x, point->y, (integers)[1], corner($s)->y,
                        ($n->k ? point : &$s->corner)->x)
               printdln(" ", @offsetof("fix_record", next), @cast_sizeof("struct fix_point"),
                        @cast_module_sizeof("fix", "fix_packed"),
