@@ -129,7 +129,7 @@ class Points(FixtureCase):
         result = self.trace("dwarf", 'probe end { println(@var("fix_counter", "fix")) }',
                             "rmmod fix")
         self.assertEqual((result.status, result.out), (1, ""))
-        self.assertIn("fix", result.err)
+        self.assertRegex(result.err, "module is not loaded.* at <input>:1:21")
 
 
 class PointsFromEveryIndex(Points):
