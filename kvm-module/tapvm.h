@@ -47,6 +47,12 @@ struct tapvm_site_reports {
 	u32 count;
 };
 
+struct tapvm_input {
+	u64 text;		/* address */
+	u32 size;
+	u32 site;
+};
+
 #define TAPVM_IOCTL		0xb9
 
 #define TAPVM_GET_VERSION	_IOR(TAPVM_IOCTL, 0x40, struct tapvm_version)
@@ -63,5 +69,7 @@ struct tapvm_site_reports {
 /* ENOENT if no error is waiting. */
 #define TAPVM_TAKE_ERROR	_IOR(TAPVM_IOCTL, 0x45, struct tvm_error)
 #define TAPVM_GET_SITES		_IOW(TAPVM_IOCTL, 0x46, struct tapvm_site_reports)
+/* Runs an input site's handler on a text, which is cut to the string size. */
+#define TAPVM_INPUT		_IOW(TAPVM_IOCTL, 0x47, struct tapvm_input)
 
 #endif

@@ -120,6 +120,7 @@ struct tvm_guard {
 
 /* The kernel refusing this site is worth no warning. */
 #define TVM_SITE_OPTIONAL	0x1
+#define TVM_SITE_READS		0x2
 
 struct tvm_site {
 	u32 kind;		/* enum tvm_probe_kind */

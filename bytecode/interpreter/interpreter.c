@@ -204,6 +204,12 @@ enum tvm_outcome tvm_interpret(struct tvm_context *context, const struct tvm_cod
 	FORM(ELOAD_S, tvm_text_copy(TEXT(a), (struct tvm_text *)SLOT(b)));
 	FORM(ESTORE_S, tvm_text_copy((struct tvm_text *)SLOT(a), ANY_TEXT(b)));
 
+WORD:
+	if (unlikely(code->b >= ((struct tvm_words *)context->event)->count))
+		goto INTR_I;
+	INT(a) = ((struct tvm_words *)context->event)->words[code->b];
+	NEXT;
+
 ASEEK:
 	gather(context, frame, code);
 	cursor = AT(b);

@@ -48,6 +48,12 @@ static void specialize_intrinsic(const struct tvm_machine *machine,
 		code->form = TVM_FORM_SET;
 		code->constant = machine->parameters.target_pid;
 		break;
+	case TVM_INTRINSIC_event_word:
+		if (operands[2].kind == TVM_OPERAND_INT && (u64)operands[2].value < TVM_MAX_EVENT_WORDS) {
+			code->form = TVM_FORM_WORD;
+			code->b = operands[2].value;
+		}
+		break;
 	case TVM_INTRINSIC_probe_register:
 		/* The function may serve return probes, which have the fewest registers. */
 		offset = tvm_port_register_offset(operands[2].value, true);

@@ -24,6 +24,11 @@ static inline enum tvm_outcome tvm_give(void *result, s64 value)
 	return TVM_OK;
 }
 
+static inline const struct tvm_site *tvm_site_of(const struct tvm_context *context)
+{
+	return &context->machine->image.sites[context->probe->site];
+}
+
 enum tvm_outcome tvm_needs_kernel(struct tvm_context *context, const char *what);
 
 /* The `match` instruction, which shares its state with `matched` and `ngroups`. */

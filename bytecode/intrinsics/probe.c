@@ -6,11 +6,6 @@
 #define STEPS_PER_SYMBOL	256
 #define STEPS_PER_FRAME		64
 
-static const struct tvm_site *site_of(const struct tvm_context *context)
-{
-	return &context->machine->image.sites[context->probe->site];
-}
-
 static enum tvm_outcome give_string(struct tvm_context *context, struct tvm_text *result, u32 index)
 {
 	const struct tvm_bytes *string = &context->machine->image.strings[index];
@@ -22,27 +17,27 @@ static enum tvm_outcome give_string(struct tvm_context *context, struct tvm_text
 
 TVM_DEFINE_INTRINSIC(probe_point)
 {
-	return give_string(context, result, site_of(context)->point);
+	return give_string(context, result, tvm_site_of(context)->point);
 }
 
 TVM_DEFINE_INTRINSIC(probe_name)
 {
-	return give_string(context, result, site_of(context)->name);
+	return give_string(context, result, tvm_site_of(context)->name);
 }
 
 TVM_DEFINE_INTRINSIC(probe_function)
 {
-	return give_string(context, result, site_of(context)->function_name);
+	return give_string(context, result, tvm_site_of(context)->function_name);
 }
 
 TVM_DEFINE_INTRINSIC(probe_module)
 {
-	return give_string(context, result, site_of(context)->module);
+	return give_string(context, result, tvm_site_of(context)->module);
 }
 
 TVM_DEFINE_INTRINSIC(probe_kind)
 {
-	const char *name = tvm_probe_kinds[site_of(context)->kind].name;
+	const char *name = tvm_probe_kinds[tvm_site_of(context)->kind].name;
 
 	tvm_put_text(context, result, name, strlen(name));
 	return TVM_OK;
@@ -50,7 +45,7 @@ TVM_DEFINE_INTRINSIC(probe_kind)
 
 static bool is_returning(const struct tvm_context *context)
 {
-	return site_of(context)->kind == TVM_PROBE_KRETPROBE &&
+	return tvm_site_of(context)->kind == TVM_PROBE_KRETPROBE &&
 	       context->probe == &context->machine->sites[context->probe->site].handler;
 }
 
@@ -63,8 +58,11 @@ static unsigned long site_address(const struct tvm_context *context)
 
 static unsigned long probe_address(const struct tvm_context *context)
 {
-	return is_returning(context) ? tvm_port_return_address(context->registers) :
-				       site_address(context);
+	if (!context->registers)
+		return 0;
+	if (site_address(context) && !is_returning(context))
+		return site_address(context);
+	return tvm_port_instruction_pointer(context->registers);
 }
 
 TVM_DEFINE_INTRINSIC(site_address)

@@ -107,13 +107,45 @@ TVM_DEFINE_INTRINSIC(local_ns)
 	return tvm_give(result, tvm_port_local_ns());
 }
 
-TVM_DEFINE_INTRINSIC(cpu_ns)
+static enum tvm_outcome look_up_cpu(struct tvm_context *context, s64 *result, enum tvm_lookup lookup)
 {
 	s64 cpu = tvm_int_argument(context, 0);
 
-	if (tvm_port_cpu_ns(cpu, result))
+	if (tvm_port_look_up(lookup, cpu, result))
 		return TVM_OK;
 	return tvm_fail(context, "there is no CPU %lld", (long long)cpu);
+}
+
+TVM_DEFINE_INTRINSIC(cpu_ns)
+{
+	return look_up_cpu(context, result, TVM_LOOKUP_CPU_NS);
+}
+
+TVM_DEFINE_INTRINSIC(per_cpu_offset)
+{
+	return look_up_cpu(context, result, TVM_LOOKUP_CPU_OFFSET);
+}
+
+TVM_DEFINE_INTRINSIC(find_task)
+{
+	if (tvm_port_look_up(TVM_LOOKUP_TASK, tvm_int_argument(context, 0), result))
+		return TVM_OK;
+	return tvm_needs_kernel(context, "finding a task");
+}
+
+TVM_DEFINE_INTRINSIC(memory_node)
+{
+	if (tvm_port_look_up(TVM_LOOKUP_NODE, tvm_int_argument(context, 0), result))
+		return TVM_OK;
+	return tvm_needs_kernel(context, "the node of an address");
+}
+
+TVM_DEFINE_INTRINSIC(session_name)
+{
+	const char *name = context->machine->parameters.name;
+
+	tvm_put_text(context, result, name, strlen(name));
+	return TVM_OK;
 }
 
 TVM_DEFINE_INTRINSIC(zone_offset)

@@ -44,7 +44,24 @@ TVM_BEGIN_C
 #define TVM_CONTEXT_ENTRY	0x02
 /* Process context, while no other handler of the script runs. */
 #define TVM_CONTEXT_ALONE	0x04
-#define TVM_CONTEXT_ALL		0x07
+/* Words that describe the event, such as its arguments. */
+#define TVM_CONTEXT_WORDS	0x08
+/* A text that a process sends to the script, or asks of it. */
+#define TVM_CONTEXT_REQUEST	0x10
+#define TVM_CONTEXT_ALL		0x1f
+
+#define TVM_MAX_EVENT_WORDS	24
+
+enum tvm_syscall_word {
+	TVM_SYSCALL_NUMBER,
+	/* Six of them. At the return they are as they were, unless the call was an exec. */
+	TVM_SYSCALL_ARGUMENTS,
+	/* 1 for a 32-bit call on a 64-bit kernel. */
+	TVM_SYSCALL_COMPAT = TVM_SYSCALL_ARGUMENTS + 6,
+	/* Only at the return. A compat call's error is sign-extended to the kernel's word. */
+	TVM_SYSCALL_RESULT,
+	TVM_SYSCALL_WORDS
+};
 
 enum tvm_opcode {
 #define TVM_OPCODE(name, ...) TVM_##name,

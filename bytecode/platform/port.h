@@ -45,7 +45,16 @@ enum tvm_fact {
 
 /* False if this platform does not have it. */
 bool tvm_port_fact(enum tvm_fact fact, s64 *value);
-bool tvm_port_cpu_ns(s64 cpu, s64 *value);
+
+enum tvm_lookup {
+	TVM_LOOKUP_CPU_NS,
+	TVM_LOOKUP_CPU_OFFSET,
+	TVM_LOOKUP_TASK,
+	TVM_LOOKUP_NODE,
+};
+
+/* False if this platform does not have it, or if the key should be a CPU and is not. */
+bool tvm_port_look_up(enum tvm_lookup lookup, s64 key, s64 *value);
 
 #define TVM_TASK_NAME_SIZE 16
 
@@ -65,8 +74,7 @@ bool tvm_port_read(void *to, s64 address, u32 size, bool user);
 
 /* Where a DWARF register lies in a hit's registers, as an unsigned long, or one of the above. */
 int tvm_port_register_offset(s64 number, bool returning);
-/* In a return probe. */
-unsigned long tvm_port_return_address(void *registers);
+unsigned long tvm_port_instruction_pointer(void *registers);
 bool tvm_port_user_mode(void *registers);
 
 #define TVM_SYMBOL_SIZE 768

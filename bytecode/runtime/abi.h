@@ -51,8 +51,9 @@ struct tvm_parameters {
 	u32 target_pid;
 	s32 zone_offset;
 	char zone_name[16];
-	u32 actions_timer;	/* for interval timers; 0 for ten times `actions` */
-	u32 reserved[13];	/* must be 0 */
+	u32 actions_timer;	/* for timers, procfs and input; 0 for ten times `actions` */
+	char name[32];		/* of the session: letters, digits, `_` and `-`, ended by a NUL */
+	u32 reserved[5];	/* must be 0 */
 };
 
 void tvm_default_parameters(struct tvm_parameters *parameters);
@@ -142,6 +143,13 @@ enum tvm_item_kind {
 	TVM_ITEM_PRINT,		/* the arguments of format string `index`; %m and %M as texts */
 	TVM_ITEM_HISTOGRAM,	/* the bucket counts of global `index` */
 	TVM_ITEM_WARNING,	/* one text */
+	TVM_ITEM_COMMAND,	/* one text, for the enum tvm_command `index` */
+};
+
+enum tvm_command {
+	TVM_COMMAND_SYSTEM,		/* run the text with the shell */
+	TVM_COMMAND_SWITCH_FILE,	/* go on to the next output file */
+	TVM_COMMANDS
 };
 
 #define TVM_ITEM_KIND_BITS 4

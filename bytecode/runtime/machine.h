@@ -50,6 +50,9 @@ static inline void tvm_machine_fire(struct tvm_machine *machine, u32 site)
 	tvm_machine_fire_on(machine, site, 0);
 }
 
+/* Runs an input site on CPU 0. For a host with no CPUs of its own to guard. */
+void tvm_machine_input(struct tvm_machine *machine, u32 site, const char *text, u32 size);
+
 void tvm_machine_stop(struct tvm_machine *machine, enum tvm_stop_cause cause);
 void tvm_machine_end(struct tvm_machine *machine);
 

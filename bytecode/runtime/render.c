@@ -6,6 +6,7 @@
 struct tvm_renderer {
 	const struct tvm_image *image;
 	tvm_warning_fn *warn;
+	tvm_command_fn *command;
 	void *owner;
 	const void *arguments[TVM_MAX_ARGUMENTS];
 	/* For each string, once it has been used as a format. */
@@ -24,6 +25,11 @@ struct tvm_renderer *tvm_renderer_create(const struct tvm_image *image, tvm_warn
 		renderer->owner = owner;
 	}
 	return renderer;
+}
+
+void tvm_renderer_on_command(struct tvm_renderer *renderer, tvm_command_fn *command)
+{
+	renderer->command = command;
 }
 
 void tvm_renderer_destroy(struct tvm_renderer *renderer)
@@ -72,13 +78,18 @@ static bool render_histogram(const struct tvm_image *image, const struct tvm_ite
 	return true;
 }
 
-static bool render_warning(struct tvm_renderer *renderer, const struct tvm_item *item)
+static bool pass_on(struct tvm_renderer *renderer, const struct tvm_item *item, u32 kind, u32 index)
 {
 	const struct tvm_text *text = (const struct tvm_text *)(item + 1);
 
 	if (item->size == sizeof(*item) || item->size / 8 - 1 != tvm_text_words(text))
 		return false;
-	renderer->warn(renderer->owner, text->bytes, text->size);
+	if (kind == TVM_ITEM_WARNING)
+		renderer->warn(renderer->owner, text->bytes, text->size);
+	else if (kind != TVM_ITEM_COMMAND || index >= TVM_COMMANDS)
+		return false;
+	else if (renderer->command)
+		renderer->command(renderer->owner, index, text->bytes, text->size);
 	return true;
 }
 
@@ -92,7 +103,7 @@ static bool render_item(struct tvm_renderer *renderer, const struct tvm_item *it
 		return render_print(renderer, item, index, sink);
 	if (kind == TVM_ITEM_HISTOGRAM)
 		return render_histogram(renderer->image, item, index, sink);
-	return kind == TVM_ITEM_WARNING && render_warning(renderer, item);
+	return pass_on(renderer, item, kind, index);
 }
 
 /* Records and items both start with their size. */

@@ -37,6 +37,18 @@ struct tvm_probe {
 	u64 steps;
 };
 
+/* What a hit brings besides registers. Which of these it is depends on the kind of site. */
+struct tvm_words {
+	unsigned long count;
+	unsigned long words[];
+};
+
+struct tvm_request {
+	char *text;
+	u32 size;
+	u32 room;
+};
+
 struct tvm_timing {
 	u64 hits;
 	u64 total_ns;
@@ -77,6 +89,8 @@ struct tvm_context {
 	void *registers;
 	/* The entry slots: the integers, and at the machine's entry_strings_offset the strings. */
 	char *entry;
+	/* A struct tvm_words or tvm_request, for kinds that have one; else stale. */
+	void *event;
 	char *stack;
 	char *counters;
 	const char *constants;

@@ -43,7 +43,15 @@ void tvm_finish(struct tvm_context *context, enum tvm_outcome outcome)
 
 void tvm_machine_fire_on(struct tvm_machine *machine, u32 site, u32 cpu)
 {
-	tvm_hit(&machine->sites[site].handler, cpu, NULL, NULL);
+	tvm_hit(&machine->sites[site].handler, cpu, NULL, NULL, NULL);
+}
+
+void tvm_machine_input(struct tvm_machine *machine, u32 site, const char *text, u32 size)
+{
+	/* With no room, a handler cannot write to it. */
+	struct tvm_request request = { (char *)text, size, 0 };
+
+	tvm_hit(&machine->sites[site].handler, 0, NULL, NULL, &request);
 }
 
 void tvm_machine_skip(struct tvm_machine *machine, u32 site, enum tvm_skip_cause cause, u32 count)

@@ -36,7 +36,7 @@ static __always_inline enum tvm_outcome tvm_run(struct tvm_context *context,
  * every other hit off this CPU.
  */
 static __always_inline bool tvm_hit(const struct tvm_probe *probe, u32 cpu, void *registers,
-				    char *entry)
+				    char *entry, void *event)
 {
 	struct tvm_machine *machine = probe->machine;
 	struct tvm_context *context = machine->contexts[cpu];
@@ -46,6 +46,8 @@ static __always_inline bool tvm_hit(const struct tvm_probe *probe, u32 cpu, void
 	context->probe = probe;
 	context->registers = registers;
 	context->entry = entry;
+	if (event)
+		context->event = event;
 	if (unlikely(!--context->countdown))
 		return !tvm_run_timed(context);
 	return !tvm_run(context, probe);

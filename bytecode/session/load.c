@@ -34,7 +34,8 @@ static u32 actions_for(const struct tvm_parameters *parameters, enum tvm_probe_k
 {
 	if (tvm_probe_kinds[kind].context & TVM_CONTEXT_ALONE)
 		return parameters->actions_alone;
-	if (kind == TVM_PROBE_TIMER || kind == TVM_PROBE_JIFFIES)
+	if (kind == TVM_PROBE_TIMER || kind == TVM_PROBE_JIFFIES ||
+	    tvm_probe_kinds[kind].context & TVM_CONTEXT_REQUEST)
 		return parameters->actions_timer;
 	return parameters->actions;
 }
@@ -140,10 +141,11 @@ static bool can_print(const struct tvm_image *image)
 
 	for (i = 0; i < image->instruction_count; i++) {
 		const struct tvm_instruction *instruction = &image->instructions[i];
+		s64 intrinsic = instruction->opcode == TVM_INTR ?
+					tvm_operands(image, instruction)->value : -1;
 
 		if (instruction->opcode == TVM_PRINT || instruction->opcode == TVM_HPRINT ||
-		    (instruction->opcode == TVM_INTR &&
-		     tvm_operands(image, instruction)->value == TVM_INTRINSIC_warn))
+		    intrinsic == TVM_INTRINSIC_warn || intrinsic == TVM_INTRINSIC_command)
 			return true;
 	}
 	return false;

@@ -40,6 +40,7 @@ bool tvm_bound_parameters(struct tvm_parameters *parameters, struct tvm_refusal 
 	if (unknown)
 		return tvm_refuse(refusal, TVM_RULE_UNSUPPORTED,
 				  "the loader asks for something that only a newer runtime has");
+	parameters->name[sizeof(parameters->name) - 1] = 0;
 	bound(&parameters->string_size, TVM_TASK_NAME_SIZE, 65536);
 	bound(&parameters->map_entries, 1, TVM_MAX_CAPACITY);
 	bound(&parameters->nesting, 0, 4096);

@@ -4,7 +4,9 @@
 #include "bytecode/verifier/checks.h"
 
 /* Far enough from overflow that a period and its spread can be added. */
-#define MAX_PERIOD ((s64)1 << 61)
+#define MAX_PERIOD	((s64)1 << 61)
+#define MAX_INT		0x7fffffffLL
+#define MAX_PROCFS_SIZE	(64 << 20)
 
 /* The record under examination, so that a refusal can name it. */
 struct record {
@@ -71,18 +73,18 @@ static bool check_global(const struct record *record)
 static bool check_function(const struct record *record)
 {
 	const struct tvm_function *function = &record->image->functions[record->index];
-	bool within = function->instruction_count && function->result <= TVM_TYPE_STRING &&
-		      function->int_registers <= TVM_MAX_INT_REGISTERS &&
-		      function->string_registers <= TVM_MAX_STRING_REGISTERS &&
-		      function->int_parameters <= function->int_registers &&
-		      function->string_parameters <= function->string_registers &&
-		      function->entry_ints <= TVM_MAX_ENTRY_SLOTS &&
-		      function->entry_strings <= TVM_MAX_ENTRY_SLOTS &&
-		      !(function->context & ~TVM_CONTEXT_ALL);
+	bool in_range = function->instruction_count && function->result <= TVM_TYPE_STRING &&
+			function->int_registers <= TVM_MAX_INT_REGISTERS &&
+			function->string_registers <= TVM_MAX_STRING_REGISTERS &&
+			function->int_parameters <= function->int_registers &&
+			function->string_parameters <= function->string_registers &&
+			function->entry_ints <= TVM_MAX_ENTRY_SLOTS &&
+			function->entry_strings <= TVM_MAX_ENTRY_SLOTS &&
+			!(function->context & ~TVM_CONTEXT_ALL);
 	bool has_slots = function->entry_ints || function->entry_strings;
 
 	return names_string(record, function->name) &&
-	       require(record, within, TVM_RULE_FUNCTION, "has counts that are out of range") &&
+	       require(record, in_range, TVM_RULE_FUNCTION, "has counts that are out of range") &&
 	       require(record, !has_slots || function->context & TVM_CONTEXT_ENTRY,
 		       TVM_RULE_CONTEXT, "has entry slots but does not declare that context");
 }
@@ -105,21 +107,49 @@ static bool check_handler(const struct record *record, u32 offered, u32 index)
 		       TVM_RULE_SITE_LOCKS, "has a handler that writes a global with no lock");
 }
 
+static bool within(s64 value, s64 least, s64 most)
+{
+	return value >= least && value <= most;
+}
+
 static bool has_valid_parameters(const struct tvm_image *image, const struct tvm_site *site)
 {
-	if (site->kind >= TVM_PROBE_KIND_COUNT || site->flags & ~TVM_SITE_OPTIONAL)
+	bool named = image->strings[site->symbol].size;
+
+	if (site->kind >= TVM_PROBE_KIND_COUNT ||
+	    site->flags & ~(TVM_SITE_OPTIONAL | TVM_SITE_READS))
 		return false;
 	if (site->entry_handler && !(tvm_probe_kinds[site->kind].context & TVM_CONTEXT_ENTRY))
+		return false;
+	if (image->strings[site->module].size && site->kind != TVM_PROBE_KPROBE &&
+	    site->kind != TVM_PROBE_KRETPROBE && site->kind != TVM_PROBE_TRACEPOINT)
 		return false;
 	switch (site->kind) {
 	case TVM_PROBE_TIMER:
 	case TVM_PROBE_JIFFIES:
-		return site->amount > 0 && site->amount <= MAX_PERIOD && site->spread >= 0 &&
-		       site->spread <= MAX_PERIOD;
+		return within(site->amount, 1, MAX_PERIOD) && within(site->spread, 0, MAX_PERIOD);
 	case TVM_PROBE_KPROBE:
 	case TVM_PROBE_KRETPROBE:
-		return image->strings[site->symbol].size && site->amount >= 0 &&
-		       site->offset >= 0 && site->offset == (s32)site->offset;
+		return named && site->amount >= 0 && within(site->offset, 0, MAX_INT);
+	case TVM_PROBE_TRACEPOINT:
+		return named && within(site->amount, 0, TVM_MAX_EVENT_WORDS);
+	case TVM_PROBE_SYSCALL:
+	case TVM_PROBE_SYSRETURN:
+		return within(site->amount, -1, MAX_INT) && within(site->spread, 0, 2);
+	case TVM_PROBE_PROFILE:
+		return within(site->amount, 0, MAX_PERIOD);
+	case TVM_PROBE_PERF:
+		return within(site->offset, 0, MAX_INT) && site->amount &&
+		       within(site->amount, -MAX_INT, MAX_PERIOD);
+	case TVM_PROBE_WATCHPOINT:
+		return within(site->amount, 0, image->address_count) && within(site->spread, 1, 8);
+	case TVM_PROBE_NETFILTER:
+		return within(site->offset, 0, 255) && within(site->amount, 0, 255) &&
+		       within(site->spread, -MAX_INT - 1, MAX_INT);
+	case TVM_PROBE_PROCFS_READ:
+	case TVM_PROBE_PROCFS_WRITE:
+		return named && within(site->offset, 0, 0777) &&
+		       within(site->amount, 0, MAX_PROCFS_SIZE);
 	default:
 		return true;
 	}

@@ -77,6 +77,16 @@ static noinline_for_stack long get_sites(struct tapvm_session *session, void __u
 	return 0;
 }
 
+static long input(struct tapvm_session *session, void __user *argument)
+{
+	struct tapvm_input request;
+
+	if (copy_from_user(&request, argument, sizeof(request)))
+		return -EFAULT;
+	return tapvm_probes_input(&session->probes, request.site, u64_to_user_ptr(request.text),
+				  request.size);
+}
+
 static long control(struct tapvm_session *session, unsigned int command, void __user *argument)
 {
 	switch (command) {
@@ -90,6 +100,8 @@ static long control(struct tapvm_session *session, unsigned int command, void __
 		return take_error(session, argument);
 	case TAPVM_GET_SITES:
 		return get_sites(session, argument);
+	case TAPVM_INPUT:
+		return input(session, argument);
 	default:
 		return -ENOTTY;
 	}
@@ -180,9 +192,7 @@ static int __init tapvm_init(void)
 	int error;
 
 	tapvm_arch_init();
-	error = tapvm_modules_init();
-	if (error)
-		return error;
+	tapvm_modules_init();
 	error = misc_register(&device);
 	if (error)
 		tapvm_modules_exit();

@@ -4,6 +4,8 @@
 #include <linux/cred.h>
 #include <linux/jiffies.h>
 #include <linux/kallsyms.h>
+#include <linux/mm.h>
+#include <linux/pid_namespace.h>
 #include <linux/sched/signal.h>
 #include <linux/timekeeping.h>
 #include <linux/timex.h>
@@ -74,11 +76,45 @@ bool tvm_port_fact(enum tvm_fact fact, s64 *value)
 	return true;
 }
 
-bool tvm_port_cpu_ns(s64 cpu, s64 *value)
+static unsigned long find_task(s64 tid)
 {
-	if (cpu < 0 || cpu >= nr_cpu_ids || !cpu_possible(cpu))
+	struct task_struct *task;
+
+	if (tid != (int)tid)
+		return 0;
+	/* Lock-free. The script only ever reads the task through fault-safe copies. */
+	rcu_read_lock();
+	task = pid_task(find_pid_ns(tid, &init_pid_ns), PIDTYPE_PID);
+	rcu_read_unlock();
+	return (unsigned long)task;
+}
+
+static int node_of(s64 address)
+{
+	const void *place = (const void *)(unsigned long)address;
+
+	return virt_addr_valid(place) ? page_to_nid(virt_to_page(place)) : -1;
+}
+
+static unsigned long cpu_offset(int cpu)
+{
+#ifdef CONFIG_SMP
+	return per_cpu_offset(cpu);
+#else
+	return 0;
+#endif
+}
+
+bool tvm_port_look_up(enum tvm_lookup lookup, s64 key, s64 *value)
+{
+	if (lookup == TVM_LOOKUP_TASK)
+		*value = find_task(key);
+	else if (lookup == TVM_LOOKUP_NODE)
+		*value = node_of(key);
+	else if (key < 0 || key >= nr_cpu_ids || !cpu_possible(key))
 		return false;
-	*value = cpu_clock(cpu);
+	else
+		*value = lookup == TVM_LOOKUP_CPU_NS ? cpu_clock(key) : cpu_offset(key);
 	return true;
 }
 

@@ -5,7 +5,7 @@
 #include "bytecode/platform/port.h"
 #include "kvm-module/platform/arch.h"
 
-unsigned long tvm_port_return_address(void *registers)
+unsigned long tvm_port_instruction_pointer(void *registers)
 {
 	return instruction_pointer((struct pt_regs *)registers);
 }
@@ -18,6 +18,9 @@ bool tvm_port_user_mode(void *registers)
 int tvm_port_backtrace(void *registers, unsigned long start, bool returning, unsigned long *frames,
 		       u32 room)
 {
+	/* There is no kernel stack to speak of above user mode. */
+	if (registers && !returning && tvm_port_user_mode(registers))
+		return 0;
 	if (registers)
 		return tapvm_walk_stack(registers, start, returning, frames, room);
 #ifdef CONFIG_STACKTRACE

@@ -17,7 +17,7 @@ DECLARE_PER_CPU(bool, tapvm_in_handler);
  * calls, and a CPU that holds a script's lock never waits for one of the kernel's.
  */
 static __always_inline bool tapvm_hit(const struct tvm_probe *probe, struct pt_regs *regs,
-				      char *entry)
+				      char *entry, void *event)
 {
 	unsigned long flags;
 	bool ran = false;
@@ -27,7 +27,7 @@ static __always_inline bool tapvm_hit(const struct tvm_probe *probe, struct pt_r
 		raw_cpu_write(tapvm_in_handler, true);
 		/* An NMI must see the guard set for as long as the context is in use. */
 		barrier();
-		ran = tvm_hit(probe, raw_smp_processor_id(), regs, entry);
+		ran = tvm_hit(probe, raw_smp_processor_id(), regs, entry, event);
 		barrier();
 		raw_cpu_write(tapvm_in_handler, false);
 	} else {
@@ -36,6 +36,9 @@ static __always_inline bool tapvm_hit(const struct tvm_probe *probe, struct pt_r
 	local_irq_restore(flags);
 	return ran;
 }
+
+/* Declares `name`, a struct tvm_words on the stack with room for `room` of them. */
+#define TAPVM_WORDS(name, room) struct { unsigned long count; unsigned long words[room]; } name
 
 /* Whether the hit is the loader's own doing, and so would let output feed itself. */
 static __always_inline bool tapvm_is_loader(const struct tvm_machine *machine)

@@ -28,10 +28,11 @@ static struct kernel_probe *probe_of(struct tapvm_attachment *attachment)
 
 static int on_instruction(struct kprobe *kprobe, struct pt_regs *regs)
 {
-	const struct tvm_probe *handler = &container_of(kprobe, struct kernel_probe, entry)->state->handler;
+	const struct tvm_probe *handler =
+		container_of(kprobe, struct kernel_probe, entry)->attachment.handler;
 
 	if (!tapvm_is_loader(handler->machine))
-		tapvm_hit(handler, regs, NULL);
+		tapvm_hit(handler, regs, NULL, NULL);
 	return 0;
 }
 NOKPROBE_SYMBOL(on_instruction);
@@ -57,7 +58,8 @@ static int on_entry(struct kretprobe_instance *instance, struct pt_regs *regs)
 	if (!state || tapvm_is_loader(state->handler.machine))
 		return 1;
 	tvm_clear_entry_slots(state->handler.machine, state->handler.site, slots_of(instance));
-	return state->entry_handler.code && !tapvm_hit(&state->entry_handler, regs, slots_of(instance));
+	return state->entry_handler.code &&
+	       !tapvm_hit(&state->entry_handler, regs, slots_of(instance), NULL);
 }
 NOKPROBE_SYMBOL(on_entry);
 
@@ -67,7 +69,7 @@ static int on_return(struct kretprobe_instance *instance, struct pt_regs *regs)
 
 	if (state && !tapvm_is_loader(state->handler.machine)) {
 		tapvm_mend_return_registers(regs);
-		tapvm_hit(&state->handler, regs, slots_of(instance));
+		tapvm_hit(&state->handler, regs, slots_of(instance), NULL);
 	}
 	return 0;
 }

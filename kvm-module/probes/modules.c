@@ -8,11 +8,8 @@
 static LIST_HEAD(watchers);
 static DEFINE_MUTEX(watchers_lock);
 
-/*
- * find_module() is not exported, but sysfs lists the same modules. The reference to the entry keeps
- * the module's memory; drop it with put_module().
- */
-static struct module *get_module(struct tvm_bytes name)
+/* find_module() is not exported, but sysfs lists the same modules. */
+struct module *tapvm_get_module(struct tvm_bytes name)
 {
 	struct kset *modules = THIS_MODULE->mkobj.kobj.kset;
 	char text[MODULE_NAME_LEN];
@@ -33,19 +30,10 @@ static struct module *get_module(struct tvm_bytes name)
 	return NULL;
 }
 
-static void put_module(struct module *module)
+void tapvm_put_module(struct module *module)
 {
 	if (module)
 		kobject_put(&module->mkobj.kobj);
-}
-
-bool tapvm_module_is_loaded(struct tvm_bytes name)
-{
-	struct module *module = get_module(name);
-
-	put_module(module);
-	/* Without sysfs there is no telling, so the kernel is left to refuse. */
-	return module || !IS_ENABLED(CONFIG_SYSFS);
 }
 
 static unsigned long find_symbol(const struct tvm_machine *machine, struct module *module, u32 name)
@@ -77,13 +65,13 @@ static void resolve_address(struct tvm_machine *machine, u32 index)
 {
 	const struct tvm_address *address = &machine->image.addresses[index];
 	struct tvm_bytes name = machine->image.strings[address->module];
-	struct module *module = name.size ? get_module(name) : NULL;
+	struct module *module = name.size ? tapvm_get_module(name) : NULL;
 
 	if (module)
 		set_address(machine, index, find_symbol(machine, module, address->symbol));
 	else if (!name.size && tapvm_string_is(machine, address->symbol, TVM_KERNEL_ANCHOR))
 		set_address(machine, index, (unsigned long)register_kprobe);
-	put_module(module);
+	tapvm_put_module(module);
 	cond_resched();
 }
 
@@ -105,7 +93,7 @@ void tapvm_unwatch_modules(struct tapvm_probes *probes)
 	mutex_unlock(&watchers_lock);
 }
 
-static void update_addresses(struct tvm_machine *machine, struct module *module, bool coming)
+static void update_addresses(struct tvm_machine *machine, struct module *module, bool present)
 {
 	u32 i;
 
@@ -113,43 +101,56 @@ static void update_addresses(struct tvm_machine *machine, struct module *module,
 		const struct tvm_address *address = &machine->image.addresses[i];
 
 		if (tapvm_string_is(machine, address->module, module->name))
-			set_address(machine, i, coming ? find_symbol(machine, module, address->symbol) : 0);
+			set_address(machine, i,
+				    present ? find_symbol(machine, module, address->symbol) : 0);
 	}
 }
 
-static int module_changed(struct notifier_block *block, unsigned long state, void *module)
+static int module_coming(struct notifier_block *block, unsigned long state, void *module)
 {
 	struct tapvm_probes *probes;
 
+	if (state == MODULE_STATE_GOING)
+		return NOTIFY_DONE;
+	/* Again when it is live, for a session that began after it came and before sysfs had it. */
 	mutex_lock(&watchers_lock);
 	list_for_each_entry(probes, &watchers, link) {
-		if (state == MODULE_STATE_COMING) {
-			update_addresses(probes->machine, module, true);
-			tapvm_probes_module_coming(probes, module);
-		} else if (state == MODULE_STATE_GOING) {
-			tapvm_probes_module_going(probes, module);
-			update_addresses(probes->machine, module, false);
-		} else if (state == MODULE_STATE_LIVE) {
-			/* For a session that started after the module came, and before sysfs had it. */
-			tapvm_probes_module_coming(probes, module);
-		}
+		update_addresses(probes->machine, module, true);
+		tapvm_probes_module_coming(probes, module);
 	}
 	mutex_unlock(&watchers_lock);
 	return NOTIFY_DONE;
 }
 
-static struct notifier_block module_notifier = {
-	.notifier_call = module_changed,
-	/* After the kprobes' own, which learns which of the module's functions are unsafe. */
-	.priority = -1,
-};
-
-int tapvm_modules_init(void)
+static int module_going(struct notifier_block *block, unsigned long state, void *module)
 {
-	return register_module_notifier(&module_notifier);
+	struct tapvm_probes *probes;
+
+	if (state != MODULE_STATE_GOING)
+		return NOTIFY_DONE;
+	mutex_lock(&watchers_lock);
+	list_for_each_entry(probes, &watchers, link) {
+		tapvm_probes_module_going(probes, module);
+		update_addresses(probes->machine, module, false);
+	}
+	mutex_unlock(&watchers_lock);
+	return NOTIFY_DONE;
+}
+
+/* After the kprobes' notifier, which learns which of the module's functions are unsafe. */
+static struct notifier_block coming = { .notifier_call = module_coming, .priority = -1 };
+/* Before the tracepoints' notifier, which warns if one is still in use. */
+static struct notifier_block going = { .notifier_call = module_going, .priority = 3 };
+
+/* Registering fails only for a block that is already listed. */
+void tapvm_modules_init(void)
+{
+	register_module_notifier(&going);
+	register_module_notifier(&coming);
 }
 
 void tapvm_modules_exit(void)
 {
-	unregister_module_notifier(&module_notifier);
+	unregister_module_notifier(&coming);
+	unregister_module_notifier(&going);
 }

@@ -5,13 +5,15 @@
 
 #include "kvm-module/probes/probes.h"
 
-int tapvm_modules_init(void);
+void tapvm_modules_init(void);
 void tapvm_modules_exit(void);
 
 /* Resolves the program's addresses, now and whenever a module comes or goes. */
 void tapvm_watch_modules(struct tapvm_probes *probes);
 void tapvm_unwatch_modules(struct tapvm_probes *probes);
 
-bool tapvm_module_is_loaded(struct tvm_bytes name);
+/* A loaded module, or NULL. It may start to unload, but its memory stays until it is put. */
+struct module *tapvm_get_module(struct tvm_bytes name);
+void tapvm_put_module(struct module *module);
 
 #endif

@@ -17,6 +17,29 @@ static const struct tapvm_probe_kind *const kinds[TVM_PROBE_KIND_COUNT] = {
 #ifdef CONFIG_KRETPROBES
 	[TVM_PROBE_KRETPROBE] = &tapvm_kretprobe_kind,
 #endif
+#ifdef CONFIG_TRACEPOINTS
+	[TVM_PROBE_TRACEPOINT] = &tapvm_tracepoint_kind,
+#ifdef CONFIG_HAVE_SYSCALL_TRACEPOINTS
+	[TVM_PROBE_SYSCALL] = &tapvm_syscall_kind,
+	[TVM_PROBE_SYSRETURN] = &tapvm_syscall_kind,
+#endif
+#endif
+	[TVM_PROBE_PROFILE] = &tapvm_profile_kind,
+#ifdef CONFIG_PERF_EVENTS
+	[TVM_PROBE_PERF] = &tapvm_perf_kind,
+/* Elsewhere the kernel does not step past the access, so it would fire for ever. */
+#if defined(CONFIG_HAVE_HW_BREAKPOINT) && defined(CONFIG_X86)
+	[TVM_PROBE_WATCHPOINT] = &tapvm_watchpoint_kind,
+#endif
+#endif
+#ifdef CONFIG_NETFILTER
+	[TVM_PROBE_NETFILTER] = &tapvm_netfilter_kind,
+#endif
+#ifdef CONFIG_PROC_FS
+	[TVM_PROBE_PROCFS_READ] = &tapvm_procfs_kind,
+	[TVM_PROBE_PROCFS_WRITE] = &tapvm_procfs_kind,
+#endif
+	[TVM_PROBE_INPUT] = &tapvm_input_kind,
 };
 
 u64 tapvm_supported_kinds(void)
@@ -44,7 +67,9 @@ static bool create_attachment(struct tapvm_probes *probes, u32 index, struct tvm
 	if (!attachment)
 		return false;
 	attachment->machine = probes->machine;
+	attachment->probes = probes;
 	attachment->site = site;
+	attachment->handler = &probes->machine->sites[index].handler;
 	attachment->index = index;
 	probes->attachments[index] = attachment;
 	return true;
@@ -75,13 +100,15 @@ void tapvm_probes_release(struct tapvm_probes *probes)
 	tapvm_unwatch_modules(probes);
 }
 
-static void attach(struct tapvm_attachment *attachment)
+static void attach(struct tapvm_attachment *attachment, struct module *module)
 {
 	int error;
 
 	if (attachment->attached)
 		return;
+	attachment->module = module;
 	error = kinds[attachment->site->kind]->attach(attachment);
+	attachment->module = NULL;
 	WRITE_ONCE(attachment->error, -error);
 	attachment->attached = !error;
 	if (!error)
@@ -90,11 +117,15 @@ static void attach(struct tapvm_attachment *attachment)
 }
 
 /* A site in a module that is not loaded waits for it. */
-static bool can_attach_now(const struct tapvm_attachment *attachment)
+static void attach_if_present(struct tapvm_attachment *attachment)
 {
-	struct tvm_bytes module = attachment->machine->image.strings[attachment->site->module];
+	struct tvm_bytes name = attachment->machine->image.strings[attachment->site->module];
+	struct module *module = name.size ? tapvm_get_module(name) : NULL;
 
-	return !module.size || tapvm_module_is_loaded(module);
+	/* Without sysfs there is no telling, so the kernel is left to refuse. */
+	if (module || !name.size || !IS_ENABLED(CONFIG_SYSFS))
+		attach(attachment, module);
+	tapvm_put_module(module);
 }
 
 static int attach_kind(struct tapvm_probes *probes, enum tvm_probe_kind kind)
@@ -109,22 +140,21 @@ static int attach_kind(struct tapvm_probes *probes, enum tvm_probe_kind kind)
 			break;
 		if (signal_pending(current))
 			return -EINTR;
-		if (can_attach_now(probes->attachments[i]))
-			attach(probes->attachments[i]);
+		attach_if_present(probes->attachments[i]);
 	}
 	return 0;
 }
 
 int tapvm_probes_attach(struct tapvm_probes *probes)
 {
-	u32 kind = TVM_PROBE_KIND_COUNT;
 	int error = 0;
+	u32 kind;
 
 	mutex_lock(&probes->lock);
 	probes->live = true;
-	/* Backward, so that timers start once the slower kinds are in place. */
-	while (kind-- && !error)
-		error = attach_kind(probes, kind);
+	/* Timers come round last, so that they count from when the slower kinds are in place. */
+	for (kind = 0; kind < TVM_PROBE_KIND_COUNT && !error; kind++)
+		error = attach_kind(probes, (kind + TVM_PROBE_KPROBE) % TVM_PROBE_KIND_COUNT);
 	mutex_unlock(&probes->lock);
 	return error;
 }
@@ -170,7 +200,7 @@ void tapvm_probes_module_coming(struct tapvm_probes *probes, struct module *modu
 	mutex_lock(&probes->lock);
 	for (i = 0; probes->live && i < probes->machine->image.site_count; i++)
 		if (is_in(probes->attachments[i], module))
-			attach(probes->attachments[i]);
+			attach(probes->attachments[i], module);
 	mutex_unlock(&probes->lock);
 }
 

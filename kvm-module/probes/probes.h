@@ -7,10 +7,20 @@
 
 #include "bytecode/runtime/state.h"
 
+/* Any faster, and a slow machine would do nothing but take the interrupts. */
+#define TAPVM_SHORTEST_PERIOD_NS	(100 * NSEC_PER_USEC)
+
+struct module;
+struct tapvm_probes;
+
 /* One site. A kind's own record for it starts with this. */
 struct tapvm_attachment {
+	struct tapvm_probes *probes;
 	struct tvm_machine *machine;
 	const struct tvm_site *site;
+	const struct tvm_probe *handler;
+	/* The site's module while it is being attached, if that is known. */
+	struct module *module;
 	u32 index;
 	int error;
 	bool attached;
@@ -28,6 +38,14 @@ struct tapvm_probe_kind {
 extern const struct tapvm_probe_kind tapvm_kprobe_kind;
 extern const struct tapvm_probe_kind tapvm_kretprobe_kind;
 extern const struct tapvm_probe_kind tapvm_timer_kind;
+extern const struct tapvm_probe_kind tapvm_tracepoint_kind;
+extern const struct tapvm_probe_kind tapvm_syscall_kind;
+extern const struct tapvm_probe_kind tapvm_profile_kind;
+extern const struct tapvm_probe_kind tapvm_perf_kind;
+extern const struct tapvm_probe_kind tapvm_watchpoint_kind;
+extern const struct tapvm_probe_kind tapvm_netfilter_kind;
+extern const struct tapvm_probe_kind tapvm_procfs_kind;
+extern const struct tapvm_probe_kind tapvm_input_kind;
 
 /* Bit N is set if this kernel has enum tvm_probe_kind N. */
 u64 tapvm_supported_kinds(void);
@@ -43,6 +61,9 @@ struct tapvm_probes {
 	struct mutex lock;
 	bool live;
 	struct list_head link;
+	/* What the sites of a kind share, while they are attached. */
+	struct tapvm_syscalls *syscalls;
+	struct tapvm_folder *folder;
 };
 
 /* If this fails there is nothing to release but the machine. */
@@ -54,9 +75,10 @@ void tapvm_probes_release(struct tapvm_probes *probes);
 int tapvm_probes_attach(struct tapvm_probes *probes);
 void tapvm_probes_detach(struct tapvm_probes *probes);
 
-/* For sites and addresses in modules. */
-struct module;
+/* Runs an input site. Returns 0 or an error number. */
+int tapvm_probes_input(struct tapvm_probes *probes, u32 site, const char __user *text, u32 size);
 
+/* For sites in modules. */
 void tapvm_probes_module_coming(struct tapvm_probes *probes, struct module *module);
 void tapvm_probes_module_going(struct tapvm_probes *probes, struct module *module);
 

@@ -7,9 +7,6 @@
 #include "kvm-module/probes/hit.h"
 #include "kvm-module/probes/probes.h"
 
-/* Any faster, and a slow machine would do nothing but take the interrupts. */
-#define SHORTEST_PERIOD_NS	(100 * NSEC_PER_USEC)
-
 struct timer_probe {
 	struct tapvm_attachment attachment;
 	struct hrtimer timer;
@@ -27,7 +24,7 @@ static ktime_t next_period(struct timer_probe *probe)
 	}
 	if (site->kind == TVM_PROBE_JIFFIES)
 		period = clamp_t(s64, period, 1, S32_MAX) * TICK_NSEC;
-	return max_t(s64, period, SHORTEST_PERIOD_NS);
+	return max_t(s64, period, TAPVM_SHORTEST_PERIOD_NS);
 }
 
 static enum hrtimer_restart expire(struct hrtimer *timer)
@@ -37,7 +34,7 @@ static enum hrtimer_restart expire(struct hrtimer *timer)
 	u32 site = probe->attachment.index;
 	u64 periods;
 
-	tapvm_hit(&machine->sites[site].handler, NULL, NULL);
+	tapvm_hit(probe->attachment.handler, NULL, NULL, NULL);
 	if (tvm_machine_state(machine) != TVM_STATE_RUNNING)
 		return HRTIMER_NORESTART;
 	periods = hrtimer_forward_now(timer, next_period(probe));

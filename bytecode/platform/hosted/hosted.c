@@ -113,9 +113,9 @@ bool tvm_port_fact(enum tvm_fact fact, s64 *value)
 	}
 }
 
-bool tvm_port_cpu_ns(s64 cpu, s64 *value)
+bool tvm_port_look_up(enum tvm_lookup lookup, s64 key, s64 *value)
 {
-	if (cpu < 0 || cpu >= sysconf(_SC_NPROCESSORS_CONF))
+	if (lookup != TVM_LOOKUP_CPU_NS || key < 0 || key >= sysconf(_SC_NPROCESSORS_CONF))
 		return false;
 	*value = clock_ns(CLOCK_MONOTONIC);
 	return true;
@@ -160,7 +160,7 @@ int tvm_port_register_offset(s64 number, bool returning)
 	return TVM_REGISTER_MISSING;
 }
 
-unsigned long tvm_port_return_address(void *registers)
+unsigned long tvm_port_instruction_pointer(void *registers)
 {
 	return 0;
 }

@@ -50,7 +50,9 @@ std::string context_names(unsigned context) {
   std::string names;
   for (const auto& [bit, name] : {std::pair{TVM_CONTEXT_REGISTERS, "registers"},
                                   {TVM_CONTEXT_ENTRY, "entry slots"},
-                                  {TVM_CONTEXT_ALONE, "runs alone"}}) {
+                                  {TVM_CONTEXT_ALONE, "runs alone"},
+                                  {TVM_CONTEXT_WORDS, "words"},
+                                  {TVM_CONTEXT_REQUEST, "request"}}) {
     if ((context & bit) != 0) names += (names.empty() ? "" : ", ") + std::string(name);
   }
   return names;

@@ -49,6 +49,7 @@ struct Fault {
     TVM_RULE_##rule, __LINE__, [](Assembler& a) { __VA_ARGS__; } \
   }
 
+// clang-format off
 std::vector<Fault> declaration_faults() {
   return {
     FAULT(STRING, a.intern(std::string("a\0b", 3))), FAULT(INDEX, a.globals[kInt].name = 99),
@@ -92,7 +93,17 @@ std::vector<Fault> declaration_faults() {
         FAULT(GUARD, a.emit(TVM_LOCK); a.guards = {{1, 2, 2}, {1, 2, 2}}),
         FAULT(SITE, a.sites[0].kind = TVM_PROBE_KIND_COUNT), FAULT(SITE, a.sites[0].amount = 0),
         FAULT(SITE, a.sites[0].spread = -1), FAULT(SITE, a.sites[0].entry_handler = 2),
-        FAULT(SITE, a.sites[0].kind = TVM_PROBE_KPROBE), FAULT(HANDLER, a.sites[0].handler = 0),
+        FAULT(SITE, a.sites[0].kind = TVM_PROBE_KPROBE), FAULT(SITE, a.sites[0].module = a.intern("m")),
+      FAULT(SITE, a.sites[0].kind = TVM_PROBE_TRACEPOINT; a.sites[0].symbol = a.intern("t");
+            a.sites[0].amount = TVM_MAX_EVENT_WORDS + 1),
+      FAULT(SITE, a.sites[0].kind = TVM_PROBE_SYSCALL; a.sites[0].spread = 3),
+      FAULT(SITE, a.sites[0].kind = TVM_PROBE_PROFILE; a.sites[0].amount = -1),
+      FAULT(SITE, a.sites[0].kind = TVM_PROBE_PERF; a.sites[0].amount = 0),
+      FAULT(SITE, a.sites[0].kind = TVM_PROBE_WATCHPOINT; a.sites[0].spread = 4),
+      FAULT(SITE, a.sites[0].kind = TVM_PROBE_NETFILTER; a.sites[0].offset = 256),
+      FAULT(SITE, a.sites[0].kind = TVM_PROBE_PROCFS_READ; a.sites[0].symbol = a.intern("f");
+            a.sites[0].offset = 04755),
+      FAULT(HANDLER, a.sites[0].handler = 0),
         FAULT(SITE_CONTEXT, a.functions[1].context = TVM_CONTEXT_REGISTERS),
         FAULT(SITE_CONTEXT, a.functions[1].context = TVM_CONTEXT_ALONE),
         FAULT(SITE_LOCKS, a.functions[1].write_locks = 1U << TVM_LOCK_NONE),
@@ -147,7 +158,9 @@ std::vector<Fault> instruction_faults() {
         FAULT(FORMAT, a.emit(TVM_PRINT, {a.format("%*d"), num(32)})),
         FAULT(FORMAT, a.emit(TVM_PRINT, {a.format("%n")})),
         FAULT(FORMAT, a.emit(TVM_FORMAT, {s(0), a.format("x"), num(1)})),
-        FAULT(JUMP, a.emit(TVM_JUMP, {ix(2)})),
+        FAULT(CONTEXT, a.emit(TVM_INTR_I, {r(0), ix(TVM_INTRINSIC_event_word), num(0)})),
+      FAULT(CONTEXT, a.emit(TVM_INTR_S, {s(0), ix(TVM_INTRINSIC_request_text)})),
+      FAULT(JUMP, a.emit(TVM_JUMP, {ix(2)})),
         FAULT(CONTEXT, a.emit(TVM_INTR_I, {r(0), ix(TVM_INTRINSIC_probe_register), num(0)})),
         FAULT(LOCK_SET, a.functions[1].write_locks = 0; a.emit(TVM_GLOAD, {r(0), ix(kInt)})),
         FAULT(LOCK_SET, a.functions[1].write_locks = 0; a.functions[1].read_locks = 2;
@@ -186,6 +199,8 @@ std::vector<Fault> flow_faults() {
               a.emit(TVM_GLOAD, {r(0), ix(kInt)})),
   };
 }
+
+// clang-format on
 
 std::vector<Fault> program_faults() {
   std::vector<Fault> faults = declaration_faults();

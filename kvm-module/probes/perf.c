@@ -1,0 +1,120 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Probes that are perf events on each CPU that is online at the start: counters and watchpoints. */
+#include <linux/cpu.h>
+#include <linux/hw_breakpoint.h>
+#include <linux/perf_event.h>
+#include <linux/security.h>
+
+#include "kvm-module/probes/hit.h"
+#include "kvm-module/probes/probes.h"
+
+struct perf_probe {
+	struct tapvm_attachment attachment;
+	struct perf_event **events;
+};
+
+static void on_overflow(struct perf_event *event, struct perf_sample_data *data,
+			struct pt_regs *regs)
+{
+	const struct tapvm_attachment *attachment = event->overflow_handler_context;
+
+	if (regs)
+		tapvm_hit(attachment->handler, regs, NULL, NULL);
+}
+
+static void release_events(struct perf_probe *probe)
+{
+	u32 cpu;
+
+	for (cpu = 0; cpu < nr_cpu_ids; cpu++)
+		if (probe->events[cpu])
+			perf_event_release_kernel(probe->events[cpu]);
+	tvm_port_free(probe->events);
+}
+
+static int create_events(struct tapvm_attachment *attachment, struct perf_event_attr *attributes)
+{
+	struct perf_probe *probe = container_of(attachment, typeof(*probe), attachment);
+	int cpu;
+
+	if (security_locked_down(LOCKDOWN_PERF))
+		return -EPERM;
+	probe->events = tvm_port_alloc(nr_cpu_ids * sizeof(*probe->events));
+	if (!probe->events)
+		return -ENOMEM;
+	for_each_online_cpu(cpu) {
+		struct perf_event *event = perf_event_create_kernel_counter(attributes, cpu, NULL,
+									    on_overflow, attachment);
+
+		/* The CPU may have just gone offline. */
+		if (IS_ERR(event) && cpu_online(cpu)) {
+			release_events(probe);
+			return PTR_ERR(event);
+		}
+		probe->events[cpu] = IS_ERR(event) ? NULL : event;
+	}
+	return 0;
+}
+
+static void detach_events(struct tapvm_attachment **attachments, u32 count)
+{
+	while (count--)
+		release_events(container_of(attachments[count], struct perf_probe, attachment));
+	/* Software events are delivered under RCU. */
+	synchronize_rcu();
+}
+
+static int attach_counter(struct tapvm_attachment *attachment)
+{
+	const struct tvm_site *site = attachment->site;
+	struct perf_event_attr attributes = {
+		.type = site->offset,
+		.size = sizeof(attributes),
+		.config = site->spread,
+		.sample_period = site->amount,
+	};
+	bool is_clock = site->offset == PERF_TYPE_SOFTWARE &&
+			(site->spread == PERF_COUNT_SW_CPU_CLOCK ||
+			 site->spread == PERF_COUNT_SW_TASK_CLOCK);
+
+	/* Other types take pointers, or are ways of probing that have their own checks. */
+	if (site->offset != PERF_TYPE_HARDWARE && site->offset != PERF_TYPE_SOFTWARE &&
+	    site->offset != PERF_TYPE_HW_CACHE && site->offset != PERF_TYPE_RAW)
+		return -EOPNOTSUPP;
+	if (site->amount < 0) {
+		attributes.freq = 1;
+		attributes.sample_freq = min_t(s64, -site->amount,
+					       NSEC_PER_SEC / TAPVM_SHORTEST_PERIOD_NS);
+	} else if (is_clock) {
+		attributes.sample_period = max_t(s64, site->amount, TAPVM_SHORTEST_PERIOD_NS);
+	}
+	return create_events(attachment, &attributes);
+}
+
+const struct tapvm_probe_kind tapvm_perf_kind = {
+	.size = sizeof(struct perf_probe),
+	.attach = attach_counter,
+	.detach = detach_events,
+};
+
+static int attach_watchpoint(struct tapvm_attachment *attachment)
+{
+	const struct tvm_site *site = attachment->site;
+	struct perf_event_attr attributes = {
+		.type = PERF_TYPE_BREAKPOINT,
+		.size = sizeof(attributes),
+		.pinned = 1,
+		.sample_period = 1,
+		.bp_type = site->flags & TVM_SITE_READS ? HW_BREAKPOINT_RW : HW_BREAKPOINT_W,
+		.bp_addr = site->amount ? attachment->machine->addresses[site->amount - 1] : site->offset,
+		.bp_len = site->spread,
+	};
+
+	return attributes.bp_addr ? create_events(attachment, &attributes) : -ENOENT;
+}
+
+const struct tapvm_probe_kind tapvm_watchpoint_kind = {
+	.size = sizeof(struct perf_probe),
+	.attach = attach_watchpoint,
+	.detach = detach_events,
+};
