@@ -20,13 +20,16 @@ void check_limit(const ir::Function& function, std::size_t count, std::size_t li
 
 void check_limits(const ir::Function& function, const tvm_function& record) {
   constexpr const char* kSplit = "keep some in an array, or move part of the code into a function";
-  check_limit(function, function.parameters.size(), TVM_MAX_ARGUMENTS, "parameters",
-              "pass some in a global array");
   check_limit(function, record.int_registers, TVM_MAX_INT_REGISTERS, "integers at once", kSplit);
   check_limit(function, record.string_registers, TVM_MAX_STRING_REGISTERS, "strings at once",
               kSplit);
   check_limit(function, std::max(record.entry_ints, record.entry_strings), TVM_MAX_ENTRY_SLOTS,
               "@entry values of one type", "combine some with sprintf() inside one @entry()");
+}
+
+bool can_fail(const ir::Instruction& instruction) {
+  if (instruction.is_intrinsic()) return instruction.raises;
+  return (ir::describe(instruction.opcode).flags & TVM_OP_FAILS) != 0;
 }
 
 void count_entry_slot(const ir::Instruction& instruction, tvm_function& record) {
@@ -81,10 +84,9 @@ void Encoder::find_offsets(const ir::Function& function) {
 
 void Encoder::add_instruction(const ir::Instruction& instruction, std::uint32_t function_start) {
   const auto here = static_cast<std::uint32_t>(image_.instructions.size());
-  const tvm_opcode_info& info = ir::describe(instruction.opcode);
   image_.instructions.push_back({instruction.opcode, static_cast<u16>(instruction.operands.size()),
                                  static_cast<u32>(image_.operands.size()), TVM_NOWHERE});
-  const char* letter = info.operands;
+  const char* letter = ir::describe(instruction.opcode).operands;
   for (const ir::Operand operand : instruction.operands) {
     image_.operands.push_back({encode(operand, *letter), operand.kind});
     if (*letter != '*') ++letter;
@@ -94,8 +96,7 @@ void Encoder::add_instruction(const ir::Instruction& instruction, std::uint32_t 
 
   const bool loops =
       instruction.is_jump() && function_start + offsets_[instruction.label()] <= here;
-  const bool fails = loops || (info.flags & TVM_OP_FAILS) != 0;
-  image_.origins.push_back(fails ? instruction.location : Location{});
+  image_.origins.push_back(loops || can_fail(instruction) ? instruction.location : Location{});
 }
 
 // A guard covers only what can raise, as the analyses assumed.

@@ -38,6 +38,8 @@ def disagreement(expected: Outcome, got: Outcome) -> list[str]:
     for outcome in (expected, got):
         if outcome.status != 0 and (outcome.status != 1 or b"ERROR: " not in outcome.stderr):
             return ["did not run:", *outcome.stderr.decode("latin-1").splitlines()[:8]]
-    lines = [[*outcome.stdout.decode("latin-1").split("\n"), f"status {outcome.status}"]
-             for outcome in (expected, got)]
-    return list(difflib.unified_diff(*lines, n=1, lineterm=""))[2:14]
+    return list(difflib.unified_diff(_lines(expected), _lines(got), n=1, lineterm=""))[2:14]
+
+
+def _lines(outcome: Outcome) -> list[str]:
+    return [*outcome.stdout.decode("latin-1").split("\n"), f"status {outcome.status}"]
