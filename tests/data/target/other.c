@@ -1,0 +1,15 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <linux/shapes.h>
+
+struct hidden { long secret; } the_hidden;
+struct namesake { long one, two; } second_namesake;
+enum { PRIVATE = 2 } second_private;
+static volatile long twin_count = 6;
+
+static opaque void twin(long second) { sink = second - twin_count; }
+
+void call_second_twin(void)
+{
+	twin(2);
+	everywhere(5);
+}
