@@ -101,11 +101,14 @@ Object::Object(std::string name, const Architecture& architecture,
       provider_(std::move(provider)),
       kernel_(kernel) {
   if (kernel == nullptr || !provider_->types) return;
-  provider_->types = Lazy<TypeTable>([own = provider_->types, kernel]() mutable {
-    own->set_parent(
+  provider_->types.when_made([kernel](TypeTable& types) {
+    types.set_parent(
         [kernel] { return kernel->has_types() ? &*kernel->provider().types : nullptr; });
-    return own.shared();
   });
+  // These hand out types too.
+  const auto make_types = [types = provider_->types](const auto&) mutable { types.shared(); };
+  provider_->debug_info.when_made(make_types);
+  provider_->declarations.when_made(make_types);
 }
 
 Object::~Object() = default;

@@ -26,10 +26,8 @@ void add_dwarf(Provider& provider, const std::shared_ptr<ElfFile>& file) {
       [file] { return std::make_shared<DwarfTypes>(std::make_shared<DwarfFile>(file)); });
   provider.source = Source::Dwarf;
   provider.types = Lazy<TypeTable>([types]() mutable { return types.shared(); });
-  // Going through the provider lets the object link these types to the kernel's first.
-  provider.debug_info = Lazy<DebugInfo>([types, &provider]() mutable {
-    provider.types.shared();
-    return std::make_shared<DwarfCode>(types.shared(), provider.symbols.shared());
+  provider.debug_info = Lazy<DebugInfo>([types, symbols = provider.symbols]() mutable {
+    return std::make_shared<DwarfCode>(types.shared(), symbols.shared());
   });
 }
 

@@ -102,20 +102,48 @@ void add_labels(const Routine& routine, Dwarf_Die parent, std::uint32_t scope, u
   });
 }
 
+/// GCC leaves a label that it deleted at any convenient address. If no line from the label's own
+/// onwards starts there, the label stands for the statement that follows it in the source.
+std::optional<Address> true_address(const Statement& label, std::string_view file,
+                                    const std::vector<Row>& rows,
+                                    const std::vector<Statement>& lines) {
+  for (const Row& row : rows) {
+    if (row.address == label.address && row.file == file && row.line >= label.line) {
+      return label.address;
+    }
+  }
+  const Statement* next = nullptr;
+  for (const Statement& line : lines) {
+    if (line.scope != label.scope || line.line < label.line) continue;
+    if (next == nullptr || line.line < next->line) next = &line;
+  }
+  return next != nullptr ? std::optional(next->address) : std::nullopt;
+}
+
 }  // namespace
 
 std::vector<Statement> read_statements(DwarfFile& file, const DwarfRoutine& routine) {
-  std::vector<Statement> statements;
+  const std::vector<Row> rows = rows_of(file, routine.dies.front(), routine.routine.ranges);
   const Owners owners(routine);
+  std::vector<Statement> lines;
   std::set<std::pair<std::uint32_t, unsigned>> seen;
-  for (const Row& row : rows_of(file, routine.dies.front(), routine.routine.ranges)) {
+  for (const Row& row : rows) {
     const std::optional<std::uint32_t> scope = owners.of(row);
     if (scope && seen.emplace(*scope, row.line).second) {
-      statements.push_back({*scope, row.line, row.address, {}});
+      lines.push_back({*scope, row.line, row.address, {}});
     }
   }
+  std::vector<Statement> labels;
   for (std::uint32_t scope = 0; scope < routine.dies.size(); ++scope) {
-    add_labels(routine.routine, routine.dies[scope], scope, 0, statements);
+    add_labels(routine.routine, routine.dies[scope], scope, 0, labels);
+  }
+  std::vector<Statement> statements = lines;
+  for (Statement& label : labels) {
+    const std::string& path = routine.routine.scopes[label.scope].declared.file;
+    if (const std::optional<Address> address = true_address(label, path, rows, lines)) {
+      label.address = *address;
+      statements.push_back(std::move(label));
+    }
   }
   std::stable_sort(statements.begin(), statements.end(),
                    [](const Statement& a, const Statement& b) { return a.scope < b.scope; });

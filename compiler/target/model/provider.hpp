@@ -28,6 +28,15 @@ class Lazy {
     if (!*value_) *value_ = make_();
     return *value_;
   }
+  /// Adds a step to the making, unless the part is absent.
+  void when_made(std::function<void(T&)> step) {
+    if (!make_) return;
+    make_ = [make = make_, step = std::move(step)] {
+      std::shared_ptr<T> value = make();
+      step(*value);
+      return value;
+    };
+  }
   T& operator*() { return *shared(); }
   T* operator->() { return &**this; }
 

@@ -9,7 +9,7 @@ static volatile short twin_count = 5;
 struct namesake { int one; } first_namesake;
 enum { PRIVATE = 1 } first_private;
 
-opaque void register_kprobe(void) { sink = 1; }
+section(".head.text") opaque void register_kprobe(void) { sink = 1; }
 opaque void consume(const void *pointer) { sink = *(const char *)pointer; }
 
 opaque int scalars(signed char a, unsigned short b, int c, long d, int e, int f, int g, long h)
@@ -74,6 +74,10 @@ int split(int amount)
 }
 
 int call_split(int amount) { return split(amount) + split(amount + 3); }
+
+/* GCC folds one of these into the other, and then describes no code for it. */
+int folded_one(int value) { return sink * value + (sink ^ value) + 9; }
+int folded_two(int value) { return sink * value + (sink ^ value) + 9; }
 
 opaque void abc(void) { everywhere(4); }
 section(".init.text") opaque void early(void) { sink = 2; }

@@ -4,7 +4,7 @@ __fentry__ = 0x100000;
 SECTIONS {
 	. = 0x100000;
 	.notes : { *(.note.gnu.build-id) }
-	.text : { *(.text .text.*) }
+	.text : { *(.head.text) *(.text .text.*) }
 	. = ALIGN(4096);
 	.init.text : { __init_begin = .; *(.init.text) . += 16; __init_end = .; }
 	.rodata : { *(.rodata .rodata.*) }

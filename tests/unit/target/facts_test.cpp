@@ -242,6 +242,12 @@ TEST_P(WithDebugInfo, AClonesParametersAreWhereTheCompilerPutThem) {
   EXPECT_EQ(result("cloned"), "int: gone");
 }
 
+TEST_P(WithDebugInfo, FoldedFunctionsKeepTheirParameters) {
+  for (const char* name : {"folded_one", "folded_two"}) {
+    EXPECT_EQ(parameters(name), Lines{is_arm() ? "value: r0" : "value: r5"});
+  }
+}
+
 TEST_P(WithDebugInfo, FindsFunctionsByFileAndLine) {
   EXPECT_EQ(kernel_.variables(only_site(kernel_, "twin", "other.c")).at(0).name, "second");
   EXPECT_EQ(kernel_.variables(only_site(kernel_, "twin", "k*.c")).at(0).name, "first");
@@ -270,6 +276,7 @@ TEST_P(WithDebugInfo, FindsStatementsLabelsAndTheirLocals) {
   ASSERT_EQ(labels.size(), 1U);
   EXPECT_EQ(labels[0].label, "out");
   EXPECT_EQ(labels[0].place.line, marked_line("out"));
+  // On ARM the compiler deletes the label, and leaves its address at the function's entry.
   EXPECT_GT(labels[0].address, calls[0].address);
 }
 

@@ -141,7 +141,8 @@ TEST(Index, NonsenseUnderAGoodChecksumIsAtWorstAnError) {
   for (auto& [key, value] : records) {
     if (value.empty()) continue;
     const std::string original = value;
-    value[++round * 7 % value.size()] = static_cast<char>(round * 41);
+    ++round;
+    value[round * 7 % value.size()] = static_cast<char>(round * 41);
     StoreWriter writer(path);
     writer.add(records);
     writer.finish();

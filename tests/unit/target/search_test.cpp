@@ -153,6 +153,15 @@ TEST_F(Search, ALoadedModuleNeedsNoFile) {
   EXPECT_THAT(target_->kernel().functions(named("module_work")), IsEmpty());
 }
 
+TEST_F(Search, AModulesFirstFunctionMayShareItsName) {
+  load_module();
+  shell(
+      "printf 'be000000 t twin\\t[my_module]\\nbf000040 t twin\\t[my_module]\\n' >> proc/kallsyms");
+  Object& module = *target().module("my_module");
+  EXPECT_EQ(module.code_address(0xbe000000), (SymbolicAddress{"my_module", "twin", 0}));
+  EXPECT_EQ(module.code_address(0xbf000040), (SymbolicAddress{"my_module", "module_work", 0x40}));
+}
+
 TEST_F(Search, ALoadedModuleOutranksAFileOfAnotherBuild) {
   load_module();
   shell("cp " + built_kernel("arm", "-O0") + "/my-module.ko $M/extra");
