@@ -105,7 +105,10 @@ bool Supervisor::start() {
   job_.messages.detail("Pass 5: starting run.");
   // A script that fails at once does so in the foreground, where it is seen.
   if (status.stop_cause == TVM_STOP_ERRORS || !obey(signals_.take())) return false;
-  if (job_.command != nullptr) job_.command->release();
+  if (job_.command != nullptr) {
+    job_.command->release();
+    signals_.post(kChildRequest);  // It may have been killed before signals were handled.
+  }
   if (job_.options.detach) detach();
   return status.state == TVM_STATE_RUNNING;
 }
@@ -159,22 +162,28 @@ void Supervisor::detach() {
     reader_.resume();
     throw;
   }
-  if (daemon != 0) {
-    if (job_.options.detach && writes_files()) {
-      write_standard_output(fmt::format("{}\n", daemon));
-      job_.messages.detail(relay_->name().detached_notice());
-    } else {
-      job_.messages.note(relay_->name().detached_notice());
-    }
-    // The files and the socket are the daemon's now, so no destructor may run.
-    std::_Exit(EXIT_SUCCESS);
-  }
+  if (daemon != 0) leave_to(daemon);
 
   detached_ = true;
   job_.messages.redirect(relay_->message_sink());
   if (!writes_files()) printer_.redirect(relay_->destination());
   relay_->serve();
   reader_.resume();
+}
+
+// The files and the socket are the daemon's now, so no destructor may run.
+void Supervisor::leave_to(pid_t daemon) {
+  const bool prints_pid = job_.options.detach && writes_files();
+  try {
+    if (prints_pid) write_standard_output(fmt::format("{}\n", daemon));
+  } catch (const Failure& failure) {
+    job_.messages.error(failure.what(), relay_->name().detached_notice());
+    std::_Exit(EXIT_FAILURE);
+  }
+  if (!prints_pid || job_.messages.verbosity() > 0) {
+    job_.messages.note(relay_->name().detached_notice());
+  }
+  std::_Exit(EXIT_SUCCESS);
 }
 
 void Supervisor::report_errors() {

@@ -43,6 +43,7 @@ class Supervisor {
   bool obey(unsigned requests);
   void detach_on_request();
   void detach();
+  [[noreturn]] void leave_to(pid_t daemon);
   void report_errors();
   void stop();
   void report_ending();
