@@ -109,18 +109,19 @@ void Syntax::add(std::vector<Flag> more) {
 }
 
 std::vector<std::string> parse_arguments(const Syntax& syntax, std::vector<std::string> arguments) {
-  Parser parser(syntax);
   for (;;) {
+    Parser parser(syntax);  // Used again, CLI11 would remember the order of the last attempt.
     parser.read(arguments);
     const std::string unknown = parser.unknown_option();
-    if (unknown.empty()) break;
+    if (unknown.empty()) {
+      parser.act();
+      return parser.operands();
+    }
     const std::string full = parser.spelled_out(unknown);
     const auto given = std::find(arguments.begin(), arguments.end(), unknown);
     if (given == arguments.end() || full == unknown) throw Failure("unknown option " + unknown);
     *given = full;
   }
-  parser.act();
-  return parser.operands();
 }
 
 std::string help_text(const Syntax& syntax) {

@@ -69,9 +69,14 @@ std::string_view Program::text(u32 index) const {
 std::optional<Place> Program::place_of(u32 instruction) const {
   if (instruction >= image().instruction_count) return std::nullopt;
   const tvm_location* found = nullptr;
-  for (const tvm_location& location : std::span(image().locations, image().location_count)) {
-    if (location.instruction > instruction) break;
-    found = &location;
+  for (u32 low = 0, high = image().location_count; low < high;) {
+    const u32 middle = low + (high - low) / 2;
+    if (image().locations[middle].instruction > instruction) {
+      high = middle;
+    } else {
+      found = &image().locations[middle];
+      low = middle + 1;
+    }
   }
   if (found == nullptr || found->line == 0) return std::nullopt;
   return Place{fmt::format("{}:{}:{}", text(found->file), found->line, found->column),
@@ -84,7 +89,11 @@ std::optional<Place> Program::place_of_function(u32 function) const {
   for (const tvm_function& earlier : std::span(image().functions, function)) {
     start += earlier.instruction_count;
   }
-  return place_of(start);
+  const u32 end = start + image().functions[function].instruction_count;
+  for (u32 instruction = start; instruction < end; ++instruction) {
+    if (auto place = place_of(instruction); place && !place->in_library) return place;
+  }
+  return std::nullopt;
 }
 
 void Program::verify() const {

@@ -210,7 +210,7 @@ std::string Reporter::hit_report(SiteReports reports) const {
     const auto place = program_.place_of_function(site.handler);
     text +=
         printable(fmt::format("{}, ({}), hits: {}, nsecs: {}min/{}avg/{}max, from: {}, index: {}",
-                              program_.text(site.point), place ? place->position : program_.name(),
+                              program_.text(site.point), place ? place->position : "no source",
                               report.hits, report.min_ns, report.total_ns / report.hits,
                               report.max_ns, program_.text(site.name), index));
     text += '\n';
