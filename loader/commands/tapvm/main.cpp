@@ -86,7 +86,7 @@ void write_products(const Program& program, const TapvmOptions& options, Message
 }
 
 int compile_and_run(const TapvmOptions& options, Messages& messages) {
-  const CompileResult result = compile(options.compile);
+  const CompileResult result = cache::compile_cached(options.compile, options.cache);
   Messages::to_standard_error(result.messages);
   write_standard_output(result.text);
   if (!result.ok) return EXIT_FAILURE;
@@ -111,7 +111,7 @@ int tapvm(std::vector<std::string> arguments, Messages& messages) {
   set_up_messages(options.common, messages);
 
   if (options.clean_cache) {
-    messages.note("tapvm keeps no cache, so there is nothing to clean.");
+    messages.detail(fmt::format("Removed {}.", count_of(cache::clear(), "cached compilation")));
     return EXIT_SUCCESS;
   }
   if (!options.index_to_make.empty()) {

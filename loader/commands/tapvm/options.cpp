@@ -115,6 +115,16 @@ std::vector<Flag> target_flags(TapvmOptions& options) {
   };
 }
 
+std::vector<Flag> cache_flags(TapvmOptions& options) {
+  return {
+      {"--disable-cache", nullptr, "Neither use nor keep a cached compilation",
+       [&](Value) { options.cache.mode = cache::Mode::kOff; }},
+      {"--poison-cache", nullptr, "Compile afresh",
+       [&](Value) { options.cache.mode = cache::Mode::kRefresh; }},
+      {"--clean-cache", nullptr, "Empty the cache, and exit", set_to(options.clean_cache)},
+  };
+}
+
 std::vector<Flag> listing_flags(TapvmOptions& options) {
   return {
       {"-l", "PROBE", "List the matching probe points", set_goal(options, Goal::kListProbes)},
@@ -132,7 +142,8 @@ std::vector<Flag> listing_flags(TapvmOptions& options) {
 
 Syntax tapvm_syntax(TapvmOptions& options) {
   Syntax syntax{"tapvm", kUsage, common_flags(options.common)};
-  for (const auto flags : {run_flags, script_flags, target_flags, listing_flags, stap_only_flags}) {
+  for (const auto flags :
+       {run_flags, script_flags, target_flags, cache_flags, listing_flags, stap_only_flags}) {
     syntax.add(flags(options));
   }
   return syntax;

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "compiler/cache/compile_cache.hpp"
 #include "compiler/compiler.hpp"
 #include "loader/commands/common.hpp"
 
@@ -22,6 +23,7 @@ struct TapvmOptions {
   bool keep_files = false;
   std::string keep_in;  // --tmpdir
   std::string index_to_make;
+  cache::Policy cache;
   bool clean_cache = false;
 };
 

@@ -51,17 +51,17 @@ std::vector<Flag> stap_only_flags(TapvmOptions& options) {
   return {
       hidden("--vp", "DIGITS", [&](Value digits) { add_pass_verbosity(common, digits); }),
       hidden("--tmpdir", "DIR", store_in(options.keep_in)),
-      hidden("--clean-cache", nullptr, set_to(options.clean_cache)),
+
       hidden("--rlimit-as", "BYTES", limit_resource(RLIMIT_AS)),
       hidden("--rlimit-cpu", "SECONDS", limit_resource(RLIMIT_CPU)),
       hidden("--rlimit-nproc", "COUNT", limit_resource(RLIMIT_NPROC)),
       hidden("--rlimit-stack", "BYTES", limit_resource(RLIMIT_STACK)),
       hidden("--rlimit-fsize", "BYTES", limit_resource(RLIMIT_FSIZE)),
 
-      // These steer the building of a module, or its cache, and change nothing that a script does.
+      // These steer the building of a module, and change nothing that a script does.
       hidden("-B,-R,-d,--modinfo,--sysenv", "VALUE", ignore()),
       hidden("-P,--prologue-searching,--ldd,--all-modules,--color,--colour,--check-version,"
-             "--disable-cache,--poison-cache,--save-uprobes,--sign-module,--use-server,"
+             "--save-uprobes,--sign-module,--use-server,"
              "--use-server-on-error,--remote-prefix",
              nullptr, ignore()),
 
