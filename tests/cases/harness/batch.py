@@ -4,7 +4,8 @@
 Every name that a script declares gets a prefix, and each of its handlers leaves at once unless the
 module was loaded with that script's number. This changes nothing that a script can see, unless it
 overloads a library function, matches an alias's first word with a wildcard, or depends on the
-default MAXNESTING or on exactly when MAXACTION runs out. Such a script is built alone.
+default MAXNESTING, on exactly when MAXACTION runs out, or on the order of begin or end probes with
+the same number, which SystemTap keeps only in small modules. Such a script must be marked `alone`.
 """
 
 import re
