@@ -46,6 +46,7 @@ void add_sites(Image& image, const ir::Module& module, const Encoder& encoder) {
   for (const auto& [probe, site] : ordered_sites(module)) {
     tvm_site record{};
     record.kind = kind_of(*site);
+    record.flags = site->flags;
     record.handler = encoder.number_of(probe->function);
     if (probe->entry_function) record.entry_handler = encoder.number_of(*probe->entry_function) + 1;
     record.point = image.strings.intern(site->point);
@@ -54,9 +55,8 @@ void add_sites(Image& image, const ir::Module& module, const Encoder& encoder) {
     record.module = image.strings.intern(site->module);
     record.symbol = image.strings.intern(site->symbol);
     record.offset = site->offset;
-    record.amount =
-        static_cast<s64>(site->kind == SiteKind::kKretprobe ? site->max_active : site->interval);
-    record.spread = static_cast<s64>(site->randomize);
+    record.amount = site->amount;
+    record.spread = site->spread;
     image.sites.push_back(record);
   }
 }

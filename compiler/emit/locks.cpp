@@ -29,13 +29,18 @@ struct Usage {
   Handlers users() const { return readers | changers(); }
 };
 
+bool is_rare(tvm_probe_kind kind) {
+  return kind == TVM_PROBE_TIMER || kind == TVM_PROBE_JIFFIES ||
+         (tvm_probe_kinds[kind].context & TVM_CONTEXT_REQUEST) != 0;
+}
+
 std::vector<Handlers> handlers_by_function(const ir::Module& module, const ir::CallGraph& graph) {
   std::vector<Handlers> handlers(module.functions.size());
   unsigned count = 0;
   for (const ir::Probe& probe : module.probes) {
     const tvm_probe_kind kind = kind_of(probe);
     if ((tvm_probe_kinds[kind].context & TVM_CONTEXT_ALONE) != 0) continue;
-    const Handlers heat = kind == TVM_PROBE_TIMER || kind == TVM_PROBE_JIFFIES ? 0 : kHot;
+    const Handlers heat = is_rare(kind) ? 0 : kHot;
     const auto next_handler = [&] { return Handlers{2} << (count++ % 63) | heat; };
     handlers[probe.function] = next_handler();
     if (probe.entry_function) handlers[*probe.entry_function] = next_handler();

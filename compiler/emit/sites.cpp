@@ -9,25 +9,10 @@
 namespace tapvm::emission {
 
 tvm_probe_kind kind_of(const Site& site) {
-  switch (site.kind) {
-    case SiteKind::kBegin:
-      return TVM_PROBE_BEGIN;
-    case SiteKind::kEnd:
-      return TVM_PROBE_END;
-    case SiteKind::kError:
-      return TVM_PROBE_ERROR;
-    case SiteKind::kTimer:
-      return TVM_PROBE_TIMER;
-    case SiteKind::kJiffies:
-      return TVM_PROBE_JIFFIES;
-    case SiteKind::kKprobe:
-      return TVM_PROBE_KPROBE;
-    case SiteKind::kKretprobe:
-      return TVM_PROBE_KRETPROBE;
-    case SiteKind::kNever:
-      break;
+  if (site.kind == SiteKind::kNever) {
+    throw CompileError("internal error: a 'never' probe was given a site");
   }
-  throw CompileError("internal error: a 'never' probe was given a site");
+  return static_cast<tvm_probe_kind>(site.kind);
 }
 
 tvm_probe_kind kind_of(const ir::Probe& probe) {

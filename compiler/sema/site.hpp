@@ -4,17 +4,29 @@
 #include <cstdint>
 #include <string>
 
+#include "bytecode/isa/isa.h"
+
 namespace tapvm {
 
 enum class SiteKind : std::uint8_t {
-  kBegin,
-  kEnd,
-  kError,
-  kNever,  // Checked like any other, but left out of the program.
-  kTimer,
-  kJiffies,
-  kKprobe,
-  kKretprobe,
+  kBegin = TVM_PROBE_BEGIN,
+  kEnd = TVM_PROBE_END,
+  kError = TVM_PROBE_ERROR,
+  kTimer = TVM_PROBE_TIMER,
+  kJiffies = TVM_PROBE_JIFFIES,
+  kKprobe = TVM_PROBE_KPROBE,
+  kKretprobe = TVM_PROBE_KRETPROBE,
+  kTracepoint = TVM_PROBE_TRACEPOINT,
+  kSyscall = TVM_PROBE_SYSCALL,
+  kSysreturn = TVM_PROBE_SYSRETURN,
+  kProfile = TVM_PROBE_PROFILE,
+  kPerf = TVM_PROBE_PERF,
+  kWatchpoint = TVM_PROBE_WATCHPOINT,
+  kNetfilter = TVM_PROBE_NETFILTER,
+  kProcfsRead = TVM_PROBE_PROCFS_READ,
+  kProcfsWrite = TVM_PROBE_PROCFS_WRITE,
+  kInput = TVM_PROBE_INPUT,
+  kNever = TVM_PROBE_KIND_COUNT,  // Checked like any other, but left out of the program.
 };
 
 // One place or event at which a handler runs.
@@ -23,13 +35,13 @@ struct Site {
 
   std::int64_t sequence = 0;  // begin, end, error: lower runs first; then in the order of sites.
 
-  std::uint64_t interval = 0;  // Nanoseconds for kTimer, ticks for kJiffies.
-  std::uint64_t randomize = 0;
-
-  std::string module{};  // kKprobe, kKretprobe; "" is the kernel itself.
+  // bytecode/isa/probe_kinds.def says what these mean for each kind.
+  std::uint32_t flags = 0;  // TVM_SITE_*
+  std::string module{};     // "" is the kernel itself.
   std::string symbol{};
   std::int64_t offset = 0;
-  std::uint32_t max_active = 0;  // kKretprobe; 0 asks for the default.
+  std::int64_t amount = 0;
+  std::int64_t spread = 0;
 
   std::string point{};     // pp(): the resolved probe point.
   std::string name{};      // pn(): as the script named it, wildcards expanded. Sema sets it.

@@ -63,7 +63,7 @@ void SiteList::add(target::SymbolicAddress address, std::string point, std::stri
                      .module = std::move(address.module),
                      .symbol = std::move(address.symbol),
                      .offset = address.offset,
-                     .max_active = max_active_,
+                     .amount = max_active_,
                      .point = std::move(point),
                      .function = std::move(function)},
                     std::move(scope)});

@@ -76,9 +76,9 @@ class TimerProvider : public ProbeProvider {
       count = argument_within(period, std::max<std::int64_t>(kShortestInterval / scale, 1),
                               kLongestInterval / scale);
     }
-    site.interval = static_cast<std::uint64_t>(count * scale);
+    site.amount = count * scale;
     if (const Component* spread = point.find("randomize")) {
-      site.randomize = static_cast<std::uint64_t>(argument_within(*spread, 0, count) * scale);
+      site.spread = argument_within(*spread, 0, count) * scale;
     }
     return {{std::move(site), nullptr}};
   }

@@ -132,7 +132,8 @@ SourcePlace DwarfFile::declared(Dwarf_Die die) {
 
 bool is_public_definition(DwarfFile& file, Dwarf_Die type) {
   if (tag_of(type) == DW_TAG_base_type) return true;
-  const std::string path = file.declared(type).file;
+  const SourcePlace place = file.declared(type);
+  const std::string_view path = place.file;
   return path.starts_with("include/") ||
          (path.starts_with("arch/") && path.find("/include/") != std::string_view::npos);
 }
