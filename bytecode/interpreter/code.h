@@ -26,7 +26,9 @@ enum tvm_form {
  * An intrinsic or format sets c if its string result must not go straight to the register.
  */
 struct tvm_code {
-	u16 form;
+	u8 form;
+	/* The form before fusing, which is what the other engines go by. */
+	u8 plain_form;
 	u16 count;
 	u32 a;
 	u32 b;
@@ -48,10 +50,14 @@ struct tvm_frame {
 	char *caller;
 	/* 0 for a handler's frame, whose header is never written. */
 	u32 depth;
+	/* The interpreter goes on in the caller, rather than returning. */
+	u32 interpreted_caller;
 } __aligned(8);
 
 struct tvm_routine {
 	const struct tvm_code *code;
+	tvm_run_fn *run;
+	enum tvm_engine engine;
 	u32 frame_size;
 	u32 strings_offset;
 	u32 int_parameters;
@@ -67,10 +73,40 @@ void tvm_specialize(struct tvm_machine *machine, const struct tvm_instruction *i
 		    struct tvm_code *code);
 void tvm_fuse(struct tvm_code *code, u32 count);
 
-enum tvm_outcome tvm_interpret(struct tvm_context *context, const struct tvm_code *code);
+tvm_run_fn tvm_interpret;
+
+/* Makes the frame for a call, and pays for it. */
+enum tvm_outcome tvm_enter(struct tvm_context *context, const struct tvm_code *code, char *frame,
+			   bool interpreted);
 
 /* Finds the guard for an error. True if the context's `resume` says where to go on. */
 bool tvm_unwind(struct tvm_context *context, const struct tvm_code *code, char *frame,
 		enum tvm_outcome outcome);
+
+/*
+ * For compiled code. Each function of the program is one tvm_run_fn, whose frame is the context's
+ * `frame`. When an instruction fails, it goes to that instruction's guard if there is one and the
+ * outcome is TVM_FAILED, and otherwise returns the outcome.
+ */
+
+/* Calls deeper than this are interpreted, since compiled ones use the kernel's stack. */
+#define TVM_COMPILED_DEPTH 4
+
+/* Notes where an error arose, and hands back the outcome. Those below do this themselves. */
+enum tvm_outcome tvm_locate(struct tvm_context *context, const struct tvm_code *code, char *frame,
+			    enum tvm_outcome outcome);
+
+typedef enum tvm_outcome tvm_operation_fn(struct tvm_context *context, const struct tvm_code *code,
+					  char *frame);
+
+/* By plain form: those of operations.def, the calls, and the copying that `ret.s` does. */
+extern tvm_operation_fn *const tvm_operations[TVM_FORM_COUNT];
+tvm_operation_fn tvm_call;
+/* For a jump whose cost has taken the budget below 0. */
+tvm_operation_fn tvm_overdraw;
+
+/* Hits may be running. Sites go on with the old engine until tvm_adopt_engines(). */
+void tvm_set_engine(struct tvm_routine *routine, enum tvm_engine engine, tvm_run_fn *run);
+void tvm_adopt_engines(struct tvm_machine *machine);
 
 #endif

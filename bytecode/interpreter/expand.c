@@ -238,6 +238,7 @@ static bool expand_instruction(struct expansion *expansion)
 	if (instruction->opcode == TVM_INTR_S || instruction->opcode == TVM_FORMAT)
 		code->c = needs_detour(expansion, code);
 	tvm_specialize(expansion->machine, instruction, code);
+	code->plain_form = code->form;
 	return true;
 }
 
@@ -252,6 +253,7 @@ static void describe_routines(struct expansion *expansion)
 		struct tvm_routine *routine = &machine->routines[i];
 
 		routine->code = &machine->code[first];
+		tvm_set_engine(routine, TVM_ENGINE_INTERPRETER, tvm_interpret);
 		routine->int_parameters = function->int_parameters;
 		routine->strings_offset =
 			sizeof(struct tvm_frame) + function->int_registers * sizeof(s64);

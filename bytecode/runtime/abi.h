@@ -32,6 +32,14 @@ struct tvm_refusal {
 /* Run handlers for the loader's own system calls too. */
 #define TVM_RUN_TRACE_LOADER	0x2
 
+enum tvm_engine {
+	TVM_ENGINE_AUTO,
+	TVM_ENGINE_INTERPRETER,
+	TVM_ENGINE_JIT,
+	TVM_ENGINE_NATIVE,
+	TVM_ENGINES
+};
+
 #define TVM_UNLIMITED 0xffffffffU
 
 /* Loading brings each value within its bounds, and hands back the ones in force. */
@@ -53,7 +61,8 @@ struct tvm_parameters {
 	char zone_name[16];
 	u32 actions_timer;	/* for timers, procfs and input; 0 for ten times `actions` */
 	char name[32];		/* of the session: letters, digits, `_` and `-`, ended by a NUL */
-	u32 reserved[5];	/* must be 0 */
+	u32 engine;		/* enum tvm_engine */
+	u32 reserved[4];	/* must be 0 */
 };
 
 void tvm_default_parameters(struct tvm_parameters *parameters);
@@ -121,7 +130,10 @@ struct tvm_site_report {
 	u64 total_ns;
 	u64 min_ns;
 	u64 max_ns;
-	u64 reserved[3];
+	/* The enum tvm_engine that now runs the handler, and the entry handler if there is one. */
+	u32 engine;
+	u32 entry_engine;
+	u64 reserved[2];
 };
 
 /*

@@ -26,11 +26,16 @@ enum tvm_outcome {
 struct tvm_code;
 struct tvm_array;
 struct tvm_routine;
+struct tvm_context;
+
+/* Runs the function that starts at `code`. */
+typedef enum tvm_outcome tvm_run_fn(struct tvm_context *context, const struct tvm_code *code);
 
 /* One handler of one site: all that a hit needs to start. */
 struct tvm_probe {
 	struct tvm_machine *machine;
 	const struct tvm_code *code;
+	tvm_run_fn *run;
 	s32 first_slice;
 	struct tvm_lock_set locks;
 	u32 site;
@@ -91,7 +96,8 @@ struct tvm_context {
 	char *entry;
 	/* A struct tvm_words or tvm_request, for kinds that have one; else stale. */
 	void *event;
-	char *stack;
+	/* That of the function being started: between hits, the first. */
+	char *frame;
 	char *counters;
 	const char *constants;
 	struct tvm_machine *machine;

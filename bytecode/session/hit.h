@@ -21,7 +21,7 @@ static __always_inline enum tvm_outcome tvm_run(struct tvm_context *context,
 	enum tvm_outcome outcome;
 
 	context->budget = probe->first_slice;
-	outcome = tvm_interpret(context, probe->code);
+	outcome = READ_ONCE(probe->run)(context, probe->code);
 	if (outcome || context->pending & ~TVM_HOLDS_OWN_CPU) {
 		tvm_finish(context, outcome);
 	} else if (context->pending) {

@@ -49,6 +49,7 @@ static struct tvm_probe make_probe(struct tvm_machine *machine, u32 site, u32 ha
 	return (struct tvm_probe){
 		.machine = machine,
 		.code = machine->routines[handler].code,
+		.run = machine->routines[handler].run,
 		.steps = actions * TVM_STEPS_PER_ACTION,
 		.first_slice = min_t(u64, actions * TVM_STEPS_PER_ACTION, TVM_BUDGET_SLICE),
 		.locks = { function->read_locks & ~writes & ~(1U << TVM_LOCK_NONE), writes },
@@ -94,7 +95,7 @@ static void carve_context(const struct tvm_machine *machine, struct tvm_context 
 	const struct tvm_parameters *parameters = &machine->parameters;
 
 	context->counters = carve(carver, machine->counters_size);
-	context->stack = carve(carver, machine->stack_size);
+	context->frame = carve(carver, machine->stack_size);
 	context->result = carve(carver, machine->text_stride);
 	context->subject = carve(carver, machine->text_stride);
 	context->tokens = carve(carver, machine->text_stride);

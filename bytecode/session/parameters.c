@@ -37,7 +37,7 @@ bool tvm_bound_parameters(struct tvm_parameters *parameters, struct tvm_refusal 
 
 	for (i = 0; i < ARRAY_SIZE(parameters->reserved); i++)
 		unknown |= parameters->reserved[i];
-	if (unknown)
+	if (unknown || parameters->engine >= TVM_ENGINES)
 		return tvm_refuse(refusal, TVM_RULE_UNSUPPORTED,
 				  "the loader asks for something that only a newer runtime has");
 	parameters->name[sizeof(parameters->name) - 1] = 0;

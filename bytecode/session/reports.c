@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Sums up the counters. They are read without locks, so they are exact only once hits have ended. */
-#include "bytecode/runtime/state.h"
+#include "bytecode/interpreter/code.h"
 
 static void add_skips(const struct tvm_site_state *site, u64 *skipped)
 {
@@ -34,9 +34,14 @@ void tvm_machine_status(const struct tvm_machine *machine, struct tvm_status *st
 void tvm_machine_site_report(const struct tvm_machine *machine, u32 site,
 			     struct tvm_site_report *report)
 {
+	const struct tvm_site *declared = &machine->image.sites[site];
 	u32 cpu;
 
 	memset(report, 0, sizeof(*report));
+	report->engine = READ_ONCE(machine->routines[declared->handler].engine);
+	if (declared->entry_handler)
+		report->entry_engine =
+			READ_ONCE(machine->routines[declared->entry_handler - 1].engine);
 	add_skips(&machine->sites[site], report->skipped);
 	for (cpu = 0; cpu < machine->host.cpus && machine->contexts[cpu]->timings; cpu++) {
 		const struct tvm_timing *timing = &machine->contexts[cpu]->timings[site];

@@ -92,7 +92,7 @@ Flag::Action set_buffer_size(CommonOptions& options) {
 }
 
 Flag::Action turn_on(CommonOptions& options, const char* setting) {
-  return [&options, setting](const std::string&) { options.run.settings[setting] = "1"; };
+  return [&options, setting](const std::string&) { options.run.settings[setting] = '1'; };
 }
 
 Flag::Action warn_that(CommonOptions& options, const char* warning) {
