@@ -6,7 +6,7 @@ from dataclasses import astuple, dataclass, replace
 from pathlib import Path
 
 from bench.table import print_table, verdict
-from bench.tracers import TRACERS, Bench, Instructions, Subject
+from bench.tracers import ENGINES, PEERS, Bench, Instructions, Subject
 from bench.workload import DIRECTORY, WORKLOADS, Workload
 from tests.guest.harness import cache
 from tests.guest.harness.channel import GuestFault
@@ -49,7 +49,9 @@ class Figure:
 class HitCosts:
     def __init__(self, target: Target, tracers: Sequence[str]) -> None:
         self._target = target
-        self._columns = [tracer for tracer in TRACERS if target.workstation or tracer != "bpftrace"]
+        self._engines = [engine for engine in ENGINES if engine in tracers]
+        self._columns = [*self._engines,
+                         *(peer for peer in PEERS if target.workstation or peer != "bpftrace")]
         self._tracers = tracers
         self._used_earlier = False
         self.failures = 0
@@ -61,7 +63,7 @@ class HitCosts:
         # Of what is measured, only the reader of printf's output runs in the commands.
         with Guest(self._target.name, icount=True, bare=True,
                    optimized=any(workload.prints for workload in workloads),
-                   without=() if "tapvm" in self._tracers else PARTS) as guest:
+                   without=() if self._engines else PARTS) as guest:
             bench = Bench(guest)
             if workloads:
                 self._report_workloads(bench, workloads)
@@ -82,17 +84,19 @@ class HitCosts:
                     tracer: replace(figure, instructions=figure.without_reader)
                     for tracer, figure in figures.items()}
             above = baseline.under(workload)
-            rows += [[name, *self._cells(view, above), *_judge(view, above, workload.goal)]
+            rows += [[name, *self._cells(view, above),
+                      *(_judge(view, above, engine, workload) for engine in self._engines)]
                      for name, view in views.items()]
         print(f"{self._target.name}: instructions per call above raw probes. "
               f"Unprobed: {baseline.unprobed:.0f}. Raw kprobe: {baseline.kprobe:.0f}. "
               f"With a kretprobe: {baseline.kretprobe:.0f}.")
-        print_table(["workload", *self._columns, "ratio", "goal", ""], rows)
+        print_table(["workload", *self._columns,
+                     *(f"{engine}: ratio, goal" for engine in self._engines)], rows)
 
     def _report_study(self, bench: Bench) -> None:
         baseline = _baseline(bench, STUDY_SUBJECT)
         figures = self._figures(bench, STUDY_SUBJECT, WORKLOADS["pair"], baseline)
-        ours = figures.get("tapvm")
+        ours = figures.get("interpreter")
         print(f"{self._target.name}: instructions per gettimeofday, entry and return probed.")
         print_table(["", "unprobed", "raw", *self._columns, "goal", ""], [[
             STUDY, f"{baseline.unprobed:.0f}", f"{baseline.kretprobe:.0f}",
@@ -109,7 +113,7 @@ class HitCosts:
         for tracer in self._columns:
             memo = self._memo(tracer, subject, workload)
             if tracer not in self._tracers:
-                if tracer != "tapvm" and memo.exists():
+                if tracer in PEERS and memo.exists():
                     figures[tracer] = Figure(*astuple(Instructions.parse(memo.read_text())), True)
                     self._used_earlier = True
                 continue
@@ -140,9 +144,10 @@ def _baseline(bench: Bench, subject: Subject) -> Baseline:
     return Baseline(bench.unprobed(subject), bench.raw(subject, False), bench.raw(subject, True))
 
 
-def _judge(figures: dict[str, Figure], above: float, goal: float) -> list[str]:
-    peers = [figure.instructions for tracer, figure in figures.items() if tracer != "tapvm"]
-    if "tapvm" not in figures or not peers:
-        return ["-", f"{goal:g}", ""]
-    ratio = (figures["tapvm"].instructions - above) / (min(peers) - above)
-    return [f"{ratio:.2f}", f"{goal:g}", verdict(ratio, goal)]
+def _judge(figures: dict[str, Figure], above: float, engine: str, workload: Workload) -> str:
+    peers = [figure.instructions for tracer, figure in figures.items() if tracer in PEERS]
+    goal = workload.goal(engine)
+    if engine not in figures or not peers:
+        return f"-, {goal:g}"
+    ratio = (figures[engine].instructions - above) / (min(peers) - above)
+    return f"{ratio:.2f}, {goal:g} {verdict(ratio, goal)}"

@@ -4,9 +4,9 @@
 import argparse
 from collections.abc import Collection
 
-from bench import startup
+from bench import profile, startup
 from bench.hits import STUDY, HitCosts
-from bench.tracers import TRACERS
+from bench.tracers import ENGINES, TRACERS
 from bench.workload import WORKLOADS
 from tests.guest.harness.host import entry_point
 from tests.guest.harness.targets import TARGETS
@@ -23,6 +23,8 @@ def main() -> int:
     parser.add_argument("--only", action="extend", type=lambda text: text.split(","), default=[],
                         metavar="NAME,...", help=f"tracers ({', '.join(TRACERS)}) and "
                         f"measurements ({', '.join(MEASUREMENTS)})")
+    parser.add_argument("--profile", action="store_true",
+                        help="instead, show where the instructions of tapvm's hits go")
     options = parser.parse_args()
     for name in options.only:
         if name not in (*TRACERS, *MEASUREMENTS):
@@ -33,13 +35,18 @@ def main() -> int:
 
     tracers, measurements = chosen(TRACERS), chosen(MEASUREMENTS)
     targets = options.target or list(TARGETS)
+    engines = [tracer for tracer in tracers if tracer in ENGINES]
+    if options.profile:
+        for target in targets:
+            profile.report(TARGETS[target], engines, chosen(WORKLOADS))
+        return 0
     failures = 0
     if per_hit := [name for name in measurements if name != STARTUP]:
         for target in targets:
             costs = HitCosts(TARGETS[target], tracers)
             costs.report(per_hit)
             failures += costs.failures
-    if STARTUP in measurements and "tapvm" in tracers:
+    if STARTUP in measurements and engines:
         if "x86" in targets:
             startup.report_host(with_peer="systemtap" in tracers)
         if "n800" in targets:

@@ -1,15 +1,20 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Runs the driver in a guest under each tracer, and returns instructions per call."""
 
+import contextlib
 import shlex
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from bench.workload import CALLS, DIRECTORY, ROUNDS, Workload
 from tests.guest.harness import fixtures, systemtap
 from tests.guest.harness.guest import Guest
 from tests.guest.harness.host import DevError
+from tests.guest.harness.image import BUSYBOX
 
-TRACERS = ("tapvm", "systemtap", "bpftrace")
+ENGINES = ("interpreter", "jit", "native")
+PEERS = ("systemtap", "bpftrace")
+TRACERS = (*ENGINES, *PEERS)
 BUFFER_MB = 4  # For every tracer: room for one round of the printf workload
 # Whatever its buffer size, SystemTap drops lines when more than about 430 come at once.
 SYSTEMTAP_BURST = 400
@@ -48,7 +53,7 @@ class Bench:
                              f"&& {_driver(subject)} && rmmod raw_probe").total
 
     def traced(self, tracer: str, subject: Subject, workload: Workload) -> Instructions:
-        command = getattr(self, f"_{tracer}")(subject, workload)
+        command = self._command(tracer, subject, workload)
         burst = SYSTEMTAP_BURST if tracer == "systemtap" else CALLS
         driver = _driver(subject) + (f" trace {burst}" if workload.prints else "")
         instructions = self._measure(f"{command} -c {shlex.quote(driver)} > trace")
@@ -56,8 +61,25 @@ class Bench:
             raise DevError(fault)
         return instructions
 
-    def _tapvm(self, subject: Subject, workload: Workload) -> str:
-        return f"tapvm -s {BUFFER_MB} -e {shlex.quote(_script(subject, workload))}"
+    @contextlib.contextmanager
+    def running(self, tracer: str, subject: Subject, workload: Workload) -> Iterator[None]:
+        """Keeps the driver making calls under the tracer."""
+        driver = f"./driver {subject.call} {CALLS} 1000000 result"
+        self._guest.check(f"{self._command(tracer, subject, workload)} -c {shlex.quote(driver)} "
+                          "> /dev/null 2> errors < /dev/null & echo $! > tracer; "
+                          "until pidof driver; do kill -0 $! || { cat errors >&2; exit 1; }; "
+                          "usleep 1000; done; usleep 520000".replace("usleep", f"{BUSYBOX} usleep"))
+        yield
+        self._guest.check("kill $(cat tracer); while kill -0 $(cat tracer); do sleep 0.01; done")
+
+    def _command(self, tracer: str, subject: Subject, workload: Workload) -> str:
+        if tracer in ENGINES:
+            return self._tapvm(tracer, subject, workload)
+        return (self._systemtap if tracer == "systemtap" else self._bpftrace)(subject, workload)
+
+    def _tapvm(self, engine: str, subject: Subject, workload: Workload) -> str:
+        script = shlex.quote(_script(subject, workload))
+        return f"tapvm --engine={engine} -s {BUFFER_MB} -e {script}"
 
     def _systemtap(self, subject: Subject, workload: Workload) -> str:
         options = ["-u"] if workload.name in ("empty", "pair") else []  # Or it drops the probes.

@@ -15,10 +15,15 @@ STRAY_HITS = 100
 @dataclass(frozen=True)
 class Workload:
     name: str
-    goal: float = 0.5  # The most it may cost, as a ratio to the better peer
+    # The most it may cost, as ratios to the better peer.
+    interpreted_goal: float = 0.5
+    compiled_goal: float = 0.4
     returns: bool = False
     hit_counts: str | None = None  # Matches numbers in the output that add up to the hits
     prints: bool = False
+
+    def goal(self, engine: str) -> float:
+        return self.interpreted_goal if engine == "interpreter" else self.compiled_goal
 
     def script(self, probe_point: str) -> str:
         return self._read("st").replace("TEST", probe_point)
@@ -51,5 +56,5 @@ WORKLOADS = {workload.name: workload for workload in (
     Workload("map", hit_counts=r"driver\D*(\d+)"),
     Workload("latency", returns=True, hit_counts=r"\|[@ ]*(\d+)$|^\[.*[)\]] +(\d+) \|"),
     Workload("printf", prints=True),
-    Workload("loop", goal=3),
+    Workload("loop", interpreted_goal=3, compiled_goal=0.5),
 )}

@@ -56,16 +56,17 @@ class Guest:
 
     def __init__(self, target: str, *, icount: bool = False, bare: bool = False,
                  put: Iterable[Path] = (), without: Collection[str] = (),
-                 optimized: bool = False) -> None:
+                 optimized: bool = False, qemu_options: Iterable[str] = ()) -> None:
         self.target = TARGETS[target]
         self._icount = icount
         self._bare = bare
         self._paths = list(put)
         self._without = without
         self._optimized = optimized
+        self._qemu_options = list(qemu_options)
 
     def __enter__(self) -> "Guest":
-        self._machine = Machine(self.target, self._icount)
+        self._machine = Machine(self.target, self._icount, self._qemu_options)
         try:
             self._boot()
         except BaseException:

@@ -24,10 +24,11 @@ class Machine(contextlib.ExitStack):
 
     channel: Channel
 
-    def __init__(self, target: Target, icount: bool) -> None:
+    def __init__(self, target: Target, icount: bool, options: Sequence[str] = ()) -> None:
         super().__init__()
         self._target = target
         self._icount = icount
+        self._options = options
         self._passed: list[int] = []
         install([target.architecture.qemu_package])
 
@@ -128,7 +129,7 @@ class Machine(contextlib.ExitStack):
                f"mem-path=/dev/fd/{self._pass(os.dup(memory))}")
         qemu = self._spawn(
             [*self._hardware(), "-object", ram, "-machine", "memory-backend=ram",
-             "-serial", f"file:/dev/fd/{self._pass(console_end)}", *options],
+             "-serial", f"file:/dev/fd/{self._pass(console_end)}", *self._options, *options],
             stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=console_end,
             pass_fds=self._passed)
         while self._passed:
