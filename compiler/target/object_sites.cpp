@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The questions about code: functions, statements, labels and tracepoints.
+// The questions about code: functions, statements and labels.
 #include <algorithm>
 #include <limits>
 #include <map>
@@ -11,9 +11,6 @@
 
 namespace tapvm::target {
 namespace {
-
-/// Each tracepoint has a function of this name, with the parameters that a callback gets.
-constexpr std::string_view kIteratorPrefix = "__traceiter_";
 
 bool has_lines(const FunctionQuery& query) {
   return query.first_line != 0 || query.last_line != std::numeric_limits<unsigned>::max();
@@ -188,17 +185,6 @@ std::vector<Site> inner_sites(Provider& provider, const FunctionQuery& query,
   return in_order(std::move(sites));
 }
 
-/// A header under include/trace/events/ is named after its system, with a few exceptions.
-std::string system_of(std::string_view file) {
-  constexpr std::string_view kDirectory = "include/trace/events/";
-  if (!file.starts_with(kDirectory) || !file.ends_with(".h")) return {};
-  file = file.substr(kDirectory.size(), file.size() - kDirectory.size() - 2);
-  if (file == "syscalls") return "raw_syscalls";
-  if (file == "power_cpu_migrate") return "power";
-  if (file == "vsock_virtio_transport_common") return "vsock";
-  return std::string(file);
-}
-
 }  // namespace
 
 std::vector<Site> Object::functions(const FunctionQuery& query) {
@@ -255,31 +241,6 @@ std::optional<Site> Object::site_at(Address address) {
     if (statement.scope == 0 && statement.address == address) site.place.line = statement.line;
   }
   return site;
-}
-
-std::vector<Tracepoint> Object::tracepoints(std::string_view pattern) {
-  std::vector<Tracepoint> found;
-  for (const Symbol& symbol : symbols(std::string(kIteratorPrefix).append(pattern))) {
-    if (!symbol.is_code || base_name(symbol.name) != symbol.name) continue;
-    const std::optional<Site> site = has_debug_info() ? site_at(symbol.address) : std::nullopt;
-    found.push_back(
-        {symbol.name.substr(kIteratorPrefix.size()), site ? system_of(site->place.file) : ""});
-  }
-  std::sort(found.begin(), found.end(),
-            [](const Tracepoint& a, const Tracepoint& b) { return a.name < b.name; });
-  return found;
-}
-
-std::vector<Variable> Object::tracepoint_parameters(std::string_view name) {
-  if (!has_types()) throw missing("reading the arguments of a tracepoint");
-  const std::optional<Symbol> symbol =
-      provider_->symbols->unique(std::string(kIteratorPrefix).append(name));
-  const std::optional<Site> site = symbol ? site_at(symbol->address) : std::nullopt;
-  if (!site) throw Error("there is no tracepoint '" + std::string(name) + "'");
-  std::vector<Variable> parameters = variables(*site);
-  std::erase_if(parameters, [](const Variable& variable) { return !variable.is_parameter; });
-  if (!parameters.empty()) parameters.erase(parameters.begin());
-  return parameters;
 }
 
 }  // namespace tapvm::target
