@@ -60,10 +60,14 @@ class Object {
   [[nodiscard]] std::vector<Variable> variables(const Site& site);
   /// Where the result is once the function has returned; nothing if it returns void.
   [[nodiscard]] std::optional<Variable> return_value(const Site& site);
-  /// A variable at file scope. `file` (a pattern) picks among statics; failing that, the unit of
-  /// `near` is preferred, then an external one. Throws if several remain.
+  /// A variable at file scope. `file` (a pattern) picks among statics, the shortest path first.
+  /// Without it, the unit of `near` is preferred, then an external one. Throws if several remain.
   [[nodiscard]] std::optional<Variable> global(std::string_view name, std::string_view file = {},
                                                const Site* near = nullptr);
+  /// What the name means at file scope to the code at a site: never a static of another unit.
+  [[nodiscard]] std::optional<Variable> global_seen_from(const Site& site, std::string_view name);
+  /// The one data symbol of that name, as a variable of type void. Needs only symbols.
+  [[nodiscard]] std::optional<Variable> untyped_global(std::string_view name);
   /// "struct x", "union x", "enum x", "unsigned long", or a bare name: a typedef, then a tag.
   [[nodiscard]] std::optional<Type> find_type(std::string_view name);
   [[nodiscard]] std::optional<std::int64_t> enumerator(std::string_view name);

@@ -132,6 +132,9 @@ std::optional<Global> choose_global(std::vector<Global> candidates, std::string_
       return !global.is_external && pattern.matches_path(global.unit);
     };
     if (!narrow(is_in_file) && !narrow(is_external)) return std::nullopt;
+    const auto length = [](const Global& global) { return global.unit.size(); };
+    const std::size_t shortest = length(std::ranges::min(candidates, {}, length));
+    narrow([&](const Global& global) { return length(global) == shortest; });
   }
   narrow([&](const Global& global) { return !global.is_external && global.unit == near_unit; });
   narrow(is_external);
@@ -146,6 +149,25 @@ std::optional<Global> choose_global(std::vector<Global> candidates, std::string_
 Variable at_symbol(Object& object, const Symbol& symbol, Type type) {
   const Program program{{Operation::kAddress, static_cast<std::int64_t>(symbol.address)}};
   return {symbol.name, type, evaluate(object, program, {}), false, symbol.is_per_cpu};
+}
+
+std::vector<Symbol> data_symbols(Provider& provider, std::string_view name) {
+  std::vector<Symbol> named = provider.symbols->named(name);
+  std::erase_if(named, [](const Symbol& symbol) { return symbol.is_code; });
+  return named;
+}
+
+/// `named` are the data symbols of the global's name; an external must be among them.
+Variable located(Object& object, const Global& global, const std::vector<Symbol>& named) {
+  if (global.is_external) {
+    return at_symbol(object, *std::ranges::find_if(named, &Symbol::is_global), global.type);
+  }
+  Variable variable{global.name, global.type, evaluate(object, global.location, {})};
+  variable.is_per_cpu = std::ranges::any_of(named, [&](const Symbol& symbol) {
+    return symbol.is_per_cpu && !global.location.empty() &&
+           symbol.address == static_cast<Address>(global.location.front().operand);
+  });
+  return variable;
 }
 
 }  // namespace
@@ -203,8 +225,7 @@ std::optional<Variable> Object::return_value(const Site& site) {
 std::optional<Variable> Object::global(std::string_view name, std::string_view file,
                                        const Site* near) {
   provider_->is_layout_used = true;
-  std::vector<Symbol> named = provider_->symbols->named(name);
-  std::erase_if(named, [](const Symbol& symbol) { return symbol.is_code; });
+  const std::vector<Symbol> named = data_symbols(*provider_, name);
   if (!has_debug_info()) {
     if (named.empty() && has_types()) return std::nullopt;
     std::optional<Type> type;
@@ -214,24 +235,34 @@ std::optional<Variable> Object::global(std::string_view name, std::string_view f
     return at_symbol(*this, named.front(), *type);
   }
 
-  const auto external =
-      std::find_if(named.begin(), named.end(), [](const Symbol& each) { return each.is_global; });
-  const bool has_external = external != named.end();
+  const bool has_external = std::ranges::any_of(named, &Symbol::is_global);
   std::vector<Global> candidates =
       provider_->debug_info->globals(name, has_external && named.size() == 1);
   std::erase_if(candidates, [&](const Global& each) { return each.is_external && !has_external; });
   const bool is_near = near != nullptr && near->routine != 0 && candidates.size() > 1;
   const std::optional<Global> chosen = choose_global(
       std::move(candidates), file, is_near ? routine_of(*this, *near).first.unit : std::string());
-  if (!chosen) return std::nullopt;
-  if (chosen->is_external) return at_symbol(*this, *external, chosen->type);
+  return chosen ? std::optional(located(*this, *chosen, named)) : std::nullopt;
+}
 
-  Variable variable{chosen->name, chosen->type, evaluate(*this, chosen->location, {})};
-  variable.is_per_cpu = std::any_of(named.begin(), named.end(), [&](const Symbol& symbol) {
-    return symbol.is_per_cpu && !chosen->location.empty() &&
-           symbol.address == static_cast<Address>(chosen->location.front().operand);
-  });
-  return variable;
+std::optional<Variable> Object::global_seen_from(const Site& site, std::string_view name) {
+  if (!has_debug_info()) return std::nullopt;
+  provider_->is_layout_used = true;
+  DebugInfo& debug_info = *provider_->debug_info;
+  const std::vector<Symbol> named = data_symbols(*provider_, name);
+  if (const auto own = debug_info.static_beside(routine_of(*this, site).first, name)) {
+    return located(*this, *own, named);
+  }
+  if (std::ranges::none_of(named, &Symbol::is_global)) return std::nullopt;
+  for (const Global& global : debug_info.globals(name, true)) {
+    if (global.is_external) return located(*this, global, named);
+  }
+  return std::nullopt;
+}
+
+std::optional<Variable> Object::untyped_global(std::string_view name) {
+  const std::vector<Symbol> named = data_symbols(*provider_, name);
+  return named.size() == 1 ? std::optional(at_symbol(*this, named.front(), {})) : std::nullopt;
 }
 
 }  // namespace tapvm::target

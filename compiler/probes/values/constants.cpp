@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "compiler/probes/values/constants.hpp"
 
+#include <algorithm>
 #include <cstdlib>
 #include <string>
 
@@ -116,6 +117,13 @@ std::int64_t page_shift(target::Target& target) {
   return configured(target, "CONFIG_ARM64_16K_PAGES") ? 14 : 12;
 }
 
+// Known only with the configuration, since KASAN doubles it.
+std::int64_t thread_size(target::Target& target) {
+  const std::int64_t plain = target.architecture().word_size == 4 ? 8 << 10 : 16 << 10;
+  const std::int64_t size = configured(target, "CONFIG_KASAN") ? 2 * plain : plain;
+  return std::max(size, std::int64_t{1} << page_shift(target));
+}
+
 }  // namespace
 
 std::optional<std::int64_t> macro_value(target::Target& target, std::string_view name) {
@@ -124,6 +132,8 @@ std::optional<std::int64_t> macro_value(target::Target& target, std::string_view
   if (name.starts_with("CONFIG_")) return configured(target, name);
   if (name == "HZ") return configured(target, "CONFIG_HZ");
   if (name == "NR_CPUS") return configured(target, "CONFIG_NR_CPUS").value_or(1);
+  if (name == "THREAD_SIZE") return thread_size(target);
+  if (name == "PAGE_MASK") return -(std::int64_t{1} << page_shift(target));
   if (name == "PAGE_SHIFT") return page_shift(target);
   if (name == "PAGE_SIZE") return std::int64_t{1} << page_shift(target);
 

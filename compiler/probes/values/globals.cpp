@@ -72,19 +72,28 @@ Place Globals::cast(Expr address, const std::string& type, std::string_view modu
   });
 }
 
-Place Globals::variable(const std::string& name, std::string_view modules) const {
+Place Globals::variable(const std::string& name, std::string_view modules,
+                        bool address_only) const {
   const std::size_t at = name.find('@');
   const std::string bare = name.substr(0, at);
   const std::string file = at == std::string::npos ? "" : name.substr(at + 1);
-  return search(
-      modules, "variable " + quote(name), [&](const Source& from) -> std::optional<Place> {
-        auto found = from.object->global(bare, file, from.object == probed_ ? site_ : nullptr);
-        if (!found && modules.empty() && from.object->kernel() != nullptr) {
-          found = from.object->kernel()->global(bare, file);
-        }
-        if (!found) return std::nullopt;
-        return Place::of(*found, fmt::format("@var({})", quote(name)), Space::kKernel);
-      });
+  const auto find_in = [&](target::Object& object) {
+    if (address_only && file.empty() && !object.has_debug_info()) {
+      if (auto found = object.untyped_global(bare); found || object.symbols(bare).empty()) {
+        return found;
+      }
+    }
+    return object.global(bare, file, &object == probed_ ? site_ : nullptr);
+  };
+  return search(modules, "variable " + quote(name),
+                [&](const Source& from) -> std::optional<Place> {
+                  std::optional<target::Variable> found = find_in(*from.object);
+                  if (!found && modules.empty() && from.object->kernel() != nullptr) {
+                    found = find_in(*from.object->kernel());
+                  }
+                  if (!found) return std::nullopt;
+                  return Place::of(*found, fmt::format("@var({})", quote(name)), Space::kKernel);
+                });
 }
 
 std::int64_t Globals::constant(const std::string& name) const {

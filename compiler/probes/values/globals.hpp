@@ -20,8 +20,8 @@ class Globals {
 
   // The object at `address`.
   Place cast(Expr address, const std::string& type, std::string_view modules) const;
-  // `name` is "variable" or "variable@file".
-  Place variable(const std::string& name, std::string_view modules) const;
+  // `name` is "variable" or "variable@file". For its address alone, a symbol will do.
+  Place variable(const std::string& name, std::string_view modules, bool address_only) const;
   std::int64_t constant(const std::string& name) const;
 
  private:

@@ -103,7 +103,8 @@ class GlobalScope : public TargetScope {
   }
 
   virtual Place named_variable(const Globals& globals, const TargetExpression& expression) const {
-    return globals.variable(expression.name, expression.module);
+    return globals.variable(expression.name, expression.module,
+                            expression.address_of && expression.path.empty());
   }
 
   Reader make_reader(Temporaries& temporaries) const {
@@ -213,12 +214,8 @@ class SiteScope : public GlobalScope {
   Place find(const std::string& written) const {
     const std::string name = written.substr(1);
     if (const Variable* local = find_local(name)) return place_of(*local);
-    try {
-      if (const auto global = object_->global(name, {}, &site_)) {
-        return Place::of(*global, written, Space::kKernel);
-      }
-    } catch (const target::Error&) {
-      if (object_->has_debug_info()) throw;
+    if (const auto global = object_->global_seen_from(site_, name)) {
+      return Place::of(*global, written, Space::kKernel);
     }
     throw unknown_variable(written);
   }

@@ -174,4 +174,15 @@ std::vector<Global> DwarfCode::globals(std::string_view name, bool external_only
   return found;
 }
 
+std::optional<Global> DwarfCode::static_beside(const Routine& routine, std::string_view name) {
+  std::optional<Global> found;
+  const std::optional<Dwarf_Die> unit = file_.unit_at(routine.entry());
+  if (!unit) return found;
+  each_child(*unit, [&](Dwarf_Die die, int tag) {
+    if (found || tag != DW_TAG_variable || name_of(die) != name || is_external(die)) return;
+    found = read_global(*types_, *unit, die);
+  });
+  return found;
+}
+
 }  // namespace tapvm::target

@@ -25,6 +25,7 @@ class DwarfCode final : public DebugInfo {
   Frame frame(const Routine& routine) override;
   std::vector<Statement> statements(const Routine& routine) override;
   std::vector<Global> globals(std::string_view name, bool external_only) override;
+  std::optional<Global> static_beside(const Routine& routine, std::string_view name) override;
 
  private:
   using Routines = std::shared_ptr<const std::vector<DwarfRoutine>>;

@@ -2,7 +2,7 @@
 #pragma once
 
 // The container of an index: sorted keys and values in compressed, checksummed blocks.
-// doc/kernel-information.md gives the layout.
+// doc/kernel-knowledge.md gives the layout.
 
 #include <cstdint>
 #include <functional>

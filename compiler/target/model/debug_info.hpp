@@ -162,8 +162,10 @@ class DebugInfo {
   virtual std::optional<Routine> routine_at(Address address) = 0;
   virtual Frame frame(const Routine& routine) = 0;
   virtual std::vector<Statement> statements(const Routine& routine) = 0;
-  /// Every static of that name and one external. `external_only` promises that there is no static.
+  /// Every static of that name and one external. `external_only` may leave out the statics.
   virtual std::vector<Global> globals(std::string_view name, bool external_only) = 0;
+  /// The static of that name in the routine's own unit.
+  virtual std::optional<Global> static_beside(const Routine& routine, std::string_view name) = 0;
 };
 
 }  // namespace tapvm::target

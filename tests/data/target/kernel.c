@@ -84,6 +84,8 @@ section(".init.text") opaque void early(void) { sink = 2; }
 opaque void forbidden(void) { sink = 3; }
 section("kprobe_blacklist") void (*banned)(void) = forbidden;
 
+static const char str__clock__trace_system_name[] __attribute__((used)) = "clock";
+
 opaque int __traceiter_tick(void *data, int cpu, u64 when)
 {
 	consume(data);

@@ -11,3 +11,7 @@ opaque unsigned int module_work(struct local *local, long long amount)
 }
 
 section(".init.text") int module_start(void) { return sink; }
+
+static const char str__lone__trace_system_name[] __attribute__((used)) = "lone";
+
+opaque int __traceiter_tock(void *data) { return !data; }

@@ -46,8 +46,14 @@ TEST(CodePattern, RefusesWhatIsMalformed) {
 }
 
 TEST(Constants, FollowTheTargetAndNotTheHost) {
-  target::Target arm({.architecture = "arm"});
-  target::Target x86({.architecture = "x86_64"});
+  const auto options_for = [](const char* architecture) {
+    target::TargetOptions options;
+    options.kernel = "0.0-none";
+    options.architecture = architecture;
+    return options;
+  };
+  target::Target arm(options_for("arm"));
+  target::Target x86(options_for("x86_64"));
   EXPECT_EQ(macro_value(arm, "O_DIRECTORY"), 040000);
   EXPECT_EQ(macro_value(x86, "O_DIRECTORY"), 0200000);
   EXPECT_EQ(macro_value(arm, "ULONG_MAX"), 0xffffffff);

@@ -297,6 +297,36 @@ TEST_P(WithDebugInfo, FindsGlobalsRelativeToTheAnchor) {
             "mem(&my_module:module_state+0)");
 }
 
+TEST_P(WithDebugInfo, CodeSeesNoStaticOfAnotherUnit) {
+  const Site here = only_site(kernel_, "take");
+  const Site there = only_site(kernel_, "call_second_twin");
+  EXPECT_EQ(kernel_.global_seen_from(here, "twin_count")->type.size(), 2U);
+  EXPECT_EQ(kernel_.global_seen_from(there, "twin_count")->type.size(), is_arm() ? 4U : 8U);
+  EXPECT_TRUE(kernel_.global_seen_from(there, "only_there"));
+  EXPECT_FALSE(kernel_.global_seen_from(here, "only_there"));
+  EXPECT_TRUE(kernel_.global("only_there"));
+  EXPECT_EQ(kernel_.global_seen_from(here, "the_hidden")->type.spelling(), "struct hidden");
+  EXPECT_FALSE(kernel_.global_seen_from(here, "absent"));
+}
+
+TEST_P(WithDebugInfo, OfSeveralMatchingFilesTheShortestIsMeant) {
+  EXPECT_EQ(kernel_.global("twin_count", "*.c")->location,
+            kernel_.global("twin_count", "other.c")->location);
+}
+
+TEST_P(AnySource, ASymbolGivesAnAddressWithoutAType) {
+  const Variable record = kernel_.untyped_global("the_record").value();
+  EXPECT_EQ(resolve(record.location.pieces.at(0).expression.address, "the_record"), 0);
+  EXPECT_EQ(record.type.spelling(), "void");
+  EXPECT_FALSE(kernel_.untyped_global("twin_count"));
+  EXPECT_FALSE(kernel_.untyped_global("take"));
+}
+
+TEST_P(AnySource, ATracepointBelongsToTheSystemOfItsUnit) {
+  EXPECT_EQ(kernel_.tracepoints("tick").at(0).system, kernel_.has_debug_info() ? "clock" : "");
+  EXPECT_EQ(target_.module("my_module")->tracepoints("*").at(0).system, "lone");
+}
+
 TEST_P(AnyFlags, GiveTheSameFacts) {
   EXPECT_EQ(parameters("pairs").at(1), is_arm() ? "b: {r2:4, r3:4}" : "b: r4");
   EXPECT_EQ(kernel_.functions(named("everywhere")).size(), 3U);

@@ -84,6 +84,8 @@ TEST(Index, VersionOneStillOpens) {
   EXPECT_EQ(kernel.global("twin_count", "kernel.c")->type.size(), 2U);
   EXPECT_TRUE(kernel.is_init_code(only_site(kernel, "early").address));
   EXPECT_TRUE(target.module("my_module")->global("module_state"));
+  EXPECT_THAT(dump(kernel), HasSubstr("on_stack mem(r13"));
+  EXPECT_THAT(dump(*target.module("my_module")), HasSubstr("amount {r2:4, r3:4}"));
 }
 
 TEST(Index, OfAnotherKernelIsRefusedByName) {
