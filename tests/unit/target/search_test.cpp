@@ -5,6 +5,7 @@
 #include <cstdlib>
 
 #include "compiler/target/files/elf_file.hpp"
+#include "tests/unit/target/file_server.hpp"
 #include "tests/unit/target/fixture.hpp"
 
 namespace tapvm::target::testing {
@@ -112,15 +113,33 @@ TEST_F(Search, FindsDwarfByBuildId) {
   EXPECT_EQ(target().kernel().source(), Source::Dwarf);
 }
 
+TEST_F(Search, FindsDwarfInEachStandardPlace) {
+  for (const char* place :
+       {"boot/vmlinux-$R", "boot/vmlinux-$R.debug", "usr/lib/debug/boot/vmlinux-$R",
+        "usr/lib/debug/$M/vmlinux", "$M/vmlinux", "$M/build/vmlinux"}) {
+    shell(fmt::format("install -D $K/vmlinux {}", place));
+    EXPECT_EQ(target().kernel().source(), Source::Dwarf) << place;
+    shell(fmt::format("rm {}", place));
+  }
+  shell("xz < $K/vmlinux > boot/vmlinux-$R.xz");
+  EXPECT_EQ(only_site(target().kernel(), "take").place.file, "kernel.c");
+}
+
 TEST_F(Search, AsksDebuginfodOnlyWhenItIsSetUp) {
+  load_module();
   shell(fmt::format("install -D $K/vmlinux server/buildid/{}/debuginfo",
                     to_hex(target().build_id())));
+  const FileServer server(root_ + "/server");
   EXPECT_EQ(target().kernel().source(), Source::Symbols);
+
   setenv("DEBUGINFOD_CACHE_PATH", (root_ + "/fetched").c_str(), 1);
-  setenv("DEBUGINFOD_URLS", ("file://" + root_ + "/server").c_str(), 1);
-  EXPECT_EQ(target().kernel().source(), Source::Dwarf);
+  setenv("DEBUGINFOD_URLS", server.url().c_str(), 1);
+  setenv("no_proxy", "127.0.0.1", 1);
+  EXPECT_EQ(only_site(target().kernel(), "take").place.file, "kernel.c");
+  EXPECT_THAT(reports_.back(), HasSubstr("DWARF (" + root_ + "/fetched/"));
+  EXPECT_EQ(target().module("my_module")->source(), Source::Symbols);
+  EXPECT_THAT(warnings_, IsEmpty());
   unsetenv("DEBUGINFOD_URLS");
-  EXPECT_THAT(reports_.back(), HasSubstr("/fetched/"));
 }
 
 TEST_F(Search, ReadsCompressedModulesAndRefusesDamagedOnes) {
@@ -148,7 +167,7 @@ TEST_F(Search, ALoadedModuleNeedsNoFile) {
   shell("cp $K/vmlinux.btf sys/kernel/btf/vmlinux && cp $K/module.btf sys/kernel/btf/my_module");
   EXPECT_THAT(target().module_names("*"), ElementsAre("my_module"));
   Object& module = *target().module("my_module");
-  EXPECT_THAT(describe(module.variables(only_site(module, "*"))),
+  EXPECT_THAT(describe(module.variables(only_site(module, "module_*"))),
               ElementsAre("local: r0", "amount: {r2:4, r3:4}"));
   EXPECT_THAT(target_->kernel().functions(named("module_work")), IsEmpty());
 }
