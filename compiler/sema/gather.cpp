@@ -111,6 +111,7 @@ class Gatherer {
         handler = handler_for(dependent ? fit(body, next) : body, next.site, derivation.location);
         if (!handler) return;
       }
+      if (next.scope != nullptr) next.scope->complete(next.site);
       program_.handlers[*handler].sites.push_back(std::move(next.site));
       last = &next;
     }

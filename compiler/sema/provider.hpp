@@ -64,6 +64,9 @@ class TargetScope {
 
   // For -L: "$file:struct file*", ...
   virtual std::vector<std::string> variables() const { return {}; }
+
+  // Records in the site what the handler's expressions turned out to need from it.
+  virtual void complete(Site&) const {}
 };
 
 struct ResolvedSite {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
  * Probes on tracepoints. A tracepoint does not say what its arguments are, so a callback takes them
- * as plain words. The caller clears up any on the stack, so taking more than it passed is harmless.
+ * as plain words, which every supported convention passes as it does variadic ones.
  */
 #include <linux/module.h>
 
@@ -25,7 +25,8 @@ static noinline void fire(const struct tracepoint_probe *probe, void *words)
 		tapvm_hit(probe->attachment.handler, NULL, NULL, words);
 }
 
-static void on_few(void *data, ulong a, ulong b, ulong c, ulong d, ulong e)
+/* On 32-bit ARM the last two may be in the caller's frame, which a sanitizer may have poisoned. */
+static __no_sanitize_address void on_few(void *data, ulong a, ulong b, ulong c, ulong d, ulong e)
 {
 	const struct tracepoint_probe *probe = data;
 
@@ -34,20 +35,20 @@ static void on_few(void *data, ulong a, ulong b, ulong c, ulong d, ulong e)
 	fire(probe, &event);
 }
 
-/* The words past the caller's own are in its frame, which a sanitizer may have poisoned. */
-static __no_sanitize_address void on_many(void *data, ulong a, ulong b, ulong c, ulong d, ulong e,
-					  ulong f, ulong g, ulong h, ulong i, ulong j, ulong k,
-					  ulong l, ulong m, ulong n, ulong o, ulong p, ulong q,
-					  ulong r, ulong s, ulong t, ulong u, ulong v, ulong w,
-					  ulong x)
+/* Takes no word that the caller did not pass: an interrupt's stack may end right after them. */
+static void on_many(void *data, ...)
 {
 	const struct tracepoint_probe *probe = data;
+	va_list arguments;
+	u32 i;
 
-	TAPVM_WORDS(event, TVM_MAX_EVENT_WORDS) = {
-		probe->words,
-		{ a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w, x }
-	};
+	TAPVM_WORDS(event, TVM_MAX_EVENT_WORDS);
 
+	event.count = probe->words;
+	va_start(arguments, data);
+	for (i = 0; i < probe->words; i++)
+		event.words[i] = va_arg(arguments, ulong);
+	va_end(arguments);
 	fire(probe, &event);
 }
 

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "compiler/diagnostics/text.hpp"
+#include "compiler/probes/values/access.hpp"
 #include "compiler/probes/values/globals.hpp"
 #include "compiler/probes/values/pretty.hpp"
 #include "compiler/syntax/build.hpp"
@@ -17,33 +18,6 @@ namespace {
 
 using Root = TargetExpression::Root;
 using target::Variable;
-
-Place follow(Reader& reader, Place place, const std::vector<Accessor>& path) {
-  for (const Accessor& step : path) {
-    try {
-      place = step.member.empty() ? reader.element(std::move(place), step.index)
-                                  : reader.member(std::move(place), step.member);
-    } catch (const CompileError& error) {
-      CompileError located(step.location, error.what());
-      for (const std::string& hint : error.diagnostic().hints) {
-        located = std::move(located).hint(hint);
-      }
-      throw located;
-    }
-  }
-  return place;
-}
-
-// Applies to a root all that the script wrote around it.
-Expr evaluate(Reader& reader, Place root, const TargetExpression& expression) {
-  Place place = follow(reader, std::move(root), expression.path);
-  if (expression.pretty == 0) {
-    return reader.finish(expression.address_of ? reader.address(std::move(place))
-                                               : reader.value(std::move(place)));
-  }
-  if (expression.address_of) throw CompileError("a pretty-printed value has no address");
-  return reader.finish(pretty(reader, std::move(place), expression.pretty > 1));
-}
 
 // A cast names the object at an address. But alone or with `$` it is the pointer, and so it is
 // before an index, unless the object has elements of its own.
@@ -57,16 +31,6 @@ Expr evaluate_cast(Reader& reader, Place object, const TargetExpression& express
     object.type = object.type.pointer_to();
   }
   return evaluate(reader, std::move(object), expression);
-}
-
-void require_bare(const TargetExpression& expression) {
-  if (expression.address_of || !expression.path.empty()) {
-    throw CompileError(fmt::format("{} has no members and no address", expression.name));
-  }
-}
-
-std::string listed(const Variable& variable) {
-  return fmt::format("${}:{}", variable.name, variable.type.spelling());
 }
 
 class GlobalScope : public TargetScope {
@@ -98,7 +62,7 @@ class GlobalScope : public TargetScope {
     throw CompileError(
         fmt::format("there are no context variables such as {} here", expression.name))
         .hint(
-            "they exist in handlers of kernel.function, module.function and .statement probes; "
+            "they exist in handlers of .function, .statement and .trace probes; "
             "@var(\"NAME\") reads a global anywhere");
   }
 

@@ -1,0 +1,46 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Compiles scripts on the host, where debug information is quick to read, and runs them."""
+
+import shlex
+import subprocess
+import tempfile
+from pathlib import Path
+
+from tests.guest.harness import product
+from tests.guest.harness.fixtures import build_module
+from tests.guest.harness.guest import Guest, Result
+from tests.guest.harness.kernels import kernel_of
+from tests.guest.harness.suite import GuestCase
+
+HERE = Path(__file__).parent
+
+
+class FamilyCase(GuestCase):
+    """The guest has `known_events.ko`; in a script, KNOWN stands for that module."""
+
+    @classmethod
+    def prepare(cls, guest: Guest) -> None:
+        if guest.run("test -e known_events.ko").status != 0:
+            guest.put(build_module(guest.target, HERE / "events"))
+
+    @property
+    def is_device(self) -> bool:
+        return not self.guest.target.workstation
+
+    def on_host(self, *arguments: str, directory: str | None = None) -> Result:
+        target = self.guest.target
+        module = f'module("{build_module(target, HERE / "events")}").'
+        done = subprocess.run(
+            [product.host_build("tapvm") / "bin/tapvm", "-r", kernel_of(target).tree,
+             *(argument.replace("KNOWN.", module) for argument in arguments)],
+            capture_output=True, cwd=directory, check=False)
+        return Result(done.returncode, done.stdout, done.stderr)
+
+    def trace(self, script: str, command: str, *options: str) -> list[str]:
+        """The lines that a script and a shell command print. The command's shell is the target."""
+        with tempfile.TemporaryDirectory() as directory:
+            self.output(self.on_host("-p4", "-m", "family", *options, "-e", script,
+                                     directory=directory))
+            self.guest.write("family.tvm", (Path(directory) / "family.tvm").read_bytes())
+        shell = shlex.quote("sh -c " + shlex.quote(command))
+        return self.output(self.guest.run(f"tapvm-run -c {shell} family.tvm")).splitlines()
