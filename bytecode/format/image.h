@@ -121,6 +121,12 @@ struct tvm_guard {
 /* The kernel refusing this site is worth no warning. */
 #define TVM_SITE_OPTIONAL	0x1
 #define TVM_SITE_READS		0x2
+/*
+ * The site is for some processes only, and `module` says which: one by its id in decimal, those
+ * that run the program at a path, or if empty all. The last two are narrowed to the target process
+ * and its descendants, if there is a target.
+ */
+#define TVM_SITE_SELECTS	0x4
 
 struct tvm_site {
 	u32 kind;		/* enum tvm_probe_kind */
@@ -140,6 +146,7 @@ struct tvm_site {
 /* The one symbol by which an address in the kernel itself is given. */
 #define TVM_KERNEL_ANCHOR "register_kprobe"
 
+/* One whose symbol is a path is no address, but stands for that file in `file_base`. */
 struct tvm_address {
 	u32 module;
 	u32 symbol;
@@ -219,6 +226,11 @@ static inline const struct tvm_operand *tvm_operands(const struct tvm_image *ima
 						     const struct tvm_instruction *instruction)
 {
 	return image->operands + instruction->first_operand;
+}
+
+static inline bool tvm_is_path(struct tvm_bytes string)
+{
+	return string.size && string.data[0] == '/';
 }
 
 static inline bool tvm_operand_is_string(const struct tvm_operand *operand)

@@ -63,6 +63,10 @@ enum tvm_syscall_word {
 	TVM_SYSCALL_WORDS
 };
 
+/* The bits of a process site's `amount`. */
+#define TVM_PROCESS_END		0x1
+#define TVM_PROCESS_THREAD	0x2
+
 enum tvm_opcode {
 #define TVM_OPCODE(name, ...) TVM_##name,
 #include "bytecode/isa/opcodes.def"

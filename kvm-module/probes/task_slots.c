@@ -32,25 +32,30 @@ void tapvm_task_slots_release(struct tapvm_task_slots *store)
 	tvm_port_free(store->slots);
 }
 
-#define for_each_candidate(store, record, end) \
-	for ((record) = hash_ptr(current, (store)->bits), (end) = (record) + WINDOW; \
-	     (record) < (end); (record)++)
-
-static bool is_mine(const struct tapvm_slots_owner *owner, u32 site)
+u32 tapvm_task_slots_count(const struct tapvm_task_slots *store)
 {
-	return READ_ONCE(owner->task) == current && owner->site == site;
+	return store->slots ? BIT(store->bits) + WINDOW : 0;
 }
 
-int tapvm_task_slots_claim(struct tapvm_task_slots *store, u32 site)
+#define for_each_candidate(store, task, record, end) \
+	for ((record) = hash_ptr(task, (store)->bits), (end) = (record) + WINDOW; \
+	     (record) < (end); (record)++)
+
+static bool is_for(const struct tapvm_slots_owner *owner, const struct task_struct *task, u32 site)
+{
+	return READ_ONCE(owner->task) == task && owner->site == site;
+}
+
+int tapvm_task_slots_claim_for(struct tapvm_task_slots *store, struct task_struct *task, u32 site)
 {
 	int record, end;
 
-	for_each_candidate(store, record, end) {
+	for_each_candidate(store, task, record, end) {
 		struct tapvm_slots_owner *owner = &store->owners[record];
 
 		/* A call that never returned as itself, such as sigreturn, leaves its record. */
-		if (is_mine(owner, site) ||
-		    (!READ_ONCE(owner->task) && !cmpxchg(&owner->task, NULL, current))) {
+		if (is_for(owner, task, site) ||
+		    (!READ_ONCE(owner->task) && !cmpxchg(&owner->task, NULL, task))) {
 			owner->site = site;
 			return record;
 		}
@@ -62,8 +67,8 @@ int tapvm_task_slots_find(const struct tapvm_task_slots *store, u32 site)
 {
 	int record, end;
 
-	for_each_candidate(store, record, end)
-		if (is_mine(&store->owners[record], site))
+	for_each_candidate(store, current, record, end)
+		if (is_for(&store->owners[record], current, site))
 			return record;
 	return -1;
 }
@@ -78,7 +83,7 @@ void tapvm_task_slots_free_all(struct tapvm_task_slots *store)
 {
 	int record, end;
 
-	for_each_candidate(store, record, end)
+	for_each_candidate(store, current, record, end)
 		if (READ_ONCE(store->owners[record].task) == current)
 			tapvm_task_slots_free(store, record);
 }

@@ -24,9 +24,18 @@ struct tapvm_task_slots {
 int tapvm_task_slots_init(struct tapvm_task_slots *store, u32 size);
 void tapvm_task_slots_release(struct tapvm_task_slots *store);
 
-/* Both give a record's number, or a negative one if there is none. */
-int tapvm_task_slots_claim(struct tapvm_task_slots *store, u32 site);
+/* These give a record's number, or a negative one if there is none. */
 int tapvm_task_slots_find(const struct tapvm_task_slots *store, u32 site);
+/* The task is the current one, or has not run yet. */
+int tapvm_task_slots_claim_for(struct tapvm_task_slots *store, struct task_struct *task, u32 site);
+
+static inline int tapvm_task_slots_claim(struct tapvm_task_slots *store, u32 site)
+{
+	return tapvm_task_slots_claim_for(store, current, site);
+}
+
+/* How many records there are, free or not. */
+u32 tapvm_task_slots_count(const struct tapvm_task_slots *store);
 
 static inline char *tapvm_task_slots_at(const struct tapvm_task_slots *store, int record)
 {
