@@ -53,7 +53,7 @@ TARGETS = {target.name: target for target in (
         machine=("-machine", "pc"), cpus=2, memory_mb=2048, memory_base=0,
         # Timer checks fail by chance when the host is busy; ACPI is slow to plug devices in.
         kernel_options="console=ttyS0 tsc=reliable no_timer_check cryptomgr.notests "
-                       "acpiphp.disable=1 pci=noacpi",
+                       "acpiphp.disable=1",
         workstation=True),
     Target(
         name="n800", architecture=ARMEL,
