@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Intrinsics that turn bytes into printable text, and wide characters into UTF-8. */
+#include "bytecode/intrinsics/encodings.h"
 #include "bytecode/intrinsics/intrinsics.h"
 #include "bytecode/intrinsics/memory.h"
 #include "bytecode/isa/arithmetic.h"
@@ -19,8 +20,7 @@ static u32 utf8_size(u32 code)
 	return 1 + (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
 }
 
-/* The size of the valid character of two bytes or more that the bytes start with, or 0. */
-static u32 decode_utf8(const u8 *bytes, u32 left, u32 *code)
+u32 tvm_decode_utf8(const u8 *bytes, u32 left, u32 *code)
 {
 	u32 size = 8 - fls64((u8)~bytes[0]);
 	u32 i;
@@ -39,7 +39,7 @@ static u32 decode_utf8(const u8 *bytes, u32 left, u32 *code)
 /* Escapes what the bytes start with, and moves past it. Returns the escape's size. */
 static u32 escape_next(struct tvm_bytes *bytes, char escaped[LONGEST_ESCAPE])
 {
-	u32 code, size, taken = decode_utf8((const u8 *)bytes->data, bytes->size, &code);
+	u32 code, size, taken = tvm_decode_utf8((const u8 *)bytes->data, bytes->size, &code);
 	bool digit_follows = bytes->size > 1 && bytes->data[1] >= '0' && bytes->data[1] <= '7';
 
 	if (taken)

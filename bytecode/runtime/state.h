@@ -52,6 +52,8 @@ struct tvm_request {
 	char *text;
 	u32 size;
 	u32 room;
+	/* The reply has lost its end. */
+	bool cut;
 };
 
 struct tvm_timing {

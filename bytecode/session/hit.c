@@ -49,7 +49,7 @@ void tvm_machine_fire_on(struct tvm_machine *machine, u32 site, u32 cpu)
 void tvm_machine_input(struct tvm_machine *machine, u32 site, const char *text, u32 size)
 {
 	/* With no room, a handler cannot write to it. */
-	struct tvm_request request = { (char *)text, size, 0 };
+	struct tvm_request request = { .text = (char *)text, .size = size };
 
 	tvm_hit(&machine->sites[site].handler, 0, NULL, NULL, &request);
 }

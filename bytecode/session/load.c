@@ -30,10 +30,15 @@ void *tvm_allocate(struct tvm_machine *machine, u64 size, const char *what,
 	return (char *)block + BLOCK_HEADER;
 }
 
-static u32 actions_for(const struct tvm_parameters *parameters, enum tvm_probe_kind kind)
+static u32 actions_for(const struct tvm_parameters *parameters, const struct tvm_site *site)
 {
+	enum tvm_probe_kind kind = site->kind;
+
 	if (tvm_probe_kinds[kind].context & TVM_CONTEXT_ALONE)
 		return parameters->actions_alone;
+	/* Enough to fill the file. */
+	if (kind == TVM_PROBE_PROCFS_READ)
+		return min_t(u64, parameters->actions_timer + site->amount / 2, TVM_MAX_HIT_ACTIONS);
 	if (kind == TVM_PROBE_TIMER || kind == TVM_PROBE_JIFFIES ||
 	    tvm_probe_kinds[kind].context & TVM_CONTEXT_REQUEST)
 		return parameters->actions_timer;
@@ -43,7 +48,7 @@ static u32 actions_for(const struct tvm_parameters *parameters, enum tvm_probe_k
 static struct tvm_probe make_probe(struct tvm_machine *machine, u32 site, u32 handler)
 {
 	const struct tvm_function *function = &machine->image.functions[handler];
-	u64 actions = actions_for(&machine->parameters, machine->image.sites[site].kind);
+	u64 actions = actions_for(&machine->parameters, &machine->image.sites[site]);
 	u32 writes = function->write_locks & ~(1U << TVM_LOCK_NONE);
 
 	return (struct tvm_probe){

@@ -5,7 +5,6 @@
 
 #define MIN_RING_SIZE	(16U << 10)
 #define MAX_RING_SIZE	(256U << 20)
-#define MAX_HIT_ACTIONS	1000000
 
 void tvm_default_parameters(struct tvm_parameters *parameters)
 {
@@ -44,11 +43,11 @@ bool tvm_bound_parameters(struct tvm_parameters *parameters, struct tvm_refusal 
 	bound(&parameters->string_size, TVM_TASK_NAME_SIZE, 65536);
 	bound(&parameters->map_entries, 1, TVM_MAX_CAPACITY);
 	bound(&parameters->nesting, 0, 4096);
-	bound(&parameters->actions, 1, MAX_HIT_ACTIONS);
+	bound(&parameters->actions, 1, TVM_MAX_HIT_ACTIONS);
 	bound(&parameters->actions_alone, 1, ~0U);
 	if (!parameters->actions_timer)
 		parameters->actions_timer = 10 * parameters->actions;
-	bound(&parameters->actions_timer, 1, MAX_HIT_ACTIONS);
+	bound(&parameters->actions_timer, 1, TVM_MAX_HIT_ACTIONS);
 	bound(&parameters->backtrace_depth, 1, 256);
 	bound(&parameters->lock_wait_us, 0, 2000000);
 	bound(&parameters->overload_percent, 0, 100);

@@ -4,6 +4,8 @@
 
 #include "bytecode/runtime/state.h"
 
+#define TVM_MAX_HIT_ACTIONS	1000000
+
 /* Brings each value within its bounds. Refuses flags and fields that this release does not know. */
 bool tvm_bound_parameters(struct tvm_parameters *parameters, struct tvm_refusal *refusal);
 

@@ -42,7 +42,7 @@ void add_globals(Image& image, const Program& program, const std::vector<std::ui
   }
 }
 
-void add_sites(Image& image, const ir::Module& module, const Encoder& encoder) {
+void add_sites(Image& image, const ir::Module& module, Encoder& encoder) {
   for (const auto& [probe, site] : ordered_sites(module)) {
     tvm_site record{};
     record.kind = kind_of(*site);
@@ -57,6 +57,9 @@ void add_sites(Image& image, const ir::Module& module, const Encoder& encoder) {
     record.offset = site->offset;
     record.amount = site->amount;
     record.spread = site->spread;
+    if (site->kind == SiteKind::kWatchpoint && !site->symbol.empty()) {
+      record.amount = encoder.address_number({site->module, site->symbol, site->offset}) + 1;
+    }
     image.sites.push_back(record);
   }
 }

@@ -22,13 +22,14 @@ class Encoder {
   // Throws CompileError if the function is beyond what the machine can run.
   void add(const ir::Function& function, ir::Frame frame, const Needs& needs);
   std::uint32_t number_of(std::uint32_t function) const { return numbers_[function]; }
+  // Its place among the image's addresses, where it is added if need be.
+  std::uint32_t address_number(const ir::Address& address);
 
  private:
   void find_offsets(const ir::Function& function);
   void add_instruction(const ir::Instruction& instruction, std::uint32_t function_start);
   void add_guard(std::uint32_t instruction, std::uint32_t target);
   std::int64_t encode(ir::Operand operand, char letter);
-  std::uint32_t address_number(const ir::Address& address);
 
   const ir::Module& module_;
   Image& image_;

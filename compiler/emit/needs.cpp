@@ -43,6 +43,12 @@ void check_context(const ir::Module& module, const ir::Probe& probe,
   const tvm_probe_kind_info& kind = tvm_probe_kinds[kind_of(probe)];
   const std::uint32_t missing = needs[probe.function].context & ~kind.context;
   if (missing == 0) return;
+  if ((missing & TVM_CONTEXT_REQUEST) != 0) {
+    throw CompileError(find_culprit(module, probe.function, missing, sources),
+                       fmt::format("this writes a reply, which '{}' probes do not give", kind.name))
+        .note(probe.handler->location, "it is reached from this probe")
+        .hint("use it in a prometheus, json_data or procfs read probe");
+  }
   const char* what =
       (missing & TVM_CONTEXT_REGISTERS) != 0 ? "the registers of probed code" : "a context";
   throw CompileError(find_culprit(module, probe.function, missing, sources),

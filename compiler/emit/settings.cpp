@@ -27,7 +27,9 @@ std::set<std::string> objects_relied_on(const Image& image, const target::Target
     if (address.offset != 0) objects.emplace(image.strings[address.module]);
   }
   for (const tvm_site& site : image.sites) {
-    if (site.offset != 0) objects.emplace(image.strings[site.module]);
+    const bool is_place = site.kind == TVM_PROBE_KPROBE || site.kind == TVM_PROBE_KRETPROBE ||
+                          site.kind == TVM_PROBE_WATCHPOINT;
+    if (is_place && site.offset != 0) objects.emplace(image.strings[site.module]);
   }
   return objects;
 }

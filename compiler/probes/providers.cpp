@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "compiler/probes/providers.hpp"
 
+#include "compiler/probes/events/requests.hpp"
+#include "compiler/probes/events/sampling.hpp"
+#include "compiler/probes/events/watchpoints.hpp"
 #include "compiler/probes/points/code_provider.hpp"
 #include "compiler/probes/points/kprobe_provider.hpp"
 #include "compiler/probes/points/trace_provider.hpp"
@@ -13,6 +16,9 @@ void add_kernel_providers(Providers& providers, target::Target& target) {
   providers.probes.push_back(probes::make_kprobe_provider(target));
   providers.probes.push_back(probes::make_trace_provider(target));
   providers.global_scope = probes::make_global_scope(target);
+  providers.probes.push_back(probes::make_sampling_provider());
+  providers.probes.push_back(probes::make_watchpoint_provider(target));
+  providers.probes.push_back(probes::make_request_provider(providers.global_scope));
 }
 
 }  // namespace tapvm

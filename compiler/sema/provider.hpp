@@ -59,6 +59,12 @@ class TargetScope {
   // functions and contain kEntry. Set debug_type on its root if `->` can be applied to the value.
   virtual Expr expand(const TargetExpression& expression, Temporaries& temporaries) const = 0;
 
+  // Likewise for `place op= value`, where `op` is kNone for a plain `=`. It yields the new value.
+  virtual Expr store(const TargetExpression& /*place*/, Op /*op*/, Expr /*value*/,
+                     Temporaries& /*temporaries*/) const {
+    throw CompileError("writing to the traced program's memory is not supported yet");
+  }
+
   // What to use inside @entry(); null unless this is the scope of a return probe.
   virtual std::shared_ptr<const TargetScope> at_entry() const { return nullptr; }
 

@@ -1,15 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Probes that are perf events on each CPU that is online at the start: counters and watchpoints. */
-#include <linux/cpu.h>
+/* Probes that are perf events on each CPU: counters and watchpoints. */
 #include <linux/hw_breakpoint.h>
 #include <linux/perf_event.h>
 #include <linux/security.h>
 
+#include "kvm-module/probes/cpus.h"
 #include "kvm-module/probes/hit.h"
-#include "kvm-module/probes/probes.h"
 
 struct perf_probe {
-	struct tapvm_attachment attachment;
+	struct tapvm_cpu_watch watch;
+	struct perf_event_attr attributes;
 	struct perf_event **events;
 };
 
@@ -32,34 +32,49 @@ static void release_events(struct perf_probe *probe)
 	tvm_port_free(probe->events);
 }
 
-static int create_events(struct tapvm_attachment *attachment, struct perf_event_attr *attributes)
+/* An event does not come back with its CPU. */
+static int create_event(struct tapvm_cpu_watch *watch, int cpu)
 {
-	struct perf_probe *probe = container_of(attachment, typeof(*probe), attachment);
-	int cpu;
+	struct perf_probe *probe = container_of(watch, struct perf_probe, watch);
+	struct perf_event *event = probe->events[cpu];
+
+	if (event)
+		perf_event_release_kernel(event);
+	event = perf_event_create_kernel_counter(&probe->attributes, cpu, NULL, on_overflow,
+						 &watch->attachment);
+	probe->events[cpu] = IS_ERR(event) ? NULL : event;
+	return PTR_ERR_OR_ZERO(event);
+}
+
+static int create_events(struct tapvm_attachment *attachment,
+			 const struct perf_event_attr *attributes)
+{
+	struct perf_probe *probe = container_of(attachment, typeof(*probe), watch.attachment);
+	int error;
 
 	if (security_locked_down(LOCKDOWN_PERF))
 		return -EPERM;
+	probe->attributes = *attributes;
 	probe->events = tvm_port_alloc(nr_cpu_ids * sizeof(*probe->events));
 	if (!probe->events)
 		return -ENOMEM;
-	for_each_online_cpu(cpu) {
-		struct perf_event *event = perf_event_create_kernel_counter(attributes, cpu, NULL,
-									    on_overflow, attachment);
-
-		/* The CPU may have just gone offline. */
-		if (IS_ERR(event) && cpu_online(cpu)) {
-			release_events(probe);
-			return PTR_ERR(event);
-		}
-		probe->events[cpu] = IS_ERR(event) ? NULL : event;
+	error = tapvm_watch_cpus(&probe->watch, create_event);
+	if (error) {
+		release_events(probe);
+		synchronize_rcu();
 	}
-	return 0;
+	return error;
 }
 
 static void detach_events(struct tapvm_attachment **attachments, u32 count)
 {
-	while (count--)
-		release_events(container_of(attachments[count], struct perf_probe, attachment));
+	while (count--) {
+		struct perf_probe *probe = container_of(attachments[count], typeof(*probe),
+							watch.attachment);
+
+		tapvm_unwatch_cpus(&probe->watch);
+		release_events(probe);
+	}
 	/* Software events are delivered under RCU. */
 	synchronize_rcu();
 }

@@ -4,6 +4,7 @@
  * any hit: one that could be preempted while it held the script's locks would stall every other.
  */
 #include <linux/ctype.h>
+#include <linux/mount.h>
 #include <linux/namei.h>
 #include <linux/proc_fs.h>
 #include <linux/slab.h>
@@ -24,7 +25,6 @@ struct node {
 };
 
 struct tapvm_folder {
-	struct list_head link;
 	struct tapvm_probes *probes;
 	struct proc_dir_entry *entry;
 	struct list_head nodes;
@@ -38,9 +38,6 @@ struct reading {
 };
 
 static DEFINE_MUTEX(folders_lock);
-static LIST_HEAD(folders);
-/* NULL if SystemTap made it. */
-static struct proc_dir_entry *root;
 
 static bool same_path(struct tvm_bytes a, struct tvm_bytes b)
 {
@@ -63,24 +60,45 @@ static const struct tapvm_attachment *next_site(const struct node *file, enum tv
 	return NULL;
 }
 
+static u32 reply_limit(const struct node *file)
+{
+	const struct tapvm_attachment *reader;
+	u32 index = 0, size = 1;
+
+	while ((reader = next_site(file, TVM_PROBE_PROCFS_READ, &index)))
+		size = max_t(u32, size, reader->site->amount ?: reader->machine->parameters.string_size);
+	return size - 1;
+}
+
+static int run_readers(const struct node *file, struct tvm_request *reply)
+{
+	const struct tapvm_attachment *reader;
+	int error = -EINVAL;
+	bool whole = false;
+	u32 index = 0;
+
+	while ((reader = next_site(file, TVM_PROBE_PROCFS_READ, &index))) {
+		if (!tapvm_hit(reader->handler, NULL, NULL, reply))
+			return -EIO;
+		whole |= reader->site->spread;
+		error = 0;
+	}
+	return whole && reply->cut ? -EFBIG : error;
+}
+
+/* After a failure there is no text, so a read at any position asks again. */
 static int ask(const struct node *file, struct tvm_request *reply)
 {
-	u32 index = 0;
-	const struct tapvm_attachment *reader = next_site(file, TVM_PROBE_PROCFS_READ, &index);
+	u32 room = reply_limit(file);
+	int error;
 
-	if (!reader)
-		return -EINVAL;
-	if (!reply->text) {
-		reply->room = (reader->site->amount ?: reader->machine->parameters.string_size) - 1;
-		reply->text = tvm_port_alloc(reply->room);
-		if (!reply->text)
-			return -ENOMEM;
+	*reply = (struct tvm_request){ .text = reply->text ?: tvm_port_alloc(room), .room = room };
+	error = reply->text ? run_readers(file, reply) : -ENOMEM;
+	if (error) {
+		tvm_port_free(reply->text);
+		reply->text = NULL;
 	}
-	reply->size = 0;
-	if (tapvm_hit(reader->handler, NULL, NULL, reply))
-		return 0;
-	reply->size = 0;
-	return -EIO;
+	return error;
 }
 
 static ssize_t file_read(struct file *file, char __user *buffer, size_t room, loff_t *position)
@@ -112,7 +130,7 @@ static ssize_t file_write(struct file *file, const char __user *buffer, size_t s
 	if (IS_ERR(text))
 		return PTR_ERR(text);
 	while (result != -EIO && (writer = next_site(node, TVM_PROBE_PROCFS_WRITE, &index))) {
-		struct tvm_request request = { text, taken, 0 };
+		struct tvm_request request = { .text = text, .size = taken };
 
 		result = tapvm_hit(writer->handler, NULL, NULL, &request) ? (ssize_t)taken : -EIO;
 	}
@@ -225,57 +243,73 @@ static int add_file(struct tapvm_folder *folder, struct tvm_bytes path)
 	return 0;
 }
 
-static bool exists(const char *name)
+/* Returns 0 if a folder has an entry of that name. */
+static int find_entry(struct dentry *folder, const char *name)
 {
-	struct path path;
+	struct dentry *entry = lookup_positive_unlocked(name, folder, strlen(name));
 
-	if (kern_path(name, 0, &path))
-		return false;
-	path_put(&path);
-	return true;
+	if (IS_ERR(entry))
+		return PTR_ERR(entry);
+	dput(entry);
+	return 0;
 }
 
-static int check_name(const char *name, const char *path)
+/* The root is never removed: SystemTap's modules share it, and their folders would go with it. */
+static int make_way_in(struct dentry *proc, const char *name)
 {
-	const struct tapvm_folder *other;
-	const char *at;
+	struct dentry *root = lookup_positive_unlocked(ROOT, proc, strlen(ROOT));
+	int error;
 
-	for (at = name; isalnum(*at) || *at == '_' || *at == '-'; at++)
-		;
-	if (at == name || *at)
-		return -EINVAL;
-	list_for_each_entry(other, &folders, link)
-		if (!strcmp(name, other->probes->machine->parameters.name))
-			return -EEXIST;
-	return exists(path) ? -EEXIST : 0;
+	if (root == ERR_PTR(-ENOENT))
+		return proc_mkdir(ROOT, NULL) ? 0 : -ENOMEM;
+	if (IS_ERR(root))
+		return PTR_ERR(root);
+	error = find_entry(root, name);
+	dput(root);
+	return error == -ENOENT ? 0 : error ?: -EEXIST;
+}
+
+/* procfs warns at a name that is taken, and the caller's own /proc may be anything or nothing. */
+static int make_way(const char *name)
+{
+	struct vfsmount *mount = vfs_kern_mount(get_fs_type("proc"), SB_KERNMOUNT, "proc", NULL);
+	int error;
+
+	if (IS_ERR(mount))
+		return PTR_ERR(mount);
+	error = make_way_in(mount->mnt_root, name);
+	mntput(mount);
+	return error;
+}
+
+static bool is_fit_name(const char *name)
+{
+	const char *at = name;
+
+	while (isalnum(*at) || *at == '_' || *at == '-')
+		at++;
+	return at != name && !*at;
 }
 
 static int create_folder(struct tapvm_probes *probes)
 {
 	const struct tvm_parameters *parameters = &probes->machine->parameters;
-	char path[sizeof("/proc/" ROOT "/") + sizeof(parameters->name)];
+	int error = is_fit_name(parameters->name) ? make_way(parameters->name) : -EINVAL;
+	char path[sizeof(ROOT "/") + sizeof(parameters->name)];
 	struct tapvm_folder *folder;
-	int error;
 
-	snprintf(path, sizeof(path), "/proc/" ROOT "/%s", parameters->name);
-	error = check_name(parameters->name, path);
 	if (error)
 		return error;
-	if (!root && !exists("/proc/" ROOT)) {
-		root = proc_mkdir(ROOT, NULL);
-		if (!root)
-			return -ENOMEM;
-	}
+	snprintf(path, sizeof(path), ROOT "/%s", parameters->name);
 	folder = kzalloc(sizeof(*folder), GFP_KERNEL_ACCOUNT);
 	if (folder)
-		folder->entry = proc_mkdir(path + strlen("/proc/"), NULL);
+		folder->entry = proc_mkdir(path, NULL);
 	if (!folder || !folder->entry) {
 		kfree(folder);
 		return -ENOMEM;
 	}
 	folder->probes = probes;
 	INIT_LIST_HEAD(&folder->nodes);
-	list_add(&folder->link, &folders);
 	probes->folder = folder;
 	return 0;
 }
@@ -290,13 +324,8 @@ static void drop_if_unused(struct tapvm_probes *probes)
 		proc_remove(folder->entry);
 		list_for_each_entry_safe(node, next, &folder->nodes, link)
 			kfree(node);
-		list_del(&folder->link);
 		kfree(folder);
 		probes->folder = NULL;
-	}
-	if (list_empty(&folders)) {
-		proc_remove(root);
-		root = NULL;
 	}
 }
 

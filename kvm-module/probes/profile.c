@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The profiling timer, which samples every CPU that is online at the start. It needs no perf. */
+/* The profiling timer, which samples every CPU. It needs no perf. */
 #include <linux/hrtimer.h>
 #include <linux/percpu.h>
 #include <asm/irq_regs.h>
 
 #include "kvm-module/platform/compat.h"
+#include "kvm-module/probes/cpus.h"
 #include "kvm-module/probes/hit.h"
-#include "kvm-module/probes/probes.h"
 
 struct profile_timer {
 	struct hrtimer timer;
@@ -15,7 +15,7 @@ struct profile_timer {
 };
 
 struct profile_probe {
-	struct tapvm_attachment attachment;
+	struct tapvm_cpu_watch watch;
 	struct profile_timer __percpu *timers;
 };
 
@@ -43,18 +43,36 @@ static enum hrtimer_restart sample(struct hrtimer *timer)
 	return HRTIMER_RESTART;
 }
 
-static void start_sampling(void *argument)
+static void start_here(void *argument)
 {
-	struct profile_probe *probe = argument;
+	struct profile_timer *own = argument;
 
-	hrtimer_start(&this_cpu_ptr(probe->timers)->timer, profile_period(probe->attachment.site),
+	hrtimer_start(&own->timer, profile_period(own->attachment->site),
 		      HRTIMER_MODE_REL_PINNED_HARD);
+}
+
+static int start_sampling(struct tapvm_cpu_watch *watch, int cpu)
+{
+	struct profile_probe *probe = container_of(watch, struct profile_probe, watch);
+	struct profile_timer *own = per_cpu_ptr(probe->timers, cpu);
+
+	hrtimer_cancel(&own->timer);
+	return smp_call_function_single(cpu, start_here, own, true);
+}
+
+static void release_timers(struct profile_probe *probe)
+{
+	int cpu;
+
+	for_each_possible_cpu(cpu)
+		hrtimer_cancel(&per_cpu_ptr(probe->timers, cpu)->timer);
+	free_percpu(probe->timers);
 }
 
 static int attach_profile(struct tapvm_attachment *attachment)
 {
-	struct profile_probe *probe = container_of(attachment, struct profile_probe, attachment);
-	int cpu;
+	struct profile_probe *probe = container_of(attachment, typeof(*probe), watch.attachment);
+	int cpu, error;
 
 	probe->timers = alloc_percpu(struct profile_timer);
 	if (!probe->timers)
@@ -66,20 +84,20 @@ static int attach_profile(struct tapvm_attachment *attachment)
 		own->attachment = attachment;
 		own->cpu = cpu;
 	}
-	on_each_cpu(start_sampling, probe, true);
-	return 0;
+	error = tapvm_watch_cpus(&probe->watch, start_sampling);
+	if (error)
+		release_timers(probe);
+	return error;
 }
 
 static void detach_profiles(struct tapvm_attachment **attachments, u32 count)
 {
-	int cpu;
-
 	while (count--) {
-		struct profile_probe *probe = container_of(attachments[count], typeof(*probe), attachment);
+		struct profile_probe *probe = container_of(attachments[count], typeof(*probe),
+							   watch.attachment);
 
-		for_each_possible_cpu(cpu)
-			hrtimer_cancel(&per_cpu_ptr(probe->timers, cpu)->timer);
-		free_percpu(probe->timers);
+		tapvm_unwatch_cpus(&probe->watch);
+		release_timers(probe);
 	}
 }
 

@@ -12,10 +12,11 @@ constexpr std::size_t kBufferSize = std::size_t{64} << 10;
 }  // namespace
 
 Printer::Printer(const tvm_image& image, std::unique_ptr<Destination> destination,
-                 Messages& messages, std::function<void()> on_failure)
+                 Messages& messages, std::function<void()> on_failure, OnCommand on_command)
     : destination_(std::move(destination)),
       messages_(messages),
       on_failure_(std::move(on_failure)),
+      on_command_(std::move(on_command)),
       buffer_(std::make_unique_for_overwrite<char[]>(kBufferSize)),
       sink_{buffer_.get(), buffer_.get() + kBufferSize,
             [](tvm_sink* sink) { static_cast<Printer*>(sink->owner)->make_room(); }, this, false} {
@@ -27,6 +28,10 @@ Printer::Printer(const tvm_image& image, std::unique_ptr<Destination> destinatio
   };
   renderer_ = tvm_renderer_create(&image, warn, this);
   if (renderer_ == nullptr) throw std::bad_alloc();
+  tvm_renderer_on_command(renderer_,
+                          [](void* owner, tvm_command command, const char* text, u32 size) {
+                            static_cast<Printer*>(owner)->obey(command, {text, size});
+                          });
 }
 
 Printer::~Printer() {
@@ -78,6 +83,12 @@ void Printer::render(std::span<const std::byte> records) {
     fail(Failure("the runtime sent a record that does not suit the program",
                  "use the commands and the module of one release"));
   }
+}
+
+void Printer::obey(tvm_command command, std::string_view text) {
+  if (command == TVM_COMMAND_SWITCH_FILE) return switch_file();
+  flush();
+  on_command_(text);
 }
 
 void Printer::print_text(std::string_view text) {

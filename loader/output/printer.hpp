@@ -18,9 +18,11 @@ namespace tapvm::loader {
 // which wait for the reader can finish. One thread uses it at a time.
 class Printer {
  public:
-  // The image must be verified.
+  using OnCommand = std::function<void(std::string_view)>;
+
+  // The image must be verified. `on_command` gets each shell command, after the output before it.
   Printer(const tvm_image& image, std::unique_ptr<Destination> destination, Messages& messages,
-          std::function<void()> on_failure);
+          std::function<void()> on_failure, OnCommand on_command);
   Printer(const Printer&) = delete;
   Printer& operator=(const Printer&) = delete;
   ~Printer();
@@ -37,6 +39,7 @@ class Printer {
  private:
   void print_by_cpu(std::span<const std::byte> records);
   void render(std::span<const std::byte> records);
+  void obey(tvm_command command, std::string_view text);
   void make_room();
   void hand_over(std::size_t size);
   std::string_view pending() const;
@@ -47,6 +50,7 @@ class Printer {
   std::unique_ptr<Destination> destination_;
   Messages& messages_;
   std::function<void()> on_failure_;
+  OnCommand on_command_;
   std::unique_ptr<char[]> buffer_;
   tvm_sink sink_;
   tvm_renderer* renderer_;

@@ -67,6 +67,15 @@ void Editor::set_default_maxactive(u32 calls) {
   }
 }
 
+void Editor::set_reply_size(u32 bytes) {
+  constexpr u32 kLargest = 64 << 20;
+  if (bytes > kLargest) throw Failure(fmt::format("-DSTP_PROCFS_BUFSIZE is at most {}", kLargest));
+  for (tvm_site& site : sites_) {
+    if (site.kind != TVM_PROBE_PROCFS_READ) continue;
+    if (site.amount == 0 || (site.spread != 0 && site.amount < bytes)) site.amount = bytes;
+  }
+}
+
 Program Editor::finish() {
   tvm_image image = program_.image();
   image.strings = strings_.data();

@@ -20,6 +20,8 @@ class Editor {
   void store(const Settings& settings);
   // For the return probes that do not give .maxactive themselves.
   void set_default_maxactive(u32 calls);
+  // For the procfs files that give no .maxsize, and for smaller ones that must be read whole.
+  void set_reply_size(u32 bytes);
 
   Program finish();
 

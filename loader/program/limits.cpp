@@ -32,6 +32,7 @@ constexpr Limit kLimits[] = {
     {"STP_OVERLOAD_THRESHOLD", 1, nullptr},
     {"STP_OVERLOAD_INTERVAL", 1, nullptr},
     {"KRETACTIVE", 1, nullptr},
+    {"STP_PROCFS_BUFSIZE", 1, nullptr},
 };
 
 // Switches, and SystemTap's tuning of things that tapvm does not have.

@@ -35,7 +35,21 @@ bool runs_alone(const tvm_site& site) {
   return (tvm_probe_kinds[site.kind].context & TVM_CONTEXT_ALONE) != 0;
 }
 
-std::string refusal_reason(int error) {
+bool is_file(const tvm_site& site) {
+  return site.kind == TVM_PROBE_PROCFS_READ || site.kind == TVM_PROBE_PROCFS_WRITE;
+}
+
+std::string refusal_reason(const tvm_site& site, int error, std::string_view session) {
+  if (is_file(site) && error == EEXIST) {
+    return fmt::format(
+        "another script has /proc/systemtap/{}, or the path is both a file and a folder", session);
+  }
+  if (site.kind == TVM_PROBE_PERF && (error == ENOENT || error == EOPNOTSUPP || error == ENODEV)) {
+    return "this machine cannot sample that event; timer.profile works on all";
+  }
+  if (site.kind == TVM_PROBE_WATCHPOINT && error == ENOSPC) {
+    return "the processor's debug registers are all in use";
+  }
   switch (error) {
     case EINVAL:
     case EPERM:
@@ -94,6 +108,12 @@ std::string Reporter::budget_cure(u32 site) const {
     return fmt::format("a timer may take {} actions; -DMAXACTION=N allows it ten times N",
                        in_force_.actions_timer);
   }
+  if (probe != nullptr && (tvm_probe_kinds[probe->kind].context & TVM_CONTEXT_REQUEST) != 0) {
+    return fmt::format(
+        "this handler may take {} actions, and a read one more for every two bytes of .maxsize; "
+        "-DMAXACTION=N allows it ten times N",
+        in_force_.actions_timer);
+  }
   return raise_hint("MAXACTION", in_force_.actions);
 }
 
@@ -125,7 +145,7 @@ bool Reporter::refused_sites(SiteReports reports) {
     if (refusal_reported_[index] || (optional && messages_.verbosity() == 0)) continue;
     refusal_reported_[index] = true;
     lines.push_back(fmt::format("probe {} is not attached: {}", program_.text(site.point),
-                                refusal_reason(error)));
+                                refusal_reason(site, error, field_text(in_force_.name))));
   }
   list_losses(lines, {});
   return any_accepted || !any_refused;
@@ -155,7 +175,12 @@ void Reporter::losses(const tvm_status& status, SiteReports reports) {
                                "(tapvm-run -b), write to a file with -o, or print less",
                                in_force_.ring_size >> 10));
   }
-  if (status.strings_cut != 0) {
+  const auto replies = [](const tvm_site& site) { return site.kind == TVM_PROBE_PROCFS_READ; };
+  if (status.strings_cut != 0 && std::ranges::any_of(program_.sites(), replies)) {
+    messages_.warning(fmt::format("cut {}", count_of(status.strings_cut, "procfs file or string")),
+                      fmt::format("enlarge a file with .maxsize(N) or -DSTP_PROCFS_BUFSIZE=N; {}",
+                                  raise_hint("MAXSTRINGLEN", in_force_.string_size)));
+  } else if (status.strings_cut != 0) {
     messages_.warning(fmt::format("cut {} to {} bytes", count_of(status.strings_cut, "string"),
                                   in_force_.string_size - 1),
                       raise_hint("MAXSTRINGLEN", in_force_.string_size));

@@ -1,6 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "loader/run/run.hpp"
 
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
 #include <ctime>
 
 #include "loader/program/editor.hpp"
@@ -14,10 +18,12 @@ namespace {
 
 Program with_overrides(Program program, const RunOptions& options, const Settings& settings) {
   const auto maxactive = defined_limit(settings, "KRETACTIVE");
-  if (options.globals.empty() && !maxactive) return program;
+  const auto reply_size = defined_limit(settings, "STP_PROCFS_BUFSIZE");
+  if (options.globals.empty() && !maxactive && !reply_size) return program;
   Editor editor(program);
   for (const std::string& assignment : options.globals) editor.set_global(assignment);
   if (maxactive) editor.set_default_maxactive(*maxactive);
+  if (reply_size) editor.set_reply_size(*reply_size);
   return editor.finish();
 }
 
@@ -27,6 +33,13 @@ void set_time_zone(tvm_parameters& parameters) {
   if (::localtime_r(&now, &local) == nullptr) return;
   parameters.zone_offset = static_cast<s32>(local.tm_gmtoff);
   std::strftime(parameters.zone_name, sizeof parameters.zone_name, "%Z", &local);
+}
+
+// The name of a folder in /proc/systemtap is shorter than a session's, and has no dots.
+void set_name(std::string name, tvm_parameters& parameters) {
+  if (name.empty()) name = fmt::format("tapvm_{}", ::getpid());
+  std::replace(name.begin(), name.end(), '.', '_');
+  name.copy(parameters.name, sizeof parameters.name - 1);
 }
 
 }  // namespace
@@ -59,6 +72,7 @@ int run_program(Program program, const RunOptions& options, Messages& messages) 
   tvm_parameters parameters = requested_parameters(settings);
   parameters.target_pid = command ? static_cast<u32>(command->pid()) : options.target_pid;
   set_time_zone(parameters);
+  set_name(options.name, parameters);
   // A process harms no machine, and time spent preempted would count against it.
   if (!in_kernel) parameters.overload_percent = 0;
   const auto session =

@@ -36,8 +36,11 @@ Supervisor::Supervisor(const Job& job)
     : job_(job),
       reporter_(job.program, job.in_force, job.messages),
       relay_(job.options.detach ? make_relay(job.options.name) : nullptr),
-      printer_(job.program.image(), first_destination(), job.messages,
-               [this] { signals_.post(kStopRequest); }),
+      shell_commands_(job.in_force.string_size, job.messages),
+      printer_(
+          job.program.image(), first_destination(), job.messages,
+          [this] { signals_.post(kStopRequest); },
+          [this](std::string_view command) { queue_command(command); }),
       reader_(job.session, printer_, job.messages) {}
 
 bool Supervisor::writes_files() const {
@@ -60,6 +63,12 @@ std::unique_ptr<Destination> Supervisor::first_destination() {
   return open_text_destination(job_.options.output);
 }
 
+// The main thread starts it, and so not before the probes are attached.
+void Supervisor::queue_command(std::string_view command) {
+  shell_commands_.add(command);
+  signals_.post(kChildRequest);
+}
+
 int Supervisor::run() {
   const Clock::time_point started = Clock::now();
   try {
@@ -72,6 +81,7 @@ int Supervisor::run() {
     reader_.pause();
   }
   printer_.close();
+  shell_commands_.finish();
   job_.messages.detail(fmt::format("Pass 5: run completed in {} ms.",
                                    (Clock::now() - started) / std::chrono::milliseconds(1)));
 
@@ -115,8 +125,13 @@ bool Supervisor::start() {
 
 void Supervisor::supervise() {
   const Deadline deadline = deadline_of(job_.settings);
+  if (!detached_ && Input::is_wanted_by(job_.program)) {
+    input_.emplace(job_.program, job_.session, job_.in_force.string_size, job_.messages);
+  }
   do {
-    job_.session.wait(signals_.descriptor(), deadline);
+    job_.session.wait(signals_.descriptor(), input_ ? input_->descriptor() : -1, deadline);
+    // Input from a file could otherwise come faster than its output is taken.
+    if (input_ && input_->pass_on()) reader_.catch_up();
     if (job_.session.status().state != TVM_STATE_RUNNING) return;
     report_errors();
   } while (obey(signals_.take()) && (!deadline || Clock::now() < *deadline));
@@ -133,6 +148,7 @@ bool Supervisor::obey(unsigned requests) {
     }
     return false;
   }
+  if ((requests & kChildRequest) != 0) shell_commands_.advance();
   if ((requests & kSwitchFileRequest) != 0) reader_.switch_file();
   if ((requests & kDetachRequest) != 0 && !relay_) {
     // The terminal has sent the same signal to the command.
@@ -154,6 +170,10 @@ void Supervisor::detach_on_request() {
 }
 
 void Supervisor::detach() {
+  input_.reset();
+  if (Input::is_wanted_by(job_.program)) {
+    job_.messages.warning("input probes get nothing in a detached session");
+  }
   reader_.pause();
   pid_t daemon = 0;
   try {
@@ -199,6 +219,7 @@ void Supervisor::report_errors() {
 }
 
 void Supervisor::stop() {
+  input_.reset();
   report_errors();
   {
     const Signals::Shield shield(Signals::Shield::kAgainstAll);

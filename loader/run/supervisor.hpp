@@ -2,12 +2,15 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 
 #include "loader/detach/relay.hpp"
 #include "loader/output/printer.hpp"
+#include "loader/run/input.hpp"
 #include "loader/run/reader.hpp"
 #include "loader/run/report.hpp"
 #include "loader/run/run.hpp"
+#include "loader/run/shell_commands.hpp"
 #include "loader/run/signals.hpp"
 #include "loader/run/target_command.hpp"
 #include "loader/session/session.hpp"
@@ -38,6 +41,8 @@ class Supervisor {
   std::unique_ptr<Relay> make_relay(const std::string& name);
   std::unique_ptr<Destination> first_destination();
 
+  void queue_command(std::string_view command);
+
   bool start();
   void supervise();
   bool obey(unsigned requests);
@@ -52,6 +57,8 @@ class Supervisor {
   Reporter reporter_;
   Signals signals_;
   std::unique_ptr<Relay> relay_;
+  ShellCommands shell_commands_;
+  std::optional<Input> input_;
   Printer printer_;
   Reader reader_;
   bool detached_ = false;

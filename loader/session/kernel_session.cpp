@@ -37,8 +37,13 @@ class KernelSession final : public Session {
     throw failure("start the script");
   }
 
-  void wait(int descriptor, Deadline deadline) override {
-    wait_for({{device_.get(), POLLPRI}, {descriptor, POLLIN}}, deadline);
+  void wait(int requests, int input, Deadline deadline) override {
+    wait_for({{device_.get(), POLLPRI}, {requests, POLLIN}, {input, POLLIN}}, deadline);
+  }
+
+  void input(u32 site, std::string_view text) override {
+    tapvm_input request{address_of(text.data()), static_cast<u32>(text.size()), site};
+    require(TAPVM_INPUT, &request, "pass input to the script");
   }
 
   void stop() override { require(TAPVM_STOP, nullptr, "stop the script"); }

@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <string_view>
 #include <vector>
 
 #include "bytecode/runtime/abi.h"
@@ -23,9 +24,11 @@ class Session {
 
   // Runs the begin handlers, then attaches the sites. False if a signal cut that short.
   virtual bool start() = 0;
-  // Lets the script run. Returns when it has an error or wants to stop, when `descriptor` is
+  // Lets the script run. Returns when it has an error or wants to stop, when either descriptor is
   // readable or at the deadline, and possibly sooner.
-  virtual void wait(int descriptor, Deadline deadline) = 0;
+  virtual void wait(int requests, int input, Deadline deadline) = 0;
+  // Runs the handler of an input site.
+  virtual void input(u32 site, std::string_view text) = 0;
   // Detaches the sites, then runs the end or error handlers.
   virtual void stop() = 0;
 

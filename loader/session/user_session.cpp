@@ -22,11 +22,13 @@ constexpr std::chrono::milliseconds kLongestBurst{20};
 void require_user_sites(const Program& program) {
   for (const tvm_site& site : program.sites()) {
     if (site.kind == TVM_PROBE_BEGIN || site.kind == TVM_PROBE_END ||
-        site.kind == TVM_PROBE_ERROR || site.kind == TVM_PROBE_TIMER) {
+        site.kind == TVM_PROBE_ERROR || site.kind == TVM_PROBE_TIMER ||
+        site.kind == TVM_PROBE_INPUT) {
       continue;
     }
-    throw Failure(fmt::format("probe {} needs the kernel", program.text(site.point)),
-                  "--runtime=user has only begin, end, error and timer probes: leave it out");
+    throw Failure(
+        fmt::format("probe {} needs the kernel", program.text(site.point)),
+        "--runtime=user has only begin, end, error, input and interval timer probes: leave it out");
   }
 }
 
@@ -62,11 +64,16 @@ class UserSession final : public Session {
     return true;
   }
 
-  void wait(int descriptor, Deadline deadline) override {
+  void wait(int requests, int input, Deadline deadline) override {
     if (needs_attention()) return;
     const Deadline due = timers_.next_due();
-    wait_for({{descriptor, POLLIN}}, due && (!deadline || *due < *deadline) ? due : deadline);
+    wait_for({{requests, POLLIN}, {input, POLLIN}},
+             due && (!deadline || *due < *deadline) ? due : deadline);
     fire_timers(deadline);
+  }
+
+  void input(u32 site, std::string_view text) override {
+    tvm_machine_input(machine_, site, text.data(), static_cast<u32>(text.size()));
   }
 
   void stop() override {

@@ -65,8 +65,7 @@ class Resolver::BodyResolver {
     if (expr.scope != Scope::kUnresolved) return;
     if (expr.kind == ExprKind::kVariable) resolve_variable(expr);
     if (expr.kind == ExprKind::kCall) resolve_call(expr);
-    if (is_store(expr) &&
-        (is_target_chain(expr.operands[0]) || expr.operands[0].kind == ExprKind::kLoad)) {
+    if (is_store(expr) && expr.operands[0].kind == ExprKind::kLoad) {
       expr =
           make_failure(CompileError(expr.location,
                                     "writing to the traced program's memory is not supported yet"),

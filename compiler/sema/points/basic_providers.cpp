@@ -5,6 +5,8 @@
 
 #include <algorithm>
 
+#include "compiler/sema/points/arguments.hpp"
+
 namespace tapvm {
 namespace {
 
@@ -20,16 +22,6 @@ struct Unit {
 
 constexpr Unit kUnits[] = {{"s", kSecond}, {"sec", kSecond}, {"ms", 1'000'000}, {"msec", 1'000'000},
                            {"us", 1'000},  {"usec", 1'000},  {"ns", 1},         {"nsec", 1}};
-
-std::int64_t argument_within(const Component& component, std::int64_t least, std::int64_t most) {
-  const Expr& argument = component.argument;
-  if (argument.number < least || argument.number > most) {
-    throw CompileError(argument.location,
-                       fmt::format("{}({}) is out of range", component.name, argument.number))
-        .hint(fmt::format("it must be from {} to {}", least, most));
-  }
-  return argument.number;
-}
 
 class LifecycleProvider : public ProbeProvider {
  public:

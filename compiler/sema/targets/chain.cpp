@@ -57,22 +57,45 @@ TargetExpression take_apart(Expr chain) {
   return whole;
 }
 
-}  // namespace
-
-Expr expand_chain(Expr chain, const TargetScope* scope, const TargetScope* global_scope,
-                  Temporaries& temporaries) {
-  const TargetExpression whole = take_apart(std::move(chain));
+// Puts a question about `whole` to the scope that can answer it.
+template <typename Question>
+Expr ask(const TargetExpression& whole, const TargetScope* scope, const TargetScope* global_scope,
+         const Question& question) {
   if (scope == nullptr && whole.root == Root::kVariable) {
     throw CompileError(whole.location, fmt::format("there is no '{}' here", whole.name))
         .hint("this kind of probe has no context variables; script variables take no '$'");
   }
   if (scope == nullptr) scope = global_scope;
   if (scope == nullptr) throw CompileError(whole.location, "there is no kernel to ask about this");
-  Expr replacement = ask_at(whole.location, [&] { return scope->expand(whole, temporaries); });
+  Expr replacement = ask_at(whole.location, [&] { return question(*scope); });
   for_each_expr(replacement, [&](Expr& expr) {
     if (!expr.location.known()) expr.location = whole.location;
   });
   return replacement;
+}
+
+}  // namespace
+
+Expr expand_chain(Expr chain, const TargetScope* scope, const TargetScope* global_scope,
+                  Temporaries& temporaries) {
+  const TargetExpression whole = take_apart(std::move(chain));
+  return ask(whole, scope, global_scope,
+             [&](const TargetScope& chosen) { return chosen.expand(whole, temporaries); });
+}
+
+Expr expand_store(Expr store, const TargetScope* scope, const TargetScope* global_scope,
+                  Temporaries& temporaries) {
+  if (store.kind == ExprKind::kSample) {
+    throw CompileError(store.location, "only a global can take samples with <<<");
+  }
+  const TargetExpression place = take_apart(std::move(store.operands[0]));
+  return ask(place, scope, global_scope, [&](const TargetScope& chosen) {
+    Expr value = store.kind == ExprKind::kAssign ? std::move(store.operands[1]) : build::number(1);
+    Expr stored = chosen.store(place, store.op, std::move(value), temporaries);
+    if (store.kind != ExprKind::kPostfix) return stored;
+    const Op back = store.op == Op::kAdd ? Op::kSubtract : Op::kAdd;
+    return build::binary(back, std::move(stored), build::number(1));
+  });
 }
 
 void forgive_faults(Expr& expr) {

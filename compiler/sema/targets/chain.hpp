@@ -10,6 +10,10 @@ namespace tapvm {
 Expr expand_chain(Expr chain, const TargetScope* scope, const TargetScope* global_scope,
                   Temporaries& temporaries);
 
+// The same for an assignment, `++` or `--` whose first operand is such a chain.
+Expr expand_store(Expr store, const TargetScope* scope, const TargetScope* global_scope,
+                  Temporaries& temporaries);
+
 // Makes the loads in `expr` yield 0 where they would fault.
 void forgive_faults(Expr& expr);
 

@@ -130,6 +130,7 @@ class TargetExpander::BodyExpander : Temporaries {
   void expand(Expr& expr) {
     const Level level(owner_.depth_, expr.location);
     if (is_target_chain(expr)) return expand_target(expr);
+    if (is_store(expr) && is_target_chain(expr.operands[0])) return expand_target_store(expr);
     if (expr.kind == ExprKind::kDefined) return expand_defined(expr);
     if (expr.kind == ExprKind::kEntry) return expand_entry(expr);
     if (expr.kind == ExprKind::kTernary) return expand_ternary(expr);
@@ -200,6 +201,24 @@ class TargetExpander::BodyExpander : Temporaries {
           error.diagnostic().location,
           fmt::format("{}; taken as {} for --skip-badvars", error.what(), is_text ? "\"\"" : "0"));
       chain = is_text ? build::string("", location) : build::number(0, location);
+    }
+  }
+
+  // A failure here acts, so that the store is never dropped as unused.
+  void expand_target_store(Expr& store) {
+    if (store.operands.size() > 1) expand(store.operands[1]);
+    if (const Expr* failed = expand_within(store.operands[0])) {
+      Expr failure = *failed;
+      failure.number = 1;
+      store = std::move(failure);
+      return;
+    }
+    try {
+      store = expand_store(std::move(store), scope_, owner_.context_.providers.global_scope.get(),
+                           *this);
+    } catch (const CompileError& error) {
+      store = make_failure(error, true);
+      ++failures_;
     }
   }
 

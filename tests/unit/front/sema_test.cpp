@@ -75,7 +75,7 @@ TEST(Names, Refusals) {
        {"probe begin { print(pid(1)) }", "takes 0 argument(s), not 1"},
        {"global a, a probe begin { a++ }", "declared twice"},
        {"probe begin { print($x) }", "there is no '$x' here"},
-       {"probe begin { $x = 1 }", "not supported yet"},
+       {"probe begin { $x = 1 }", "there is no '$x' here"},
        {"function f() %{ %} probe begin { f() }", "embedded C is not supported yet"},
        {"%{ %} probe begin { print(1) }", "embedded C is not supported yet"},
        {"global a probe begin { foreach (k in a) a[k + 1] = 1 }", "changes 'a' inside a foreach"},

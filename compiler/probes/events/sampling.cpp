@@ -1,0 +1,83 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "compiler/probes/events/sampling.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "compiler/sema/points/arguments.hpp"
+
+namespace tapvm::probes {
+namespace {
+
+constexpr std::int64_t kSecond = 1'000'000'000;
+constexpr std::int64_t kHighestRate = 10'000;
+constexpr std::int64_t kDefaultEventsPerSample = 1'000'000;
+constexpr std::int64_t kMostEventsPerSample = 86'400 * kSecond;
+
+// From the kernel's perf_type_id, whose other types are not counters.
+constexpr std::int64_t kCounterTypes[] = {0, 1, 3, 4};
+
+void make_profile(const ProbePoint& point, Site& site) {
+  site.kind = SiteKind::kProfile;
+  if (const Component* rate = point.find("hz")) {
+    site.amount = kSecond / argument_within(*rate, 1, kHighestRate);
+  }
+}
+
+void refuse_unsupported(const ProbePoint& point) {
+  if (const Component* counter = point.find("counter")) {
+    throw CompileError(counter->location, "perf counters that are read by name are not supported")
+        .hint("sample the event with .sample(N), and count the hits");
+  }
+  if (const Component* process = point.find("process")) {
+    throw CompileError(process->location, "perf events of a single process are not supported")
+        .hint("leave out .process, and start the handler with: if (pid() != target()) next");
+  }
+}
+
+void make_perf(const ProbePoint& point, Site& site) {
+  refuse_unsupported(point);
+  const Expr& type = point.find("type")->argument;
+  if (std::ranges::count(kCounterTypes, type.number) == 0) {
+    throw CompileError(type.location,
+                       fmt::format("perf events of type {} are not supported", type.number))
+        .hint("the types are 0 (hardware), 1 (software), 3 (cache) and 4 (raw)");
+  }
+  site.kind = SiteKind::kPerf;
+  site.offset = type.number;
+  site.spread = point.find("config")->argument.number;
+  site.amount = kDefaultEventsPerSample;
+  if (const Component* period = point.find("sample")) {
+    site.amount = argument_within(*period, 1, kMostEventsPerSample);
+  } else if (const Component* rate = point.find("hz")) {
+    site.amount = -argument_within(*rate, 1, kHighestRate);
+  }
+}
+
+class SamplingProvider final : public ProbeProvider {
+ public:
+  std::vector<std::string> patterns() const override {
+    std::vector<std::string> forms{"timer.profile", "timer.profile.tick",
+                                   "timer.profile.freq.hz(number)"};
+    for (const char* end : {"", ".sample(number)", ".hz(number)", ".process", ".process(string)",
+                            ".counter(string)", ".process(string).counter(string)"}) {
+      forms.push_back(fmt::format("perf.type(number).config(number){}", end));
+    }
+    return forms;
+  }
+
+  std::vector<ResolvedSite> resolve(const ProbePoint& point, Diagnostics& /*warnings*/) override {
+    Site site = site_for(point);
+    (point.components[0].name == "timer" ? make_profile : make_perf)(point, site);
+    return {{std::move(site), nullptr}};
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<ProbeProvider> make_sampling_provider() {
+  return std::make_unique<SamplingProvider>();
+}
+
+}  // namespace tapvm::probes

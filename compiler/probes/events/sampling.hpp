@@ -1,0 +1,13 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <memory>
+
+#include "compiler/sema/provider.hpp"
+
+namespace tapvm::probes {
+
+// timer.profile and perf.type(N).config(N).
+std::unique_ptr<ProbeProvider> make_sampling_provider();
+
+}  // namespace tapvm::probes

@@ -1,0 +1,14 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <memory>
+
+#include "compiler/sema/provider.hpp"
+#include "compiler/target/target.hpp"
+
+namespace tapvm::probes {
+
+// kernel.data
+std::unique_ptr<ProbeProvider> make_watchpoint_provider(target::Target& target);
+
+}  // namespace tapvm::probes

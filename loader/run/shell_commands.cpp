@@ -1,0 +1,109 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "loader/run/shell_commands.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <thread>
+
+#include "loader/base/descriptor.hpp"
+#include "loader/base/text.hpp"
+
+namespace tapvm::loader {
+
+namespace {
+
+constexpr std::size_t kMostRunning = 16;
+constexpr std::size_t kMostWaiting = 1024;
+constexpr std::chrono::seconds kGrace{1};
+constexpr std::chrono::milliseconds kPollInterval{5};
+
+// Returns 0 or an error number.
+int spawn_shell(std::string& command, pid_t& pid) {
+  sigset_t none;
+  ::sigemptyset(&none);
+  sigset_t ignored_by_us = none;
+  ::sigaddset(&ignored_by_us, SIGPIPE);
+  ::sigaddset(&ignored_by_us, SIGXFSZ);
+  posix_spawnattr_t attributes;
+  ::posix_spawnattr_init(&attributes);
+  ::posix_spawnattr_setsigmask(&attributes, &none);
+  ::posix_spawnattr_setsigdefault(&attributes, &ignored_by_us);
+  ::posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+
+  // Standard input belongs to the input probes and to the command of -c.
+  posix_spawn_file_actions_t actions;
+  ::posix_spawn_file_actions_init(&actions);
+  int error = ::posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+
+  char name[] = "sh";
+  char option[] = "-c";
+  char end_of_options[] = "--";
+  char* words[] = {name, option, end_of_options, command.data(), nullptr};
+  if (error == 0) error = ::posix_spawn(&pid, "/bin/sh", &actions, &attributes, words, environ);
+  ::posix_spawn_file_actions_destroy(&actions);
+  ::posix_spawnattr_destroy(&attributes);
+  return error;
+}
+
+}  // namespace
+
+void ShellCommands::add(std::string_view command) {
+  // The start of a command can be quite another command.
+  if (command.size() + 1 >= string_size_) {
+    messages_.loss("system() did not run a command that fills a string, as it may have been cut",
+                   fmt::format("MAXSTRINGLEN is {}; raise it with -DMAXSTRINGLEN=N", string_size_));
+    return;
+  }
+  const std::lock_guard lock(mutex_);
+  if (waiting_.size() < kMostWaiting) {
+    waiting_.emplace_back(command);
+  } else {
+    ++dropped_;
+  }
+}
+
+std::optional<std::string> ShellCommands::take() {
+  const std::lock_guard lock(mutex_);
+  if (waiting_.empty()) return std::nullopt;
+  std::string command = std::move(waiting_.front());
+  waiting_.pop_front();
+  return command;
+}
+
+void ShellCommands::advance() {
+  // After detaching, the earlier ones are no longer our children, which counts as ended.
+  std::erase_if(running_, [](pid_t pid) { return ::waitpid(pid, nullptr, WNOHANG) != 0; });
+  while (running_.size() < kMostRunning) {
+    std::optional<std::string> command = take();
+    if (!command) return;
+    start(std::move(*command));
+  }
+}
+
+void ShellCommands::start(std::string command) {
+  pid_t pid = 0;
+  if (const int error = spawn_shell(command, pid); error != 0) {
+    messages_.loss(system_failure("run /bin/sh for system()", error).what());
+  } else {
+    running_.push_back(pid);
+  }
+}
+
+void ShellCommands::finish() {
+  Clock::time_point give_up = Clock::now() + kGrace;
+  for (advance(); !running_.empty() && (!waiting_.empty() || Clock::now() < give_up); advance()) {
+    if (!waiting_.empty()) give_up = Clock::now() + kGrace;
+    std::this_thread::sleep_for(kPollInterval);
+  }
+  if (dropped_ == 0) return;
+  messages_.loss(fmt::format("system() dropped {}, as {} were already waiting to run",
+                             count_of(dropped_, "command"), kMostWaiting),
+                 "call it less often, or print the commands and pipe them to sh");
+}
+
+}  // namespace tapvm::loader
