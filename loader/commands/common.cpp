@@ -23,9 +23,11 @@ Runtime parse_runtime(const std::string& name) {
                 "--runtime is kernel, which runs every script, or user");
 }
 
-void check_engine(const std::string& name) {
-  if (name == "interpreter" || name == "auto") return;
-  if (name == "jit" || name == "native") {
+tvm_engine parse_engine(const std::string& name) {
+  if (name == "auto") return TVM_ENGINE_AUTO;
+  if (name == "interpreter") return TVM_ENGINE_INTERPRETER;
+  if (name == "jit") return TVM_ENGINE_JIT;
+  if (name == "native") {
     throw Failure(fmt::format("this release has no {} engine", name),
                   "use --engine=interpreter or --engine=auto");
   }
@@ -69,7 +71,8 @@ std::vector<Flag> common_flags(CommonOptions& options) {
       {"-t", nullptr, "Report each probe's hits and times", turn_on(options, setting::kTiming)},
       {"--runtime", "kernel|user", "Where the script runs; user needs no root and no module",
        [&](Value name) { run.runtime = parse_runtime(name); }},
-      {"--engine", "NAME", "What runs the handlers: interpreter or auto", check_engine},
+      {"--engine", "NAME", "What runs the handlers: interpreter, jit or auto",
+       [&](Value name) { run.engine = parse_engine(name); }},
       {"--suppress-handler-errors", nullptr, "Only count run-time errors and skipped hits",
        turn_on(options, setting::kSuppressErrors)},
       {"--trace-loader", nullptr, "Let probes fire in this command's own system calls",

@@ -15,6 +15,8 @@ namespace {
 // Without -v, a list of probes is cut to this many.
 constexpr std::size_t kListedProbes = 20;
 
+constexpr const char* kEngineNames[TVM_ENGINES] = {"auto", "interpreter", "jit", "native"};
+
 struct SkipWording {
   const char* noun;
   const char* reason;
@@ -233,11 +235,12 @@ std::string Reporter::hit_report(SiteReports reports) const {
     if (report.hits == 0) continue;
     const tvm_site& site = program_.sites()[index];
     const auto place = program_.place_of_function(site.handler);
-    text +=
-        printable(fmt::format("{}, ({}), hits: {}, nsecs: {}min/{}avg/{}max, from: {}, index: {}",
-                              program_.text(site.point), place ? place->position : "no source",
-                              report.hits, report.min_ns, report.total_ns / report.hits,
-                              report.max_ns, program_.text(site.name), index));
+    text += printable(
+        fmt::format("{}, ({}), hits: {}, nsecs: {}min/{}avg/{}max, from: {}, index: {}, "
+                    "engine: {}",
+                    program_.text(site.point), place ? place->position : "no source", report.hits,
+                    report.min_ns, report.total_ns / report.hits, report.max_ns,
+                    program_.text(site.name), index, kEngineNames[report.engine % TVM_ENGINES]));
     text += '\n';
   }
   return text;

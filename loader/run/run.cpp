@@ -45,6 +45,9 @@ void set_name(std::string name, tvm_parameters& parameters) {
 }  // namespace
 
 void check_run_options(const RunOptions& options) {
+  if (options.runtime == Runtime::kUser && options.engine == TVM_ENGINE_JIT) {
+    throw Failure("--runtime=user has no jit engine");
+  }
   if (options.command && options.target_pid != 0) {
     throw Failure("-c and -x both set target(), so only one can be given");
   }
@@ -71,6 +74,7 @@ int run_program(Program program, const RunOptions& options, Messages& messages) 
 
   tvm_parameters parameters = requested_parameters(settings);
   parameters.target_pid = command ? static_cast<u32>(command->pid()) : options.target_pid;
+  parameters.engine = options.engine;
   set_time_zone(parameters);
   set_name(options.name, parameters);
   // A process harms no machine, and time spent preempted would count against it.

@@ -16,6 +16,7 @@ enum class Runtime : std::uint8_t { kKernel, kUser };
 
 struct RunOptions {
   Runtime runtime = Runtime::kKernel;
+  tvm_engine engine = TVM_ENGINE_AUTO;
   Settings settings;                 // These override the program's own.
   std::vector<std::string> globals;  // NAME=VALUE
   std::optional<std::string> command;

@@ -17,7 +17,7 @@ from .outcome import Outcome
 
 HERE = Path(__file__).parent
 BATCH_TIMEOUT_SECONDS = 900
-HIT = re.compile(r", hits: (\d+), .*, from: (.*), index: \d+$", re.MULTILINE)
+HIT = re.compile(r", hits: (\d+), .*, from: (.*), index: \d+, engine: .*$", re.MULTILINE)
 TIMER = re.compile(r"timer\.(s|sec|ms|msec)\((\d+)\)")
 # A run without errors has no hit of these.
 UNREACHED = re.compile(r"(error|never)\b")
