@@ -5,6 +5,7 @@
 #define TAPVM_COMPAT_H
 
 #include <linux/hrtimer.h>
+#include <linux/module.h>
 #include <linux/timer.h>
 #include <linux/version.h>
 
@@ -24,6 +25,17 @@ static inline void tapvm_hrtimer_setup(struct hrtimer *timer,
 {
 	hrtimer_init(timer, CLOCK_MONOTONIC, HRTIMER_MODE_REL_HARD);
 	timer->function = expire;
+}
+
+static inline const void *tapvm_module_rodata(const struct module *module, size_t *size)
+{
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 4, 0)
+	*size = module->core_layout.ro_size - module->core_layout.text_size;
+	return module->core_layout.base + module->core_layout.text_size;
+#else
+	*size = module->mem[MOD_RODATA].size;
+	return module->mem[MOD_RODATA].base;
+#endif
 }
 
 /* Defines a callback for ARM's walk_stackframe(). `visit` takes its data, and is false to stop. */

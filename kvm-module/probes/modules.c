@@ -1,9 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include <linux/elf.h>
 #include <linux/kobject.h>
 #include <linux/kprobes.h>
 #include <linux/module.h>
 
+#include "kvm-module/platform/compat.h"
 #include "kvm-module/probes/modules.h"
+
+#define BUILD_ID_SETTING	"build-id:"
+#define BUILD_ID_NOTE_TYPE	3
+#define LONGEST_BUILD_ID	64
 
 static LIST_HEAD(watchers);
 static DEFINE_MUTEX(watchers_lock);
@@ -36,6 +42,54 @@ void tapvm_put_module(struct module *module)
 		kobject_put(&module->mkobj.kobj);
 }
 
+struct build_id_note {
+	struct elf_note header;
+	char owner[4];
+	u8 id[];
+};
+
+/*
+ * The kernel keeps no pointer to a module's notes until sysfs has them, which is too late. They
+ * lie in its read-only data, at or near the start.
+ */
+static const struct build_id_note *find_build_id(const struct module *module)
+{
+	size_t size, at;
+	const void *data = tapvm_module_rodata(module, &size);
+
+	for (at = -(unsigned long)data & 3; at + sizeof(struct build_id_note) < size; at += 4) {
+		const struct build_id_note *note = data + at;
+
+		if (note->header.n_type == BUILD_ID_NOTE_TYPE &&
+		    note->header.n_namesz == sizeof(note->owner) &&
+		    !memcmp(note->owner, "GNU", sizeof(note->owner)) &&
+		    note->header.n_descsz <= min_t(size_t, LONGEST_BUILD_ID, size - at - sizeof(*note)))
+			return note;
+	}
+	return NULL;
+}
+
+bool tapvm_is_other_build(const struct tvm_machine *machine, const struct module *module)
+{
+	char key[sizeof(BUILD_ID_SETTING) + MODULE_NAME_LEN];
+	char found[2 * LONGEST_BUILD_ID + 1] = "";
+	u32 i;
+
+	snprintf(key, sizeof(key), BUILD_ID_SETTING "%s", module->name);
+	for (i = 0; i < machine->image.setting_count; i++) {
+		const struct tvm_setting *setting = &machine->image.settings[i];
+		const struct build_id_note *note;
+
+		if (!tapvm_string_is(machine, setting->key, key))
+			continue;
+		note = find_build_id(module);
+		if (note)
+			bin2hex(found, note->id, note->header.n_descsz);
+		return !tapvm_string_is(machine, setting->value, found);
+	}
+	return false;
+}
+
 static unsigned long find_symbol(const struct tvm_machine *machine, struct module *module, u32 name)
 {
 	unsigned long value = 0;
@@ -43,6 +97,8 @@ static unsigned long find_symbol(const struct tvm_machine *machine, struct modul
 	const struct mod_kallsyms *table;
 	u32 i;
 
+	if (tapvm_is_other_build(machine, module))
+		return 0;
 	/* The table is replaced by a shorter one when the module's init ends. */
 	rcu_read_lock_sched();
 	table = rcu_dereference_sched(module->kallsyms);

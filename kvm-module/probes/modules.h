@@ -16,4 +16,7 @@ void tapvm_unwatch_modules(struct tapvm_probes *probes);
 struct module *tapvm_get_module(struct tvm_bytes name);
 void tapvm_put_module(struct module *module);
 
+/* Whether the program relies on the layouts or offsets of another build of this module. */
+bool tapvm_is_other_build(const struct tvm_machine *machine, const struct module *module);
+
 #endif

@@ -107,9 +107,14 @@ static void attach(struct tapvm_attachment *attachment, struct module *module)
 	if (attachment->attached)
 		return;
 	attachment->module = module;
-	error = kinds[attachment->site->kind]->attach(attachment);
+	if (module && tapvm_is_other_build(attachment->machine, module))
+		error = -ESTALE;
+	else
+		error = kinds[attachment->site->kind]->attach(attachment);
 	attachment->module = NULL;
-	WRITE_ONCE(attachment->error, -error);
+	/* The hits in another build stay missed, even if the right one loads later. */
+	if (attachment->error != ESTALE)
+		WRITE_ONCE(attachment->error, -error);
 	attachment->attached = !error;
 	if (!error)
 		WRITE_ONCE(attachment->was_attached, true);
