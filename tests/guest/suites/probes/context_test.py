@@ -15,7 +15,8 @@ class Context(FixtureCase):
         return self.output(self.trace("symbols", script, play("chain")))
 
     def address_of(self, name):
-        return int(self.guest.check(f"grep -w {name} /proc/kallsyms").out.split()[0], 16)
+        listing = self.guest.check(f"grep -F ' {name}' /proc/kallsyms").out
+        return int(re.search(rf"(?m)^(\w+) . {name}\s", listing)[1], 16)
 
     def test_backtraces(self):
         full, brief, listed, first = self.at_chain("""
@@ -58,6 +59,19 @@ class Context(FixtureCase):
             f"{inner:x} chain_inner fix", "vfs_read kernel 0x10 0x10", "1 chain_outer",
             "reached end of stack before unwinding to level 1000",
             "no kernel module holds the address 0x10"])
+
+    def test_stack_space_and_source_lines(self):
+        script = """global outer
+            probe FIX.function("chain_outer") { outer = stack_used() }
+            probe FIX.function("chain_inner") {
+              printdln(" ", stack_size(), stack_used() + stack_unused(), outer > 0 && outer < 2048,
+                       stack_used() > outer && stack_used() < outer + 128,
+                       symfileline(16), symfile(16), symline(16))
+            }"""
+        result = self.trace("symbols", script, play("chain"))
+        size = 8192 if self.is_32_bit else 16384
+        self.assertEqual(result.out, f"{size} {size} 1 1 0x10 0x10 0x10\n")
+        self.assertEqual(result.err.count("source lines of kernel addresses are not supported"), 1)
 
     def test_registers(self):
         first, counter, stack = ("r0", "pc", "sp") if self.is_32_bit else ("edi", "rip", "rsp")

@@ -1,7 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Compiling in the guest itself, which has no DWARF."""
 
+from tests.guest.harness import product
+from tests.guest.harness.host import ROOT
+from tests.guest.harness.kernels import kernel_of
 from tests.guest.harness.suite import GuestCase
+
+from .fixture import FixtureCase
 
 NAME_OF_FILE_READ = """
 probe kernel.function("vfs_read") {
@@ -27,12 +32,19 @@ class FromIndex(Device):
         self.assertEqual((result.status, result.out), (0, "needle.txt\n"), result.err)
         self.assertIn("index", result.err)
 
+    def test_the_index_is_at_most_a_tenth_of_vmlinux(self):
+        target = self.guest.target
+        self.assertLessEqual(10 * product.index(target).stat().st_size,
+                             (kernel_of(target).tree / "vmlinux").stat().st_size)
+
     def test_a_damaged_index_is_refused_by_name(self):
-        self.addCleanup(self.guest.check, "rm -f bad.index")
+        self.addCleanup(self.guest.check, "rm -f bad.index version-1.index")
+        self.guest.put(ROOT / "tests/data/target/version-1.index")
         for damage, phrase in (
+                ("cp version-1.index bad.index", "stale"),
                 (f"head -c 100000 {self.INDEX} > bad.index", "truncated"),
-                (f"{{ head -c 64 {self.INDEX}; tail -c +65 {self.INDEX} | tr '\\0' '\\1'; }} "
-                 "> bad.index", "corrupt"),
+                (f"cp {self.INDEX} bad.index && "
+                 "echo damage | dd of=bad.index bs=1 seek=3000000 conv=notrunc", "corrupt"),
                 ("cp /proc/version bad.index", "not a")):
             with self.subTest(damage=damage):
                 self.guest.check(damage)
@@ -50,6 +62,17 @@ class FromBtf(Device):
         result = self.read_a_file("-v")
         self.assertEqual((result.status, result.out), (0, "needle.txt\n"), result.err)
         self.assertIn("BTF", result.err)
+
+
+class ModuleFromBtf(FixtureCase):
+    targets = ("x86",)
+    bare = True
+
+    def test_a_loaded_module_needs_no_file(self):
+        script = 'probe module("fix").function("take") { println($p->next->big) }'
+        result = self.tapvm(script, "-v", "-c", "echo structures > /proc/fix")
+        self.assertEqual((result.status, result.out), (0, "1099511627776\n"), result.err)
+        self.assertIn("BTF (/sys/kernel/btf/fix)", result.err)
 
 
 class FromNothing(Device):

@@ -30,17 +30,27 @@ def compiler() -> Path:
 
 @functools.cache
 def tree(target_name: str) -> Path:
-    """A build tree of the target's kernel whose only module is the fixture, with BTF."""
+    """A build tree of the target's kernel whose only module is the fixture. Both have BTF."""
     target = TARGETS[target_name]
     kernel, module = kernel_of(target), build_module(target, SOURCES)
+    objcopy = f"{target.architecture.cross_compile}objcopy"
+
+    def add_btf(file: Path, directory: Path, *options: str) -> None:
+        btf = directory / f"{file.name}.btf"
+        run("pahole", f"--btf_encode_detached={btf}", *options, file)
+        run(objcopy, "--add-section", f".BTF={btf}", file, directory / file.name)
 
     def fill(directory: Path) -> None:
-        for name in ("vmlinux", "System.map", ".config", "include"):
+        image = kernel.tree
+        if "CONFIG_DEBUG_INFO_BTF=y" in (kernel.tree / ".config").read_text():
+            shutil.copy(module, directory)
+        else:
+            image = cache.entry(f"fixture-trees/btf-{cache.digest(kernel.identity)}",
+                                lambda place: add_btf(kernel.tree / "vmlinux", place))
+            add_btf(module, directory, f"--btf_base={image / 'vmlinux.btf'}")
+        (directory / "vmlinux").symlink_to(image / "vmlinux")
+        for name in ("System.map", ".config", "include"):
             (directory / name).symlink_to(kernel.tree / name)
-        shutil.copy(module, directory)
-        objcopy = f"{target.architecture.cross_compile}objcopy"
-        if "CONFIG_DEBUG_INFO_BTF=y" not in (kernel.tree / ".config").read_text():
-            run("pahole", "-J", directory / module.name, env={"LLVM_OBJCOPY": objcopy})
         run(objcopy, "--strip-debug", module, directory / "fix.stripped")
 
     return cache.entry(f"fixture-trees/{cache.digest(kernel.identity, module)}", fill)

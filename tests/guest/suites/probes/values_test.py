@@ -132,6 +132,21 @@ class Values(FixtureCase):
             probe FIX.function("twin") { println($hidden, " ", @var("hidden")) }
             """, "-7 -20 1099511627776 11 22 0", "11 11", "22 22")
 
+    def test_a_static_of_another_file_is_out_of_scope(self):
+        self.expect(WITH_LINES, "structures", """
+            probe FIX.function("take") {
+              printdln(" ", @defined($hidden), @defined($work_pointer), $numbers->b, $fix_counter)
+            }
+            """, "0 0 255 -7")
+
+    def test_the_address_of_a_global_needs_only_symbols(self):
+        self.expect(EVERY_SOURCE, "structures", """
+            probe FIX.function("take") {
+              printdln(" ", kernel_int(&@var("fix_counter")),
+                       kernel_string_n(&@var("linux_banner"), 5))
+            }
+            """, "-7 Linux")
+
     def test_locals_at_statements_and_labels(self):
         self.expect(WITH_LINES, "locals", f"""
             probe FIX.statement("locals@values.c:{line_of("values.c", "in the loop")}") {{
@@ -140,8 +155,8 @@ class Values(FixtureCase):
             probe FIX.statement("*@values.c:{line_of("values.c", "after the loop")}") {{
               printdln(" ", "", $tripled, $wide, $on_stack->y, kernel_short(&$on_stack->x))
             }}
-            probe FIX.function("locals").label("done") {{ println($on_stack$, " ", $wide) }}
-            """, "0123 12 274877906944 -4 4", "{.x=4, .y=-4} 274877906944")
+            probe FIX.function("locals").label("d*") {{ printdln(" ", $on_stack$, $wide, pnlabel()) }}
+            """, "0123 12 274877906944 -4 4", "{.x=4, .y=-4} 274877906944 done")
 
     def test_a_clone_gives_true_values_or_none(self):
         self.expect(WITH_LINES, "instances", """
