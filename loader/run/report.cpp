@@ -60,6 +60,8 @@ std::string refusal_reason(const tvm_site& site, int error, std::string_view ses
       return "the running kernel has no such symbol";
     case EILSEQ:
       return "the address is not the start of an instruction";
+    case ESTALE:
+      return "its module was loaded from another build than the script was compiled for";
     case EADDRNOTAVAIL:
       return "several symbols have that name";
     default:

@@ -3,7 +3,7 @@
 
 import re
 
-from .fixture import EVERY_SOURCE, WITH_LINES, FixtureCase, line_of, play
+from .fixture import EVERY_SOURCE, WITH_LINES, FixtureCase, line_of, play, tree
 
 
 def counting(*points):
@@ -21,7 +21,7 @@ class Points(FixtureCase):
         return re.sub(r"@[^:]*/", "@", printed).replace('module("fix").', "").splitlines()
 
     def test_the_compiler_made_the_instances_that_these_tests_are_about(self):
-        symbols = self.guest.check(r"grep '\[fix\]' /proc/kallsyms").out
+        symbols = self.guest.check("grep -F '[fix]' /proc/kallsyms").out
         for name in ("work", "work.constprop", "sliced.isra", "split.part",
                      *([] if self.is_32_bit else ["chilly.cold"])):
             self.assertRegex(symbols, rf" {re.escape(name)}\b")
@@ -124,6 +124,33 @@ class Points(FixtureCase):
         for source in self.sources(WITH_LINES):
             result = self.trace(source, script, f"{visit}; {visit}; {visit}")
             self.assertEqual(self.output(result), "42 -7\n1099511627776\n" * 3)
+
+    def test_another_build_of_the_module_is_not_probed(self):
+        module = (tree(self.guest.target.name) / "fix.stripped").read_bytes()
+        note = b"\x14\0\0\0\x03\0\0\0GNU\0"
+        at = module.index(note) + len(note)
+        self.guest.write("other.ko", module[:at] + b"another build id...." + module[at + 20:])
+        self.guest.check("rmmod fix")
+        visits = "; ".join(f"insmod {file}; {play('structures')}; rmmod fix"
+                           for file in ("other.ko", "fix.ko"))
+
+        result = self.trace("dwarf", 'probe FIX.function("take") { println($p->c) }', visits)
+        self.assertEqual(result.out, "1\n")
+        self.assertRegex(result.err, 'function."take.* is not attached: .*another build')
+
+        script = """probe kernel.function("proc_reg_write") {
+                      try { println(@var("fix_counter", "fix")) } catch { println("none") }
+                    }"""
+        self.assertEqual(self.output(self.trace("dwarf", script, visits)), "none\n-7\n")
+
+        script = 'probe FIX.function("take") { println(ppfunc()) }'
+        self.assertEqual(self.output(self.trace("dwarf", script, visits)), "take\ntake\n")
+
+        self.install("dwarf", 'probe FIX.function("take") { println($p->c) }')
+        self.guest.check("insmod other.ko")
+        result = self.run_installed(":")
+        self.assertEqual(result.status, 1)
+        self.assertIn("module fix with build id", result.err)
 
     def test_a_variable_of_an_unloaded_module_is_an_error(self):
         result = self.trace("dwarf", 'probe end { println(@var("fix_counter", "fix")) }',
