@@ -155,6 +155,7 @@ struct tvm_address {
 
 enum tvm_table_kind {
 	TVM_TABLE_REGEX,
+	TVM_TABLE_NAMES,	/* see names.h */
 };
 
 struct tvm_table {

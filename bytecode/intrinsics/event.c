@@ -18,3 +18,10 @@ TVM_DEFINE_INTRINSIC(any_event_word)
 		return tvm_fail(context, "this probe has no arguments");
 	return tvm_intrinsic_event_word(context, result);
 }
+
+TVM_DEFINE_INTRINSIC(at_syscall)
+{
+	u32 kind = tvm_site_of(context)->kind;
+
+	return tvm_give(result, kind == TVM_PROBE_SYSCALL || kind == TVM_PROBE_SYSRETURN);
+}

@@ -52,13 +52,18 @@ TVM_BEGIN_C
 
 #define TVM_MAX_EVENT_WORDS	24
 
+#define TVM_SYSCALL_EVERY_CALL		(-1)
+#define TVM_SYSCALL_BOTH_ABIS		2
+/* A site behind i386's socketcall or ipc has the call's code this far above the gate's number. */
+#define TVM_SYSCALL_SUBCALL_SHIFT	24
+
 enum tvm_syscall_word {
 	TVM_SYSCALL_NUMBER,
 	/* Six of them. At the return they are as they were, unless the call was an exec. */
 	TVM_SYSCALL_ARGUMENTS,
 	/* 1 for a 32-bit call on a 64-bit kernel. */
 	TVM_SYSCALL_COMPAT = TVM_SYSCALL_ARGUMENTS + 6,
-	/* Only at the return. A compat call's error is sign-extended to the kernel's word. */
+	/* Only at the return. Of a compat call's results, only an error is sign-extended. */
 	TVM_SYSCALL_RESULT,
 	TVM_SYSCALL_WORDS
 };

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Checks all of a program but its instructions. */
+#include "bytecode/format/names.h"
 #include "bytecode/runtime/regex.h"
 #include "bytecode/verifier/checks.h"
 
@@ -185,6 +186,8 @@ static bool check_table(const struct record *record)
 
 	if (table->kind == TVM_TABLE_REGEX)
 		fault = tvm_regex_check(table->bytes);
+	if (table->kind == TVM_TABLE_NAMES)
+		fault = tvm_names_check(table->bytes);
 	return !fault || tvm_refuse(record->refusal, TVM_RULE_TABLE, "table %u is not valid: %s",
 				    record->index, fault);
 }

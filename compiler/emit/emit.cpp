@@ -94,6 +94,7 @@ std::vector<std::uint8_t> emit(const Program& program, const SourceManager& sour
   const ir::CallGraph graph(module);
 
   Image image;
+  image.name_tables = program.name_tables;
   add_code(image, program, module, graph, sources, options);
   add_locations(image, sources);
   add_target_settings(image, target);

@@ -117,7 +117,8 @@ std::int64_t Encoder::encode(ir::Operand operand, char letter) {
     case 'F':
       return numbers_[operand.id()];
     case 'X':
-      return image_.regex_tables.intern(module_.regex_tables[operand.id()]);
+      return std::ssize(image_.name_tables) +
+             image_.regex_tables.intern(module_.regex_tables[operand.id()]);
     case 'Y':
       return address_number(module_.addresses[operand.id()]);
     default:

@@ -40,6 +40,9 @@ std::vector<std::uint8_t> write_verified(Image& image) {
     strings.push_back(bytes_of(image.strings[id]));
   }
   std::vector<tvm_table> tables;
+  for (const std::string& names : image.name_tables) {
+    tables.push_back({TVM_TABLE_NAMES, bytes_of(names)});
+  }
   for (std::uint32_t id = 0; id < image.regex_tables.size(); ++id) {
     tables.push_back({TVM_TABLE_REGEX, bytes_of(image.regex_tables[id])});
   }

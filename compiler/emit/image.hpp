@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <vector>
 
 #include "compiler/ir/ir.hpp"
@@ -11,6 +12,7 @@ namespace tapvm::emission {
 // A file as it is being put together: the storage behind a tvm_image.
 struct Image {
   ir::StringPool strings;
+  std::vector<std::string> name_tables;  // The file has these tables first.
   ir::StringPool regex_tables;
   std::vector<tvm_global> globals;
   std::vector<tvm_function> functions;

@@ -5,6 +5,7 @@
 #include "compiler/sema/elision/prune.hpp"
 #include "compiler/sema/elision/unread_globals.hpp"
 #include "compiler/sema/gather.hpp"
+#include "compiler/sema/names/name_tables.hpp"
 #include "compiler/sema/targets/entry.hpp"
 #include "compiler/sema/types/complete.hpp"
 #include "compiler/sema/types/inference.hpp"
@@ -36,6 +37,7 @@ Program elaborate(const SemaContext& context) {
     return handler.sites.front().kind == SiteKind::kNever;
   });
   prune_program(program, context.sources);
+  build_name_tables(program);
   return program;
 }
 

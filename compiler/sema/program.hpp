@@ -73,7 +73,8 @@ struct Handler {
 struct Program {
   std::vector<Global> globals;
   std::vector<Function> functions;
-  std::vector<Handler> handlers;  // In the order in which they run when they share an event.
+  std::vector<Handler> handlers;         // In the order in which they run when they share an event.
+  std::vector<std::string> name_tables;  // As in bytecode/format/names.h.
 };
 
 }  // namespace tapvm

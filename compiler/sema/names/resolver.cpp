@@ -8,6 +8,7 @@
 
 #include "bytecode/isa/isa.h"
 #include "compiler/sema/elision/elide.hpp"
+#include "compiler/sema/names/name_tables.hpp"
 #include "compiler/sema/names/print_calls.hpp"
 #include "compiler/syntax/build.hpp"
 #include "compiler/syntax/failure.hpp"
@@ -30,6 +31,7 @@ bool resolve_intrinsic(Expr& call) {
     }
     call.kind = ExprKind::kIntrinsic;
     call.index = i;
+    adopt_name_list(call);
     return true;
   }
   return false;
