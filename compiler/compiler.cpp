@@ -13,6 +13,7 @@
 #include "compiler/emit/emit.hpp"
 #include "compiler/library/include_path.hpp"
 #include "compiler/probes/providers.hpp"
+#include "compiler/probes/syscalls/provider.hpp"
 #include "compiler/sema/elaborate.hpp"
 #include "compiler/sema/listing.hpp"
 #include "compiler/sema/points/basic_providers.hpp"
@@ -68,6 +69,7 @@ class Compilation {
     if (options_.goal == Goal::kParse) return print_scripts();
     add_basic_providers(providers_);
     add_kernel_providers(providers_, target_);
+    library_.add_alias_family(probes::make_syscall_aliases(target_));
     if (options_.goal == Goal::kElaborate || options_.goal == Goal::kBytecode) return translate();
     result_.text = list();
   }

@@ -42,6 +42,13 @@ bool reads_registers(const Image& image) {
   });
 }
 
+// Each architecture numbers its system calls, and lays out what they take, in its own way.
+bool has_syscall_sites(const Image& image) {
+  return std::any_of(image.sites.begin(), image.sites.end(), [](const tvm_site& site) {
+    return site.kind == TVM_PROBE_SYSCALL || site.kind == TVM_PROBE_SYSRETURN;
+  });
+}
+
 }  // namespace
 
 void add_setting(Image& image, std::string_view key, std::string_view value) {
@@ -50,7 +57,7 @@ void add_setting(Image& image, std::string_view key, std::string_view value) {
 
 void add_target_settings(Image& image, target::Target& target) {
   const std::set<std::string> objects = objects_relied_on(image, target);
-  if (!objects.empty() || reads_registers(image)) {
+  if (!objects.empty() || reads_registers(image) || has_syscall_sites(image)) {
     add_setting(image, "arch", target.architecture().name);
   }
   if (objects.empty()) return;

@@ -74,6 +74,10 @@ void Library::add_included(const std::string& path, std::string text) {
   }
 }
 
+void Library::add_alias_family(std::unique_ptr<AliasFamily> family) {
+  families_.push_back({std::move(family)});
+}
+
 const Script& Library::add_user_script(const std::string& name, std::string text) {
   const FileId file = sources_.add(name, std::move(text), Origin::kUser);
   return *user_scripts_.emplace_back(&keep(parse(file)));
@@ -86,7 +90,15 @@ const Script& Library::add_user_listing(const std::string& name, std::string tex
 }
 
 const std::vector<const AliasDecl*>& Library::aliases(std::string_view name) {
+  if (const auto& known = find(with_family_, name); !known.empty()) return known;
   load_builtin(NameKind::kAlias, name);
+  for (Family& family : families_) {
+    std::optional<ProbePoint> meaning = family.aliases->meaning(name);
+    if (!meaning) continue;
+    auto& all = with_family_.emplace(name, find(declarations_.aliases, name)).first->second;
+    all.push_back(&keep_alias(family, std::move(*meaning)));
+    return all;
+  }
   return find(declarations_.aliases, name);
 }
 
@@ -105,12 +117,30 @@ std::vector<std::string> Library::names(NameKind kind, std::string_view prefix) 
   std::vector<std::string> names;
   for (const BuiltinName& entry : builtin_range(kind, prefix)) names.emplace_back(entry.name);
   if (kind == NameKind::kAlias) append_names(declarations_.aliases, prefix, names);
+  for (const Family& family : families_) {
+    if (kind == NameKind::kAlias) family.aliases->add_names(prefix, names);
+  }
   if (kind == NameKind::kFunction) append_names(declarations_.functions, prefix, names);
   if (kind == NameKind::kGlobal) append_names(declarations_.globals, prefix, names);
   if (kind == NameKind::kMacro) append_names(macros_, prefix, names);
   std::sort(names.begin(), names.end());
   names.erase(std::unique(names.begin(), names.end()), names.end());
   return names;
+}
+
+// All of a family's aliases have one location, so that their handlers can be shared. The point has
+// none, so that a refusal is reported where the script names the alias.
+const AliasDecl& Library::keep_alias(Family& family, ProbePoint meaning) {
+  const std::string_view title = family.aliases->title();
+  if (family.file == kNoFile) {
+    Script script;
+    script.file = family.file = sources_.add_static(std::string(title), title, Origin::kLibrary);
+    builtin_.insert(keep(std::move(script)).file);
+  }
+  AliasDecl& alias = family_aliases_.emplace_back();
+  alias.points.push_back(std::move(meaning));
+  alias.location = {family.file, 0, static_cast<std::uint32_t>(title.size())};
+  return alias;
 }
 
 const Script& Library::keep(Script script) {

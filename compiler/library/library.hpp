@@ -3,10 +3,12 @@
 
 #include <deque>
 #include <map>
+#include <memory>
 #include <set>
 #include <string>
 #include <vector>
 
+#include "compiler/library/alias_family.hpp"
 #include "compiler/library/builtin.hpp"
 #include "compiler/library/declarations.hpp"
 #include "compiler/syntax/parser.hpp"
@@ -23,6 +25,7 @@ class Library {
   // Macro files (.stpm) must be added before the scripts that use them. A file with a fault is left
   // out, with a warning.
   void add_included(const std::string& path, std::string text);
+  void add_alias_family(std::unique_ptr<AliasFamily> family);
   // These two throw CompileError.
   const Script& add_user_script(const std::string& name, std::string text);
   const Script& add_user_listing(const std::string& name, std::string text);
@@ -40,6 +43,12 @@ class Library {
   std::vector<std::string> names(NameKind kind, std::string_view prefix = {}) const;
 
  private:
+  struct Family {
+    std::unique_ptr<AliasFamily> aliases;
+    FileId file = kNoFile;  // Made with its first alias.
+  };
+
+  const AliasDecl& keep_alias(Family& family, ProbePoint meaning);
   const Script& keep(Script script);
   void keep_macros(FileId file);
   Script parse(FileId file);
@@ -53,6 +62,10 @@ class Library {
   std::map<FileId, Script> scripts_;
   std::vector<const Script*> user_scripts_;
   Declarations declarations_;
+  std::vector<Family> families_;
+  std::deque<AliasDecl> family_aliases_;
+  // The names that a family has been found to have, with every other alias of each.
+  Declarations::Table<AliasDecl> with_family_;
   std::map<std::string_view, Macro> macros_;
   std::set<FileId> builtin_;
   std::set<std::uint16_t> loaded_;

@@ -7,6 +7,7 @@
 #include "compiler/probes/points/code_provider.hpp"
 #include "compiler/probes/points/kprobe_provider.hpp"
 #include "compiler/probes/points/trace_provider.hpp"
+#include "compiler/probes/syscalls/provider.hpp"
 #include "compiler/probes/values/scope.hpp"
 
 namespace tapvm {
@@ -15,6 +16,7 @@ void add_kernel_providers(Providers& providers, target::Target& target) {
   providers.probes.push_back(probes::make_code_provider(target));
   providers.probes.push_back(probes::make_kprobe_provider(target));
   providers.probes.push_back(probes::make_trace_provider(target));
+  providers.probes.push_back(probes::make_syscall_provider(target));
   providers.global_scope = probes::make_global_scope(target);
   providers.probes.push_back(probes::make_sampling_provider());
   providers.probes.push_back(probes::make_watchpoint_provider(target));

@@ -5,7 +5,9 @@
 // target expression means at one. Each question is refused by throwing CompileError, which sema
 // reports, or swallows for `?`, @defined, --skip-badvars and unused code.
 
+#include <functional>
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -50,6 +52,15 @@ class Temporaries {
   virtual Expr make() = 0;
 };
 
+// The script variables that a handler mentions, or for a listing all there could be.
+struct Wanted {
+  bool all = false;
+  std::set<std::string, std::less<>> names;
+
+  bool has(std::string_view name) const { return all || names.contains(name); }
+  bool is_empty() const { return !all && names.empty(); }
+};
+
 // Gives target expressions their meaning at one site, or outside any.
 class TargetScope {
  public:
@@ -68,6 +79,10 @@ class TargetScope {
   // What to use inside @entry(); null unless this is the scope of a return probe.
   virtual std::shared_ptr<const TargetScope> at_entry() const { return nullptr; }
 
+  // Code that sets script variables before any alias does. The scope of a point's first site
+  // answers for all of its sites.
+  virtual std::vector<Stmt> prologue(const Wanted&) const { return {}; }
+
   // For -L: "$file:struct file*", ...
   virtual std::vector<std::string> variables() const { return {}; }
 
@@ -80,6 +95,8 @@ struct ResolvedSite {
   // Null where there are no context variables. A wildcard can give tens of thousands of sites and
   // most scripts ask nothing of them, so a scope does its look-ups only when asked.
   std::shared_ptr<const TargetScope> scope;
+  // Left out if the same declaration reaches the event under another name too.
+  bool yields = false;
 };
 
 // One family of probe points. Making one, and patterns(), must not touch the target.

@@ -6,13 +6,15 @@
 
 #include "kvm-module/probes/hit.h"
 #include "kvm-module/probes/probes.h"
+#include "kvm-module/probes/syscalls_gates.h"
 #include "kvm-module/probes/task_slots.h"
 #include "kvm-module/probes/tracepoints.h"
 
 /* Lists of sites by call number, and then the list of those for every call. */
 #define BUCKETS		512
 #define EVERY_CALL	BUCKETS
-#define BOTH_ABIS	2
+/* Stands for a site in the record of how a call began. */
+#define ORIGIN		U32_MAX
 
 enum edge { ENTRY, RETURN, EDGES };
 enum hook { HOOK_ENTER, HOOK_EXIT, HOOK_TASK_EXIT, HOOKS };
@@ -27,11 +29,19 @@ struct syscall_probe {
 	bool saves;
 };
 
+struct origin {
+	int number;
+	bool compat;
+};
+
 struct tapvm_syscalls {
 	struct tvm_machine *machine;
 	struct tracepoint *hooked[HOOKS];
 	struct tapvm_task_slots store;
 	u32 users;
+	/* Whether origins are kept, and how many there are. */
+	bool keeps_origins;
+	atomic_t origins;
 	struct syscall_probe *lists[EDGES][BUCKETS + 1];
 };
 
@@ -73,13 +83,22 @@ static __always_inline void fire(struct tapvm_syscalls *syscalls, const struct s
 		tapvm_task_slots_free(&syscalls->store, record);
 }
 
+static void narrow(unsigned long *words)
+{
+	s32 result = words[TVM_SYSCALL_RESULT];
+	u32 i;
+
+	for (i = TVM_SYSCALL_ARGUMENTS; i < TVM_SYSCALL_COMPAT; i++)
+		words[i] = (u32)words[i];
+	words[TVM_SYSCALL_RESULT] = IS_ERR_VALUE((long)result) ? (long)result : (long)(u32)result;
+}
+
 static __always_inline void dispatch(struct tapvm_syscalls *syscalls, enum edge edge,
-				     struct pt_regs *regs, long number, long result)
+				     struct pt_regs *regs, long number, bool compat, long result)
 {
 	/* A probe is whole before a list names it, and reading it depends on these loads. */
 	const struct syscall_probe *probe = READ_ONCE(syscalls->lists[edge][number & (BUCKETS - 1)]);
 	const struct syscall_probe *rest = READ_ONCE(syscalls->lists[edge][EVERY_CALL]);
-	bool compat = in_compat_syscall();
 
 	TAPVM_WORDS(event, TVM_SYSCALL_WORDS);
 
@@ -89,30 +108,92 @@ static __always_inline void dispatch(struct tapvm_syscalls *syscalls, enum edge 
 	event.words[TVM_SYSCALL_NUMBER] = number;
 	syscall_get_arguments(current, regs, &event.words[TVM_SYSCALL_ARGUMENTS]);
 	event.words[TVM_SYSCALL_COMPAT] = compat;
-	event.words[TVM_SYSCALL_RESULT] = compat && IS_ERR_VALUE((long)(s32)result) ? (s32)result : result;
+	event.words[TVM_SYSCALL_RESULT] = result;
+	if (compat) {
+		narrow(event.words);
+		/* Only a gate may match the sites behind it, whatever number a program makes up. */
+		if (number >> TVM_SYSCALL_SUBCALL_SHIFT)
+			probe = NULL;
+		number |= tapvm_pass_gate(number, &event.words[TVM_SYSCALL_ARGUMENTS])
+			  << TVM_SYSCALL_SUBCALL_SHIFT;
+	}
 	while (probe || rest) {
 		if (!probe)
 			swap(probe, rest);
 		if ((probe->number == number || probe->number < 0) &&
-		    (probe->abi == compat || probe->abi == BOTH_ABIS))
+		    (probe->abi == compat || probe->abi == TVM_SYSCALL_BOTH_ABIS))
 			fire(syscalls, probe, edge, regs, &event);
 		probe = READ_ONCE(probe->next[edge]);
 	}
 }
 
+/*
+ * On x86 and arm64 a sigreturn forgets its number, and an exec returns as an execve of the new
+ * program's ABI. So such a call's origin is kept for its return.
+ */
+static __always_inline bool changes_number(long number, bool compat)
+{
+	if (IS_ENABLED(CONFIG_ARM))
+		return false;
+	/* execve, sigreturn, rt_sigreturn and execveat */
+	if (compat)
+		return number == 11 || number == 119 || number == 173 ||
+		       number == (IS_ENABLED(CONFIG_X86) ? 358 : 387);
+	return number == __NR_execve || number == __NR_execveat || number == __NR_rt_sigreturn;
+}
+
+static void keep_origin(struct tapvm_syscalls *syscalls, struct origin origin)
+{
+	int record;
+
+	/* Pairs with add_probe(): the store is ready. */
+	if (!smp_load_acquire(&syscalls->keeps_origins))
+		return;
+	record = tapvm_task_slots_claim(&syscalls->store, ORIGIN);
+	if (record < 0)
+		return;
+	*(struct origin *)tapvm_task_slots_at(&syscalls->store, record) = origin;
+	atomic_inc(&syscalls->origins);
+}
+
+static void take_origin(struct tapvm_syscalls *syscalls, struct origin *origin)
+{
+	int record = tapvm_task_slots_find(&syscalls->store, ORIGIN);
+
+	if (record < 0)
+		return;
+	*origin = *(struct origin *)tapvm_task_slots_at(&syscalls->store, record);
+	tapvm_task_slots_free(&syscalls->store, record);
+	atomic_dec(&syscalls->origins);
+}
+
 static void on_enter(void *data, struct pt_regs *regs, long number)
 {
-	dispatch(data, ENTRY, regs, number, 0);
+	bool compat = in_compat_syscall();
+
+	if (changes_number(number, compat))
+		keep_origin(data, (struct origin){ number, compat });
+	dispatch(data, ENTRY, regs, number, compat, 0);
 }
 
 static void on_exit(void *data, struct pt_regs *regs, long result)
 {
-	dispatch(data, RETURN, regs, syscall_get_nr(current, regs), result);
+	struct origin origin = { syscall_get_nr(current, regs), in_compat_syscall() };
+	struct tapvm_syscalls *syscalls = data;
+
+	if (!IS_ENABLED(CONFIG_ARM) && unlikely(atomic_read_acquire(&syscalls->origins)))
+		take_origin(syscalls, &origin);
+	dispatch(syscalls, RETURN, regs, origin.number, origin.compat, result);
 }
 
 static void on_task_exit(void *data, struct task_struct *task)
 {
-	tapvm_task_slots_free_all(&((struct tapvm_syscalls *)data)->store);
+	struct tapvm_syscalls *syscalls = data;
+	struct origin unused;
+
+	if (atomic_read(&syscalls->origins))
+		take_origin(syscalls, &unused);
+	tapvm_task_slots_free_all(&syscalls->store);
 }
 
 static const struct {
@@ -144,7 +225,7 @@ static int hook(struct tapvm_syscalls *syscalls, enum hook which)
 static int prepare_store(struct tapvm_syscalls *syscalls)
 {
 	const struct tvm_machine *machine = syscalls->machine;
-	u32 size = 0, site;
+	u32 size = sizeof(struct origin), site;
 	int error;
 
 	if (!syscalls->store.slots) {
@@ -190,14 +271,20 @@ static void drop_if_unused(struct tapvm_probes *probes)
 static int add_probe(struct tapvm_syscalls *syscalls, struct syscall_probe *probe)
 {
 	bool enters = !probe->returns || probe->saves;
-	int error = probe->saves ? prepare_store(syscalls) : 0;
+	bool needs_origin = probe->returns &&
+			    changes_number(probe->number < 0 ? __NR_execve : probe->number,
+					   probe->number >= 0 && probe->abi);
+	int error = probe->saves || needs_origin ? prepare_store(syscalls) : 0;
 
 	if (!error && probe->returns)
 		error = hook(syscalls, HOOK_EXIT);
-	if (!error && enters)
+	if (!error && (enters || needs_origin))
 		error = hook(syscalls, HOOK_ENTER);
 	if (error)
 		return error;
+	/* Hits may already be running. */
+	if (needs_origin)
+		smp_store_release(&syscalls->keeps_origins, true);
 	if (probe->returns)
 		add_to_list(syscalls, probe, RETURN);
 	if (enters)

@@ -29,9 +29,25 @@ Stmt guard(Expr condition) {
                        build::statement(StmtKind::kNext, {}, {}, location));
 }
 
+// Stands where the innermost alias does.
+Stmt site_prologue(const Stmt& rest, const Derivation& derivation, bool every_variable) {
+  const TargetScope* scope = derivation.sites.front().scope.get();
+  if (scope == nullptr) return {};
+  Wanted wanted{every_variable, {}};
+  for_each_expr(rest, [&](const Expr& expr) {
+    if (expr.kind == ExprKind::kVariable) wanted.names.insert(expr.text);
+  });
+  const Location location =
+      derivation.aliases.empty() ? derivation.location : derivation.aliases.back()->location;
+  Stmt code = build::block(scope->prologue(wanted));
+  for_each_stmt(code, [&](Stmt& stmt) { stmt.location = location; });
+  for_each_expr(code, [&](Expr& expr) { expr.location = location; });
+  return code;
+}
+
 }  // namespace
 
-Stmt compose_handler(const ProbeDecl& probe, const Derivation& derivation) {
+Stmt compose_handler(const ProbeDecl& probe, const Derivation& derivation, bool every_variable) {
   Stmt code = build::block({}, probe.location);
   const auto& aliases = derivation.aliases;
   for (const Expr* condition : derivation.conditions) code.body.push_back(guard(*condition));
@@ -40,6 +56,9 @@ Stmt compose_handler(const ProbeDecl& probe, const Derivation& derivation) {
   }
   code.body.push_back(probe.body);
   for (const AliasDecl* alias : aliases) code.body.push_back(alias->epilogue);
+  if (Stmt first = site_prologue(code, derivation, every_variable); !first.empty()) {
+    code.body.insert(code.body.begin() + std::ssize(derivation.conditions), std::move(first));
+  }
   for_each_expr(code, [&](Expr& expr) {
     if (expr.kind == ExprKind::kProbeWrite) expr.number = writes(probe.body, expr.text) ? 1 : 0;
   });

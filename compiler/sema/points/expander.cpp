@@ -27,6 +27,31 @@ std::string literal_prefix(std::span<const Component> components) {
   return prefix.substr(0, prefix.find('*'));
 }
 
+bool same_event(const Site& a, const Site& b) {
+  return a.kind == b.kind && a.amount == b.amount && a.spread == b.spread;
+}
+
+// Whether they came through the same aliases, but for the innermost.
+bool are_siblings(const Derivation& a, const Derivation& b) {
+  return !a.aliases.empty() && a.aliases.size() == b.aliases.size() &&
+         a.aliases.back() != b.aliases.back() &&
+         std::equal(a.aliases.begin(), a.aliases.end() - 1, b.aliases.begin());
+}
+
+void drop_yielding_sites(std::vector<Derivation>& all) {
+  for (Derivation& derivation : all) {
+    std::erase_if(derivation.sites, [&](const ResolvedSite& mine) {
+      return mine.yields && std::ranges::any_of(all, [&](const Derivation& other) {
+               return are_siblings(derivation, other) &&
+                      std::ranges::any_of(other.sites, [&](const ResolvedSite& theirs) {
+                        return same_event(mine.site, theirs.site);
+                      });
+             });
+    });
+  }
+  std::erase_if(all, [](const Derivation& derivation) { return derivation.sites.empty(); });
+}
+
 }  // namespace
 
 // What a point inherits from those that led to it.
@@ -79,6 +104,7 @@ std::vector<Derivation> PointExpander::expand(const ProbeDecl& probe) {
     }
     if (point.sufficient && found_.size() > before) break;
   }
+  drop_yielding_sites(found_);
   return std::exchange(found_, {});
 }
 
@@ -93,6 +119,7 @@ void PointExpander::expand_point(const ProbePoint& point, Path path,
   path.optional = path.optional || point.optional;
   if (point.condition.present()) path.derivation.conditions.push_back(&point.condition);
   ProbePoint whole{point.components, path.optional, point.sufficient, {}, point.location};
+  if (!whole.location.known()) whole.location = path.derivation.location;
   whole.components.insert(whole.components.end(), suffix.begin(), suffix.end());
 
   const std::size_t before = found_.size();
@@ -110,6 +137,11 @@ void PointExpander::expand_builtin(const ProbePoint& point, const Path& path, Re
   const bool wild = has_wildcard(point.components);
   for (const Form& form : forms_) {
     if (!form.text.starts_with(prefix)) continue;
+    // "process.*" is the older spelling of "kprocess.*", and takes in no user-space probe.
+    if (form.text.starts_with("process.") && point.components.size() > 1 &&
+        has_wildcard(std::span(point.components).subspan(1, 1))) {
+      continue;
+    }
     auto components = match_pattern(point.components, parse_pattern(form.text));
     if (!components) continue;
     refusals.matched = true;
@@ -119,8 +151,8 @@ void PointExpander::expand_builtin(const ProbePoint& point, const Path& path, Re
       Derivation derivation = path.derivation;
       derivation.sites = ask_at(
           point.location, [&] { return form.provider->resolve(exact, context_.diagnostics); });
-      for (auto& [site, scope] : derivation.sites) {
-        site.name = path.name.empty() ? site.point : path.name;
+      for (ResolvedSite& found : derivation.sites) {
+        found.site.name = path.name.empty() ? found.site.point : path.name;
       }
       if (!derivation.sites.empty()) found_.push_back(std::move(derivation));
     });
