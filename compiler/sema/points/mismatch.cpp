@@ -16,13 +16,12 @@ constexpr std::size_t kMaxListed = 12;
 
 // Families of SystemTap's that no provider or alias answers to, as dotted names without arguments.
 constexpr std::string_view kUnsupportedFamilies[] = {
-    "debuginfod",   "hotspot",     "input",     "ioblock",      "ioblock_trace", "ioscheduler",
-    "ipmib",        "irq_handler", "java",      "json_data",    "kernel.data",   "kernel.mark",
-    "kernel.trace", "kprocess",    "linuxmib",  "module.trace", "netdev",        "netfilter",
-    "nfs",          "nfsd",        "perf",      "process",      "procfs",        "prometheus",
-    "python2",      "python3",     "scheduler", "scsi",         "signal",        "socket",
-    "softirq",      "sunrpc",      "tcp",       "tcpmib",       "timer.profile", "tty",
-    "udp",          "vfs",         "vm",        "workqueue"};
+    "debuginfod",   "hotspot", "ioblock",     "ioblock_trace", "ioscheduler", "ipmib",
+    "irq_handler",  "java",    "kernel.mark", "kernel.trace",  "kprocess",    "linuxmib",
+    "module.trace", "netdev",  "netfilter",   "nfs",           "nfsd",        "process",
+    "python2",      "python3", "scheduler",   "scsi",          "signal",      "socket",
+    "softirq",      "sunrpc",  "tcp",         "tcpmib",        "tty",         "udp",
+    "vfs",          "vm",      "workqueue"};
 
 // The family that `point` starts with, or "".
 std::string unsupported_family(const ProbePoint& point, std::size_t components) {
