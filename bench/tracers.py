@@ -70,7 +70,7 @@ class Bench:
                           "until pidof driver; do kill -0 $! || { cat errors >&2; exit 1; }; "
                           "usleep 1000; done; usleep 520000".replace("usleep", f"{BUSYBOX} usleep"))
         yield
-        self._guest.check("kill $(cat tracer); while kill -0 $(cat tracer); do sleep 0.01; done")
+        self._guest.check("kill $(pidof driver); while kill -0 $(cat tracer); do sleep 0.01; done")
 
     def _command(self, tracer: str, subject: Subject, workload: Workload) -> str:
         if tracer in ENGINES:

@@ -31,7 +31,7 @@ u32 tvm_aggregate_size(const struct tvm_global *global)
 	       (global->flags & TVM_GLOBAL_VARIANCE ? sizeof(struct tvm_moments) : 0);
 }
 
-static noinline void add_moments(struct tvm_moments *moments, s64 count, s64 scaled)
+static void add_moments(struct tvm_moments *moments, s64 count, s64 scaled)
 {
 	s64 before = tvm_sub(scaled, moments->mean);
 
@@ -39,29 +39,36 @@ static noinline void add_moments(struct tvm_moments *moments, s64 count, s64 sca
 	moments->squares = tvm_add(moments->squares, tvm_mul(before, tvm_sub(scaled, moments->mean)));
 }
 
-enum tvm_outcome tvm_aggregate_add(struct tvm_context *context, struct tvm_array *array, s64 sample)
+static noinline void add_elaborately(const struct tvm_array *array, struct tvm_aggregate *aggregate,
+				     s64 sample)
 {
-	/* Once a scalar has had a sample, it has its one entry. */
-	s32 cursor = !array->key_count && READ_ONCE(array->count) ? 1 :
-								    tvm_array_insert(context, array);
 	const struct tvm_global *global = array->global;
-	struct tvm_aggregate *aggregate;
 
-	if (unlikely(cursor < 0))
-		return -cursor;
-	aggregate = tvm_value(array, context->cpu, cursor);
-	if (sample < aggregate->min || !aggregate->count)
-		aggregate->min = sample;
-	if (sample > aggregate->max || !aggregate->count)
-		aggregate->max = sample;
-	aggregate->count++;
-	aggregate->sum = tvm_add(aggregate->sum, sample);
 	if (array->histogram_buckets)
 		aggregate->buckets[tvm_histogram_bucket(global, array->histogram_buckets, sample)]++;
 	if (global->flags & TVM_GLOBAL_VARIANCE)
 		add_moments(moments_of(array, aggregate), aggregate->count,
 			    tvm_shl(sample, global->variance_shift));
-	return TVM_OK;
+}
+
+void tvm_aggregate_add(const struct tvm_context *context, const struct tvm_array *array, u32 cursor,
+		       s64 sample)
+{
+	struct tvm_aggregate *aggregate = tvm_value(array, context->cpu, cursor);
+
+	if (unlikely(!aggregate->count++)) {
+		aggregate->min = sample;
+		aggregate->max = sample;
+	} else if (unlikely(sample < aggregate->min)) {
+		aggregate->min = sample;
+	} else if (unlikely(sample > aggregate->max)) {
+		aggregate->max = sample;
+	}
+	aggregate->sum = tvm_add(aggregate->sum, sample);
+	if (unlikely(array->elaborate))
+		add_elaborately(array, aggregate, sample);
+	else if (array->histogram_buckets)
+		aggregate->buckets[tvm_log_bucket(sample)]++;
 }
 
 static struct total total_of(const struct tvm_array *array, u32 cursor)

@@ -5,8 +5,6 @@
  * An entry's number is its cursor. Entry 0 heads the list and stands for "none". Values lie apart
  * from the keys, once or once for each CPU, and are zero whenever their entry is not in use. So a
  * missing key reads as zero, and adding a key to a per-CPU array touches no other CPU's memory.
- *
- * Keys come from the context's arguments.
  */
 #ifndef TVM_ARRAY_H
 #define TVM_ARRAY_H
@@ -32,7 +30,8 @@ struct tvm_array {
 	char *values;
 	u32 *buckets;
 	u64 seed;
-	u32 bucket_mask;
+	/* A bucket's number is the top of the hash. */
+	u32 bucket_shift;
 	u32 entry_size;
 	u32 value_size;
 	u32 key_count;
@@ -45,6 +44,8 @@ struct tvm_array {
 	/* What it costs to read or clear an entry's values on every CPU. */
 	u32 value_steps;
 	u32 histogram_buckets;
+	/* An aggregate keeps a linear histogram or its variance. */
+	bool elaborate;
 	const struct tvm_global *global;
 
 	u32 count;
@@ -78,12 +79,18 @@ static inline u32 tvm_key_offset(const struct tvm_array *array, u32 key)
 	return offset;
 }
 
-/* A cursor, or the negated outcome of a failure. */
-s32 tvm_array_find(struct tvm_context *context, struct tvm_array *array);
-s32 tvm_array_insert(struct tvm_context *context, struct tvm_array *array);
-s32 tvm_array_seek(struct tvm_context *context, struct tvm_array *array, u32 cursor, u32 mask);
+/*
+ * Each gives a cursor (0 for `delete`), or the negated outcome of a failure. Keys come from the
+ * context's arguments, but for the _int and _text ones, which suit arrays with just that one key.
+ */
+typedef s32 tvm_keyed_fn(struct tvm_context *context, struct tvm_array *array);
+typedef s32 tvm_one_key_fn(struct tvm_context *context, struct tvm_array *array, const void *key);
 
-enum tvm_outcome tvm_array_delete(struct tvm_context *context, struct tvm_array *array);
+tvm_keyed_fn tvm_array_find, tvm_array_insert, tvm_array_delete;
+tvm_one_key_fn tvm_array_find_int, tvm_array_insert_int, tvm_array_delete_int;
+tvm_one_key_fn tvm_array_find_text, tvm_array_insert_text, tvm_array_delete_text;
+
+s32 tvm_array_seek(struct tvm_context *context, struct tvm_array *array, u32 cursor, u32 mask);
 enum tvm_outcome tvm_array_purge(struct tvm_context *context, struct tvm_array *array, u32 mask);
 enum tvm_outcome tvm_array_sort(struct tvm_context *context, struct tvm_array *array, u32 column,
 				bool descending, s64 limit);
@@ -108,10 +115,10 @@ static inline void tvm_list_before(struct tvm_array *array, u32 cursor, u32 plac
 /* For arrays of integers. */
 static inline s64 tvm_array_get(const struct tvm_array *array, u32 cursor)
 {
-	u64 sum = *(u64 *)tvm_value(array, 0, cursor);
+	u64 sum = ((u64 *)array->values)[cursor];
 	u32 cpu;
 
-	for (cpu = 1; cpu < array->copies; cpu++)
+	for (cpu = 1; unlikely(cpu < array->copies); cpu++)
 		sum += *(u64 *)tvm_value(array, cpu, cursor);
 	return sum;
 }
@@ -120,8 +127,8 @@ static inline void tvm_array_set(struct tvm_array *array, u32 cursor, s64 value)
 {
 	u32 cpu;
 
-	*(s64 *)tvm_value(array, 0, cursor) = value;
-	for (cpu = 1; cpu < array->copies; cpu++)
+	((s64 *)array->values)[cursor] = value;
+	for (cpu = 1; unlikely(cpu < array->copies); cpu++)
 		*(s64 *)tvm_value(array, cpu, cursor) = 0;
 }
 

@@ -52,7 +52,11 @@ static __always_inline s32 tvm_check_cursor(struct tvm_context *context,
 #define WITH_LIST(call)	({ tvm_gather(context, code, frame); TRY(call); })
 /* The value of a call that gives a cursor. */
 #define CURSOR(call)	({ s32 got = (call); if (unlikely(got < 0)) return -got; got; })
-#define KEYED(function)	({ tvm_gather(context, code, frame); CURSOR(function(context, ARRAY)); })
+#define ONE_KEY		tvm_resolve(context, frame, code->list[0])
+#define KEYED(function)	CURSOR(							\
+	code->count != 1 ? (tvm_gather(context, code, frame), function(context, ARRAY)) :	\
+	ARRAY->string_keys ? function##_text(context, ARRAY, ONE_KEY) :			\
+			     function##_int(context, ARRAY, ONE_KEY))
 #define AT(field)	CURSOR(tvm_check_cursor(context, ARRAY, TVM_ANY_INT(field)))
 #define DIVISOR		({ if (unlikely(!TVM_ANY_INT(c))) return tvm_fail(context, "division by 0"); \
 			   TVM_ANY_INT(c); })
@@ -82,6 +86,7 @@ static __always_inline s32 tvm_check_cursor(struct tvm_context *context,
 #undef TRY
 #undef WITH_LIST
 #undef CURSOR
+#undef ONE_KEY
 #undef KEYED
 #undef AT
 #undef DIVISOR

@@ -44,6 +44,12 @@ static void specialize_intrinsic(const struct tvm_machine *machine,
 	case TVM_INTRINSIC_tid:
 		code->form = TVM_FORM_TID;
 		break;
+	case TVM_INTRINSIC_local_ns:
+		code->form = TVM_FORM_LOCAL_NS;
+		break;
+	case TVM_INTRINSIC_execname:
+		code->form = TVM_FORM_EXECNAME;
+		break;
 	case TVM_INTRINSIC_target:
 		code->form = TVM_FORM_SET;
 		code->constant = machine->parameters.target_pid;
@@ -96,7 +102,7 @@ void tvm_specialize(struct tvm_machine *machine, const struct tvm_instruction *i
 	} else if (opcode == TVM_MOVE && operands[1].kind == TVM_OPERAND_INT) {
 		code->form = TVM_FORM_SET;
 		code->constant = operands[1].value;
-	} else if (opcode == TVM_INTR_I) {
+	} else if (opcode == TVM_INTR_I || opcode == TVM_INTR_S) {
 		specialize_intrinsic(machine, operands, code);
 	} else if (opcode == TVM_GLOAD) {
 		specialize_counter(machine, operands[1].value, TVM_FORM_COUNTER_LOAD, code);

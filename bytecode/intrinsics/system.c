@@ -65,41 +65,18 @@ TVM_DEFINE_INTRINSIC(loader_pid)
 	return tvm_give(result, READ_ONCE(context->machine->loader_pid));
 }
 
-/* Where a word's first zero byte is, or 8. */
-static inline u32 first_zero(u64 word)
-{
-	const u64 low_bits = 0x7f7f7f7f7f7f7f7fULL;
-	u64 zeros = ~(((word & low_bits) + low_bits) | word | low_bits);
-
-	if (!zeros)
-		return 8;
-	if (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)
-		return (64 - fls64(zeros)) / 8;
-	return fls64(zeros & (0 - zeros)) / 8 - 1;
-}
-
-/* Every text has room for a task's name, which is two words. */
-static inline enum tvm_outcome seal_name(struct tvm_text *name)
-{
-	const u64 *words = (const u64 *)name->bytes;
-	u32 size = first_zero(words[0]);
-
-	if (size == 8)
-		size += min_t(u32, first_zero(words[1]), 7);
-	tvm_text_seal(name, size);
-	return TVM_OK;
-}
-
 TVM_DEFINE_INTRINSIC(execname)
 {
 	tvm_port_task_name(((struct tvm_text *)result)->bytes);
-	return seal_name(result);
+	tvm_text_seal_name(result);
+	return TVM_OK;
 }
 
 TVM_DEFINE_INTRINSIC(pexecname)
 {
 	tvm_port_parent_name(((struct tvm_text *)result)->bytes);
-	return seal_name(result);
+	tvm_text_seal_name(result);
+	return TVM_OK;
 }
 
 TVM_DEFINE_INTRINSIC(local_ns)

@@ -11,13 +11,17 @@
 #define TVM_LOG_BUCKETS 128
 #define TVM_LOG_ZERO_BUCKET 64
 
+static inline u32 tvm_log_bucket(s64 value)
+{
+	u32 distance = fls64(tvm_magnitude(value));
+
+	return value < 0 ? TVM_LOG_ZERO_BUCKET - distance : TVM_LOG_ZERO_BUCKET + distance;
+}
+
 static inline u32 tvm_histogram_bucket(const struct tvm_global *global, u32 buckets, s64 value)
 {
-	if (global->histogram == TVM_HISTOGRAM_LOG) {
-		u32 distance = fls64(tvm_magnitude(value));
-
-		return value < 0 ? TVM_LOG_ZERO_BUCKET - distance : TVM_LOG_ZERO_BUCKET + distance;
-	}
+	if (global->histogram == TVM_HISTOGRAM_LOG)
+		return tvm_log_bucket(value);
 	if (value < global->low)
 		return 0;
 	return 1 + min_t(u64, tvm_udiv(tvm_sub(value, global->low), global->step), buckets - 2);

@@ -84,6 +84,15 @@ static inline void release(struct tvm_context *context, u32 reads, u32 writes)
 		release_cpus(machine, machine->host.cpus);
 }
 
+void tvm_plan_locking(struct tvm_probe *probe)
+{
+	struct tvm_lock_set locks = probe->locks;
+
+	if (!locks.reads && locks.writes > PER_CPU && !(locks.writes & (locks.writes - 1)))
+		probe->sole_lock = &probe->machine->locks[__builtin_ctz(locks.writes)].word;
+	probe->takes_one_word = probe->sole_lock || (locks.reads == PER_CPU && !locks.writes);
+}
+
 enum tvm_outcome tvm_lock_all(struct tvm_context *context)
 {
 	struct tvm_lock_set locks = context->probe->locks;

@@ -19,20 +19,23 @@ static inline void tvm_unlock_word(u32 *word)
 	tvm_store_release(word, 0);
 }
 
+/* Notes whether a handler is of the commonest kinds, whose locks are quick to take. */
+void tvm_plan_locking(struct tvm_probe *probe);
+
 enum tvm_outcome tvm_lock_all(struct tvm_context *context);
 void tvm_unlock_all(struct tvm_context *context);
 
 /* Takes the running handler's locks, unless it has them. */
 static inline enum tvm_outcome tvm_lock(struct tvm_context *context)
 {
-	const struct tvm_lock_set *locks = &context->probe->locks;
+	const struct tvm_probe *probe = context->probe;
+	u32 *word = probe->sole_lock ? probe->sole_lock : &context->lock;
 
 	if (context->pending & TVM_LOCKED)
 		return TVM_OK;
-	/* The commonest handler only adds to per-CPU values. */
-	if (locks->reads == 1U << TVM_LOCK_PER_CPU && !locks->writes &&
-	    likely(!cmpxchg(&context->lock, 0, TVM_LOCK_WRITER))) {
-		context->pending |= TVM_HOLDS_OWN_CPU;
+	if (likely(probe->takes_one_word && !cmpxchg(word, 0, TVM_LOCK_WRITER))) {
+		context->held = word;
+		context->pending |= TVM_HOLDS_WORD;
 		return TVM_OK;
 	}
 	return tvm_lock_all(context);
@@ -40,8 +43,8 @@ static inline enum tvm_outcome tvm_lock(struct tvm_context *context)
 
 static inline void tvm_unlock(struct tvm_context *context)
 {
-	if (context->pending & TVM_HOLDS_OWN_CPU)
-		tvm_unlock_word(&context->lock);
+	if (context->pending & TVM_HOLDS_WORD)
+		tvm_unlock_word(context->held);
 	else if (context->pending & TVM_HOLDS_LOCKS)
 		tvm_unlock_all(context);
 }

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include "bytecode/isa/arithmetic.h"
 #include "bytecode/runtime/histogram.h"
 #include "bytecode/runtime/render.h"
 #include "bytecode/runtime/template.h"
@@ -52,6 +53,61 @@ static noinline struct tvm_template *parse_template(struct tvm_renderer *rendere
 	return template;
 }
 
+/* A word of an item makes at most this much plain text. Copies may overrun by as much. */
+#define PLAIN_WORD_SIZE 24
+
+static __always_inline char *put_decimal(char *to, s64 value)
+{
+	char buffer[2 * PLAIN_WORD_SIZE];
+	char *end = buffer + PLAIN_WORD_SIZE;
+	char *start = tvm_decimal(end, tvm_magnitude(value));
+
+	if (value < 0)
+		*--start = '-';
+	__builtin_memcpy(to, start, PLAIN_WORD_SIZE);
+	return to + (end - start);
+}
+
+/* Unpacks and draws in one pass. The sink must have room for the most that this can make. */
+static __always_inline bool render_plain(const struct tvm_template *template,
+					 const struct tvm_item *item, struct tvm_sink *sink)
+{
+	const struct tvm_piece *piece = template->pieces, *last = piece + template->piece_count;
+	const u64 *word = (const u64 *)(item + 1), *end = (const u64 *)item + item->size / 8;
+	char *to = sink->at;
+
+	for (; piece < last; piece++) {
+		const struct tvm_text *text = (const struct tvm_text *)word;
+		const u64 *next;
+		char *part;
+
+		if (piece->text_size == 1)
+			*to++ = *piece->text;
+		else if (piece->text_size)
+			to = (char *)memcpy(to, piece->text, piece->text_size) + piece->text_size;
+		if (!piece->conversion)
+			continue;
+		if (word == end)
+			return false;
+		if (piece->conversion == 'd') {
+			to = put_decimal(to, *word++);
+			continue;
+		}
+		if (tvm_text_words(text) > (size_t)(end - word))
+			return false;
+		next = word + tvm_text_words(text);
+		part = to;
+		to += text->size;
+		for (word++; word < next; word++, part += 8) {
+			__builtin_memcpy(part, word, 8);
+			/* Or the compiler makes this a call, which costs more than most strings. */
+			__asm__("" : "+r"(part));
+		}
+	}
+	sink->at = to;
+	return word == end;
+}
+
 static bool render_print(struct tvm_renderer *renderer, const struct tvm_item *item, u32 index,
 			 struct tvm_sink *sink)
 {
@@ -62,7 +118,12 @@ static bool render_print(struct tvm_renderer *renderer, const struct tvm_item *i
 	template = renderer->templates[index];
 	if (unlikely(!template))
 		template = parse_template(renderer, index);
-	if (!template || !tvm_template_unpack(template, item, renderer->arguments))
+	if (!template)
+		return false;
+	if (template->plain && template->text_size + (u64)item->size / 8 * PLAIN_WORD_SIZE <=
+				       (size_t)(sink->end - sink->at))
+		return render_plain(template, item, sink);
+	if (!tvm_template_unpack(template, item, renderer->arguments))
 		return false;
 	tvm_template_draw(template, renderer->arguments, sink);
 	return true;

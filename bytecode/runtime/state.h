@@ -38,6 +38,9 @@ struct tvm_probe {
 	tvm_run_fn *run;
 	s32 first_slice;
 	struct tvm_lock_set locks;
+	/* It takes one word, and has that to itself: `sole_lock`, or if that is NULL its CPU's. */
+	bool takes_one_word;
+	u32 *sole_lock;
 	u32 site;
 	u64 steps;
 };
@@ -77,7 +80,7 @@ struct tvm_ring {
 };
 
 /* What is left to do when the handler ends. With none of these, a hit ends at once. */
-#define TVM_HOLDS_OWN_CPU	0x001
+#define TVM_HOLDS_WORD		0x001
 #define TVM_HOLDS_LOCKS		0x002
 #define TVM_RUNS_ALONE		0x004
 #define TVM_PRINTED		0x008
@@ -88,7 +91,7 @@ struct tvm_ring {
 #define TVM_TOKENIZING		0x100
 #define TVM_WALKED_STACK	0x200
 #define TVM_WANTS_WAKE		0x400
-#define TVM_LOCKED		(TVM_HOLDS_OWN_CPU | TVM_HOLDS_LOCKS | TVM_RUNS_ALONE)
+#define TVM_LOCKED		(TVM_HOLDS_WORD | TVM_HOLDS_LOCKS | TVM_RUNS_ALONE)
 
 /* One CPU's state. Handlers that run alone borrow that of CPU 0. */
 struct tvm_context {
@@ -111,6 +114,8 @@ struct tvm_context {
 	/* This CPU's share of the per-CPU lock. */
 	u32 lock;
 	u32 string_limit;
+	/* With TVM_HOLDS_WORD. */
+	u32 *held;
 	struct tvm_ring ring;
 
 	/* The arguments or keys of the instruction at hand: each an s64 or a struct tvm_text. */

@@ -28,7 +28,10 @@ struct tvm_template {
 	u32 item_size;
 	u32 slot_count;
 	u32 piece_count;
+	u32 text_size;
 	bool reads_memory;
+	/* It has no conversions but bare %d and %s. */
+	bool plain;
 	struct tvm_slot *slots;
 	struct tvm_piece pieces[];
 };

@@ -47,6 +47,30 @@ static inline void tvm_text_set(struct tvm_text *text, const char *bytes, u32 si
 	tvm_text_seal(text, size);
 }
 
+/* Where a word's first zero byte is, or 8. */
+static inline u32 tvm_first_zero(u64 word)
+{
+	const u64 low_bits = 0x7f7f7f7f7f7f7f7fULL;
+	u64 zeros = ~(((word & low_bits) + low_bits) | word | low_bits);
+
+	if (!zeros)
+		return 8;
+	if (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)
+		return (64 - fls64(zeros)) / 8;
+	return (sizeof(long) == 8 ? __builtin_ctzl(zeros) : fls64(zeros & (0 - zeros)) - 1) / 8;
+}
+
+/* Ends a text that holds a task's name. That is two words, for which every text has room. */
+static inline void tvm_text_seal_name(struct tvm_text *text)
+{
+	const u64 *words = (const u64 *)text->bytes;
+	u32 size = tvm_first_zero(words[0]);
+
+	if (size == 8)
+		size += min_t(u32, tvm_first_zero(words[1]), 7);
+	tvm_text_seal(text, size);
+}
+
 static inline void tvm_text_copy(struct tvm_text *to, const struct tvm_text *from)
 {
 	u32 words = tvm_text_words(from);
@@ -62,11 +86,14 @@ static inline void tvm_text_copy(struct tvm_text *to, const struct tvm_text *fro
 
 static inline bool tvm_text_equal(const struct tvm_text *a, const struct tvm_text *b)
 {
+	const u64 *left = (const u64 *)a, *right = (const u64 *)b;
 	u32 words = tvm_text_words(a);
 	u32 i;
 
-	for (i = 0; i < words; i++)
-		if (((const u64 *)a)[i] != ((const u64 *)b)[i])
+	if (a->size != b->size || left[1] != right[1])
+		return false;
+	for (i = 2; i < words; i++)
+		if (left[i] != right[i])
 			return false;
 	return true;
 }

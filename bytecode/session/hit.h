@@ -22,10 +22,10 @@ static __always_inline enum tvm_outcome tvm_run(struct tvm_context *context,
 
 	context->budget = probe->first_slice;
 	outcome = READ_ONCE(probe->run)(context, probe->code);
-	if (outcome || context->pending & ~TVM_HOLDS_OWN_CPU) {
+	if (outcome || context->pending & ~TVM_HOLDS_WORD) {
 		tvm_finish(context, outcome);
 	} else if (context->pending) {
-		tvm_unlock_word(&context->lock);
+		tvm_unlock_word(context->held);
 		context->pending = 0;
 	}
 	return outcome;

@@ -50,8 +50,7 @@ static struct tvm_probe make_probe(struct tvm_machine *machine, u32 site, u32 ha
 	const struct tvm_function *function = &machine->image.functions[handler];
 	u64 actions = actions_for(&machine->parameters, &machine->image.sites[site]);
 	u32 writes = function->write_locks & ~(1U << TVM_LOCK_NONE);
-
-	return (struct tvm_probe){
+	struct tvm_probe probe = {
 		.machine = machine,
 		.code = machine->routines[handler].code,
 		.run = machine->routines[handler].run,
@@ -60,6 +59,9 @@ static struct tvm_probe make_probe(struct tvm_machine *machine, u32 site, u32 ha
 		.locks = { function->read_locks & ~writes & ~(1U << TVM_LOCK_NONE), writes },
 		.site = site,
 	};
+
+	tvm_plan_locking(&probe);
+	return probe;
 }
 
 static bool create_sites(struct tvm_machine *machine, struct tvm_refusal *refusal)

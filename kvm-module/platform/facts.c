@@ -118,14 +118,9 @@ bool tvm_port_look_up(enum tvm_lookup lookup, s64 key, s64 *value)
 	return true;
 }
 
-void tvm_port_task_name(char name[TVM_TASK_NAME_SIZE])
-{
-	BUILD_BUG_ON(TVM_TASK_NAME_SIZE != TASK_COMM_LEN);
-	memcpy(name, current->comm, TASK_COMM_LEN);
-}
-
 void tvm_port_parent_name(char name[TVM_TASK_NAME_SIZE])
 {
+	BUILD_BUG_ON(TVM_TASK_NAME_SIZE != TASK_COMM_LEN);
 	preempt_disable_notrace();
 	memcpy(name, parent()->comm, TASK_COMM_LEN);
 	preempt_enable_notrace();

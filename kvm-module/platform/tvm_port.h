@@ -30,6 +30,11 @@ static inline s64 tvm_port_tid(void)
 	return current->pid;
 }
 
+static inline void tvm_port_task_name(char name[TASK_COMM_LEN])
+{
+	__builtin_memcpy(name, current->comm, TASK_COMM_LEN);
+}
+
 static inline s64 tvm_port_cpu(void)
 {
 	return raw_smp_processor_id();
