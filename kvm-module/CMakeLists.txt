@@ -12,6 +12,7 @@ set(TAPVM_KERNEL_DIR /lib/modules/${CMAKE_HOST_SYSTEM_VERSION}/build CACHE PATH
   "The kernel build tree or headers to build the module for")
 set(TAPVM_KERNEL_ARCH "" CACHE STRING "Kbuild's ARCH, when cross-compiling")
 set(TAPVM_CROSS_COMPILE "" CACHE STRING "Kbuild's CROSS_COMPILE, when cross-compiling")
+option(TAPVM_JIT "Build the JIT, where the kernel has an eBPF JIT" ON)
 option(TAPVM_SPARSE "Check the module's sources with sparse" OFF)
 
 # Kbuild writes objects beside their sources, so it gets a tree of links.
@@ -37,6 +38,9 @@ if(TAPVM_KERNEL_ARCH)
 endif()
 if(TAPVM_CROSS_COMPILE)
   list(APPEND options CROSS_COMPILE=${TAPVM_CROSS_COMPILE})
+endif()
+if(NOT TAPVM_JIT)
+  list(APPEND options TAPVM_JIT=n)
 endif()
 if(TAPVM_SPARSE)
   list(APPEND options C=2 CF=-Wsparse-error)

@@ -19,8 +19,9 @@ static noinline enum tvm_outcome pack_memory(struct tvm_context *context, struct
 }
 
 /* Stores the arguments after an item's header, and sets its size. */
-static inline enum tvm_outcome pack(struct tvm_context *context,
-				    const struct tvm_template *template, struct tvm_item *item)
+static __always_inline enum tvm_outcome pack(struct tvm_context *context,
+					     const struct tvm_template *template,
+					     struct tvm_item *item, bool reads_memory)
 {
 	const struct tvm_slot *slots = template->slots;
 	u32 count = template->slot_count;
@@ -34,32 +35,49 @@ static inline enum tvm_outcome pack(struct tvm_context *context,
 			*at++ = tvm_int_argument(context, i);
 			continue;
 		}
-		if (likely(slots[i].kind == TVM_SLOT_TEXT)) {
-			tvm_text_copy(text, tvm_text_argument(context, i));
+		if (!reads_memory || slots[i].kind == TVM_SLOT_TEXT) {
+			at += tvm_text_copy(text, tvm_text_argument(context, i));
 		} else {
 			enum tvm_outcome outcome = pack_memory(context, slots[i], i, text);
 
 			if (outcome)
 				return outcome;
+			at += tvm_text_words(text);
 		}
-		at += tvm_text_words(text);
 	}
 	item->size = (char *)at - (char *)item;
 	return TVM_OK;
 }
 
-enum tvm_outcome tvm_print(struct tvm_context *context, const struct tvm_template *template)
+static noinline enum tvm_outcome print_in_general(struct tvm_context *context,
+						  const struct tvm_template *template)
 {
 	struct tvm_item *item = tvm_ring_reserve(context, template->item_size);
 	enum tvm_outcome outcome;
 
 	if (unlikely(!item))
 		return TVM_OK;
-	outcome = pack(context, template, item);
+	outcome = pack(context, template, item, true);
 	if (likely(!outcome))
 		tvm_ring_add(context, item, tvm_item_tag(TVM_ITEM_PRINT, template->index),
 			     item->size);
 	return outcome;
+}
+
+/* The usual case makes no call. */
+enum tvm_outcome tvm_print(struct tvm_context *context, const struct tvm_template *template)
+{
+	struct tvm_ring *ring = &context->ring;
+	u32 start = ring->cursor & (ring->size - 1);
+	struct tvm_item *item = (struct tvm_item *)(ring->data + start);
+
+	if (unlikely(template->reads_memory || start + template->item_size > ring->size ||
+		     !tvm_ring_has_room(context, template->item_size)))
+		return print_in_general(context, template);
+	item->tag = tvm_item_tag(TVM_ITEM_PRINT, template->index);
+	pack(context, template, item, false);
+	tvm_ring_advance(context, item->size);
+	return TVM_OK;
 }
 
 enum tvm_outcome tvm_sprint(struct tvm_context *context, const struct tvm_template *template,
@@ -68,7 +86,7 @@ enum tvm_outcome tvm_sprint(struct tvm_context *context, const struct tvm_templa
 	struct tvm_sink sink = tvm_open_text(context, result);
 
 	if (template->reads_memory) {
-		enum tvm_outcome outcome = pack(context, template, context->scratch);
+		enum tvm_outcome outcome = pack(context, template, context->scratch, true);
 
 		if (outcome)
 			return outcome;

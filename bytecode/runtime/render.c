@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "bytecode/isa/arithmetic.h"
 #include "bytecode/runtime/histogram.h"
+#include "bytecode/runtime/plain.h"
 #include "bytecode/runtime/render.h"
-#include "bytecode/runtime/template.h"
 
 struct tvm_renderer {
 	const struct tvm_image *image;
@@ -11,7 +10,10 @@ struct tvm_renderer {
 	void *owner;
 	const void *arguments[TVM_MAX_ARGUMENTS];
 	/* For each string, once it has been used as a format. */
-	struct tvm_template *templates[];
+	struct {
+		struct tvm_template *template;
+		struct tvm_plain_format *plain;
+	} formats[];
 };
 
 struct tvm_renderer *tvm_renderer_create(const struct tvm_image *image, tvm_warning_fn *warn,
@@ -19,7 +21,8 @@ struct tvm_renderer *tvm_renderer_create(const struct tvm_image *image, tvm_warn
 {
 	struct tvm_renderer *renderer;
 
-	renderer = tvm_port_alloc(sizeof(*renderer) + image->string_count * sizeof(void *));
+	renderer = tvm_port_alloc(sizeof(*renderer) +
+				  image->string_count * sizeof(*renderer->formats));
 	if (renderer) {
 		renderer->image = image;
 		renderer->warn = warn;
@@ -37,8 +40,10 @@ void tvm_renderer_destroy(struct tvm_renderer *renderer)
 {
 	u32 i;
 
-	for (i = 0; renderer && i < renderer->image->string_count; i++)
-		tvm_port_free(renderer->templates[i]);
+	for (i = 0; renderer && i < renderer->image->string_count; i++) {
+		tvm_port_free(renderer->formats[i].template);
+		tvm_port_free(renderer->formats[i].plain);
+	}
 	tvm_port_free(renderer);
 }
 
@@ -47,65 +52,12 @@ static noinline struct tvm_template *parse_template(struct tvm_renderer *rendere
 	u64 size = tvm_template_size(renderer->image->strings[index]);
 	struct tvm_template *template = size ? tvm_port_alloc(size) : NULL;
 
-	if (template)
+	if (template) {
 		tvm_template_init(template, renderer->image, index, 0);
-	renderer->templates[index] = template;
-	return template;
-}
-
-/* A word of an item makes at most this much plain text. Copies may overrun by as much. */
-#define PLAIN_WORD_SIZE 24
-
-static __always_inline char *put_decimal(char *to, s64 value)
-{
-	char buffer[2 * PLAIN_WORD_SIZE];
-	char *end = buffer + PLAIN_WORD_SIZE;
-	char *start = tvm_decimal(end, tvm_magnitude(value));
-
-	if (value < 0)
-		*--start = '-';
-	__builtin_memcpy(to, start, PLAIN_WORD_SIZE);
-	return to + (end - start);
-}
-
-/* Unpacks and draws in one pass. The sink must have room for the most that this can make. */
-static __always_inline bool render_plain(const struct tvm_template *template,
-					 const struct tvm_item *item, struct tvm_sink *sink)
-{
-	const struct tvm_piece *piece = template->pieces, *last = piece + template->piece_count;
-	const u64 *word = (const u64 *)(item + 1), *end = (const u64 *)item + item->size / 8;
-	char *to = sink->at;
-
-	for (; piece < last; piece++) {
-		const struct tvm_text *text = (const struct tvm_text *)word;
-		const u64 *next;
-		char *part;
-
-		if (piece->text_size == 1)
-			*to++ = *piece->text;
-		else if (piece->text_size)
-			to = (char *)memcpy(to, piece->text, piece->text_size) + piece->text_size;
-		if (!piece->conversion)
-			continue;
-		if (word == end)
-			return false;
-		if (piece->conversion == 'd') {
-			to = put_decimal(to, *word++);
-			continue;
-		}
-		if (tvm_text_words(text) > (size_t)(end - word))
-			return false;
-		next = word + tvm_text_words(text);
-		part = to;
-		to += text->size;
-		for (word++; word < next; word++, part += 8) {
-			__builtin_memcpy(part, word, 8);
-			/* Or the compiler makes this a call, which costs more than most strings. */
-			__asm__("" : "+r"(part));
-		}
+		renderer->formats[index].plain = tvm_plain_format_create(template);
 	}
-	sink->at = to;
-	return word == end;
+	renderer->formats[index].template = template;
+	return template;
 }
 
 static bool render_print(struct tvm_renderer *renderer, const struct tvm_item *item, u32 index,
@@ -115,15 +67,10 @@ static bool render_print(struct tvm_renderer *renderer, const struct tvm_item *i
 
 	if (index >= renderer->image->string_count)
 		return false;
-	template = renderer->templates[index];
+	template = renderer->formats[index].template;
 	if (unlikely(!template))
 		template = parse_template(renderer, index);
-	if (!template)
-		return false;
-	if (template->plain && template->text_size + (u64)item->size / 8 * PLAIN_WORD_SIZE <=
-				       (size_t)(sink->end - sink->at))
-		return render_plain(template, item, sink);
-	if (!tvm_template_unpack(template, item, renderer->arguments))
+	if (!template || !tvm_template_unpack(template, item, renderer->arguments))
 		return false;
 	tvm_template_draw(template, renderer->arguments, sink);
 	return true;
@@ -154,8 +101,8 @@ static bool pass_on(struct tvm_renderer *renderer, const struct tvm_item *item, 
 	return true;
 }
 
-static bool render_item(struct tvm_renderer *renderer, const struct tvm_item *item,
-			struct tvm_sink *sink)
+static noinline bool render_in_general(struct tvm_renderer *renderer, const struct tvm_item *item,
+				       struct tvm_sink *sink)
 {
 	u32 kind = item->tag & ((1 << TVM_ITEM_KIND_BITS) - 1);
 	u32 index = item->tag >> TVM_ITEM_KIND_BITS;
@@ -165,6 +112,22 @@ static bool render_item(struct tvm_renderer *renderer, const struct tvm_item *it
 	if (kind == TVM_ITEM_HISTOGRAM)
 		return render_histogram(renderer->image, item, index, sink);
 	return pass_on(renderer, item, kind, index);
+}
+
+static bool render_item(struct tvm_renderer *renderer, const struct tvm_item *item,
+			struct tvm_sink *sink)
+{
+	/* Rotated so, the tag of any other kind is no string's index. */
+	u32 index = item->tag >> TVM_ITEM_KIND_BITS | item->tag << (32 - TVM_ITEM_KIND_BITS);
+
+	_Static_assert(!TVM_ITEM_PRINT && TVM_MAX_FILE_SIZE <= 1U << (32 - TVM_ITEM_KIND_BITS), "");
+	if (likely(index < renderer->image->string_count)) {
+		const struct tvm_plain_format *plain = renderer->formats[index].plain;
+
+		if (likely(plain && tvm_plain_fits(plain, item->size, sink)))
+			return tvm_plain_draw(plain, item, sink);
+	}
+	return render_in_general(renderer, item, sink);
 }
 
 /* Records and items both start with their size. */

@@ -11,21 +11,21 @@ void tvm_ring_publish(struct tvm_context *context)
 {
 	struct tvm_machine *machine = context->machine;
 	struct tvm_ring *ring = &context->ring;
-	u32 *size_and_sequence = pair_at(ring, ring->head);
-	u32 *cpu = pair_at(ring, ring->head + 8);
-	u32 tail = READ_ONCE(ring->tail);
-	u32 filling = ring->size / 4;
+	u32 start = ring->head, end = ring->cursor, filling = ring->size / 4;
+	u32 waiting = start - READ_ONCE(ring->tail);
+	u32 *size_and_sequence = pair_at(ring, start);
+	u32 *cpu = pair_at(ring, start + 8);
 
 	cpu[0] = context->cpu;
 	cpu[1] = 0;
-	size_and_sequence[0] = ring->cursor - ring->head;
+	size_and_sequence[0] = end - start;
 	/* Fully ordered, so that either this sees `announced` cleared or the reader sees this. */
 	size_and_sequence[1] = tvm_fetch_add(&machine->sequence.word, 1);
 	if (unlikely(!READ_ONCE(machine->announced) ||
-		     (ring->cursor - tail >= filling && ring->head - tail < filling)))
+		     (waiting + end - start >= filling && waiting < filling)))
 		context->pending |= TVM_WANTS_WAKE;
-	tvm_store_release(&ring->head, ring->cursor);
-	tvm_ring_restart(ring);
+	tvm_store_release(&ring->head, end);
+	ring->cursor = end + sizeof(struct tvm_record);
 }
 
 bool tvm_ring_make_room(struct tvm_context *context, u32 size)
@@ -40,7 +40,7 @@ bool tvm_ring_make_room(struct tvm_context *context, u32 size)
 			tvm_ring_publish(context);
 		context->pending &= ~TVM_PRINTED;
 		do {
-			if (ring->cursor + size - tvm_load_acquire(&ring->tail) <= ring->size)
+			if (tvm_ring_has_room(context, size))
 				return true;
 		} while (host->wait_for_reader(host->owner));
 	}

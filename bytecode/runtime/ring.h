@@ -11,6 +11,20 @@
 /* False if the item must be dropped. */
 bool tvm_ring_make_room(struct tvm_context *context, u32 size);
 
+static inline bool tvm_ring_has_room(const struct tvm_context *context, u32 size)
+{
+	const struct tvm_ring *ring = &context->ring;
+
+	return ring->cursor + size - tvm_load_acquire(&ring->tail) <= ring->size &&
+	       !(context->pending & TVM_DROPPING);
+}
+
+static inline void tvm_ring_advance(struct tvm_context *context, u32 size)
+{
+	context->ring.cursor += size;
+	context->pending |= TVM_PRINTED;
+}
+
 /*
  * Room for an item of up to `size` bytes, at most the machine's largest item. NULL if this hit's
  * output is being dropped. Nothing is added until tvm_ring_add().
@@ -19,8 +33,7 @@ static inline struct tvm_item *tvm_ring_reserve(struct tvm_context *context, u32
 {
 	struct tvm_ring *ring = &context->ring;
 
-	if (unlikely(ring->cursor + size - tvm_load_acquire(&ring->tail) > ring->size ||
-		     context->pending & TVM_DROPPING) && !tvm_ring_make_room(context, size))
+	if (unlikely(!tvm_ring_has_room(context, size)) && !tvm_ring_make_room(context, size))
 		return NULL;
 	return (struct tvm_item *)(ring->data + (ring->cursor & (ring->size - 1)));
 }
@@ -35,8 +48,7 @@ static inline void tvm_ring_add(struct tvm_context *context, struct tvm_item *it
 	item->tag = tag;
 	if (unlikely(end > ring->size))
 		memcpy(ring->data, ring->data + ring->size, end - ring->size);
-	ring->cursor += size;
-	context->pending |= TVM_PRINTED;
+	tvm_ring_advance(context, size);
 }
 
 static inline u32 tvm_item_tag(enum tvm_item_kind kind, u32 index)

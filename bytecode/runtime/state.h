@@ -209,6 +209,8 @@ struct tvm_machine {
 	struct tvm_image image;
 	struct tvm_code *code;
 	struct tvm_routine *routines;
+	/* For each instruction of a function that the JIT compiled in pieces, its piece. */
+	tvm_run_fn **pieces;
 	struct tvm_site_state *sites;
 	union tvm_storage *globals;
 	char *constants;

@@ -13,13 +13,6 @@ static bool takes_text(const struct tvm_piece *piece)
 	return piece->conversion == 's' || piece->conversion == 'm' || piece->conversion == 'M';
 }
 
-/* A bare %d or %s, or no conversion at all. */
-static bool is_plain(const struct tvm_piece *piece)
-{
-	return !piece->flags && piece->width < 0 && piece->precision < 0 &&
-	       (!piece->conversion || piece->conversion == 'd' || piece->conversion == 's');
-}
-
 u64 tvm_template_size(struct tvm_bytes format)
 {
 	const char *at = format.data, *end = at + format.size;
@@ -77,12 +70,8 @@ void tvm_template_init(struct tvm_template *template, const struct tvm_image *im
 	while (at < end)
 		tvm_format_next(&at, end, &template->pieces[template->piece_count++]);
 	template->slots = (struct tvm_slot *)&template->pieces[template->piece_count];
-	template->plain = true;
-	template->text_size = image->strings[index].size;
-	for (i = 0; i < template->piece_count; i++) {
+	for (i = 0; i < template->piece_count; i++)
 		add_slots(template, &template->pieces[i], string_size);
-		template->plain &= is_plain(&template->pieces[i]);
-	}
 }
 
 bool tvm_template_unpack(const struct tvm_template *template, const struct tvm_item *item,
@@ -162,7 +151,7 @@ void tvm_template_draw(const struct tvm_template *template, const void *const *a
 	const struct tvm_piece *piece = template->pieces, *end = piece + template->piece_count;
 
 	for (; piece < end && !sink->cut; piece++) {
-		bool plain = is_plain(piece);
+		bool plain = tvm_is_bare(piece);
 
 		put_plain(sink, piece->text, piece->text_size);
 		if (!piece->conversion)

@@ -28,13 +28,16 @@ struct tvm_template {
 	u32 item_size;
 	u32 slot_count;
 	u32 piece_count;
-	u32 text_size;
 	bool reads_memory;
-	/* It has no conversions but bare %d and %s. */
-	bool plain;
 	struct tvm_slot *slots;
 	struct tvm_piece pieces[];
 };
+
+/* With no flags, width or precision. */
+static inline bool tvm_is_bare(const struct tvm_piece *piece)
+{
+	return !piece->flags && piece->width < 0 && piece->precision < 0;
+}
 
 /* The memory for a format's template; 0 if the format is not valid. */
 u64 tvm_template_size(struct tvm_bytes format);

@@ -71,7 +71,8 @@ static inline void tvm_text_seal_name(struct tvm_text *text)
 	tvm_text_seal(text, size);
 }
 
-static inline void tvm_text_copy(struct tvm_text *to, const struct tvm_text *from)
+/* Returns how many words it copied. */
+static inline u32 tvm_text_copy(struct tvm_text *to, const struct tvm_text *from)
 {
 	u32 words = tvm_text_words(from);
 	const u64 *source = (const u64 *)from;
@@ -82,6 +83,7 @@ static inline void tvm_text_copy(struct tvm_text *to, const struct tvm_text *fro
 	target[1] = source[1];
 	for (i = 2; i < words; i++)
 		target[i] = source[i];
+	return words;
 }
 
 static inline bool tvm_text_equal(const struct tvm_text *a, const struct tvm_text *b)

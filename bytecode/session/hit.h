@@ -22,11 +22,13 @@ static __always_inline enum tvm_outcome tvm_run(struct tvm_context *context,
 
 	context->budget = probe->first_slice;
 	outcome = READ_ONCE(probe->run)(context, probe->code);
-	if (outcome || context->pending & ~TVM_HOLDS_WORD) {
-		tvm_finish(context, outcome);
-	} else if (context->pending) {
+	if (likely(!(outcome | context->pending)))
+		return TVM_OK;
+	if (likely(!outcome && context->pending == TVM_HOLDS_WORD)) {
 		tvm_unlock_word(context->held);
 		context->pending = 0;
+	} else {
+		tvm_finish(context, outcome);
 	}
 	return outcome;
 }
@@ -45,7 +47,8 @@ static __always_inline bool tvm_hit(const struct tvm_probe *probe, u32 cpu, void
 		return false;
 	context->probe = probe;
 	context->registers = registers;
-	context->entry = entry;
+	if (!__builtin_constant_p(!entry) || entry)
+		context->entry = entry;
 	if (event)
 		context->event = event;
 	if (unlikely(!--context->countdown))

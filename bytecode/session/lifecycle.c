@@ -8,7 +8,6 @@ static void run_alone(struct tvm_machine *machine, u32 site)
 
 	context->probe = &machine->sites[site].handler;
 	context->registers = NULL;
-	context->entry = NULL;
 	context->pending = TVM_RUNS_ALONE;
 	context->countdown--;
 	tvm_run_timed(context);

@@ -25,6 +25,7 @@ void tapvm_session_destroy(struct tapvm_session *session)
 		tapvm_probes_release(&session->probes);
 	}
 	tapvm_transport_release(&session->transport);
+	tapvm_jit_release(&session->jit);
 	tvm_machine_destroy(session->machine);
 	kfree(session);
 }
@@ -52,7 +53,9 @@ static int load(struct tapvm_session *session, struct tapvm_load *request, const
 	request->parameters.target_pid = global_pid(request->parameters.target_pid);
 	machine = tvm_machine_create(file, request->size, &request->parameters, &session->host,
 				     &request->refusal);
-	if (!machine || !tapvm_probes_init(&session->probes, machine, &request->refusal)) {
+	if (!machine || !tapvm_jit_compile(&session->jit, machine, &request->refusal) ||
+	    !tapvm_probes_init(&session->probes, machine, &request->refusal)) {
+		tapvm_jit_release(&session->jit);
 		tvm_machine_destroy(machine);
 		return -ENOEXEC;
 	}

@@ -4,6 +4,7 @@
 #define TAPVM_SESSION_H
 
 #include "kvm-module/device/transport.h"
+#include "kvm-module/jit/jit.h"
 #include "kvm-module/probes/probes.h"
 #include "kvm-module/tapvm.h"
 
@@ -14,6 +15,7 @@ struct tapvm_session {
 	struct tvm_host host;
 	struct tapvm_transport transport;
 	struct tapvm_probes probes;
+	struct tapvm_jit jit;
 	/* Set once; see tapvm_session_machine(). */
 	struct tvm_machine *machine;
 };
