@@ -58,6 +58,7 @@ class Optimizer {
     for (const std::uint32_t function : graph_.bottom_up()) {
       improve(module_.functions[function], 0);
     }
+    for (Function& function : module_.functions) compute_in_place(function);
   }
 
  private:

@@ -19,4 +19,7 @@ bool remove_dead_code(Function& function);
 
 bool merge_prints(Function& function, StringPool& strings);
 
+// In `x = a ^ (x >> 3)`, has the shift write to x, which saves a two-operand machine its moves.
+void compute_in_place(Function& function);
+
 }  // namespace tapvm::ir
