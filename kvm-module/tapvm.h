@@ -31,8 +31,17 @@ struct tapvm_version {
 	u32 format;		/* the newest .tvm format that the module reads */
 	u64 probe_kinds;	/* bit N is set if this kernel has enum tvm_probe_kind N */
 	char release[16];	/* of tapvm */
-	u32 reserved[8];
+	u64 runtime;		/* what a native module must have been compiled against */
+	u32 reserved[6];
 };
+
+/*
+ * A native module is loaded with the parameter session=DESCRIPTOR, after LOAD, and takes over
+ * handlers at once. It is built under one name; a loader may put other digits in it.
+ */
+#define TAPVM_NATIVE_PREFIX	"tapvm_native_"
+#define TAPVM_NATIVE_NAME	TAPVM_NATIVE_PREFIX "00000000"
+#define TAPVM_MAX_NATIVE_MODULES 8
 
 struct tapvm_load {
 	u64 file;		/* address */

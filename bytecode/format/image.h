@@ -194,6 +194,8 @@ struct tvm_image {
 	struct tvm_table *tables;
 	struct tvm_setting *settings;
 	struct tvm_location *locations;
+	/* For the loader: at most one, a .ko file. */
+	struct tvm_bytes *native_modules;
 	u32 string_count;
 	u32 global_count;
 	u32 function_count;
@@ -205,6 +207,7 @@ struct tvm_image {
 	u32 table_count;
 	u32 setting_count;
 	u32 location_count;
+	u32 native_module_count;
 };
 
 /*

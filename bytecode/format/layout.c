@@ -81,4 +81,5 @@ const struct tvm_section tvm_sections[TVM_SECTION_COUNT] = {
 		FIELD(U32, location, token),
 		FIELD(U32, location, flags),
 	} },
+	{ SECTION(70, bytes, native_modules, native_module_count), { { TVM_FIELD_BYTES, 0 } } },
 };

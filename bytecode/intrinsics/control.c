@@ -29,21 +29,22 @@ TVM_DEFINE_INTRINSIC(caught)
 	return TVM_OK;
 }
 
-static enum tvm_outcome send_text(struct tvm_context *context, u32 tag, const struct tvm_text *text)
+enum tvm_outcome tvm_send_text(struct tvm_context *context, enum tvm_item_kind kind, u32 index,
+			       const struct tvm_text *text)
 {
 	u32 size = sizeof(struct tvm_item) + tvm_text_words(text) * 8;
 	struct tvm_item *item = tvm_ring_reserve(context, size);
 
 	if (item) {
 		tvm_text_copy((struct tvm_text *)(item + 1), text);
-		tvm_ring_add(context, item, tag, size);
+		tvm_ring_add(context, item, tvm_item_tag(kind, index), size);
 	}
 	return TVM_OK;
 }
 
 TVM_DEFINE_INTRINSIC(warn)
 {
-	return send_text(context, tvm_item_tag(TVM_ITEM_WARNING, 0), tvm_text_argument(context, 0));
+	return tvm_send_text(context, TVM_ITEM_WARNING, 0, tvm_text_argument(context, 0));
 }
 
 TVM_DEFINE_INTRINSIC(command)
@@ -52,6 +53,5 @@ TVM_DEFINE_INTRINSIC(command)
 
 	if (command >= TVM_COMMANDS)
 		return tvm_fail(context, "the loader has no command %lld", (long long)command);
-	return send_text(context, tvm_item_tag(TVM_ITEM_COMMAND, command),
-			 tvm_text_argument(context, 1));
+	return tvm_send_text(context, TVM_ITEM_COMMAND, command, tvm_text_argument(context, 1));
 }

@@ -37,6 +37,9 @@ TVM_BEGIN_C
 /* A call of an intrinsic with no TVM_FX_ACTS may be dropped when its result is unused. */
 #define TVM_FX_ACTS	0x01
 #define TVM_FX_FAILS	0x02
+/* Allowed only in guru mode. */
+#define TVM_FX_GURU	0x04
+#define TVM_FX_DANGEROUS (TVM_FX_ACTS | TVM_FX_FAILS | TVM_FX_GURU)
 
 /* What a kind of site offers, and what a function needs. */
 #define TVM_CONTEXT_REGISTERS	0x01

@@ -31,6 +31,8 @@ struct tvm_refusal {
 #define TVM_RUN_TIMING		0x1
 /* Run handlers for the loader's own system calls too. */
 #define TVM_RUN_TRACE_LOADER	0x2
+/* Allow the intrinsics that change the traced machine, and embedded C. */
+#define TVM_RUN_GURU		0x4
 
 enum tvm_engine {
 	TVM_ENGINE_AUTO,
@@ -133,7 +135,9 @@ struct tvm_site_report {
 	/* The enum tvm_engine that now runs the handler, and the entry handler if there is one. */
 	u32 engine;
 	u32 entry_engine;
-	u64 reserved[2];
+	/* From the hits that are timed in any case, so it needs no TVM_RUN_TIMING. */
+	u64 estimated_hits;
+	u64 reserved[1];
 };
 
 /*
@@ -156,6 +160,7 @@ enum tvm_item_kind {
 	TVM_ITEM_HISTOGRAM,	/* the bucket counts of global `index` */
 	TVM_ITEM_WARNING,	/* one text */
 	TVM_ITEM_COMMAND,	/* one text, for the enum tvm_command `index` */
+	TVM_ITEM_TEXT,		/* one text, to print as it is */
 };
 
 enum tvm_command {

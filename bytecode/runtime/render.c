@@ -86,13 +86,16 @@ static bool render_histogram(const struct tvm_image *image, const struct tvm_ite
 	return true;
 }
 
-static bool pass_on(struct tvm_renderer *renderer, const struct tvm_item *item, u32 kind, u32 index)
+static bool pass_on(struct tvm_renderer *renderer, const struct tvm_item *item, u32 kind, u32 index,
+		    struct tvm_sink *sink)
 {
 	const struct tvm_text *text = (const struct tvm_text *)(item + 1);
 
 	if (item->size == sizeof(*item) || item->size / 8 - 1 != tvm_text_words(text))
 		return false;
-	if (kind == TVM_ITEM_WARNING)
+	if (kind == TVM_ITEM_TEXT)
+		tvm_sink_write(sink, text->bytes, text->size);
+	else if (kind == TVM_ITEM_WARNING)
 		renderer->warn(renderer->owner, text->bytes, text->size);
 	else if (kind != TVM_ITEM_COMMAND || index >= TVM_COMMANDS)
 		return false;
@@ -111,7 +114,7 @@ static noinline bool render_in_general(struct tvm_renderer *renderer, const stru
 		return render_print(renderer, item, index, sink);
 	if (kind == TVM_ITEM_HISTOGRAM)
 		return render_histogram(renderer->image, item, index, sink);
-	return pass_on(renderer, item, kind, index);
+	return pass_on(renderer, item, kind, index, sink);
 }
 
 static bool render_item(struct tvm_renderer *renderer, const struct tvm_item *item,

@@ -25,6 +25,7 @@ enum tvm_outcome {
 
 struct tvm_code;
 struct tvm_array;
+struct tvm_embedded;
 struct tvm_routine;
 struct tvm_context;
 
@@ -180,6 +181,17 @@ struct tvm_tally {
 	u32 high;
 };
 
+static inline void tvm_tally_add(struct tvm_tally *tally, u32 count)
+{
+	if (tvm_fetch_add(&tally->low, count) + count < count)
+		tvm_fetch_add(&tally->high, 1);
+}
+
+static inline u64 tvm_tally_read(const struct tvm_tally *tally)
+{
+	return (u64)READ_ONCE(tally->high) << 32 | READ_ONCE(tally->low);
+}
+
 struct tvm_site_state {
 	struct tvm_probe handler;
 	/* Its code is NULL if the site has none. */
@@ -187,6 +199,7 @@ struct tvm_site_state {
 	/* Where the host keeps the probed address, for sites that have one. */
 	void **address;
 	struct tvm_tally skipped[TVM_SKIP_CAUSES];
+	struct tvm_tally estimated_hits;
 };
 
 struct tvm_queued_error {
@@ -216,6 +229,11 @@ struct tvm_machine {
 	char *constants;
 	/* Set by the host; 0 for one that is not known now. */
 	unsigned long *addresses;
+	/* tvm_image_digest(), from before the instructions were dropped. */
+	u64 digest;
+	/* The script's C, once a native module has brought it, and each CPU's memory for it. */
+	const struct tvm_embedded *embedded;
+	char *embedded_areas;
 
 	/* What each context must have room for. */
 	u64 stack_size;

@@ -56,10 +56,7 @@ void tvm_machine_input(struct tvm_machine *machine, u32 site, const char *text, 
 
 void tvm_machine_skip(struct tvm_machine *machine, u32 site, enum tvm_skip_cause cause, u32 count)
 {
-	struct tvm_tally *tally = &machine->sites[site].skipped[cause];
-
-	if (tvm_fetch_add(&tally->low, count) + count < count)
-		tvm_fetch_add(&tally->high, 1);
+	tvm_tally_add(&machine->sites[site].skipped[cause], count);
 }
 
 /* Enough for both of the site's handlers. */

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Builds a machine from a file. Everything that a hit will need is allocated here. */
+#include "bytecode/format/digest.h"
 #include "bytecode/format/refusal.h"
 #include "bytecode/globals/globals.h"
 #include "bytecode/runtime/ring.h"
@@ -143,17 +144,25 @@ static bool create_context(struct tvm_machine *machine, u32 cpu, struct tvm_refu
 	return context->ring.data;
 }
 
+/* The intrinsic that an instruction calls, or -1. */
+static s64 intrinsic_of(const struct tvm_image *image, const struct tvm_instruction *instruction)
+{
+	if (instruction->opcode < TVM_INTR || instruction->opcode > TVM_INTR_S)
+		return -1;
+	return tvm_operands(image, instruction)[instruction->opcode != TVM_INTR].value;
+}
+
 static bool can_print(const struct tvm_image *image)
 {
 	u32 i;
 
 	for (i = 0; i < image->instruction_count; i++) {
 		const struct tvm_instruction *instruction = &image->instructions[i];
-		s64 intrinsic = instruction->opcode == TVM_INTR ?
-					tvm_operands(image, instruction)->value : -1;
+		s64 intrinsic = intrinsic_of(image, instruction);
 
 		if (instruction->opcode == TVM_PRINT || instruction->opcode == TVM_HPRINT ||
-		    intrinsic == TVM_INTRINSIC_warn || intrinsic == TVM_INTRINSIC_command)
+		    intrinsic == TVM_INTRINSIC_warn || intrinsic == TVM_INTRINSIC_command ||
+		    intrinsic == TVM_INTRINSIC_c_run || intrinsic == TVM_INTRINSIC_c_run_string)
 			return true;
 	}
 	return false;
@@ -174,6 +183,25 @@ static bool create_contexts(struct tvm_machine *machine, struct tvm_refusal *ref
 	return true;
 }
 
+static bool check_guru_mode(const struct tvm_machine *machine, struct tvm_refusal *refusal)
+{
+	const struct tvm_image *image = &machine->image;
+	u32 i;
+
+	for (i = 0; i < image->instruction_count && !(machine->parameters.flags & TVM_RUN_GURU); i++) {
+		s64 intrinsic = intrinsic_of(image, &image->instructions[i]);
+
+		if (intrinsic < 0 || !(tvm_intrinsics[intrinsic].flags & TVM_FX_GURU))
+			continue;
+		tvm_refuse(refusal, TVM_RULE_GURU, "it calls %s, which needs guru mode",
+			   tvm_intrinsics[intrinsic].name);
+		refusal->instruction = i;
+		refusal->offset = image->instructions[i].file_offset;
+		return false;
+	}
+	return true;
+}
+
 static bool read_program(struct tvm_machine *machine, const void *file, size_t size,
 			 struct tvm_refusal *refusal)
 {
@@ -181,8 +209,9 @@ static bool read_program(struct tvm_machine *machine, const void *file, size_t s
 	void *copy = tvm_allocate(machine, size, "the program", refusal);
 
 	if (!copy || !tvm_image_read(image, memcpy(copy, file, size), size, refusal) ||
-	    !tvm_verify(image, refusal))
+	    !tvm_verify(image, refusal) || !check_guru_mode(machine, refusal))
 		return false;
+	machine->digest = tvm_image_digest(image);
 	machine->addresses = tvm_allocate(machine, image->address_count * sizeof(long), "addresses",
 					  refusal);
 	return machine->addresses;

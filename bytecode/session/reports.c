@@ -7,8 +7,7 @@ static void add_skips(const struct tvm_site_state *site, u64 *skipped)
 	u32 cause;
 
 	for (cause = 0; cause < TVM_SKIP_CAUSES; cause++)
-		skipped[cause] += (u64)READ_ONCE(site->skipped[cause].high) << 32 |
-				  READ_ONCE(site->skipped[cause].low);
+		skipped[cause] += tvm_tally_read(&site->skipped[cause]);
 }
 
 void tvm_machine_status(const struct tvm_machine *machine, struct tvm_status *status)
@@ -42,6 +41,7 @@ void tvm_machine_site_report(const struct tvm_machine *machine, u32 site,
 	if (declared->entry_handler)
 		report->entry_engine =
 			READ_ONCE(machine->routines[declared->entry_handler - 1].engine);
+	report->estimated_hits = tvm_tally_read(&machine->sites[site].estimated_hits);
 	add_skips(&machine->sites[site], report->skipped);
 	for (cpu = 0; cpu < machine->host.cpus && machine->contexts[cpu]->timings; cpu++) {
 		const struct tvm_timing *timing = &machine->contexts[cpu]->timings[site];
@@ -50,6 +50,7 @@ void tvm_machine_site_report(const struct tvm_machine *machine, u32 site,
 			report->min_ns = timing->min_ns;
 		report->max_ns = max_t(u64, report->max_ns, timing->max_ns);
 		report->hits += timing->hits;
+		report->estimated_hits += timing->hits;
 		report->total_ns += timing->total_ns;
 	}
 }

@@ -63,6 +63,8 @@ enum tvm_outcome tvm_run_timed(struct tvm_context *context)
 	elapsed_ns = max_t(s64, tvm_port_local_ns() - start_ns, 0);
 	if (!alone)
 		watch_load(context, elapsed_ns * stands_for, start_ns + elapsed_ns);
+	if (!timing)
+		tvm_tally_add(&context->machine->sites[probe->site].estimated_hits, stands_for);
 	/* The entry half of a return probe costs time, but is not a hit of its own. */
 	if (timing && probe == &context->machine->sites[probe->site].handler)
 		record(timing, elapsed_ns);

@@ -98,6 +98,7 @@ std::vector<std::uint8_t> emit(const Program& program, const SourceManager& sour
   add_code(image, program, module, graph, sources, options);
   add_locations(image, sources);
   add_target_settings(image, target);
+  for (const auto& [key, value] : options.settings) add_setting(image, key, value);
   // Inlining must not make a recursion run out sooner.
   add_setting(image, "nesting",
               std::to_string(graph.recursive() ? nesting_as_written : graph.depth()));

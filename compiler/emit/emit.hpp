@@ -4,6 +4,8 @@
 // The back end as the driver sees it: a typed program in, a verified .tvm file out.
 
 #include <cstdint>
+#include <string>
+#include <utility>
 #include <vector>
 
 #include "compiler/diagnostics/source.hpp"
@@ -17,6 +19,7 @@ namespace tapvm {
 
 struct EmitOptions {
   bool optimize = true;
+  std::vector<std::pair<std::string, std::string>> settings{};  // More to store in the file.
 };
 
 // Throws CompileError. Asks the target nothing unless the program depends on its kernel.

@@ -24,6 +24,8 @@ struct Accessor {
   Location location;
 };
 
+struct Assignment;
+
 // A whole chain such as `&@cast(p, "file")->f_path->dentry` or `$argv[1]$`. The expressions inside
 // it are already expanded; the replacement must evaluate each just once (see Temporaries).
 struct TargetExpression {
@@ -41,7 +43,8 @@ struct TargetExpression {
   Expr base;
   std::vector<Accessor> path;
   bool address_of = false;
-  unsigned pretty = 0;  // How many `$` follow.
+  unsigned pretty = 0;               // How many `$` follow.
+  Assignment* assignment = nullptr;  // Set while TargetScope::store() has it expanded.
   Location location;
 };
 
@@ -61,6 +64,14 @@ struct Wanted {
   bool is_empty() const { return !all && names.empty(); }
 };
 
+// What is to be stored in a place. Whoever turns it into code says so.
+struct Assignment {
+  Op op;
+  Expr value;
+  Temporaries& temporaries;
+  bool is_done = false;
+};
+
 // Gives target expressions their meaning at one site, or outside any.
 class TargetScope {
  public:
@@ -71,10 +82,8 @@ class TargetScope {
   virtual Expr expand(const TargetExpression& expression, Temporaries& temporaries) const = 0;
 
   // Likewise for `place op= value`, where `op` is kNone for a plain `=`. It yields the new value.
-  virtual Expr store(const TargetExpression& /*place*/, Op /*op*/, Expr /*value*/,
-                     Temporaries& /*temporaries*/) const {
-    throw CompileError("writing to the traced program's memory is not supported yet");
-  }
+  virtual Expr store(const TargetExpression& place, Op op, Expr value,
+                     Temporaries& temporaries) const;
 
   // What to use inside @entry(); null unless this is the scope of a return probe.
   virtual std::shared_ptr<const TargetScope> at_entry() const { return nullptr; }

@@ -84,6 +84,9 @@ Program Editor::finish() {
   image.sites = sites_.data();
   image.settings = settings_.data();
   image.setting_count = static_cast<u32>(settings_.size());
+  tvm_bytes module{native_module_.data(), static_cast<u32>(native_module_.size())};
+  image.native_modules = &module;
+  image.native_module_count = native_module_.empty() ? 0 : 1;
 
   std::string bytes(tvm_image_write(&image, nullptr, 0), '\0');
   tvm_image_write(&image, bytes.data(), bytes.size());

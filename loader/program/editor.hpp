@@ -18,6 +18,8 @@ class Editor {
   // Takes "NAME=VALUE". Throws unless NAME is a scalar global and VALUE suits it.
   void set_global(std::string_view assignment);
   void store(const Settings& settings);
+  // A .ko file, which must outlive the editor, or "" for none.
+  void set_native_module(std::string_view module) { native_module_ = module; }
   // For the return probes that do not give .maxactive themselves.
   void set_default_maxactive(u32 calls);
   // For the procfs files that give no .maxsize, and for smaller ones that must be read whole.
@@ -35,6 +37,7 @@ class Editor {
   std::vector<tvm_global> globals_;
   std::vector<tvm_site> sites_;
   std::vector<tvm_setting> settings_;
+  std::string_view native_module_ = program_.native_module();
 };
 
 }  // namespace tapvm::loader

@@ -25,6 +25,8 @@ const char* cure_for(u32 rule) {
       return "the file is damaged: copy it again, or compile the script again";
     case TVM_RULE_MEMORY:
       return "lower -DMAXMAPENTRIES, -DMAXSTRINGLEN, -DMAXNESTING, -s or the declared array sizes";
+    case TVM_RULE_GURU:
+      return "compile the script with -g, if you trust it";
     case TVM_RULE_UNSUPPORTED:
       return "this kernel, or this build of the module, lacks that kind of probe";
     default:
@@ -59,6 +61,11 @@ Settings Program::settings() const {
     settings[std::string(text(entry.key))] = text(entry.value);
   }
   return settings;
+}
+
+std::string_view Program::native_module() const {
+  if (image().native_module_count == 0) return {};
+  return {image().native_modules->data, image().native_modules->size};
 }
 
 std::string_view Program::text(u32 index) const {

@@ -33,6 +33,8 @@ class Program {
   const tvm_image& image() const { return file_->image; }
   std::span<const tvm_site> sites() const { return {image().sites, image().site_count}; }
   Settings settings() const;
+  // The .ko file that it carries, or "".
+  std::string_view native_module() const;
 
   // Empty if there is no such string.
   std::string_view text(u32 index) const;

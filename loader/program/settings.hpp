@@ -20,6 +20,7 @@ inline constexpr char kNesting[] = "nesting";
 inline constexpr char kDefinePrefix[] = "D:";
 inline constexpr char kBufferMegabytes[] = "option:buffer-megabytes";
 inline constexpr char kBulk[] = "option:bulk";
+inline constexpr char kGuru[] = "option:guru";
 inline constexpr char kSuppressErrors[] = "option:suppress-handler-errors";
 inline constexpr char kSuppressTimeLimits[] = "option:suppress-time-limits";
 inline constexpr char kTimeoutMilliseconds[] = "option:timeout-ms";

@@ -276,8 +276,8 @@ TEST(Verifier, RefusesEachFaultByItsRule) {
 }
 
 TEST(Verifier, RefusesDamagedFilesAndCoversEveryRule) {
-  // The next test has the one rule that is not about the file.
-  std::set<int> covered{TVM_RULE_UNSUPPORTED};
+  // The next tests have the rules that are not about the file.
+  std::set<int> covered{TVM_RULE_UNSUPPORTED, TVM_RULE_GURU};
   for (const auto& [rule, file] : file_faults()) {
     const Image image(file);
     EXPECT_FALSE(image.accepted());

@@ -1,0 +1,70 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The port's part of guru mode. */
+#include <linux/delay.h>
+#include <linux/sched/signal.h>
+#include <linux/uaccess.h>
+
+#include "bytecode/intrinsics/guru.h"
+
+/* The kernel does not export copy_to_kernel_nofault(). */
+static bool write_kernel(const char *from, char *to, u32 size)
+{
+	u64 word = 0;
+	u32 i;
+
+	pagefault_disable();
+	if (size > sizeof(word) || !is_power_of_2(size) || !IS_ALIGNED((unsigned long)to, size)) {
+		for (i = 0; i < size; i++)
+			__put_kernel_nofault((u8 *)&to[i], (const u8 *)&from[i], u8, fault);
+	} else {
+		memcpy(&word, from, size);
+		if (size == 8)
+			__put_kernel_nofault((u64 *)to, &word, u64, fault);
+		else if (size == 4)
+			__put_kernel_nofault((u32 *)to, &word, u32, fault);
+		else if (size == 2)
+			__put_kernel_nofault((u16 *)to, &word, u16, fault);
+		else
+			__put_kernel_nofault((u8 *)to, &word, u8, fault);
+	}
+	pagefault_enable();
+	return true;
+fault:
+	pagefault_enable();
+	return false;
+}
+
+bool tvm_port_write(const void *from, s64 address, u32 size, bool user)
+{
+	unsigned long to = address;
+	char block[TVM_READ_BLOCK];
+
+	/* What may not be read, such as a device's registers, may not be written. */
+	if (!tvm_port_read(block, address, size, user))
+		return false;
+	memcpy(block, from, size);
+	if (user)
+		return !copy_to_user_nofault((void __user *)to, block, size);
+	return write_kernel(block, (char *)to, size);
+}
+
+int tvm_port_act(enum tvm_deed deed, int number, const char *text)
+{
+	switch (deed) {
+	case TVM_DEED_DELAY:
+		udelay(number);
+		break;
+	case TVM_DEED_SIGNAL:
+		return send_sig(number, current, 1);
+	case TVM_DEED_LOG:
+		/* The level is taken from the start of the formatted text. */
+		_printk(KERN_SOH "%d%s%s\n", number, printk_get_level(text) ? " " : "", text);
+		break;
+	case TVM_DEED_DUMP_STACK:
+		dump_stack();
+		break;
+	case TVM_DEED_PANIC:
+		panic("%s", text);
+	}
+	return 0;
+}
