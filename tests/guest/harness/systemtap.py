@@ -6,11 +6,11 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from . import cache, debian
-from .cpio import Archive
+from . import cache
 from .guest import Guest
 from .host import install, run
 from .kernels import kernel_of
+from .packaged import add_packaged
 from .product import MODULE_PACKAGES
 from .targets import Target
 
@@ -55,21 +55,8 @@ def build_module(target: Target, script: str | bytes, options: Sequence[str] = (
 
 def add_staprun(guest: Guest) -> None:
     """Puts `staprun` on the guest's PATH. A workstation has it already, from the host."""
-    if guest.target.workstation:
-        return
-    root = debian.unpacked(guest.target.architecture.debian, DEVICE_PACKAGES)
-    archive = Archive()
-    archive.copy("/usr/bin/staprun", root / "usr/bin/staprun")
-    helper = next(root.glob("usr/**/systemtap/stapio"))
-    archive.copy(f"/{helper.relative_to(root)}", helper)
-    pending, added = [root / "usr/bin/staprun", helper], set()
-    while pending:
-        for name in re.findall(r"NEEDED\s+(\S+)", run("objdump", "-p", pending.pop())):
-            if name not in added:
-                added.add(name)
-                pending.append(next(root.glob(f"**/*-linux-*/{name}")))
-                archive.copy(f"/usr/lib/{name}", pending[-1])
-    guest.unpack(archive)
+    if not guest.target.workstation:
+        add_packaged(guest, DEVICE_PACKAGES, ["usr/bin/staprun", "usr/**/systemtap/stapio"])
 
 
 def _runtime() -> Path:
