@@ -4,7 +4,7 @@
 import argparse
 from collections.abc import Collection
 
-from bench import profile, startup
+from bench import profile, startup, syscalls
 from bench.hits import STUDY, HitCosts
 from bench.tracers import ENGINES, TRACERS
 from bench.workload import WORKLOADS
@@ -51,6 +51,7 @@ def main() -> int:
             startup.report_host(with_peer="systemtap" in tracers)
         if "n800" in targets:
             startup.report_device()
+            syscalls.report_device()
     return int(failures > 0)
 
 
