@@ -12,6 +12,7 @@
 #include "compiler/driver/deep_stack.hpp"
 #include "compiler/emit/emit.hpp"
 #include "compiler/library/include_path.hpp"
+#include "compiler/probes/points/absolute_provider.hpp"
 #include "compiler/probes/providers.hpp"
 #include "compiler/probes/syscalls/provider.hpp"
 #include "compiler/sema/elaborate.hpp"
@@ -68,6 +69,7 @@ class Compilation {
     parse();
     if (options_.goal == Goal::kParse) return print_scripts();
     add_basic_providers(providers_);
+    providers_.probes.push_back(probes::make_absolute_provider(target_, options_.guru));
     add_kernel_providers(providers_, target_);
     library_.add_alias_family(probes::make_syscall_aliases(target_));
     if (options_.goal == Goal::kElaborate || options_.goal == Goal::kBytecode) return translate();

@@ -42,7 +42,8 @@ def count(name: str, command: Sequence[str], directory: str) -> Counts:
 
 
 def unit_tests() -> list[Counts]:
-    install(["pahole", *ARMEL.toolchain])  # They compile fixtures with known debug information.
+    # They compile, compress and serve fixtures with known debug information.
+    install(["libdebuginfod1", "pahole", "xz-utils", "zstd", *ARMEL.toolchain])
     build = product.host_build("all")
     counts = []
     for test in json.loads(run("ctest", "--test-dir", build, "--show-only=json-v1"))["tests"]:

@@ -89,6 +89,9 @@ std::vector<ResolvedSite> SiteList::finish(Diagnostics& warnings) && {
 
 std::string suggest_function(target::Object& object, const std::string& name) {
   if (target::is_pattern(name)) return {};
+  if (name.starts_with("sys_") && !object.symbols(fmt::format("__*_{}", name)).empty()) {
+    return fmt::format("this kernel wraps its system calls; probe syscall.{}", name.substr(4));
+  }
   std::set<std::string> close;
   for (const target::Symbol& symbol : object.symbols("*")) {
     const std::string bare = symbol.name.substr(0, symbol.name.find('.'));
