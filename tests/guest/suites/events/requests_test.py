@@ -10,7 +10,8 @@ from .base import EventCase
 # Every byte that a string can hold, then good, overlong, surrogate and unfinished UTF-8.
 TRACED = (bytes(range(1, 128)), bytes(range(128, 256)), "é€😀".encode(),
           b"\xc0\xaf\xed\xa0\x80\xf0\x9f", b'"} 1\nevil{a="', b"\\")
-SAMPLE = re.compile(r'([a-zA-Z_:][\w:]*)\{((?:[a-zA-Z_]\w*="(?:[^"\\\n]|\\["\\n])*",?)+)\} ([\d.]+)')
+SAMPLE = re.compile(
+    r'([a-zA-Z_:][\w:]*)\{((?:[a-zA-Z_]\w*="(?:[^"\\\n]|\\["\\n])*",?)+)\} ([\d.]+)')
 
 
 def literal(data):
@@ -141,13 +142,14 @@ class Metrics(EventCase):
 
     def dump(self, fill):
         """Array `a`, as Prometheus samples and as JSON rows."""
+        copy = "cat $P/__prometheus > prometheus; cat $P/data.json > json"
         self.output(self.during(fill + """
             probe prometheus { @prometheus_dump_array1(a, "m", "k") }
             probe json_data {
               @json_output_data_start
               foreach (k in a) @json_output_array_numeric_value("rows", k, "n", a[k])
               @json_output_data_end
-            }""", "cat $P/__prometheus > prometheus; cat $P/data.json > json", "-DMAXSTRINGLEN=132"))
+            }""", copy, "-DMAXSTRINGLEN=132"))
         self.addCleanup(self.guest.check, "rm prometheus json")
         return (self.samples(self.guest.read("prometheus").decode()),
                 json.loads(self.guest.read("json").decode())["rows"])
@@ -174,5 +176,6 @@ class Loader(EventCase):
             probe input.char { if (char == "!") system("echo ran; kill " . sprint(stp_pid())) }
             probe input.char { printf("[%s]", char) }"""
         result = self.guest.run(f"tapvm -e {shlex.quote(script)}", stdin=b"ab\n!")
-        self.assertEqual(self.output(result).replace("ran\n", "", 1), "[a][b]line ab\\n[\n][!]line !")
+        self.assertEqual(self.output(result).replace("ran\n", "", 1),
+                         "[a][b]line ab\\n[\n][!]line !")
         self.assertIn("ran\n", result.out)
