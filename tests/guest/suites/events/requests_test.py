@@ -171,11 +171,9 @@ class Metrics(EventCase):
 
 class Loader(EventCase):
     def test_input_and_commands(self):
-        script = r"""
-            probe input.line { printf("line %s", text_str(line)) }
-            probe input.char { if (char == "!") system("echo ran; kill " . sprint(stp_pid())) }
+        script = """
+            probe input.line { printf("<%s>", line) }
+            probe input.line { if (line == "!") system("echo ran; kill " . sprint(stp_pid())) }
             probe input.char { printf("[%s]", char) }"""
         result = self.guest.run(f"tapvm -e {shlex.quote(script)}", stdin=b"ab\n!")
-        self.assertEqual(self.output(result).replace("ran\n", "", 1),
-                         "[a][b]line ab\\n[\n][!]line !")
-        self.assertIn("ran\n", result.out)
+        self.assertEqual(self.output(result), "[a][b]<ab\n>[\n][!]<!>ran\n")
