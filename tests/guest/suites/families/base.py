@@ -7,21 +7,26 @@ import tempfile
 from pathlib import Path
 
 from tests.guest.harness import product
-from tests.guest.harness.fixtures import build_module
+from tests.guest.harness.fixtures import build_module, build_program
 from tests.guest.harness.guest import Guest, Result
 from tests.guest.harness.kernels import kernel_of
 from tests.guest.harness.suite import GuestCase
 
 HERE = Path(__file__).parent
+MACROS = """
+    @define known %( (execname() == "known") %)
+    @define in_hex(value) %( sprintf("%x", @value) %)
+"""
 
 
 class FamilyCase(GuestCase):
-    """The guest has `known_events.ko`; in a script, KNOWN stands for that module."""
+    """The guest has `./known` and `known_events.ko`; in a script, KNOWN stands for that module."""
 
     @classmethod
     def prepare(cls, guest: Guest) -> None:
         if guest.run("test -e known_events.ko").status != 0:
             guest.put(build_module(guest.target, HERE / "events"))
+            guest.put(build_program(guest.target, HERE / "known.c"))
 
     @property
     def is_device(self) -> bool:
@@ -44,3 +49,7 @@ class FamilyCase(GuestCase):
             self.guest.write("family.tvm", (Path(directory) / "family.tvm").read_bytes())
         shell = shlex.quote("sh -c " + shlex.quote(command))
         return self.output(self.guest.run(f"tapvm-run -c {shell} family.tvm")).splitlines()
+
+    def expect(self, script: str, command: str, *lines: str) -> None:
+        """Each of `lines` is printed, and nothing else. Their order and repeats do not count."""
+        self.assertEqual(sorted(set(self.trace(MACROS + script, command))), sorted(lines))

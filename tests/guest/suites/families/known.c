@@ -1,0 +1,187 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Causes known events: known SCENE [ARGUMENT...]. */
+#define _GNU_SOURCE
+#include <err.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#define PLACE ((char *)0x50000000)
+#define PAGE 4096
+
+static char **arguments;
+
+static void must(int succeeded, const char *what)
+{
+	if (!succeeded)
+		err(1, "%s", what);
+}
+
+static void handler(int number)
+{
+	(void)number;
+}
+
+static void signals(void)
+{
+	struct sigaction action = { .sa_handler = handler, .sa_flags = SA_RESTART };
+	struct sigevent event = { .sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGPWR };
+	const struct itimerspec soon = { .it_value.tv_nsec = 1000 };
+	sigset_t set, none;
+	timer_t timer;
+
+	sigaddset(&action.sa_mask, SIGHUP);
+	sigaddset(&action.sa_mask, 40);
+	sigaction(SIGUSR1, &action, NULL);
+	kill(getpid(), SIGUSR1);
+	syscall(SYS_tgkill, getpid(), getpid(), SIGWINCH);
+	syscall(SYS_tkill, getpid(), SIGURG);
+
+	sigemptyset(&none);
+	sigemptyset(&set);
+	sigaddset(&set, SIGPWR);
+	sigprocmask(SIG_BLOCK, &set, NULL);
+	must(!timer_create(CLOCK_MONOTONIC, &event, &timer), "timer_create");
+	timer_settime(timer, 0, &soon, NULL);
+	sigwaitinfo(&set, NULL);
+	sigpending(&none);
+}
+
+static void *thread(void *unused)
+{
+	prctl(PR_SET_NAME, "known-thread");
+	return unused;
+}
+
+static void processes(void)
+{
+	pthread_t other;
+	pid_t child;
+
+	pthread_create(&other, NULL, thread, NULL);
+	pthread_join(other, NULL);
+	child = fork();
+	if (!child) {
+		/* A probe cannot read constants that the child has yet to fault in. */
+		execl(strdup("/no/such"), strdup("such"), NULL);
+		execl(strdup("./known"), strdup("known"), strdup("fail"), NULL);
+	}
+	waitpid(child, NULL, 0);
+}
+
+static void fail(void)
+{
+	exit(3);
+}
+
+/* Sleeps at nice 5, on each CPU in turn. */
+static void naps(void)
+{
+	const long cpus = sysconf(_SC_NPROCESSORS_ONLN);
+	cpu_set_t set;
+
+	setpriority(PRIO_PROCESS, 0, 5);
+	prctl(PR_SET_NAME, "napper");
+	for (int cpu = 0; cpu < cpus; cpu++) {
+		CPU_ZERO(&set);
+		CPU_SET(cpu, &set);
+		sched_setaffinity(0, sizeof(set), &set);
+		usleep(50000);
+	}
+}
+
+static void memory(void)
+{
+	volatile char *pages = mmap(PLACE, 3 * PAGE, PROT_READ | PROT_WRITE,
+				    MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
+	static char message[1234];
+	int pair[2];
+
+	must(pages == PLACE, "mmap");
+	pages[PAGE + 8] = pages[16];
+	pages[32] = 1;
+	munmap(PLACE, 3 * PAGE);
+	must(sbrk(77 * PAGE) != (void *)-1, "sbrk");
+	/* The kernel copies more than eight iovecs into memory from kmalloc. */
+	must(!pipe(pair), "pipe");
+	struct iovec many[77] = { { message, sizeof(message) } };
+	must(writev(pair[1], many, 77) > 0, "writev");
+}
+
+static void files(void)
+{
+	int file = open(arguments[0], O_RDWR | O_CREAT, 0600);
+	char buffer[100] = "";
+	struct iovec two[] = { { buffer, 3 }, { buffer, 4 } };
+
+	must(write(file, buffer, 77) == 77, "write");
+	must(writev(file, two, 2) == 7, "writev");
+	must(pread(file, buffer, 99, 4) == 80, "pread");
+	must(lseek(file, 79, SEEK_SET) == 79 && readv(file, two, 2) == 5, "readv");
+	must(read(open(arguments[0], O_WRONLY), buffer, 13) < 0, "read");
+	unlink(arguments[0]);
+}
+
+/* Writes 8 KB at sector 24 of a device, and reads 4 KB at sector 40. */
+static void blocks(void)
+{
+	static char buffer[2 * PAGE] __attribute__((aligned(PAGE)));
+	int device = open(arguments[0], O_RDWR | O_DIRECT);
+
+	memset(buffer, 1, sizeof(buffer));
+	must(pwrite(device, buffer, 2 * PAGE, 24 * 512) == 2 * PAGE, "pwrite");
+	must(pread(device, buffer, PAGE, 40 * 512) == PAGE, "pread");
+}
+
+/* Takes on known properties, prints its memory and CPU time as /proc has them, and exits. */
+static void properties(void)
+{
+	const struct rlimit limit = { 123, 456 };
+	char text[100] = "";
+	int pair[2];
+
+	while (clock() < CLOCKS_PER_SEC / 20)
+		for (volatile int i = 0; i < 1000000; i++)
+			;
+	setpriority(PRIO_PROCESS, 0, 7);
+	setrlimit(RLIMIT_NOFILE, &limit);
+	syscall(SYS_close_range, 3, ~0U, 0);
+	must(!pipe(pair) && dup2(pair[0], 100) == 100, "pipe");
+	must(read(open("/proc/self/statm", O_RDONLY), text, sizeof(text) - 1) > 0, "statm");
+	must(write(STDOUT_FILENO, text, strlen(text)) > 0, "write");
+	must(!setregid(11, 12) && !setreuid(13, 14), "setreuid");
+	_exit(0);
+}
+
+int main(int count, char **words)
+{
+	static const struct {
+		const char *name;
+		void (*play)(void);
+	} scenes[] = {
+		{ "signals", signals }, { "processes", processes }, { "fail", fail },
+		{ "naps", naps }, { "memory", memory }, { "files", files }, { "blocks", blocks },
+		{ "properties", properties },
+	};
+
+	arguments = words + 2;
+	for (size_t i = 0; count > 1 && i < sizeof(scenes) / sizeof(*scenes); i++) {
+		if (!strcmp(words[1], scenes[i].name)) {
+			scenes[i].play();
+			return 0;
+		}
+	}
+	errx(2, "no such scene");
+}
