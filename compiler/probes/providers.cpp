@@ -6,6 +6,7 @@
 #include "compiler/probes/events/watchpoints.hpp"
 #include "compiler/probes/points/code_provider.hpp"
 #include "compiler/probes/points/kprobe_provider.hpp"
+#include "compiler/probes/points/netfilter_provider.hpp"
 #include "compiler/probes/points/trace_provider.hpp"
 #include "compiler/probes/syscalls/provider.hpp"
 #include "compiler/probes/values/scope.hpp"
@@ -17,6 +18,7 @@ void add_kernel_providers(Providers& providers, target::Target& target) {
   providers.probes.push_back(probes::make_kprobe_provider(target));
   providers.probes.push_back(probes::make_trace_provider(target));
   providers.probes.push_back(probes::make_syscall_provider(target));
+  providers.probes.push_back(probes::make_netfilter_provider(target));
   providers.global_scope = probes::make_global_scope(target);
   providers.probes.push_back(probes::make_sampling_provider());
   providers.probes.push_back(probes::make_watchpoint_provider(target));

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Probes on the packet filter's hooks, in the initial network namespace. They accept every packet. */
+/* Probes on the packet filter's hooks, in the initial network namespace. */
 #include <linux/netdevice.h>
 #include <linux/netfilter.h>
 #include <linux/netfilter_arp.h>
 
+#include "bytecode/isa/packet.h"
 #include "kvm-module/probes/hit.h"
 #include "kvm-module/probes/probes.h"
 
@@ -12,14 +13,44 @@ struct netfilter_probe {
 	struct nf_hook_ops hook;
 };
 
+/* A script cannot turn a page into an address. Returns how many pieces there are. */
+static unsigned int find_pieces(const struct sk_buff *packet, unsigned long *words)
+{
+	const struct skb_shared_info *shared = skb_shinfo(packet);
+	unsigned int count;
+
+	for (count = 0; count < min_t(u32, shared->nr_frags, TVM_PACKET_MAX_PIECES); count++) {
+		const skb_frag_t *piece = &shared->frags[count];
+
+		if (!skb_frag_page(piece) || PageHighMem(skb_frag_page(piece)))
+			break;
+		*words++ = (ulong)skb_frag_address(piece);
+		*words++ = skb_frag_size(piece);
+	}
+	return count;
+}
+
 static unsigned int on_packet(void *data, struct sk_buff *packet, const struct nf_hook_state *state)
 {
 	const struct tapvm_attachment *attachment = data;
+	u32 verdict = NF_ACCEPT;
 
-	TAPVM_WORDS(event, 3) = { 3, { (ulong)packet, (ulong)state->in, (ulong)state->out } };
+	TAPVM_WORDS(event, TVM_PACKET_WORDS);
 
+	event.words[TVM_PACKET_BUFFER] = (ulong)packet;
+	event.words[TVM_PACKET_DEVICE_IN] = (ulong)state->in;
+	event.words[TVM_PACKET_DEVICE_OUT] = (ulong)state->out;
+	event.words[TVM_PACKET_VERDICT] = (ulong)&verdict;
+	event.words[TVM_PACKET_PIECE_COUNT] = find_pieces(packet, &event.words[TVM_PACKET_PIECES]);
+	event.count = TVM_PACKET_PIECES + 2 * event.words[TVM_PACKET_PIECE_COUNT];
 	tapvm_hit(attachment->handler, NULL, NULL, &event);
-	return NF_ACCEPT;
+
+	/* The kernel would take any later verdict to mean that the packet is ours to free. */
+	if (verdict > NF_QUEUE)
+		return NF_ACCEPT;
+	if (verdict == NF_STOLEN)
+		consume_skb(packet);
+	return verdict;
 }
 
 /* The kernel warns when asked for a hook that it does not have. */

@@ -10,6 +10,7 @@ from pathlib import Path
 from tests.guest.harness.fixtures import build_program
 from tests.guest.harness.guest import Guest
 from tests.guest.harness.host import DevError
+from tests.guest.suites.net.base import install_nfs, install_traffic
 
 from .catalog import Example
 from .compiling import Probes
@@ -57,6 +58,8 @@ class Job:
 def _prepare(guest: Guest) -> None:
     programs = (build_program(guest.target, source) for source in sorted(HERE.glob("load/*.c")))
     guest.put(HERE / "driver.py", *HERE.glob("load/*.sh"), *programs)
+    install_traffic(guest)
+    install_nfs(guest)
     guest.check("./setup.sh", "set up the load")
 
 

@@ -20,7 +20,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "check.h"
+#include "../../guest/suites/net/check.h"
 
 static char block[4096] __attribute__((aligned(4096)));
 static struct iovec vector = { block, sizeof(block) };

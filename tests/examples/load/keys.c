@@ -3,7 +3,7 @@
 #include <sys/io.h>
 #include <unistd.h>
 
-#include "check.h"
+#include "../../guest/suites/net/check.h"
 
 enum { DATA = 0x60, CONTROL = 0x64, OUTPUT_FULL = 0x01, ECHO_AS_KEYBOARD = 0xd2 };
 

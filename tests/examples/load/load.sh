@@ -3,6 +3,7 @@
 # A little of everything that the examples watch. It starts when its input ends.
 set -eu
 read -r _ || true
+usual=$PATH
 PATH=$PWD:/opt/busybox:$PATH
 cd /mnt/disk
 
@@ -15,6 +16,11 @@ dd if=/dev/sda of=/dev/null count=1 iflag=direct 2>/dev/null
 cat /proc/self/status /proc/sys/vm/dirty_ratio >/dev/null
 rmmod dummy
 /usr/sbin/modprobe dummy
+sockets udp 127.0.0.1 127.0.0.1
+sockets pressure
+sockets trouble
+for use in manage misdeliver bridge; do tap $use; done
+PATH=$usual /work/nfs.sh use 4
 pages
 keys
 exec calls

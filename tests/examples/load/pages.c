@@ -5,7 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "check.h"
+#include "../../guest/suites/net/check.h"
 
 #ifndef MADV_COLLAPSE
 #define MADV_COLLAPSE 25

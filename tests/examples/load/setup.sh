@@ -15,3 +15,5 @@ mount -t cgroup2 none /sys/fs/cgroup
 echo +memory >/sys/fs/cgroup/cgroup.subtree_control
 mkdir /sys/fs/cgroup/small
 echo 4M >/sys/fs/cgroup/small/memory.high
+
+./nfs.sh start

@@ -1,0 +1,37 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""What the tests of the network probes have in common. All traffic stays inside the guest."""
+
+from pathlib import Path
+
+from tests.guest.harness.fixtures import build_program
+from tests.guest.harness.guest import Guest
+from tests.guest.harness.suite import GuestCase
+
+HERE = Path(__file__).parent
+CLIENT, SERVER = "127.0.0.3", "127.0.0.2"
+TCP, UDP = (f"./sockets {protocol} {CLIENT} {SERVER}" for protocol in ("tcp", "udp"))
+LOOPBACK6 = "0000:" * 7 + "0001"
+
+
+def install_traffic(guest: Guest) -> None:
+    """Gives the guest the programs `sockets` and `tap`."""
+    guest.put(*(build_program(guest.target, HERE / name) for name in ("sockets.c", "tap.c")))
+    if guest.target.workstation:
+        guest.check("modprobe -a tun bridge")
+
+
+def install_nfs(guest: Guest) -> None:
+    """Gives the guest nfs.sh."""
+    guest.put(build_program(guest.target, HERE / "nfs_daemon.c"), HERE / "nfs.sh")
+
+
+class NetworkCase(GuestCase):
+    @classmethod
+    def prepare(cls, guest: Guest) -> None:
+        install_traffic(guest)
+
+    def trace(self, script: str, command: str, *options: str) -> list[str]:
+        return self.output(self.tapvm(script, *options, "-c", command)).splitlines()
+
+    def assert_lines(self, actual: list[str], expected: str) -> None:
+        self.assertEqual(actual, [line.strip() for line in expected.strip().splitlines()])

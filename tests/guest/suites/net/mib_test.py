@@ -1,0 +1,55 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""The MIB families, against the kernel's own counters."""
+
+from .base import TCP, NetworkCase
+
+COUNTERS = {
+    "Ip": "InReceives InAddrErrors InUnknownProtos InDiscards ForwDatagrams OutRequests "
+          "ReasmTimeout ReasmReqds FragOKs FragFails",
+    "IpExt": "InNoRoutes",
+    "Tcp": "ActiveOpens PassiveOpens AttemptFails CurrEstab EstabResets InSegs OutSegs OutRsts "
+           "RetransSegs",
+    "TcpExt": "DelayedACKs ListenOverflows ListenDrops TCPMemoryPressures",
+}
+NAMES = " ".join(COUNTERS.values()).split()
+SNAPSHOT = "cat /proc/net/snmp /proc/net/netstat"
+
+
+class Mib(NetworkCase):
+    def counters(self, file: str) -> dict[str, int]:
+        rows = [line.split() for line in self.guest.read(file).decode().splitlines()]
+        return {name: int(value) for names, values in zip(rows[::2], rows[1::2])
+                for name, value in zip(names[1:], values[1:])
+                if name in COUNTERS.get(names[0].rstrip(":"), "").split()}
+
+    def test_agrees_with_the_kernel(self):
+        report = "".join(f'println("{name} ", {name}[1]);' for name in NAMES)
+        load = f"./tap misdeliver && ./sockets pressure && ./sockets trouble && {TCP}"
+        if self.guest.target.workstation:
+            load += " && ./sockets tcp ::1 ::1"
+        lines = self.trace(f"probe ipmib.*, tcpmib.*, linuxmib.* {{}} probe end {{ {report} }}",
+                           f"{SNAPSHOT} >before && {load} && {SNAPSHOT} >after")
+        counted = {name: int(count) for name, count in map(str.split, lines)}
+        before, after = self.counters("before"), self.counters("after")
+        self.assertEqual(counted, {name: after[name] - before[name] for name in NAMES})
+        self.assertEqual([name for name in NAMES if not counted[name]], ["InDiscards", "CurrEstab"])
+
+    def test_a_script_replaces_the_filters(self):
+        script = """
+            function ipmib_filter_key:long(skb:long, op:long, local:long) {
+                if (ipmib_get_proto(skb) != 6 || ipmib_local_addr(skb, local) != 0x7f000002 ||
+                    ipmib_remote_addr(skb, local) != 0x7f000003) return 0
+                return ipmib_tcp_local_port(skb, local) * 10000 + ipmib_tcp_remote_port(skb, local)
+            }
+            function tcpmib_filter_key:long(sk:long, op:long) { return tcpmib_local_port(sk) }
+            probe ipmib.InReceives, ipmib.OutRequests, tcpmib.OutSegs {}
+            probe tcpmib.CurrEstab { printdln(" ", key, op, oldstate, state) }
+            probe end {
+                foreach (k in InReceives) println("in ", k, " ", InReceives[k])
+                foreach (k in OutRequests) println("out ", k, " ", OutRequests[k])
+                foreach (k+ in OutSegs) println("segments ", k, " ", OutSegs[k])
+            }
+        """
+        self.assertCountEqual(self.trace(script, TCP), [
+            "4001 1 2 1", "4000 1 3 1", "4001 -1 1 7", "4000 -1 1 7",
+            "in 40004001 4", "out 40004001 2", "segments 4000 2", "segments 4001 4"])

@@ -1,0 +1,111 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""The netfilter probes and their aliases."""
+
+from .base import CLIENT, LOOPBACK6, SERVER, TCP, UDP, NetworkCase
+
+OURS, THEIRS = "02:00:00:00:00:01", "02:00:00:00:00:b2"
+
+
+class Netfilter(NetworkCase):
+    def test_each_ip_hook(self):
+        script = """
+            probe netfilter.ip.* {
+                if (protocol == ipproto_udp && length != 34)
+                    printf("%s %s %d %s:%d %s:%d %d [%s %s] [%s %d]\\n", pn(), pf, family, saddr,
+                           sport, daddr, dport, length, indev_name, in_mac, outdev_name,
+                           outdev_mac_len)
+            }
+            probe netfilter.ipv4.local_in {
+                if (length == 33) println(substr(data_hex, 24, 24), substr(data_hex, 56, 99), " ",
+                                          data_str =~ "hello\\"$", udphdr - iphdr, tcphdr)
+                if (protocol == ipproto_tcp && sport == 4001) println(urg, ack, psh, rst, syn, fin)
+                if (length == 152) println(strlen(data_hex), " ", substr(data_hex, 104, 12), " ",
+                                           data_str =~ "hello(.0){95}\\"$")
+            }
+        """
+        here, there = "2 10.9.0.2:4001 10.9.0.1:4000 40", "2 10.9.0.2:4001 10.9.0.2:4000 48"
+        looped = f"2 {CLIENT}:4001 {SERVER}:4000 33"
+        self.assert_lines(self.trace(script, f"./tap greet; {UDP}; {TCP}"), f"""
+            netfilter.ip.pre_routing ipv4 {here} [tap0 {OURS}] [ 0]
+            netfilter.ip.local_in ipv4 {here} [tap0 {OURS}] [ 0]
+            netfilter.ip.pre_routing ipv4 {there} [tap0 {OURS}] [ 0]
+            netfilter.ip.forward ipv4 {there} [tap0 {OURS}] [tap0 6]
+            netfilter.ip.post_routing ipv4 {there} [tap0 {OURS}] [tap0 6]
+            netfilter.ip.local_out ipv4 {looped} [ ] [lo 6]
+            netfilter.ip.post_routing ipv4 {looped} [ ] [lo 6]
+            netfilter.ip.pre_routing ipv4 {looped} [lo 00:00:00:00:00:00] [ 0]
+            7f0000037f0000020fa10fa068656c6c6f 1200
+            netfilter.ip.local_in ipv4 {looped} [lo 00:00:00:00:00:00] [ 0]
+            000010
+            010000
+            011000
+            304 68656c6c6f00 1
+            010100
+        """)
+
+    def test_priorities_and_context_variables(self):
+        script = "".join(f"""
+            probe netfilter.hook("NF_IP_LOCAL_OUT").pf("NFPROTO_IPV4").priority("{priority}") {{
+                if ($skb->len == 33)
+                    printdln(" ", "{priority}", $hooknum, $in, $out->name$, $verdict)
+            }}""" for priority in ("7", "NF_IP_PRI_LAST", "NF_IP_PRI_RAW", "-5"))
+        self.assertEqual(self.trace(script, UDP),
+                         [f'{priority} 3 0 "lo" 1'
+                          for priority in ("NF_IP_PRI_RAW", "-5", "7", "NF_IP_PRI_LAST")])
+
+    def test_bad_points_are_explained(self):
+        result = self.tapvm("""
+            probe netfilter.pf("NFPROTO_IPX").hook("NF_INET_FORWARD") { println(1) }
+            probe netfilter.pf("NFPROTO_IPV4").hook("NF_ARP_IN") { println(2) }
+            probe netfilter.pf("2").hook("5") { println(3) }
+            probe netfilter.pf("2").hook("0").priority("2147483648") { println(4) }
+            probe netfilter.pf("2").hook("0") { println($packet) }
+        """)
+        self.assertEqual(result.status, 1)
+        for words in ('"NFPROTO_IPX" is not a protocol family', "use NFPROTO_IPV4, NFPROTO_ARP",
+                      '"NF_ARP_IN" is not a hook of NFPROTO_IPV4', '"5" is not a hook',
+                      '"2147483648" is not a priority', "a netfilter probe has no $packet"):
+            self.assertIn(words, result.err)
+
+
+class MissingFamily(NetworkCase):
+    targets = ("n800",)
+
+    def test_names_the_option(self):
+        result = self.tapvm("probe netfilter.bridge.forward { println(length) }")
+        self.assertEqual(result.status, 1)
+        self.assertIn("CONFIG_NETFILTER_FAMILY_BRIDGE", result.err)
+
+
+class OtherFamilies(NetworkCase):
+    targets = ("x86",)
+
+    def test_ipv6_arp_and_bridge(self):
+        script = """
+            probe netfilter.ipv6.local_out {
+                if (dport == 4000) printdln(" ", pf, family, saddr, sport, daddr, protocol, length)
+            }
+            probe netfilter.arp.* {
+                printdln(" ", pn(), pf, ar_hrd, ar_pro, ar_hln, ar_pln, ar_op, ar_sha, ar_sip,
+                         ar_tha, ar_tip)
+            }
+            probe netfilter.bridge.pre_routing {
+                printf("%s %s %x %d", pf, indev_name, protocol, length)
+                if (protocol == llcproto_stp)
+                    printf(" %x %x %x %x %x %s %x %x %s %x %d %d %d %d", br_prid, br_vid, br_type,
+                           br_flags, br_rid, br_rmac, br_cost, br_bid, br_mac, br_poid,
+                           br_msg / 256, br_max / 256, br_htime / 256, br_fd / 256)
+                println("")
+            }
+        """
+        stp = ("0 0 0 81 aa00000000020010 02:00:00:00:00:aa 102 "
+               f"b200000000020080 {THEIRS} 8003 1 20 2 15")
+        load = "./sockets udp ::1 ::1; ./tap greet; ./tap bridge"
+        self.assert_lines(self.trace(script, load), f"""
+            ipv6 10 {LOOPBACK6} 4001 {LOOPBACK6} 17 53
+            ipv6 10 {LOOPBACK6} 4001 {LOOPBACK6} 17 54
+            netfilter.arp.in arp 1 2048 6 4 1 {THEIRS} 10.9.0.2 00:00:00:00:00:00 10.9.0.1
+            netfilter.arp.out arp 1 2048 6 4 2 {OURS} 10.9.0.1 {THEIRS} 10.9.0.2
+            bridge tap0 42 38 {stp}
+            bridge tap0 800 40
+        """)
