@@ -158,10 +158,10 @@ static u64 bucket_total(const struct tvm_array *array, u32 cursor, u32 bucket)
 enum tvm_outcome tvm_aggregate_bucket(struct tvm_context *context, const struct tvm_array *array,
 				      u32 cursor, s64 bucket, s64 *result)
 {
-	if ((u64)bucket >= array->histogram_buckets)
-		return tvm_fail(context, "histogram index out of range");
 	if (!total_of(array, cursor).count)
 		return fail_empty(context);
+	if ((u64)bucket >= array->histogram_buckets)
+		return tvm_fail(context, "histogram index out of range");
 	*result = bucket_total(array, cursor, bucket);
 	return TVM_OK;
 }

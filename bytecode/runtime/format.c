@@ -47,7 +47,7 @@ static const char *take_conversion(const char **at, const char *end, struct tvm_
 		if (take(at, end, '*'))
 			piece->flags |= TVM_FORMAT_PRECISION_ARGUMENT;
 		else
-			piece->precision = take_number(at, end, 0);
+			piece->precision = take_number(at, end, -1);
 	}
 	if (take(at, end, 'l'))
 		take(at, end, 'l');

@@ -11,6 +11,7 @@ struct chart {
 	const struct tvm_global *global;
 	const u64 *counts;
 	u32 buckets;
+	u32 first;
 	u32 label_width;
 	u32 count_width;
 	u64 scale;
@@ -45,8 +46,23 @@ static bool is_near_samples(const struct chart *chart, u32 bucket)
 	return false;
 }
 
+/* A log histogram has rows below zero only if it has samples there. */
+static u32 first_bucket(const struct chart *chart)
+{
+	u32 bucket;
+
+	if (chart->global->histogram != TVM_HISTOGRAM_LOG)
+		return 0;
+	for (bucket = 0; bucket < TVM_LOG_ZERO_BUCKET; bucket++)
+		if (chart->counts[bucket])
+			return 0;
+	return TVM_LOG_ZERO_BUCKET;
+}
+
 static bool is_shown(const struct chart *chart, u32 bucket)
 {
+	if (bucket < chart->first)
+		return false;
 	return is_out_of_range(chart, bucket) ? chart->counts[bucket] :
 						is_near_samples(chart, bucket);
 }
@@ -89,6 +105,7 @@ static void measure(struct chart *chart)
 	u64 most = 0;
 	u32 bucket;
 
+	chart->first = first_bucket(chart);
 	chart->label_width = strlen("value");
 	for (bucket = 0; bucket < chart->buckets; bucket++) {
 		most = max_t(u64, most, chart->counts[bucket]);
@@ -115,7 +132,7 @@ static void put_row(struct tvm_sink *sink, const struct chart *chart, u32 bucket
 
 void tvm_histogram_draw(struct tvm_sink *sink, const struct tvm_global *global, const u64 *counts)
 {
-	struct chart chart = { global, counts, tvm_histogram_buckets(global), 0, 0, 0 };
+	struct chart chart = { global, counts, tvm_histogram_buckets(global), 0, 0, 0, 0 };
 	bool started = false, gap = false;
 	u32 bucket;
 

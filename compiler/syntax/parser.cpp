@@ -86,9 +86,6 @@ class ScriptParser {
   void read_parameters(std::vector<Parameter>& parameters) {
     cursor_.expect("(");
     while (!cursor_.accept(")")) {
-      if (!parameters.empty() && !cursor_.accept(",")) {
-        throw unexpected(cursor_.peek(), "',' or ')'");
-      }
       const Token& name = cursor_.expect_name("a parameter");
       if (parameters.size() == TVM_MAX_ARGUMENTS) {
         throw CompileError(name.location,
@@ -99,6 +96,7 @@ class ScriptParser {
         throw CompileError(name.location, fmt::format("duplicate parameter '{}'", name.text));
       }
       parameters.push_back({std::string(name.text), read_annotation(), name.location});
+      if (!cursor_.accept(",") && !cursor_.at(")")) throw unexpected(cursor_.peek(), "',' or ')'");
     }
   }
 

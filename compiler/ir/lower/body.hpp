@@ -71,7 +71,7 @@ class BodyLowering {
   void foreach_bucket(const Stmt& loop);
   Operand foreach_limit(const Stmt& loop);
   void count_down(Operand limit, Label done);
-  void bind_entry(const Stmt& loop, Operand array, Operand cursor);
+  void bind_keys(const Stmt& loop, Operand array, Operand cursor);
   void skip_unless_in_slice(const Stmt& loop, const Slice& wanted, Label skipped);
   void try_catch(const Stmt& statement);
   void leave(const Expr& result);

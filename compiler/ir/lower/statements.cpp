@@ -130,8 +130,12 @@ void BodyLowering::foreach_entry(const Stmt& loop) {
   jump_if(TVM_JEQ, cursor, number(0), done);
 
   place_label(head);
-  bind_entry(loop, array, cursor);
+  bind_keys(loop, array, cursor);
   skip_unless_in_slice(loop, wanted, skipped);
+  if (const Expr& variable = loop.expressions[kForeachValue]; variable.present()) {
+    const Opcode opcode = variable.type == Type::kString ? TVM_AVALUE_S : TVM_AVALUE;
+    assign(variable, compute(opcode, {array, cursor}, loop.location));
+  }
   loop_body(loop.body[0], done);
   place_label(skipped);
   count_down(limit, done);
@@ -140,19 +144,15 @@ void BodyLowering::foreach_entry(const Stmt& loop) {
   place_label(done);
 }
 
-void BodyLowering::bind_entry(const Stmt& loop, Operand array, Operand cursor) {
+void BodyLowering::bind_keys(const Stmt& loop, Operand array, Operand cursor) {
   for (std::uint32_t key = 0; kForeachKeys + key < loop.expressions.size(); ++key) {
     const Expr& variable = loop.expressions[kForeachKeys + key];
     const Opcode opcode = variable.type == Type::kString ? TVM_AKEY_S : TVM_AKEY;
     assign(variable, compute(opcode, {array, cursor, selector(key)}, loop.location));
   }
-  if (const Expr& variable = loop.expressions[kForeachValue]; variable.present()) {
-    const Opcode opcode = variable.type == Type::kString ? TVM_AVALUE_S : TVM_AVALUE;
-    assign(variable, compute(opcode, {array, cursor}, loop.location));
-  }
 }
 
-// As in SystemTap, an entry outside the slice still sets the variables and counts against the
+// As in SystemTap, an entry outside the slice still sets the key variables and counts against the
 // limit.
 void BodyLowering::skip_unless_in_slice(const Stmt& loop, const Slice& wanted, Label skipped) {
   auto expected = wanted.keys.begin();
