@@ -180,7 +180,12 @@ Expr ExpressionParser::literal() {
   if (token.kind != TokenKind::kNumber && !token.is("-")) {
     throw unexpected(token, "a literal string or number");
   }
-  return build::number(cursor_.expect_number(), token.location);
+  const std::int64_t value = cursor_.expect_number();
+  if (cursor_.at(".") && !cursor_.peek().spaced && cursor_.peek(1).kind == TokenKind::kNumber) {
+    throw CompileError(token.location, "numbers cannot have a fraction")
+        .hint("count in a smaller unit, or use string_to_fp() and the fp_ functions");
+  }
+  return build::number(value, token.location);
 }
 
 Expr ExpressionParser::variable() {

@@ -34,7 +34,15 @@ CompileError stray_character(const Token& token) {
   if (token.text == "'") {
     return CompileError(token.location, "stray single quote").hint("strings take double quotes");
   }
+  if (token.text == "\033") {
+    return CompileError(token.location, "terminal escape code outside a string")
+        .hint("copy the script again as plain text, without its colours");
+  }
   const auto byte = static_cast<unsigned char>(token.text.front());
+  if (byte == 0) {
+    return CompileError(token.location, "NUL byte in the script")
+        .hint("the file is damaged, or is not text; remove them with: tr -d '\\0'");
+  }
   const bool readable = token.text.size() > 1 || (byte > ' ' && byte < 0x7f);
   return CompileError(token.location, readable ? fmt::format("stray character '{}'", token.text)
                                                : fmt::format("stray byte {:#04x}", byte))

@@ -60,9 +60,12 @@ class Sweeper {
     const std::size_t before = kept.size();
     const Location location = expr.location;
     const bool stores = is_store(expr);
+    const std::string word = expr.kind == ExprKind::kVariable ? expr.text : "";
     discard(expr, pinned, kept);
     if (kept.size() == before && !stores && should_warn(location)) {
-      rules_.context.diagnostics.warning(location, "this expression has no effect");
+      rules_.context.diagnostics.warning(
+          location, "this expression has no effect",
+          suggest(word, {"break", "continue", "delete", "else", "next", "return"}));
     }
   }
 

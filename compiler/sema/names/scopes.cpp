@@ -78,6 +78,7 @@ CompileError Scopes::explain_missing(const Expr& call) {
     std::vector<std::string> names = context_.library.names(NameKind::kFunction);
     for (std::string& name : print_function_names()) names.push_back(std::move(name));
     hint = suggest(call.text, names);
+    if (hint.empty()) hint = suggest(call.text, {"foreach", "if", "return", "while"});
   }
   return CompileError(call.location, fmt::format("unknown function '{}'", call.text))
       .hint(hint.empty() ? "--dump-functions lists the library's functions" : hint);

@@ -5,7 +5,9 @@
 
 #include <cmath>
 #include <cstdlib>
+#include <cstring>
 
+#include "compiler/driver/conditions.hpp"
 #include "loader/base/text.hpp"
 
 namespace tapvm::loader {
@@ -54,6 +56,18 @@ void set_name(TapvmOptions& options, std::string name) {
   options.name = std::move(name);
 }
 
+void set_compatible(TapvmOptions& options, Value version) {
+  if (version.empty() || ::strverscmp(version.c_str(), kLanguageVersion.data()) > 0) {
+    throw Failure(fmt::format("--compatible takes a SystemTap version up to {}, not '{}'",
+                              kLanguageVersion, version));
+  }
+  if (::strverscmp(version.c_str(), "1.5") < 0) {
+    options.common.warnings.push_back(fmt::format(
+        "--compatible={} does not restore how %p prints, or make @sum of nothing fail", version));
+  }
+  options.compile.compatible = version;
+}
+
 void set_facts(TapvmOptions& options, Value name) {
   options.compile.target.source = target::parse_source(name);
   if (!options.compile.target.source) {
@@ -79,7 +93,7 @@ std::vector<Flag> script_flags(TapvmOptions& options) {
       {"--skip-badvars", nullptr, "Read 0 from $variables that cannot be had",
        set_to(compile.skip_bad_variables)},
       {"--compatible", "VERSION", "Accept the language of an older SystemTap",
-       store_in(compile.compatible)},
+       [&](Value version) { set_compatible(options, version); }},
       {"--no-global-var-display", nullptr, "Do not print unread globals at the end",
        set_to(compile.show_unread_globals, false)},
   };

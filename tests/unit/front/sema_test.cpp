@@ -72,6 +72,7 @@ TEST(Names, Refusals) {
       Goal::kElaborate,
       {{"probe begin { print(execnmae()) }", "did you mean 'execname'?"},
        {"probe begin { prinltn(1) }", "did you mean 'println'?"},
+       {"probe begin { whlie (1) exit() }", "did you mean 'while'?"},
        {"probe begin { print(pid(1)) }", "takes 0 argument(s), not 1"},
        {"global a, a probe begin { a++ }", "declared twice"},
        {"probe begin { print($x) }", "there is no '$x' here"},
@@ -136,6 +137,11 @@ TEST(Elision, WarnsOfWhatIsNeverAssigned) {
               HasSubstr("did you mean 'count'?"));
   EXPECT_THAT(warnings("global g probe begin { print(g + 1) }"),
               HasSubstr("'g' is never assigned"));
+}
+
+TEST(Elision, SuggestsTheKeywordThatAStrayWordResembles) {
+  EXPECT_THAT(warnings("probe begin { if (pid()) print(1) esle print(2) }"),
+              HasSubstr("did you mean 'else'?"));
 }
 
 TEST(UnreadGlobals, ArePrintedAtTheEnd) {

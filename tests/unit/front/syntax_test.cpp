@@ -157,7 +157,8 @@ TEST(Input, AsPeopleSaveIt) {
                                 {in_probe("a \u2013 b"), "typographic dash"},
                                 {"\xff\xfep\0r\0"s, "UTF-16"},
                                 {"p\0r\0"s, "UTF-16"},
-                                {in_probe("a\0"s), "stray byte 0x00"}});
+                                {in_probe("a\0"s), "NUL byte"},
+                                {"\033[1mprobe begin {}", "terminal escape code"}});
 }
 
 TEST(Diagnostics, CaretCountsCharactersAndKeepsTabs) {
