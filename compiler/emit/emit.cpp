@@ -76,7 +76,12 @@ void add_code(Image& image, const Program& program, ir::Module& module, const ir
     const ir::Frame frame = ir::allocate_registers(function);
     if (options.optimize && function.size() < size_with_moves) ir::thread_jumps(function);
     place_lock_instructions(function, lock_of);
+    const std::size_t start = image.origins.size();
     encoder.add(function, frame, needs[number]);
+    // The report of -t says where each handler is, even one in which nothing can fail.
+    if (!image.origins[start].known() && !sources.in_library(function.location)) {
+      image.origins[start] = function.location;
+    }
   }
   add_sites(image, module, encoder);
 }

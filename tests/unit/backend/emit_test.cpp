@@ -156,6 +156,10 @@ TEST(Locations, NameEachInstructionThatCanFail) {
                           "test.stp:3:13 identifier 'print'", "test.stp:3:3 keyword"));
 }
 
+TEST(Locations, NameAHandlerInWhichNothingCanFail) {
+  EXPECT_THAT(locations(Compiled("probe begin { exit() }")), ElementsAre("test.stp:1:1 keyword"));
+}
+
 TEST(Locations, OfInlinedLibraryCodeAreTheUsersCall) {
   const std::string script = "function f() { return kernel_int(8) }\nprobe begin { x = f() }";
   EXPECT_THAT(locations(Compiled(script)), ElementsAre("test.stp:1:23 identifier 'kernel_int'"));
