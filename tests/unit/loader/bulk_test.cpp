@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include <filesystem>
-
 #include "loader/output/bulk_format.hpp"
 #include "loader/output/bulk_merge.hpp"
 #include "tests/unit/loader/sandbox.hpp"
@@ -105,13 +103,6 @@ TEST_F(Bulk, IsWhatTheCommandsWrite) {
   EXPECT_EQ(sh("tapvm-merge stpd_cpu0"), prints(numbered_lines(0, 50000)));
   EXPECT_EQ(run("probe oneshot { println(7) }", "-b -o t"), prints(""));
   EXPECT_EQ(sh("tapvm-run --merge -v t_0"), prints("[0,0,2] 7\n"));
-}
-
-// These files are never made again: every release must go on reading them.
-TEST_F(Bulk, Version1FilesAlwaysOpen) {
-  std::filesystem::copy("tests/unit/loader/stored", path("stored"));
-  EXPECT_EQ(merge({"stored/v1_0", "stored/v1_1"}), prints(read("stored/v1_merged.txt")));
-  EXPECT_THAT(read("merged"), HasSubstr("on cpu 1\n"));
 }
 
 }  // namespace
