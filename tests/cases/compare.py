@@ -16,8 +16,8 @@ def faults(case: Case, outcome: Outcome) -> list[str]:
     found = case.faults(outcome, case.stderr)
     if not case.differs:
         return found
-    if f"`{case.name}`" not in DIFFERENCES.read_text():
-        return [f"marked as differing, but {DIFFERENCES.name} does not name it"]
+    if f"## {case.differs}" not in DIFFERENCES.read_text().splitlines():
+        return [f"marked as differing, but {DIFFERENCES.name} has no heading '{case.differs}'"]
     return [] if found else ["marked as differing, but SystemTap agrees"]
 
 

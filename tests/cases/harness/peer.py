@@ -21,7 +21,9 @@ from .script import Outcome, Script
 
 TARGET = TARGETS["x86"]
 BATCH_SIZE = 40
-TIMEOUT_SECONDS = 60
+TIMEOUT_SECONDS = 30
+REFUSAL = re.compile(r"^Pass \d: .* failed|^ERROR: systemtap version|Assertion .* failed",
+                     re.MULTILINE)
 OUTCOMES = cache.DIRECTORY / "systemtap-outcomes"
 
 
@@ -68,10 +70,13 @@ def _run_group(guest: Guest, group: Sequence[Script]) -> Iterator[tuple[Script, 
             lines = re.findall(r"(?i)error(?:.*\n\s+(?:saw|at):)?.* at script\.stp:(\d+)",
                                str(error))
             blamed = {joined.member_at(int(line)) for line in lines} & set(range(len(group)))
-            for number in sorted(blamed) or range(len(group)):
+            if not blamed:
+                yield from _run_group(guest, group[:len(group) // 2])
+                group = group[len(group) // 2:]
+                continue
+            for number in sorted(blamed):
                 yield group[number], _run_alone(guest, group[number])
-            group = [script for number, script in enumerate(group)
-                     if blamed and number not in blamed]
+            group = [script for number, script in enumerate(group) if number not in blamed]
             continue
         guest.put(module)
         for number, script in enumerate(group):
@@ -86,7 +91,7 @@ def _run_alone(guest: Guest, script: Script) -> Outcome:
     try:
         module = _build(script.text, script)
     except DevError as error:
-        if not re.search(r"^Pass \d: .* failed", str(error), re.MULTILINE):
+        if not REFUSAL.search(str(error)):
             raise
         return Outcome(1, b"", str(error).partition("\n")[2].encode())
     guest.put(module)
@@ -107,8 +112,10 @@ def _library_digest(script: Script) -> str:
 
 
 def _staprun(guest: Guest, module: Path, script: Script, *parameters: str) -> Outcome:
-    words = ["env", f"TZ={script.zone}", "staprun", f"./{module.name}", *parameters]
-    result = guest.run(shlex.join(words), timeout=TIMEOUT_SECONDS)
+    """A script that does not end by itself has the status 124."""
+    words = ["env", f"TZ={script.zone}", "timeout", str(TIMEOUT_SECONDS), "staprun",
+             f"./{module.name}", *parameters]
+    result = guest.run(shlex.join(words), timeout=2 * TIMEOUT_SECONDS)
     return Outcome(result.status, result.stdout, result.stderr)
 
 
