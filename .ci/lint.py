@@ -63,8 +63,8 @@ def direct_includes(file: Path) -> list[Path]:
     return [path for name in names for path in (Path(name), file.parent / name) if path.is_file()]
 
 
-def with_includes(file: Path) -> list[Path]:
-    found = [file]
+def with_includes(files: Files) -> list[Path]:
+    found = list(files)
     for known in found:
         found += [path for path in direct_includes(known) if path not in found]
     return found
@@ -78,20 +78,29 @@ def clang_format(files: Files) -> list[str]:
     return [f"to mend: clang-format -i {' '.join(dict.fromkeys(names))}"] if names else wrong
 
 
+def sources_of(unit: Path) -> list[Path]:
+    """What a unit that the build compiles holds: one file, or all of a folder's."""
+    names = re.findall(r'#include "(.+)"', unit.read_text()) if unit.suffix == ".cxx" else [unit]
+    return [Path(name).relative_to(ROOT) for name in names]
+
+
 def clang_tidy(files: Files) -> list[str]:
     install(["clang-tidy"])
     build = product.host_build()
+    run("cmake", build)  # Its list of files may be out of date.
     flags = {Path(entry["file"]): re.findall(r" -(?:D|std=)\S+", entry["command"])
              for entry in json.loads((build / "compile_commands.json").read_text())}
     settings = cache.digest(run("clang-tidy", "--version").splitlines()[0], Path(".clang-tidy"))
 
-    def key(file: Path) -> str:
-        own_flags = "".join(flags.get(ROOT / file, [])).replace(str(ROOT), "")
-        return cache.digest(settings, own_flags, *with_includes(file))
+    def key(unit: Path) -> str:
+        own_flags = "".join(flags[unit]).replace(str(ROOT), "")
+        return cache.digest(settings, own_flags, *with_includes(sources_of(unit)))
 
+    units = [unit for unit in flags
+             if unit.suffix != ".c" and not set(sources_of(unit)).isdisjoint(files)]
     # GCC's warnings are the ones that count; the build has them.
-    return check_each(lambda file: ["clang-tidy", "--quiet", "-p", build, "--extra-arg=-w", file],
-                      with_suffix(files, ".cpp"), key)
+    return check_each(lambda unit: ["clang-tidy", "--quiet", "--config-file=.clang-tidy", "-p",
+                                    build, "--extra-arg=-w", unit], units, key)
 
 
 def checkpatch(files: Files) -> list[str]:

@@ -16,7 +16,7 @@ constexpr std::string_view kVersionNames[] = {"kernel_v", "kernel_vr", "systemta
 constexpr std::string_view kOtherNames[] = {"arch", "guru_mode", "runtime", "systemtap_privilege"};
 
 // One side of a comparison.
-struct Operand {
+struct Comparand {
   Token token;
   std::string value;  // A number is kept in decimal.
 
@@ -28,7 +28,7 @@ bool is_one_of(const Token& token, std::span<const std::string_view> names) {
   return std::find(names.begin(), names.end(), token.text) != names.end();
 }
 
-Operand read_operand(Cursor& cursor) {
+Comparand read_operand(Cursor& cursor) {
   const Token token = cursor.peek();
   if (token.is_string()) return {token, cursor.expect_string()};
   if (token.kind == TokenKind::kNumber || token.is("-")) {
@@ -46,7 +46,7 @@ Operand read_operand(Cursor& cursor) {
 }
 
 // An unset option counts as 0.
-std::int64_t as_number(const Operand& operand) {
+std::int64_t as_number(const Comparand& operand) {
   char* end = nullptr;
   const auto value = static_cast<std::int64_t>(std::strtoull(operand.value.c_str(), &end, 0));
   if (*end != '\0') {
@@ -58,7 +58,7 @@ std::int64_t as_number(const Operand& operand) {
 }
 
 // Negative, zero or positive, like strcmp.
-int compare(const Operand& left, const Token& relation, const Operand& right) {
+int compare(const Comparand& left, const Token& relation, const Comparand& right) {
   if (left.is_number() || right.is_number()) {
     const std::int64_t a = as_number(left);
     const std::int64_t b = as_number(right);
@@ -74,14 +74,14 @@ int compare(const Operand& left, const Token& relation, const Operand& right) {
 // Reads one comparison, and works it out only if it is `needed`.
 bool read_comparison(Cursor& cursor, bool needed, const ConditionLookup& lookup) {
   constexpr std::string_view kRelations[] = {"==", "!=", "<", "<=", ">", ">="};
-  Operand left = read_operand(cursor);
+  Comparand left = read_operand(cursor);
   const Token relation = cursor.take();
   if (relation.kind != TokenKind::kSymbol || !is_one_of(relation, kRelations)) {
     throw unexpected(relation, "a comparison such as '=='");
   }
-  Operand right = read_operand(cursor);
+  Comparand right = read_operand(cursor);
   if (!needed) return false;
-  for (Operand* operand : {&left, &right}) {
+  for (Comparand* operand : {&left, &right}) {
     if (operand->is_name()) operand->value = lookup(operand->token);
   }
   const int order = compare(left, relation, right);

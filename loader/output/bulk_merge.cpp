@@ -15,7 +15,7 @@ namespace tapvm::loader {
 
 namespace {
 
-constexpr std::size_t kWriteSize = std::size_t{64} << 10;
+constexpr std::size_t kMergedWriteSize = std::size_t{64} << 10;
 
 bool is_same_file(const std::string& one, const std::string& other) {
   struct stat first {};
@@ -67,7 +67,7 @@ std::uint64_t merge(std::list<BulkReader>& readers, bool labels, Destination& de
       }
       text += block.text;
     }
-    if (text.size() >= kWriteSize) {
+    if (text.size() >= kMergedWriteSize) {
       destination.write(0, text);
       text.clear();
     }

@@ -12,7 +12,7 @@ namespace tapvm::loader {
 namespace {
 
 // Small, so that the output of one batch of handlers fits the buffer.
-constexpr std::size_t kBatchSize = 512;
+constexpr std::size_t kInputBatchSize = 512;
 
 // Touching the terminal from there would stop the process, with its probes still attached.
 bool is_in_background() {
@@ -59,7 +59,7 @@ void Input::take_single_keys() {
 
 bool Input::pass_on() {
   if (wait_for({{descriptor_, POLLIN}}, Clock::now()) == 0) return false;
-  char batch[kBatchSize];
+  char batch[kInputBatchSize];
   const ssize_t size = ::read(descriptor_, batch, sizeof batch);
   if (size < 0 && (errno == EINTR || errno == EAGAIN)) return false;
   if (size < 0) messages_.loss(system_failure("read standard input").what());

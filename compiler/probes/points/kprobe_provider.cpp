@@ -20,9 +20,9 @@ bool is_no_entry(std::string_view symbol) {
          symbol.starts_with("__cfi_");
 }
 
-class Resolution {
+class KprobeResolution {
  public:
-  Resolution(target::Target& target, const ProbePoint& point)
+  KprobeResolution(target::Target& target, const ProbePoint& point)
       : target_(target),
         point_(point),
         module_(point.find("module")),
@@ -115,7 +115,7 @@ class KprobeProvider final : public ProbeProvider {
   }
 
   std::vector<ResolvedSite> resolve(const ProbePoint& point, Diagnostics& warnings) override {
-    return Resolution(target_, point).run(warnings);
+    return KprobeResolution(target_, point).run(warnings);
   }
 
  private:

@@ -16,9 +16,9 @@ std::string head_of(const target::Object& object) {
   return object.name().empty() ? "kernel" : fmt::format("module({})", quote(object.name()));
 }
 
-class Resolution {
+class TraceResolution {
  public:
-  Resolution(target::Target& target, const ProbePoint& point)
+  TraceResolution(target::Target& target, const ProbePoint& point)
       : target_(target), point_(point), trace_(*point.find("trace")) {
     const std::string& text = trace_.argument.text;
     const std::size_t colon = text.find(':');
@@ -143,7 +143,7 @@ class TraceProvider final : public ProbeProvider {
   }
 
   std::vector<ResolvedSite> resolve(const ProbePoint& point, Diagnostics&) override {
-    return Resolution(target_, point).run();
+    return TraceResolution(target_, point).run();
   }
 
  private:

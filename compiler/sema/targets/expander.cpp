@@ -54,6 +54,8 @@ void fold(Expr& expr) {
   }
 }
 
+}  // namespace
+
 // The C type of a place that several values flow into. Values without one, such as 0, do not count.
 struct JoinedType {
   DebugTypePtr type;
@@ -65,8 +67,6 @@ struct JoinedType {
     type = mixed ? nullptr : other;
   }
 };
-
-}  // namespace
 
 class TargetExpander::BodyExpander : Temporaries {
  public:

@@ -50,7 +50,7 @@ std::vector<std::string> match(const std::string& subject, const std::string& pa
   return run(table, subject);
 }
 
-std::string refusal(const std::string& pattern) {
+std::string pattern_refusal(const std::string& pattern) {
   try {
     regex::compile(pattern, {1, 7, 2});
   } catch (const CompileError& error) {
@@ -101,20 +101,20 @@ TEST(Regex, ReadsBracketsAndEscapes) {
 }
 
 TEST(Regex, RefusesBadPatternsWithACure) {
-  EXPECT_THAT(refusal("(a"), HasSubstr("'(' is never closed"));
-  EXPECT_THAT(refusal("a)"), HasSubstr("')' has no '('"));
-  EXPECT_THAT(refusal("[a"), HasSubstr("'[' is never closed"));
-  EXPECT_THAT(refusal("[a-"), HasSubstr("'[' is never closed"));
-  EXPECT_THAT(refusal("*.c"), HasSubstr("nothing to repeat"));
-  EXPECT_THAT(refusal("a\\"), HasSubstr("ends with a backslash"));
-  EXPECT_THAT(refusal("[z-a]"), HasSubstr("out of order"));
-  EXPECT_THAT(refusal("a{3,1}"), HasSubstr("out of order"));
-  EXPECT_THAT(refusal("a{x}"), HasSubstr("takes the form"));
-  EXPECT_THAT(refusal("[[:word:]]"), HasSubstr("unknown character class"));
-  EXPECT_THAT(refusal("a{99999999999}"), HasSubstr("above 1000"));
-  EXPECT_THAT(refusal("(a{100}){100}"), HasSubstr("too large"));
-  EXPECT_THAT(refusal("a{0}{1000}{1000}{1000}"), HasSubstr("too large"));
-  EXPECT_THAT(refusal(std::string(5000, '(')), HasSubstr("nest more than"));
+  EXPECT_THAT(pattern_refusal("(a"), HasSubstr("'(' is never closed"));
+  EXPECT_THAT(pattern_refusal("a)"), HasSubstr("')' has no '('"));
+  EXPECT_THAT(pattern_refusal("[a"), HasSubstr("'[' is never closed"));
+  EXPECT_THAT(pattern_refusal("[a-"), HasSubstr("'[' is never closed"));
+  EXPECT_THAT(pattern_refusal("*.c"), HasSubstr("nothing to repeat"));
+  EXPECT_THAT(pattern_refusal("a\\"), HasSubstr("ends with a backslash"));
+  EXPECT_THAT(pattern_refusal("[z-a]"), HasSubstr("out of order"));
+  EXPECT_THAT(pattern_refusal("a{3,1}"), HasSubstr("out of order"));
+  EXPECT_THAT(pattern_refusal("a{x}"), HasSubstr("takes the form"));
+  EXPECT_THAT(pattern_refusal("[[:word:]]"), HasSubstr("unknown character class"));
+  EXPECT_THAT(pattern_refusal("a{99999999999}"), HasSubstr("above 1000"));
+  EXPECT_THAT(pattern_refusal("(a{100}){100}"), HasSubstr("too large"));
+  EXPECT_THAT(pattern_refusal("a{0}{1000}{1000}{1000}"), HasSubstr("too large"));
+  EXPECT_THAT(pattern_refusal(std::string(5000, '(')), HasSubstr("nest more than"));
 }
 
 TEST(Regex, DoesWithoutAnAutomatonThatWouldBeLarge) {
