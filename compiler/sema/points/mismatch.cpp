@@ -16,12 +16,9 @@ constexpr std::size_t kMaxListed = 12;
 
 // Families of SystemTap's that no provider or alias answers to, as dotted names without arguments.
 constexpr std::string_view kUnsupportedFamilies[] = {
-    "debuginfod",   "hotspot", "ioblock",     "ioblock_trace", "ioscheduler", "ipmib",
-    "irq_handler",  "java",    "kernel.mark", "kernel.trace",  "kprocess",    "linuxmib",
-    "module.trace", "netdev",  "netfilter",   "nfs",           "nfsd",        "process",
-    "python2",      "python3", "scheduler",   "scsi",          "signal",      "socket",
-    "softirq",      "sunrpc",  "tcp",         "tcpmib",        "tty",         "udp",
-    "vfs",          "vm",      "workqueue"};
+    "debuginfod", "hotspot", "ipmib",  "java",    "kernel.mark", "linuxmib", "netdev",
+    "netfilter",  "nfs",     "nfsd",   "process", "python2",     "python3",  "socket",
+    "sunrpc",     "tcp",     "tcpmib", "tty",     "udp"};
 
 // The family that `point` starts with, or "".
 std::string unsupported_family(const ProbePoint& point, std::size_t components) {

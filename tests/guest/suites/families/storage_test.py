@@ -76,6 +76,8 @@ class Scsi(FamilyCase):
 
     def test_commands_and_states(self):
         self.addCleanup(self.guest.check, "modprobe -r scsi_debug sd_mod")
+        command = ("modprobe -a sd_mod scsi_debug; until [ -b /dev/sda ]; do sleep 0.1; done; "
+                   "./known blocks /dev/sda; echo offline > /sys/block/sda/device/state")
         self.expect("""
             global ours
             probe scsi.ioentry {
@@ -99,8 +101,7 @@ class Scsi(FamilyCase):
             }
             probe scsi.set_state {
               if (state_str == "OFFLINE") printdln(" ", old_state_str, state_str, old_state, state)
-            }""", "modprobe -a sd_mod scsi_debug; until [ -b /dev/sda ]; do sleep 0.1; done; "
-                  "./known blocks /dev/sda; echo offline > /sys/block/sda/device/state",
+            }""", command,
                     "entry 8 0 RUNNING", "dispatch 0 0 0 TO_DEVICE 8192", "done 1 1",
                     "completed 8192", "dispatch 0 0 0 FROM_DEVICE 4096", "done 2 1",
                     "completed 4096", "inquiry FROM_DEVICE 3", "RUNNING OFFLINE 2 6")
