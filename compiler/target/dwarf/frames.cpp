@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "compiler/target/dwarf/arm_frames.hpp"
 #include "compiler/target/dwarf/dwarf_code.hpp"
 
 namespace tapvm::target {
@@ -138,6 +139,9 @@ Frame read_frame(DwarfTypes& types, const DwarfRoutine& routine) {
   if (std::any_of(frame.blocks.begin(), frame.blocks.end(), needs_frame)) {
     frame.base = locations_of(function, DW_AT_frame_base);
     frame.address = frame_addresses(types.file(), routine.routine.ranges);
+    if (types.file().elf().architecture().elf_machine == EM_ARM) {
+      mend_arm_frame(function, routine.routine.entry(), frame);
+    }
   }
   return frame;
 }
