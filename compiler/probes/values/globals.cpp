@@ -11,6 +11,7 @@
 #include "compiler/diagnostics/text.hpp"
 #include "compiler/probes/modules.hpp"
 #include "compiler/probes/values/constants.hpp"
+#include "compiler/probes/values/headers.hpp"
 
 namespace tapvm::probes {
 namespace {
@@ -64,11 +65,16 @@ Place Globals::search(std::string_view modules, const std::string& what, Find fi
 }
 
 Place Globals::cast(Expr address, const std::string& type, std::string_view modules) const {
+  const std::string name = fmt::format("@cast(..., {})", quote(type));
+  const bool is_narrow = probed_ != nullptr && probed_->architecture().word_size != 8;
+  if (const auto twin = is_narrow ? std::nullopt : kernel_twin(target_, modules, type)) {
+    return Place::at(std::move(address), *twin, name, Space::kUser);
+  }
   return search(modules, "type " + quote(type), [&](const Source& from) -> std::optional<Place> {
-    const std::optional<target::Type> found = from.object->find_type(type);
+    std::optional<target::Type> found = from.object->find_type(type);
+    if (!found) found = type_in_header_modules(target_, modules, type);
     if (!found) return std::nullopt;
-    return Place::at(std::move(address), *found, fmt::format("@cast(..., {})", quote(type)),
-                     from.space);
+    return Place::at(std::move(address), *found, name, from.space);
   });
 }
 

@@ -190,7 +190,8 @@ Place Reader::element(Place place, Expr index) {
   } else {
     throw CompileError(fmt::format("{} is of type '{}', not an array or a pointer", place.name,
                                    declared.spelling()))
-        .hint(place.name.ends_with(']') ? "BTF describes an array of arrays as one long array" : "");
+        .hint(place.name.ends_with(']') ? "BTF describes an array of arrays as one long array"
+                                        : "");
   }
 
   const std::uint64_t size = place.type.size();
