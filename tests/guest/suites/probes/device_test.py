@@ -63,6 +63,27 @@ class FromBtf(Device):
         self.assertEqual((result.status, result.out), (0, "needle.txt\n"), result.err)
         self.assertIn("BTF", result.err)
 
+    def test_an_old_name_of_a_system_call_leads_to_its_probe(self):
+        result = self.tapvm('probe kernel.function("sys_openat") { exit() }')
+        self.assertEqual(result.status, 1)
+        self.assertIn("probe syscall.openat", result.err)
+
+
+class Absolute(FixtureCase):
+    def test_an_address_of_the_running_kernel(self):
+        listing = self.guest.check("grep -F -e ' chain_inner' -e ' proc_reg_write' /proc/kallsyms")
+        kernel, module = (line.split()[0] for line in listing.out.splitlines())
+        script = f"""probe kernel.statement(0x{kernel}).absolute,
+                           kprobe.statement(0x{module}).absolute {{
+                       if (pid() == target()) println(symname(addr()))
+                     }}"""
+        result = self.tapvm(script, "-g", "-c", "sh -c 'echo chain > /proc/fix'")
+        self.assertEqual(self.output(result), "proc_reg_write\nchain_inner\n")
+        self.assertIn("needs -g", self.tapvm(script).err)
+        self.assertIn("compiled for another", self.on_host("symbols", "-gp2", "-e", script).err)
+        result = self.tapvm("probe kprobe.statement(16).absolute { exit() }", "-g")
+        self.assertIn("no code at 0x10", result.err)
+
 
 class ModuleFromBtf(FixtureCase):
     targets = ("x86",)

@@ -119,7 +119,7 @@ class FixtureCase(GuestCase):
 
     def run_installed(self, command: str) -> Result:
         return self.guest.run(f"tapvm-run -c {shlex.quote('sh -c ' + shlex.quote(command))} "
-                              "trace.tvm")
+                              "trace.tvm", timeout=1200)
 
     def trace(self, source: str, script: str, command: str, *options: str) -> Result:
         self.assertEqual(self.install(source, script, *options), "")

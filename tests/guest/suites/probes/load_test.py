@@ -63,9 +63,10 @@ class HeavyLoad(FixtureCase):
     def test_an_interrupt_while_attaching_leaves_no_probe(self):
         self.install("symbols", self.MANY)
         start = time.monotonic()
-        self.guest.run("""tapvm-run trace.tvm & loader=$!
-                          until grep -q . /sys/kernel/debug/kprobes/list; do :; done
-                          kill -TERM $loader; wait $loader""")
+        result = self.guest.run("""tapvm-run trace.tvm & loader=$!
+                                   until grep -q . /sys/kernel/debug/kprobes/list; do :; done
+                                   kill -TERM $loader; wait $loader""")
+        self.assertIn("interrupted before all probes", result.err)
         self.assertLess(time.monotonic() - start, 120)
         self.assertEqual(self.probes_left(), "")
 

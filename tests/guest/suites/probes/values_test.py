@@ -86,13 +86,23 @@ class Values(FixtureCase):
               printdln(" ", @offsetof("fix_record", next), @cast_sizeof("struct fix_point"),
                        @cast_module_sizeof("fix", "fix_packed"),
                        @container_of($l->link->next, "fix_links", link)->id,
-                       @module_container_of(&$s->corner, "fix", "fix_shapes", corner)->inner)
+                       @module_container_of(&$s->corner, "fix", "fix_shapes", corner)->inner,
+                       & @container_of($l->link->next, "fix_links", link) == $l)
               printdln(" ", @defined($s->low), @defined($s->absent), @defined($absent),
                        @defined(@cast(0, "absent")->x), @choose_defined($s->absent, $s->middle))
               printdln(" ", @const("FIX_NEGATIVE"), @const("ENOENT"), @const("BITS_PER_LONG"))
             }
-            """, "1099511627776 1 30 77", "3 -8 -20 -4 7", f"{2 * word} 4 16 77 9", "1 0 0 0 300",
-                    f"-3 2 {8 * word}")
+            """, "1099511627776 1 30 77", "3 -8 -20 -4 7", f"{2 * word} 4 16 77 9 1",
+                    "1 0 0 0 300", f"-3 2 {8 * word}")
+
+    def test_headers_are_met_from_debug_information(self):
+        script = 'probe begin { println(&@cast(0, "fix_point", "kernel<misc/fix_types.h>")->y) }'
+        self.expect(WITH_TYPES, "chain", script, "2")
+        script = 'probe begin { println(&@cast(0, "timeval", "<sys/time.h>")->tv_usec) }'
+        if self.is_32_bit:
+            self.refused(["btf"], script, "not supported")
+        else:
+            self.expect(["btf"], "chain", script, "8")
 
     def test_pretty_printing(self):
         self.expect(WITH_TYPES, "structures", """
@@ -155,8 +165,26 @@ class Values(FixtureCase):
             probe FIX.statement("*@values.c:{line_of("values.c", "after the loop")}") {{
               printdln(" ", "", $tripled, $wide, $on_stack->y, kernel_short(&$on_stack->x))
             }}
-            probe FIX.function("locals").label("d*") {{ printdln(" ", $on_stack$, $wide, pnlabel()) }}
+            probe FIX.function("locals").label("d*") {{
+              printdln(" ", $on_stack$, $wide, pnlabel())
+            }}
             """, "0123 12 274877906944 -4 4", "{.x=4, .y=-4} 274877906944 done")
+
+    def test_values_that_were_spilled_to_the_stack(self):
+        values = {f"${letter}{n}": first + n for letter, first in (("a", 10), ("b", 16))
+                  for n in range(6)}
+        least = 8 if self.is_32_bit else 12  # On ARM, GCC loses track of some.
+        kept = " + ".join(f"@defined({name})" for name in values)
+        wrong = " + ".join(f"(@choose_defined({name}, {n}) != {n})" for name, n in values.items())
+        self.expect(WITH_LINES, "crowd", f"""
+            probe FIX.function("look_at") {{ println($point$) }}
+            probe FIX.statement("*@values.c:{line_of("values.c", "looking again")}") {{
+              println($point$)
+            }}
+            probe FIX.statement("*@values.c:{line_of("values.c", "in the crowd")}") {{
+              printdln(" ", {kept} >= {least}, {wrong})
+            }}
+            """, "1 0", "{.x=8, .y=9}", "{.x=8, .y=9}")
 
     def test_a_clone_gives_true_values_or_none(self):
         self.expect(WITH_LINES, "instances", """
