@@ -4,7 +4,7 @@
 import argparse
 from collections.abc import Collection
 
-from bench import profile, startup, syscalls
+from bench import native, profile, startup, syscalls
 from bench.hits import STUDY, HitCosts
 from bench.tracers import ENGINES, TRACERS
 from bench.workload import WORKLOADS
@@ -49,6 +49,8 @@ def main() -> int:
     if STARTUP in measurements and engines:
         if "x86" in targets:
             startup.report_host(with_peer="systemtap" in tracers)
+        if "x86" in targets and "native" in engines:
+            native.report_build(with_peer="systemtap" in tracers)
         if "n800" in targets:
             startup.report_device()
             syscalls.report_device()

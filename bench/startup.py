@@ -42,7 +42,7 @@ def _usage(output: str) -> tuple[float, int]:
     return float(seconds), int(peak_kb)
 
 
-def _best(command: Callable[[], Sequence[Argument]], environment: dict[str, str]) -> Cost:
+def best(command: Callable[[], Sequence[Argument]], environment: dict[str, str]) -> Cost:
     """The quickest of a few compilations, each in an empty directory that is also its cache."""
     costs = []
     for _ in range(TRIES):
@@ -54,9 +54,9 @@ def _best(command: Callable[[], Sequence[Argument]], environment: dict[str, str]
     return min(costs, key=lambda cost: cost.seconds)
 
 
-def _systemtap(script: str) -> Cost:
+def systemtap_cost(script: str) -> Cost:
     # A new macro each time defeats its cache of modules, but not its cache of kernel tests.
-    return _best(lambda: [*systemtap.command(X86), "-p4", f"-DBENCH_RUN={time.time_ns()}",
+    return best(lambda: [*systemtap.command(X86), "-p4", f"-DBENCH_RUN={time.time_ns()}",
                           "-e", script], systemtap.environment())
 
 
@@ -65,7 +65,7 @@ def _tapvm(script: str, facts: str) -> Cost:
                                "-r", kernel_of(X86).tree, f"--facts={facts}", "-e", script]
     if facts == "index":
         command += ["--index", product.index(X86, optimized=True)]
-    return _best(lambda: command, {})
+    return best(lambda: command, {})
 
 
 def _share(ours: float, theirs: float, goal: float | None) -> str:
@@ -76,7 +76,7 @@ def _share(ours: float, theirs: float, goal: float | None) -> str:
 def report_host(with_peer: bool) -> None:
     rows = []
     for name, script in SCRIPTS.items():
-        peer = _systemtap(script) if with_peer else None
+        peer = systemtap_cost(script) if with_peer else None
         if peer:
             rows.append([f"{name}: systemtap", *_cells(peer), "", "", ""])
         for facts, (time_goal, memory_goal) in GOALS.items():

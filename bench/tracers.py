@@ -6,6 +6,7 @@ import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from bench import native
 from bench.workload import CALLS, DIRECTORY, ROUNDS, Workload
 from tests.guest.harness import fixtures, systemtap
 from tests.guest.harness.guest import Guest
@@ -78,6 +79,9 @@ class Bench:
         return (self._systemtap if tracer == "systemtap" else self._bpftrace)(subject, workload)
 
     def _tapvm(self, engine: str, subject: Subject, workload: Workload) -> str:
+        if engine == "native":
+            file = native.install(self._guest, _script(subject, workload))
+            return f"tapvm-run --engine=native -b {BUFFER_MB} {file}"
         script = shlex.quote(_script(subject, workload))
         return f"tapvm --engine={engine} -s {BUFFER_MB} -e {script}"
 

@@ -6,6 +6,7 @@ if(NOT TAPVM_DWARF)
   list(FILTER sources EXCLUDE REGEX ${TAPVM_DWARF_SOURCES})
 endif()
 add_library(tapvm_compiler STATIC ${sources})
+include(native/native.cmake)
 find_package(Threads REQUIRED)
 target_link_libraries(tapvm_compiler PUBLIC tapvm_bytecode tapvm_tapset tapvm_target_libraries
                       fmt::fmt Threads::Threads)

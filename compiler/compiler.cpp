@@ -16,6 +16,7 @@
 #include "compiler/probes/providers.hpp"
 #include "compiler/probes/syscalls/provider.hpp"
 #include "compiler/sema/elaborate.hpp"
+#include "compiler/sema/guru/guru.hpp"
 #include "compiler/sema/listing.hpp"
 #include "compiler/sema/points/basic_providers.hpp"
 #include "compiler/syntax/printer.hpp"
@@ -115,7 +116,8 @@ class Compilation {
   }
 
   void translate() {
-    const Program program = elaborate(context_);
+    Program program = elaborate(context_);
+    if (!options_.guru) refuse_guru_code(program, context_);
     if (diagnostics_.has_errors()) return;
     std::size_t sites = 0;
     for (const Handler& handler : program.handlers) sites += handler.sites.size();
@@ -126,7 +128,9 @@ class Compilation {
       result_.text = list_program(program);
       return;
     }
-    result_.bytecode = emit(program, sources_, target_, {.optimize = options_.optimize});
+    EmitOptions emitting{.optimize = options_.optimize};
+    if (options_.guru) emitting.settings = extract_embedded_c(program, context_);
+    result_.bytecode = emit(program, sources_, target_, emitting);
     end_pass(fmt::format("Pass 3: translated to {} bytes of bytecode", result_.bytecode.size()));
   }
 

@@ -11,7 +11,6 @@
 #include "compiler/sema/elision/prune.hpp"
 #include "compiler/sema/points/compose.hpp"
 #include "compiler/sema/targets/expander.hpp"
-#include "compiler/syntax/expression_parser.hpp"
 #include "compiler/syntax/failure.hpp"
 #include "compiler/syntax/limits.hpp"
 #include "compiler/syntax/walk.hpp"
@@ -35,12 +34,7 @@ class Gatherer {
 
   void run() {
     resolver_.add_user_globals();
-    for (const Script* script : context_.library.user_scripts()) {
-      for (const Location location : script->embedded_c) {
-        context_.diagnostics.add(failure_diagnostic(embedded_c(location)));
-      }
-      bring_in(script->file);
-    }
+    for (const Script* script : context_.library.user_scripts()) bring_in(script->file);
     for (; !probes_.empty() && !context_.diagnostics.full(Severity::kError); probes_.pop_front()) {
       add_probe(*probes_.front());
     }

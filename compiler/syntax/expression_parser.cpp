@@ -2,6 +2,7 @@
 #include "compiler/syntax/expression_parser.hpp"
 
 #include "compiler/syntax/build.hpp"
+#include "compiler/syntax/embedded_c.hpp"
 #include "compiler/syntax/failure.hpp"
 
 namespace tapvm {
@@ -45,13 +46,6 @@ Expr split_pretty_suffix(Expr named) {
 }
 
 }  // namespace
-
-Expr embedded_c(Location location) {
-  return make_failure(CompileError(location, "embedded C is not supported yet")
-                          .hint("write it in the script language; @cast and @const reach "
-                                "kernel structures and constants"),
-                      true);
-}
 
 Expr ExpressionParser::expression() {
   const Nesting::Level level(nesting_, cursor_.peek().location);
@@ -164,7 +158,7 @@ Expr ExpressionParser::primary() {
   const Token& token = cursor_.peek();
   if (token.kind == TokenKind::kNumber || token.is_string()) return literal();
   if (token.kind == TokenKind::kAtWord) return at_operator();
-  if (token.kind == TokenKind::kEmbeddedC) return embedded_c(cursor_.take().location);
+  if (token.kind == TokenKind::kEmbeddedC) return c_expression(cursor_.take());
   if (token.is("(")) return parenthesized();
   if (is_name(token)) return cursor_.peek(1).is("(") ? call() : collection();
   if (token.kind != TokenKind::kWord || !token.text.starts_with('$')) {

@@ -56,7 +56,4 @@ class ExpressionParser {
   Nesting& nesting_;
 };
 
-// What stands for embedded C until it is reached.
-Expr embedded_c(Location location);
-
 }  // namespace tapvm

@@ -5,7 +5,7 @@
 
 #include "bytecode/format/image.h"
 #include "compiler/diagnostics/text.hpp"
-#include "compiler/syntax/build.hpp"
+#include "compiler/syntax/embedded_c.hpp"
 #include "compiler/syntax/point_parser.hpp"
 #include "compiler/syntax/statement_parser.hpp"
 
@@ -110,7 +110,7 @@ class ScriptParser {
     read_parameters(function.parameters);
     if (cursor_.accept(":")) function.priority = cursor_.expect_number();
     function.body = cursor_.peek().kind == TokenKind::kEmbeddedC
-                        ? build::evaluate(embedded_c(cursor_.take().location))
+                        ? c_function_body(cursor_.take(), function)
                         : parse_body(cursor_, BodyKind::kFunction);
   }
 

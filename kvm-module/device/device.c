@@ -23,6 +23,7 @@ static noinline_for_stack long get_version(void __user *argument)
 		.format = TVM_FORMAT_VERSION,
 		.probe_kinds = tapvm_supported_kinds(),
 		.release = TAPVM_RELEASE,
+		.runtime = tapvm_runtime_id(),
 	};
 
 	return answer(argument, &version, sizeof(version));
@@ -179,6 +180,11 @@ static const struct file_operations operations = {
 	.unlocked_ioctl = device_ioctl,
 	.compat_ioctl = compat_ptr_ioctl,
 };
+
+struct tapvm_session *tapvm_session_of(struct file *file)
+{
+	return file->f_op == &operations ? file->private_data : NULL;
+}
 
 static struct miscdevice device = {
 	.minor = MISC_DYNAMIC_MINOR,

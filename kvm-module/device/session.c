@@ -27,6 +27,7 @@ void tapvm_session_destroy(struct tapvm_session *session)
 	tapvm_transport_release(&session->transport);
 	tapvm_jit_release(&session->jit);
 	tvm_machine_destroy(session->machine);
+	tapvm_holder_release(&session->holder);
 	kfree(session);
 }
 

@@ -5,6 +5,7 @@
 
 #include "kvm-module/device/transport.h"
 #include "kvm-module/jit/jit.h"
+#include "kvm-module/native/holder.h"
 #include "kvm-module/probes/probes.h"
 #include "kvm-module/tapvm.h"
 
@@ -15,6 +16,7 @@ struct tapvm_session {
 	struct tvm_host host;
 	struct tapvm_transport transport;
 	struct tapvm_probes probes;
+	struct tapvm_holder holder;
 	struct tapvm_jit jit;
 	/* Set once; see tapvm_session_machine(). */
 	struct tvm_machine *machine;
@@ -26,6 +28,9 @@ static inline struct tvm_machine *tapvm_session_machine(struct tapvm_session *se
 	/* Pairs with the release in load(). */
 	return smp_load_acquire(&session->machine);
 }
+
+/* NULL if the file is not /dev/tapvm. */
+struct tapvm_session *tapvm_session_of(struct file *file);
 
 struct tapvm_session *tapvm_session_create(void);
 void tapvm_session_destroy(struct tapvm_session *session);

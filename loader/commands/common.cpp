@@ -23,17 +23,6 @@ Runtime parse_runtime(const std::string& name) {
                 "--runtime is kernel, which runs every script, or user");
 }
 
-tvm_engine parse_engine(const std::string& name) {
-  if (name == "auto") return TVM_ENGINE_AUTO;
-  if (name == "interpreter") return TVM_ENGINE_INTERPRETER;
-  if (name == "jit") return TVM_ENGINE_JIT;
-  if (name == "native") {
-    throw Failure(fmt::format("this release has no {} engine", name),
-                  "use --engine=interpreter or --engine=auto");
-  }
-  throw Failure(fmt::format("--engine is interpreter, jit, native or auto, not '{}'", name));
-}
-
 Rotation parse_rotation(const std::string& text) {
   const std::size_t comma = text.find(',');
   Rotation rotation;
@@ -68,11 +57,18 @@ std::vector<Flag> common_flags(CommonOptions& options) {
       {"-o", "FILE", "Write output to FILE, a strftime pattern", store_in(run.output.path)},
       {"-S", "MB[,N]", "Start a new file after MB megabytes; keep the last N",
        [&](Value limits) { run.output.rotation = parse_rotation(limits); }},
-      {"-t", nullptr, "Report each probe's hits and times", turn_on(options, setting::kTiming)},
+      {"-t", nullptr, "Report each probe's hits, times and engine",
+       turn_on(options, setting::kTiming)},
       {"--runtime", "kernel|user", "Where the script runs; user needs no root and no module",
        [&](Value name) { run.runtime = parse_runtime(name); }},
-      {"--engine", "NAME", "What runs the handlers: interpreter, jit or auto",
-       [&](Value name) { run.engine = parse_engine(name); }},
+      {"--engine", "NAME", "What runs the handlers: interpreter, jit, native or auto",
+       [&](Value name) { run.engines.engine = parse_engine(name); }},
+      {"--native", nullptr, "Use native code if it can be had; --native=hot waits for hot handlers",
+       [&](Value word) { run.engines.native = parse_native_use(word); }},
+      {"--native-module", "FILE.ko", "Take the native code from this module",
+       store_in(run.engines.module_path)},
+      {"--save-profile", "FILE", "Write each probe's hits to FILE, for tapvm --use-profile",
+       store_in(run.engines.profile_path)},
       {"--suppress-handler-errors", nullptr, "Only count run-time errors and skipped hits",
        turn_on(options, setting::kSuppressErrors)},
       {"--trace-loader", nullptr, "Let probes fire in this command's own system calls",

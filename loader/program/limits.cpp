@@ -117,6 +117,7 @@ void apply_options(const Settings& settings, tvm_parameters& parameters) {
     parameters.flags |= TVM_RUN_TIMING;
   }
   if (settings.contains(setting::kTraceLoader)) parameters.flags |= TVM_RUN_TRACE_LOADER;
+  if (settings.contains(setting::kGuru)) parameters.flags |= TVM_RUN_GURU;
   if (settings.contains(setting::kSuppressErrors)) {
     parameters.errors = parameters.skipped = TVM_UNLIMITED;
   }

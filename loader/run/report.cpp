@@ -15,8 +15,6 @@ namespace {
 // Without -v, a list of probes is cut to this many.
 constexpr std::size_t kListedProbes = 20;
 
-constexpr const char* kEngineNames[TVM_ENGINES] = {"auto", "interpreter", "jit", "native"};
-
 struct SkipWording {
   const char* noun;
   const char* reason;
@@ -67,6 +65,20 @@ std::string refusal_reason(const tvm_site& site, int error, std::string_view ses
     default:
       return std::strerror(error);
   }
+}
+
+std::string stretch(u32 engine, u64 hits, u64 total_ns) {
+  return fmt::format("{} for {} at {}avg", engine_name(engine), count_of(hits, "hit"),
+                     total_ns / std::max<u64>(hits, 1));
+}
+
+std::string engines_of(const tvm_site_report& report, const Swaps& swaps, std::size_t site) {
+  const auto swap = swaps.find(site);
+  if (swap == swaps.end() || swap->second.hits == 0) return engine_name(report.engine);
+  const tvm_site_report& before = swap->second;
+  return fmt::format(
+      "{}, then {}", stretch(before.engine, before.hits, before.total_ns),
+      stretch(report.engine, report.hits - before.hits, report.total_ns - before.total_ns));
 }
 
 std::string raise_hint(std::string_view name, u32 value) {
@@ -230,7 +242,7 @@ void Reporter::list_losses(const std::vector<std::string>& lines, std::string_vi
       hint);
 }
 
-std::string Reporter::hit_report(SiteReports reports) const {
+std::string Reporter::hit_report(SiteReports reports, const Swaps& swaps) const {
   std::string text = "----- probe hit report: \n";
   for (std::size_t index = 0; index < reports.size(); ++index) {
     const tvm_site_report& report = reports[index];
@@ -242,7 +254,7 @@ std::string Reporter::hit_report(SiteReports reports) const {
                     "engine: {}",
                     program_.text(site.point), place ? place->position : "no source", report.hits,
                     report.min_ns, report.total_ns / report.hits, report.max_ns,
-                    program_.text(site.name), index, kEngineNames[report.engine % TVM_ENGINES]));
+                    program_.text(site.name), index, engines_of(report, swaps, index)));
     text += '\n';
   }
   return text;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "loader/base/messages.hpp"
+#include "loader/native/engines.hpp"
 #include "loader/program/program.hpp"
 
 namespace tapvm::loader {
@@ -24,7 +25,7 @@ class Reporter {
   bool stop_cause(const tvm_status& status);
   void losses(const tvm_status& status, SiteReports reports);
   // For -t.
-  std::string hit_report(SiteReports reports) const;
+  std::string hit_report(SiteReports reports, const Swaps& swaps = {}) const;
 
  private:
   std::optional<Place> place_of(const tvm_error& error) const;

@@ -19,8 +19,10 @@ namespace {
 Program with_overrides(Program program, const RunOptions& options, const Settings& settings) {
   const auto maxactive = defined_limit(settings, "KRETACTIVE");
   const auto reply_size = defined_limit(settings, "STP_PROCFS_BUFSIZE");
-  if (options.globals.empty() && !maxactive && !reply_size) return program;
+  if (options.globals.empty() && !maxactive && !reply_size && program.native_module().empty())
+    return program;
   Editor editor(program);
+  editor.set_native_module({});  // The runtime would only keep a copy.
   for (const std::string& assignment : options.globals) editor.set_global(assignment);
   if (maxactive) editor.set_default_maxactive(*maxactive);
   if (reply_size) editor.set_reply_size(*reply_size);
@@ -42,12 +44,18 @@ void set_name(std::string name, tvm_parameters& parameters) {
   name.copy(parameters.name, sizeof parameters.name - 1);
 }
 
+// So that a long run is not lost for a mistyped path.
+void require_writable(const std::string& path) {
+  const std::size_t slash = path.rfind('/');
+  const std::string directory = slash == std::string::npos ? "." : path.substr(0, slash + 1);
+  if (::access(directory.c_str(), W_OK) != 0) throw system_failure("write " + path);
+  if (::access((path + '/').c_str(), F_OK) == 0) throw system_failure("write " + path, EISDIR);
+}
+
 }  // namespace
 
 void check_run_options(const RunOptions& options) {
-  if (options.runtime == Runtime::kUser && options.engine == TVM_ENGINE_JIT) {
-    throw Failure("--runtime=user has no jit engine");
-  }
+  check_engine_options(options.engines, options.runtime == Runtime::kKernel);
   if (options.command && options.target_pid != 0) {
     throw Failure("-c and -x both set target(), so only one can be given");
   }
@@ -67,6 +75,8 @@ int run_program(Program program, const RunOptions& options, Messages& messages) 
   }
   const bool in_kernel = options.runtime == Runtime::kKernel;
   if (in_kernel) require_matching_kernel(program, RunningKernel::here());
+  if (!options.engines.profile_path.empty()) require_writable(options.engines.profile_path);
+  Engines engines(program, options.engines, in_kernel, messages);
   program = with_overrides(std::move(program), options, settings);
 
   std::optional<TargetCommand> command;
@@ -74,7 +84,8 @@ int run_program(Program program, const RunOptions& options, Messages& messages) 
 
   tvm_parameters parameters = requested_parameters(settings);
   parameters.target_pid = command ? static_cast<u32>(command->pid()) : options.target_pid;
-  parameters.engine = options.engine;
+  parameters.engine = engines.first_engine();
+  if (!options.engines.profile_path.empty()) parameters.flags |= TVM_RUN_TIMING;
   set_time_zone(parameters);
   set_name(options.name, parameters);
   // A process harms no machine, and time spent preempted would count against it.
@@ -84,8 +95,9 @@ int run_program(Program program, const RunOptions& options, Messages& messages) 
   for (const std::string& change : changed_limits(settings, parameters)) {
     messages.warning(change + ", the nearest that the runtime allows");
   }
+  engines.prepare(program, *session);
 
-  return Supervisor({program, options, settings, parameters, *session,
+  return Supervisor({program, options, settings, parameters, *session, engines,
                      command ? &*command : nullptr, messages})
       .run();
 }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "loader/base/messages.hpp"
+#include "loader/native/options.hpp"
 #include "loader/output/destination.hpp"
 #include "loader/program/program.hpp"
 
@@ -16,7 +17,7 @@ enum class Runtime : std::uint8_t { kKernel, kUser };
 
 struct RunOptions {
   Runtime runtime = Runtime::kKernel;
-  tvm_engine engine = TVM_ENGINE_AUTO;
+  EngineOptions engines;
   Settings settings;                 // These override the program's own.
   std::vector<std::string> globals;  // NAME=VALUE
   std::optional<std::string> command;

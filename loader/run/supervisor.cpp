@@ -10,6 +10,7 @@
 #include "loader/base/files.hpp"
 #include "loader/base/text.hpp"
 #include "loader/detach/daemon.hpp"
+#include "loader/native/profile.hpp"
 #include "loader/program/limits.hpp"
 
 namespace tapvm::loader {
@@ -24,6 +25,10 @@ Deadline deadline_of(const Settings& settings) {
   const auto timeout = number_setting(settings, setting::kTimeoutMilliseconds);
   if (!timeout) return std::nullopt;
   return Clock::now() + std::chrono::milliseconds(std::min(*timeout, u64{1} << 42));
+}
+
+Deadline earlier(Deadline one, Deadline other) {
+  return one && other ? std::min(one, other) : one ? one : other;
 }
 
 std::string unique_name(const std::string& name) {
@@ -129,11 +134,13 @@ void Supervisor::supervise() {
     input_.emplace(job_.program, job_.session, job_.in_force.string_size, job_.messages);
   }
   do {
-    job_.session.wait(signals_.descriptor(), input_ ? input_->descriptor() : -1, deadline);
+    job_.session.wait(signals_.descriptor(), input_ ? input_->descriptor() : -1,
+                      earlier(deadline, job_.engines.next_look()));
     // Input from a file could otherwise come faster than its output is taken.
     if (input_ && input_->pass_on()) reader_.catch_up();
     if (job_.session.status().state != TVM_STATE_RUNNING) return;
     report_errors();
+    job_.engines.advance();
   } while (obey(signals_.take()) && (!deadline || Clock::now() < *deadline));
 }
 
@@ -170,6 +177,7 @@ void Supervisor::detach_on_request() {
 }
 
 void Supervisor::detach() {
+  job_.engines.interrupt();  // The daemon could not wait for this process's child.
   input_.reset();
   if (Input::is_wanted_by(job_.program)) {
     job_.messages.warning("input probes get nothing in a detached session");
@@ -219,6 +227,7 @@ void Supervisor::report_errors() {
 }
 
 void Supervisor::stop() {
+  job_.engines.interrupt();
   input_.reset();
   report_errors();
   {
@@ -232,8 +241,8 @@ void Supervisor::stop() {
 void Supervisor::report_ending() {
   const tvm_status status = job_.session.status();
   const std::vector<tvm_site_report> reports = job_.session.site_reports();
-  if ((job_.in_force.flags & TVM_RUN_TIMING) != 0) {
-    printer_.print_text(reporter_.hit_report(reports));
+  if ((requested_parameters(job_.settings).flags & TVM_RUN_TIMING) != 0) {
+    printer_.print_text(reporter_.hit_report(reports, job_.engines.swaps()));
     printer_.flush();
   }
   if (status.errors_unreported != 0 && !job_.settings.contains(setting::kSuppressErrors)) {
@@ -245,6 +254,9 @@ void Supervisor::report_ending() {
   reporter_.refused_sites(reports);
   failed_ |= !reporter_.stop_cause(status);
   reporter_.losses(status, reports);
+  if (const std::string& path = job_.options.engines.profile_path; !path.empty()) {
+    write_file_atomically(path, write_profile(job_.program, reports));
+  }
 }
 
 }  // namespace tapvm::loader

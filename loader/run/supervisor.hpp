@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "loader/detach/relay.hpp"
+#include "loader/native/engines.hpp"
 #include "loader/output/printer.hpp"
 #include "loader/run/input.hpp"
 #include "loader/run/reader.hpp"
@@ -24,6 +25,7 @@ struct Job {
   const Settings& settings;  // The program's and the options', merged.
   const tvm_parameters& in_force;
   Session& session;
+  Engines& engines;
   TargetCommand* command;  // Null without -c.
   Messages& messages;
 };

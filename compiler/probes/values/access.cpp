@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "compiler/probes/values/pretty.hpp"
+#include "compiler/probes/values/store.hpp"
 
 namespace tapvm::probes {
 namespace {
@@ -30,6 +31,9 @@ Place follow(Reader& reader, Place place, const std::vector<Accessor>& path) {
 
 Expr evaluate(Reader& reader, Place root, const TargetExpression& expression) {
   Place place = follow(reader, std::move(root), expression.path);
+  if (expression.assignment != nullptr && expression.pretty == 0 && !expression.address_of) {
+    return store(reader, std::move(place), *expression.assignment);
+  }
   if (expression.pretty == 0) {
     return reader.finish(expression.address_of ? reader.address(std::move(place))
                                                : reader.value(std::move(place)));

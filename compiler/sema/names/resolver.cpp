@@ -11,6 +11,7 @@
 #include "compiler/sema/names/name_tables.hpp"
 #include "compiler/sema/names/print_calls.hpp"
 #include "compiler/syntax/build.hpp"
+#include "compiler/syntax/embedded_c.hpp"
 #include "compiler/syntax/failure.hpp"
 #include "compiler/syntax/walk.hpp"
 
@@ -25,7 +26,7 @@ bool resolve_intrinsic(Expr& call) {
   for (std::uint32_t i = 0; i < TVM_INTRINSIC_COUNT; ++i) {
     if (tvm_intrinsics[i].name != name) continue;
     const std::size_t arity = std::string_view(tvm_intrinsics[i].arguments).size();
-    if (arity != call.operands.size()) {
+    if (arity != call.operands.size() && c_form(call) == CForm::kNone) {
       throw CompileError(call.location, fmt::format("intrinsic '{}' takes {} argument(s), not {}",
                                                     name, arity, call.operands.size()));
     }
@@ -68,10 +69,7 @@ class Resolver::BodyResolver {
     if (expr.kind == ExprKind::kVariable) resolve_variable(expr);
     if (expr.kind == ExprKind::kCall) resolve_call(expr);
     if (is_store(expr) && expr.operands[0].kind == ExprKind::kLoad) {
-      expr =
-          make_failure(CompileError(expr.location,
-                                    "writing to the traced program's memory is not supported yet"),
-                       true);
+      expr = make_failure(CompileError(expr.location, "this cannot be assigned to"), true);
     }
   }
 

@@ -7,6 +7,7 @@
 #include "compiler/sema/names/print_calls.hpp"
 #include "compiler/sema/uses.hpp"
 #include "compiler/syntax/build.hpp"
+#include "compiler/syntax/embedded_c.hpp"
 #include "compiler/syntax/walk.hpp"
 
 namespace tapvm {
@@ -35,8 +36,8 @@ class Completer {
   void statement(Stmt& stmt) {
     std::vector<Expr>& parts = stmt.expressions;
     // `return f()`, where neither function yields anything.
-    if (stmt.kind == StmtKind::kReturn && parts[0].kind == ExprKind::kCall &&
-        parts[0].type == Type::kUnknown) {
+    if (stmt.kind == StmtKind::kReturn && parts[0].type == Type::kUnknown &&
+        (parts[0].kind == ExprKind::kCall || c_form(parts[0]) == CForm::kFunction)) {
       Stmt call = build::evaluate(std::exchange(parts[0], {.type = Type::kVoid}));
       stmt = build::block(build::list(std::move(call), std::move(stmt)));
       return;
@@ -98,7 +99,8 @@ class Completer {
     if (std::exchange(reported_, true)) return;
     if (expr.kind == ExprKind::kCall || expr.kind == ExprKind::kIntrinsic) {
       diagnostics_.error(expr.location, fmt::format("'{}' yields no value", expr.text),
-                         "a function yields what it gives to 'return'");
+                         "a function yields what it gives to 'return'; "
+                         "one written in C may need :long or :string after its name");
     } else {
       diagnostics_.error(
           expr.location,

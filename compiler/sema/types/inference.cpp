@@ -6,6 +6,7 @@
 #include "bytecode/isa/isa.h"
 #include "compiler/sema/names/print_calls.hpp"
 #include "compiler/sema/types/unifier.hpp"
+#include "compiler/syntax/embedded_c.hpp"
 #include "compiler/syntax/operators.hpp"
 #include "compiler/syntax/walk.hpp"
 
@@ -235,6 +236,10 @@ class Inference {
   }
 
   Term intrinsic(Expr& call) {
+    if (const CForm form = c_form(call); form != CForm::kNone) {
+      if (form == CForm::kFunction) return any_operands(call, Type::kUnknown);
+      return any_operands(call, form == CForm::kStringExpression ? Type::kString : Type::kLong);
+    }
     const tvm_intrinsic_info& info = tvm_intrinsics[call.index];
     for (std::size_t i = 0; i < call.operands.size(); ++i) {
       expect(call.operands[i], letter_type(info.arguments[i]));

@@ -9,6 +9,7 @@
 #include "loader/base/files.hpp"
 #include "loader/base/text.hpp"
 #include "loader/commands/tapvm/index.hpp"
+#include "loader/commands/tapvm/native.hpp"
 #include "loader/commands/tapvm/options.hpp"
 #include "loader/commands/tapvm/scripts.hpp"
 #include "loader/detach/session_name.hpp"
@@ -25,6 +26,12 @@ void settle_options(TapvmOptions& options, Messages& messages) {
   if (run.settings.contains(setting::kSuppressTimeLimits) && !compile.guru) {
     throw Failure("--suppress-time-limits needs guru mode", "add -g");
   }
+  if (compile.guru) {
+    run.settings[setting::kGuru] = '1';
+    // Embedded C sees every -D.
+    std::erase_if(options.common.warnings, [](const auto& text) { return text.starts_with("-D"); });
+  }
+  allow_background_builds(options);
   if (compile.warnings_are_errors && !options.common.quiet && !options.common.warnings.empty()) {
     throw Failure(options.common.warnings[0], "-W makes this warning an error");
   }
@@ -35,7 +42,8 @@ void settle_options(TapvmOptions& options, Messages& messages) {
   compile.user_runtime = run.runtime == Runtime::kUser;
   compile.suppress_warnings = options.common.quiet;
   compile.target.will_run = options.last_pass == kRunPass && compile.goal == Goal::kBytecode &&
-                            options.index_to_make.empty() && !compile.user_runtime;
+                            options.index_to_make.empty() && options.module_to_make.empty() &&
+                            !compile.user_runtime;
   if (options.common.verbosity > 0) {
     compile.progress = [&messages](const std::string& line) { messages.note(line); };
   }
@@ -58,13 +66,22 @@ std::string make_temporary_directory() {
   return path;
 }
 
-void write_products(const Program& program, const TapvmOptions& options, Messages& messages) {
+Program with_native_module(const Program& program, std::string_view module) {
+  Editor editor(program);
+  editor.set_native_module(module);
+  return editor.finish();
+}
+
+// Returns the program to run.
+Program write_products(Program program, TapvmOptions& options, Messages& messages) {
   const bool keeps = options.keep_files || !options.keep_in.empty();
   const bool writes =
       options.last_pass == kWritePass || (options.last_pass == kRunPass && !options.name.empty());
-  if (!keeps && !writes && options.last_pass == kRunPass) return;
+  const bool builds = may_build_at_start(program, options);
+  if (!keeps && !writes && !builds && options.last_pass == kRunPass) return program;
 
-  const Program stored = to_store(program, options.common.run);
+  Program stored = to_store(program, options.common.run);
+  const std::string source = builds ? native_source(stored, options, messages) : "";
   // The file's checksum gives different programs different names.
   const std::string name = !options.name.empty()
                                ? options.name
@@ -75,17 +92,25 @@ void write_products(const Program& program, const TapvmOptions& options, Message
     const std::string stem = directory + "/" + session_name_for(name);
     write_file_atomically(stem + ".tvm", stored.bytes());
     write_file_atomically(stem + ".lst", stored.listing());
+    if (!source.empty()) keep_native_source(source, directory, options);
     messages.note(fmt::format("Keeping temporary directory \"{}\"", directory));
+  }
+  if (options.last_pass == kTranslatePass) {
+    write_standard_output(source.empty() ? stored.listing() : source);
+  } else if (builds) {
+    stored = with_native_module(stored, native_module(stored, source, options, messages));
+    // If it could not be built, that has been said.
+    options.common.run.engines.native = NativeUse::kIfCarried;
   }
   if (writes) {
     write_file_atomically(name + ".tvm", stored.bytes());
     messages.detail(fmt::format("Pass 4: wrote {}.tvm, {} bytes.", name, stored.bytes().size()));
   }
-  if (options.last_pass == kTranslatePass) write_standard_output(stored.listing());
   if (options.last_pass == kWritePass) write_standard_output(name + ".tvm\n");
+  return stored;
 }
 
-int compile_and_run(const TapvmOptions& options, Messages& messages) {
+int compile_and_run(TapvmOptions& options, Messages& messages) {
   const CompileResult result = cache::compile_cached(options.compile, options.cache);
   Messages::to_standard_error(result.messages);
   write_standard_output(result.text);
@@ -94,7 +119,7 @@ int compile_and_run(const TapvmOptions& options, Messages& messages) {
 
   Program program(options.script ? "the script" : options.compile.scripts[0].name,
                   {result.bytecode.begin(), result.bytecode.end()});
-  write_products(program, options, messages);
+  program = write_products(std::move(program), options, messages);
   if (options.last_pass != kRunPass) return EXIT_SUCCESS;
   // What the compiler freed should not stay resident for as long as the script runs.
   ::malloc_trim(0);
@@ -119,6 +144,10 @@ int tapvm(std::vector<std::string> arguments, Messages& messages) {
       throw Failure("--make-index takes no script", "make the index first, then give --index");
     }
     make_index(options.compile.target, options.index_to_make, messages);
+    return EXIT_SUCCESS;
+  }
+  if (!options.module_to_make.empty()) {
+    make_native(operands, options, messages);
     return EXIT_SUCCESS;
   }
   gather_scripts(options, std::move(operands));

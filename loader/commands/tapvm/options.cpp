@@ -9,6 +9,7 @@
 
 #include "compiler/driver/conditions.hpp"
 #include "loader/base/text.hpp"
+#include "loader/commands/tapvm/native.hpp"
 
 namespace tapvm::loader {
 
@@ -85,9 +86,10 @@ std::vector<Flag> script_flags(TapvmOptions& options) {
        [&](Value pass) { options.last_pass = parse_option_number("-p", pass, 1, kRunPass); }},
       {"-m", "NAME", "Write NAME.tvm, and call a detached session NAME",
        [&](Value name) { set_name(options, name); }},
-      {"-k", nullptr, "Keep the bytecode and its listing in a temporary directory",
+      {"-k", nullptr, "Keep the bytecode, its listing and any C in a temporary directory",
        set_to(options.keep_files)},
-      {"-g", nullptr, "Guru mode", set_to(compile.guru)},
+      {"-g", nullptr, "Guru mode: allow embedded C, and changes to the traced machine",
+       set_to(compile.guru)},
       {"-u", nullptr, "Do not optimize", set_to(compile.optimize, false)},
       {"-W", nullptr, "Treat compile-time warnings as errors", set_to(compile.warnings_are_errors)},
       {"--skip-badvars", nullptr, "Read 0 from $variables that cannot be had",
@@ -156,8 +158,8 @@ std::vector<Flag> listing_flags(TapvmOptions& options) {
 
 Syntax tapvm_syntax(TapvmOptions& options) {
   Syntax syntax{"tapvm", kUsage, common_flags(options.common)};
-  for (const auto flags :
-       {run_flags, script_flags, target_flags, cache_flags, listing_flags, stap_only_flags}) {
+  for (const auto flags : {run_flags, script_flags, target_flags, native_flags, cache_flags,
+                           listing_flags, stap_only_flags}) {
     syntax.add(flags(options));
   }
   return syntax;

@@ -23,6 +23,9 @@ struct TapvmOptions {
   bool keep_files = false;
   std::string keep_in;  // --tmpdir
   std::string index_to_make;
+  std::string module_to_make;
+  std::string profile_to_use;
+  std::vector<std::string> make_variables;  // -B
   cache::Policy cache;
   bool clean_cache = false;
 };

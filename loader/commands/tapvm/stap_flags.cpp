@@ -59,7 +59,7 @@ std::vector<Flag> stap_only_flags(TapvmOptions& options) {
       hidden("--rlimit-fsize", "BYTES", limit_resource(RLIMIT_FSIZE)),
 
       // These steer the building of a module, and change nothing that a script does.
-      hidden("-B,-R,-d,--modinfo,--sysenv", "VALUE", ignore()),
+      hidden("-R,-d,--modinfo,--sysenv", "VALUE", ignore()),
       hidden("-P,--prologue-searching,--ldd,--all-modules,--color,--colour,--check-version,"
              "--save-uprobes,--sign-module,--use-server,"
              "--use-server-on-error,--remote-prefix",
@@ -68,9 +68,6 @@ std::vector<Flag> stap_only_flags(TapvmOptions& options) {
       hidden("-q", nullptr, warn_that(common, "-q has no effect: tapvm records no coverage")),
       hidden("--download-debuginfo", nullptr,
              warn_that(common, "--download-debuginfo has no effect: set DEBUGINFOD_URLS instead")),
-      hidden(
-          "--native", nullptr,
-          warn_that(common, "this release has no native engine, so the bytecode is interpreted")),
 
       hidden("--privilege", nullptr, check_privilege),
       hidden("--unprivileged", nullptr, unsupported("--unprivileged", kOnlyRoot)),

@@ -77,8 +77,8 @@ TEST(Names, Refusals) {
        {"global a, a probe begin { a++ }", "declared twice"},
        {"probe begin { print($x) }", "there is no '$x' here"},
        {"probe begin { $x = 1 }", "there is no '$x' here"},
-       {"function f() %{ %} probe begin { f() }", "embedded C is not supported yet"},
-       {"%{ %} probe begin { print(1) }", "embedded C is not supported yet"},
+       {"function f() %{ %} probe begin { f() }", "embedded C needs guru mode"},
+       {"%{ %} probe begin { print(1) }", "embedded C needs guru mode"},
        {"global a probe begin { foreach (k in a) a[k + 1] = 1 }", "changes 'a' inside a foreach"},
        {"global a function g() { delete a } function f() { g() } "
         "probe begin { a[1] = 1; foreach (k in a) f() }",

@@ -83,7 +83,7 @@ TEST_F(Options, OfStapAreAllAcceptedOrExplained) {
                 "--use-server-on-error=no --sign-module --remote-prefix --rlimit-cpu=100 "
                 "--engine=auto -DMAXUPROBES=5 --suppress-time-limits --trace-loader -s 1"),
             prints("hello\n"));
-  for (const char* option : {"-q", "--download-debuginfo=yes", "--native", "-DWHATEVER"}) {
+  for (const char* option : {"-q", "--download-debuginfo=yes", "-DWHATEVER"}) {
     const Outcome outcome = run(kHello, option);
     EXPECT_EQ(outcome.out, "hello\n") << option;
     EXPECT_THAT(outcome.err, HasSubstr("WARNING: ")) << option;

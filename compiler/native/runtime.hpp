@@ -1,0 +1,21 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+// The runtime that native modules are compiled against. embed_runtime.py writes the definitions.
+
+#include <span>
+#include <string_view>
+
+namespace tapvm::native {
+
+struct RuntimeHeader {
+  std::string_view path;  // From the top of the tree.
+  std::string_view text;
+};
+
+std::span<const RuntimeHeader> runtime_headers();
+
+// A C constant. tapvm.ko has the same one if it was built from the same sources.
+std::string_view runtime_id();
+
+}  // namespace tapvm::native

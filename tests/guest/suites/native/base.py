@@ -1,0 +1,57 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Builds native code on the host, which is far quicker than in a guest."""
+
+import re
+import subprocess
+import tempfile
+import zlib
+from pathlib import Path
+
+from tests.guest.harness.guest import Result
+from tests.guest.harness.kernels import kernel_of
+from tests.guest.harness.targets import Target
+from tests.guest.suites.probes.fixture import compiler
+from tests.guest.suites.system.base import SystemCase
+
+HIT = 'kprobe.function("ktime_get_real_ts64")'
+COUNT = f"global n; probe {HIT} {{ if (pid() == target()) n++ }} probe end {{ println(n) }}"
+
+
+def on_host(target: Target, directory: Path, *arguments: str) -> Result:
+    """Runs tapvm for the target's kernel. The arguments must stop it before it runs anything."""
+    assert any(word in ("-p3", "-p4", "--make-native") for word in arguments)
+    command = [str(compiler()), "-r", str(kernel_of(target).tree)]
+    done = subprocess.run([*command, *arguments], cwd=directory, stdin=subprocess.DEVNULL,
+                          capture_output=True, check=False)
+    return Result(done.returncode, done.stdout, done.stderr)
+
+
+def engines_in(report: str) -> list[str]:
+    """What -t says of each probe's engine."""
+    return re.findall(r", engine: (.*)", report)
+
+
+class NativeCase(SystemCase):
+    def setUp(self) -> None:
+        self.scratch = Path(self.enterContext(tempfile.TemporaryDirectory()))
+
+    def tearDown(self) -> None:
+        self.assertEqual(self.native_modules(), [])
+
+    def host(self, *arguments: str) -> Result:
+        return on_host(self.guest.target, self.scratch, *arguments)
+
+    def install(self, name: str, script: str, *options: str) -> None:
+        """Compiles a script to NAME.tvm, on the host and in the guest."""
+        self.output(self.host("-p4", "-m", name, *options, "-e", script))
+        self.guest.put(self.scratch / f"{name}.tvm")
+
+    def altered(self, name: str, pattern: bytes, replacement: bytes) -> bytes:
+        """NAME.tvm with some bytes replaced by as many others, and a checksum to match."""
+        file = (self.scratch / f"{name}.tvm").read_bytes()
+        body = re.sub(pattern, replacement, file[16:])
+        self.assertNotEqual(body, file[16:])
+        return file[:12] + zlib.crc32(body).to_bytes(4, "little") + body
+
+    def native_modules(self) -> list[str]:
+        return self.guest.check("ls /sys/module/tapvm/holders").out.split()
