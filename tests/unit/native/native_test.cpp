@@ -123,7 +123,7 @@ TEST(Profile, RefusesWhatItCannotUse) {
            {"", "p is not a tapvm profile"},
            {"tapvm profile 2\nprogram 0\n", "of version 2"},
            {write_profile(compiled("probe begin { exit() }"), {}), "another program"},
-           {head + "3 1 1 jit end\n", "p:3: this is not"},
+           {head + "99 1 1 jit end\n", "p:3: this is not"},
            {head + "1 -1 1 jit end\n", "p:3: this is not"},
            {head + "1 1\n", "p:3: this is not"}}) {
     const std::string& profile = text;

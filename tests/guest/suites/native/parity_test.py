@@ -89,13 +89,9 @@ class Parity(NativeCase):
 
     def check(self, cases, others):
         outcomes = self.agreed_outcomes({**{case.name: case.script for case in cases}, **others})
-        for case in cases:
-            with self.subTest(case=case.name):
-                if case.name in outcomes:
-                    self.assertEqual(case.faults(outcomes[case.name], ()), [])
-                else:
-                    self.assertTrue(case.status != 0 or case.script.options, "it does not compile")
-        self.assertEqual(set(others) - set(outcomes), set())
+        # Options such as -p1 leave no program. tests/cases/run.py checks what the cases print.
+        runnable = {case.name for case in cases if case.status == 0 and not case.script.options}
+        self.assertEqual({*runnable, *others} - set(outcomes), set())
         return outcomes
 
 
