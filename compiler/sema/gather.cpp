@@ -68,7 +68,7 @@ class Gatherer {
     const std::size_t first = program_.handlers.size();
     for (Derivation& derivation : points_.expand(probe)) {
       for (const AliasDecl* alias : derivation.aliases) bring_in(alias->location.file);
-      Body body{{}, compose_handler(probe, derivation)};
+      Body body{{}, compose_handler(probe, derivation, context_.library)};
       spend(body);
       resolver_.resolve(body);
       elide(body, {.context = context_, .traits = resolver_.traits(), .warn = true});

@@ -75,7 +75,7 @@ std::vector<std::vector<std::string>> alias_variables(const ProbeDecl& probe,
   Resolver resolver(context, program);
   TargetExpander targets(context, resolver, program);
   for (const Derivation& derivation : derivations) {
-    Body body{{}, compose_handler(probe, derivation, true)};
+    Body body{{}, compose_handler(probe, derivation, context.library, true)};
     resolver.resolve(body);
     targets.expand_handler(body, derivation.sites.front().scope.get());
     program.handlers.push_back({{}, std::move(body), {}, {}, {}});

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "compiler/sema/points/compose.hpp"
 
+#include <algorithm>
+
 #include "compiler/syntax/build.hpp"
 #include "compiler/syntax/walk.hpp"
 
@@ -29,14 +31,32 @@ Stmt guard(Expr condition) {
                        build::statement(StmtKind::kNext, {}, {}, location));
 }
 
+// A global that the code updates or indexes is the script's own: in `global n; probe syscall.* {
+// n++ }` it is not select's first argument.
+std::set<std::string, std::less<>> variables_to_set(const Stmt& code, Library& library) {
+  std::set<std::string, std::less<>> names;
+  std::vector<std::string_view> kept_in;
+  for_each_expr(code, [&](const Expr& expr) {
+    if (expr.kind == ExprKind::kVariable) names.insert(expr.text);
+    if (is_store(expr) || expr.kind == ExprKind::kElement || expr.kind == ExprKind::kContains) {
+      kept_in.emplace_back(variable_of(expr).text);
+    }
+  });
+  for (const std::string_view name : kept_in) {
+    const auto is_users = [&](const GlobalDecl* decl) {
+      return !library.is_builtin(decl->location.file);
+    };
+    if (std::ranges::any_of(library.globals(name), is_users)) names.erase(std::string(name));
+  }
+  return names;
+}
+
 // Stands where the innermost alias does.
-Stmt site_prologue(const Stmt& rest, const Derivation& derivation, bool every_variable) {
+Stmt site_prologue(const Stmt& rest, const Derivation& derivation, Library& library,
+                   bool every_variable) {
   const TargetScope* scope = derivation.sites.front().scope.get();
   if (scope == nullptr) return {};
-  Wanted wanted{every_variable, {}};
-  for_each_expr(rest, [&](const Expr& expr) {
-    if (expr.kind == ExprKind::kVariable) wanted.names.insert(expr.text);
-  });
+  const Wanted wanted{every_variable, variables_to_set(rest, library)};
   const Location location =
       derivation.aliases.empty() ? derivation.location : derivation.aliases.back()->location;
   Stmt code = build::block(scope->prologue(wanted));
@@ -47,7 +67,8 @@ Stmt site_prologue(const Stmt& rest, const Derivation& derivation, bool every_va
 
 }  // namespace
 
-Stmt compose_handler(const ProbeDecl& probe, const Derivation& derivation, bool every_variable) {
+Stmt compose_handler(const ProbeDecl& probe, const Derivation& derivation, Library& library,
+                     bool every_variable) {
   Stmt code = build::block({}, probe.location);
   const auto& aliases = derivation.aliases;
   for (const Expr* condition : derivation.conditions) code.body.push_back(guard(*condition));
@@ -56,7 +77,7 @@ Stmt compose_handler(const ProbeDecl& probe, const Derivation& derivation, bool 
   }
   code.body.push_back(probe.body);
   for (const AliasDecl* alias : aliases) code.body.push_back(alias->epilogue);
-  if (Stmt first = site_prologue(code, derivation, every_variable); !first.empty()) {
+  if (Stmt first = site_prologue(code, derivation, library, every_variable); !first.empty()) {
     code.body.insert(code.body.begin() + std::ssize(derivation.conditions), std::move(first));
   }
   for_each_expr(code, [&](Expr& expr) {

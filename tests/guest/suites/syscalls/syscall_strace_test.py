@@ -18,7 +18,9 @@ SPARED = {
     "32-bit": [1, 2, 29, 45, 72, 119, 120, 173, 190, 248, 252],
 }
 # strace joins or reorders the arguments of these, at least in a 32-bit task.
-REARRANGED = ("_llseek", "msgrcv")
+REARRANGED = ("_llseek", "msgrcv", "arm_fadvise64_64")
+# It does not use the kernel's names for these.
+RENAMED = {"arm_fadvise64_64": "fadvise64_64", "arm_sync_file_range": "sync_file_range2"}
 TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|/\*.*?\*/|.')
 NAMES = re.compile(r"[A-Z_]\w*(\|\w+)*")
 
@@ -89,13 +91,14 @@ class Strace(SyscallCase):
     def test_a_varied_workload(self):
         for abi in self.abis():
             ours, theirs = self.both("", f"{abi}/workload varied")
-            self.assertEqual([call.name for call in ours], [call.name for call in theirs])
+            self.assertEqual([RENAMED.get(call.name, call.name) for call in ours],
+                             [call.name for call in theirs])
             verdicts = [(same(*pair), mine, other) for mine, other in zip(ours, theirs)
                         if mine.name not in REARRANGED for pair in zip(mine.arguments, other.arguments)]
             self.assertEqual([row[1:] for row in verdicts if row[0] is False], [])
             self.assertGreater(sum(row[0] is True for row in verdicts), 180)
-            self.assertEqual([(call.name, result_of(call.result)) for call in ours],
-                             [(call.name, result_of(call.result)) for call in theirs])
+            self.assertEqual([result_of(call.result) for call in ours],
+                             [result_of(call.result) for call in theirs])
 
     def test_every_number(self):
         for abi in self.abis():
@@ -108,6 +111,6 @@ class Strace(SyscallCase):
                 with self.subTest(abi=abi, ours=mine, theirs=other):
                     self.assertEqual(result_of(mine.result), result_of(other.result))
                     if not mine.name.startswith("syscall_"):
-                        self.assertEqual(mine.name, other.name)
+                        self.assertEqual(RENAMED.get(mine.name, mine.name), other.name)
                     if mine.name == other.name and mine.name not in REARRANGED:
                         self.assertNotIn(False, map(same, mine.arguments, other.arguments))

@@ -79,6 +79,13 @@ class Values(SyscallCase):
         for abi in self.abis():
             self.assertEqual(self.trace(script, f"{abi}/workload varied"), ["1 0 1"])
 
+    def test_a_global_counter_is_not_an_argument(self):
+        script = f"""
+            global count, fd
+            probe syscall.write {{ {MINE}; count++; fd[name] = 1 }}
+            probe end {{ printdln(" ", count, fd["write"]) }}"""
+        self.assertEqual(self.trace(script, "native/workload varied"), ["1 1"])
+
     def test_fork_and_exec_return_once_and_as_themselves(self):
         script = f"""
             probe syscall.{{clone,fork}}.return {{ {MINE}; println("forked ", retval > 0) }}
