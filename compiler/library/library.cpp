@@ -13,7 +13,7 @@
 namespace tapvm {
 namespace {
 
-// argv_1 to argv_32 exist however few arguments there are.
+// argv_1 to argv_32, and those entries of argv, exist however few arguments there are.
 constexpr std::size_t kNamedArguments = 32;
 
 // The built-in names of a kind that start with `prefix`.
@@ -53,7 +53,8 @@ std::string arguments_script(const std::vector<std::string>& values) {
   text += "probe never { argv[1] = \"\" }\n";
   text += fmt::format("probe begin({}) {{\n", std::numeric_limits<std::int64_t>::min());
   for (std::size_t i = 1; i <= values.size(); ++i) text += fmt::format("  argv[{0}] = @{0}\n", i);
-  return text + "}\n";
+  return text + fmt::format("  for (i = {}; i <= {}; i++) argv[i] = \"\"\n}}\n", values.size() + 1,
+                            kNamedArguments);
 }
 
 }  // namespace

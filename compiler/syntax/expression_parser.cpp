@@ -100,6 +100,10 @@ Expr ExpressionParser::binary(Precedence loosest) {
 Expr ExpressionParser::membership(std::vector<Expr> keys) {
   const Location location = cursor_.expect("in").location;
   nesting_.wrap(location);
+  // Of a histogram, `in` gives the bucket's count.
+  if (keys.size() == 1 && (cursor_.at("@hist_log") || cursor_.at("@hist_linear"))) {
+    return node(ExprKind::kBucket, list(histogram(), std::move(keys[0])), location);
+  }
   keys.insert(keys.begin(), variable());
   return node(ExprKind::kContains, std::move(keys), location);
 }

@@ -256,7 +256,7 @@ TEST(Tapset, ArgumentsAreGlobals) {
   CompileOptions options;
   options.arguments = {"a\"b"};
   EXPECT_THAT(elaborated("probe begin { print(argc, argv[1]) }", options),
-              HasSubstr(R"({ argv[1] = "a\"b"; })"));
+              HasSubstr(R"({ argv[1] = "a\"b"; )"));
   EXPECT_EQ(elaborated("probe begin { print(argc) }", options),
             R"(# globals argc:long = 1 # probes begin { printf("%d", argc); })");
 }
