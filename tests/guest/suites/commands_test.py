@@ -63,7 +63,7 @@ class Output(CommandCase):
             self.assertEqual(self.output(result), expected, options)
 
 
-class Bulk(CommandCase):
+class TwoCpus(CommandCase):
     targets = ("x86",)
 
     def test_files_of_two_cpus_merge_in_order(self):
@@ -71,6 +71,16 @@ class Bulk(CommandCase):
         result = self.sh(f"tapvm -b -o t -e \"$S\" -c '{both}' && tapvm-run --merge t_0 t_1 &&"
                          "tapvm-run -w --merge t_1 2>lack | grep -c '[0-9]'", COUNTER)
         self.assertEqual(self.output(result), lines(6000) + "down\n3000\n")
+
+    def test_too_many_lock_time_outs_end_the_script(self):
+        result = self.sh(
+            f"taskset 1 {calls(10**9)} & first=$!; taskset 2 {calls(10**9)} & second=$!\n"
+            "tapvm -DMAXSKIPPED=2 -DMAXTRYLOCK=1 -DTRYLOCKDELAY=1 -DSTP_NO_OVERLOAD -T 60 "
+            '-e "$S"; status=$?; kill $first $second; exit $status',
+            f"global n probe {POINT} {{ for (i = 0; i < 900; i++) n = n * 3 + i }}")
+        self.assertEqual(result.status, 1)
+        self.assertIn("ERROR: Skipped too many probes", result.err)
+        self.assertIn("a lock on a global was not had in time", result.err)
 
 
 class Detached(CommandCase):
@@ -84,7 +94,7 @@ class Detached(CommandCase):
         self.assertEqual((result.status, result.out), (0, lines(20) + "down\n"), result.err)
 
     def test_quit_detaches_and_removing_frees_the_module(self):
-        result = self.sh(f"""
+        result = self.sh("""
             tapvm -v -m quit -e "$S" 2>log & await 'starting run' log; kill -QUIT $!; wait $!
             grep -c write_null /sys/kernel/debug/kprobes/list
             tapvm-run -d quit 2>log
@@ -108,12 +118,6 @@ class Limits(CommandCase):
         missed = self.number(r"hrtimer_nanosleep.*: (\d+) returns missed", result.err)
         self.assertEqual((result.status, result.out.count("back") + missed), (0, 6))
 
-    def test_too_many_skips_end_the_script(self):
-        result = self.tapvm(self.RETURNS, "-DMAXSKIPPED=2", "-c", self.NAPS)
-        self.assertEqual(result.status, 1)
-        self.assertIn("ERROR: Skipped too many probes", result.err)
-        self.assertIn("returns missed", result.err)
-
     def test_overload_ends_the_script_unless_turned_off(self):
         script = "global n probe timer.ms(10) { for (i = 0; i < 9000; i++) n ^= i * i }"
         options = ("--no-global-var-display", "-DSTP_OVERLOAD_THRESHOLD=10000000")
@@ -130,13 +134,27 @@ class Limits(CommandCase):
 
 class Starting(CommandCase):
     def test_a_refused_probe_is_named_and_alone_is_an_error(self):
-        refused = 'probe kprobe.function("no_such_function") { println("hit") }'
+        refused = 'probe perf.type(1).config(999) { println("hit") }'
         result = self.tapvm(refused, "-c", "echo ran")
         self.assertEqual((result.status, result.out), (1, ""))
         self.assertIn("none of the script's probes could be attached", result.err)
         result = self.tapvm(f"{refused} {COUNTER}", "-c", calls(2))
         self.assertEqual((result.status, result.out), (0, "0\n1\ndown\n"))
-        self.assertRegex(result.err, r"^WARNING: probe kprobe.* is not attached: ")
+        self.assertRegex(result.err, r"^WARNING: probe perf.* is not attached: ")
+
+    def test_a_missing_module_is_named_and_an_installed_one_is_loaded(self):
+        result = self.sh("""
+            rmmod tapvm; mv /sbin/modprobe /sbin/modprobe.aside 2>log; tapvm -e "$S"; echo $?
+            mkdir bin; printf '#!/bin/sh\\nexec insmod /opt/tapvm/$1.ko\\n' >bin/modprobe
+            chmod +x bin/modprobe; PATH=$PWD/bin:$PATH tapvm -e "$S"
+            mv /sbin/modprobe.aside /sbin/modprobe 2>log
+            [ -e /dev/tapvm ] || insmod /opt/tapvm/tapvm.ko""", "probe oneshot { println(7) }")
+        self.assertEqual(result.out, "1\n7\n", result.err)
+        self.assertRegex(result.err, r"(?s)^ERROR: the tapvm kernel module is not loaded.*insmod")
+
+
+class ManyProbes(CommandCase):
+    full_only = True
 
     def test_an_interrupt_while_attaching_runs_the_end_probes(self):
         result = self.sh(
@@ -145,12 +163,3 @@ class Starting(CommandCase):
             'probe begin { println("up") } probe kernel.function("*_show").call { println(1) }'
             'probe end { println("down") }')
         self.assertEqual((result.status, result.out), (0, "up\ndown\n0\n"), result.err)
-
-    def test_a_missing_module_is_named_and_an_installed_one_is_loaded(self):
-        result = self.sh("""
-            rmmod tapvm; tapvm -e "$S"; echo $?
-            mkdir bin; printf '#!/bin/sh\\nexec insmod /opt/tapvm/$1.ko\\n' >bin/modprobe
-            chmod +x bin/modprobe; PATH=$PWD/bin:$PATH tapvm -e "$S"
-            [ -e /dev/tapvm ] || insmod /opt/tapvm/tapvm.ko""", "probe oneshot { println(7) }")
-        self.assertEqual(result.out, "1\n7\n", result.err)
-        self.assertRegex(result.err, r"(?s)^ERROR: the tapvm kernel module is not loaded.*insmod")

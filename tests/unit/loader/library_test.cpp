@@ -179,7 +179,11 @@ TEST(Device, NamesAModuleThatCannotRunTheProgram) {
   const Program program = compiled("probe timer.s(1) { exit() }");
   const auto verdict = [&](u32 interface, u32 format, u64 kinds) {
     return failure_of([&] {
-      require_capable_module({interface, format, kinds, "0.0", {}}, program);
+      tapvm_version version{};
+      version.interface = interface;
+      version.format = format;
+      version.probe_kinds = kinds;
+      require_capable_module(version, program);
     });
   };
   EXPECT_EQ(verdict(TAPVM_INTERFACE_VERSION + 1, TVM_FORMAT_VERSION + 1, ~u64{0}), "");
