@@ -282,9 +282,10 @@ static int add_probe(struct tapvm_syscalls *syscalls, struct syscall_probe *prob
 		error = hook(syscalls, HOOK_ENTER);
 	if (error)
 		return error;
-	/* Hits may already be running. */
-	if (needs_origin)
+	if (needs_origin) {
+		/* Hits may already be running, and must see the store first. */
 		smp_store_release(&syscalls->keeps_origins, true);
+	}
 	if (probe->returns)
 		add_to_list(syscalls, probe, RETURN);
 	if (enters)

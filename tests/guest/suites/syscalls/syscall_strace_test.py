@@ -94,7 +94,8 @@ class Strace(SyscallCase):
             self.assertEqual([RENAMED.get(call.name, call.name) for call in ours],
                              [call.name for call in theirs])
             verdicts = [(same(*pair), mine, other) for mine, other in zip(ours, theirs)
-                        if mine.name not in REARRANGED for pair in zip(mine.arguments, other.arguments)]
+                        if mine.name not in REARRANGED
+                        for pair in zip(mine.arguments, other.arguments)]
             self.assertEqual([row[1:] for row in verdicts if row[0] is False], [])
             self.assertGreater(sum(row[0] is True for row in verdicts), 180)
             self.assertEqual([result_of(call.result) for call in ours],
