@@ -287,6 +287,9 @@ class Writer {
     if (operands(at).size() < std::strlen(tvm_opcodes[opcode(at)].operands)) {
       known.emplace_back("op.count = 0");
     }
+    if (const tvm_global* array = global(at); list.size() == 1 && array && array->key_count == 1) {
+      known.push_back(fmt::format("STRING_KEY({})", array->string_keys != 0));
+    }
     if (form.starts_with("INTR")) {
       known.push_back(fmt::format("op.intrinsic = tvm_intrinsic_{}", subject(at)));
     }
@@ -330,13 +333,22 @@ class Writer {
     }
   }
 
+  const tvm_global* global(std::uint32_t at) const {
+    const char* letters = tvm_opcodes[opcode(at)].operands;
+    for (std::size_t i = 0; letters[i] != '\0'; ++i) {
+      if (tvm_is_global_operand(letters[i]))
+        return &listing_.image().globals[operands(at)[i].value];
+    }
+    return nullptr;
+  }
+
   // The global, function, intrinsic or format that an instruction names, or "".
   std::string_view subject(std::uint32_t at) const {
+    if (const tvm_global* named = global(at)) return listing_.text(named->name);
     const tvm_image& image = listing_.image();
     const std::string_view letters = tvm_opcodes[opcode(at)].operands;
     for (std::size_t i = 0; i < letters.size() && letters[i] != '*'; ++i) {
       const std::int64_t index = operands(at)[i].value;
-      if (tvm_is_global_operand(letters[i])) return listing_.text(image.globals[index].name);
       if (letters[i] == 'F') return listing_.text(image.functions[index].name);
       if (letters[i] == 'N') return tvm_intrinsics[index].name;
       if (letters[i] == 'P') return listing_.text(index);

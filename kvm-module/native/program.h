@@ -45,6 +45,11 @@
 #define IN_POOL(field)	(op.field | TVM_CONSTANT)
 #define LIST(...)	(op.list = (const u32[]){ __VA_ARGS__ }, \
 			 op.count = sizeof((const u32[]){ __VA_ARGS__ }) / sizeof(u32))
+/* Tells the C compiler whether the only key of the instruction's array is a string. */
+#define STRING_KEY(is_string) ({						\
+	if (!((struct tvm_array *)op.object)->string_keys != !(is_string))	\
+		__builtin_unreachable();					\
+})
 
 #define OPERATE(n, form, guard, operands, ...) do {			\
 	struct tvm_code op = code[n];					\
