@@ -57,7 +57,7 @@ def best(command: Callable[[], Sequence[Argument]], environment: dict[str, str])
 def systemtap_cost(script: str) -> Cost:
     # A new macro each time defeats its cache of modules, but not its cache of kernel tests.
     return best(lambda: [*systemtap.command(X86), "-p4", f"-DBENCH_RUN={time.time_ns()}",
-                          "-e", script], systemtap.environment())
+                         "-e", script], systemtap.environment())
 
 
 def _tapvm(script: str, facts: str) -> Cost:

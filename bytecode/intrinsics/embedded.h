@@ -2,6 +2,8 @@
 /*
  * A script's embedded C, as the runtime sees it. Bytecode passes each argument to a numbered slot
  * and then runs a numbered block, which leaves its result in slot 0. So every engine can call C.
+ *
+ * checkpatch-ignore: SPACING
  */
 #ifndef TVM_EMBEDDED_H
 #define TVM_EMBEDDED_H

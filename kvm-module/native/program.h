@@ -10,7 +10,7 @@
  * `guard` is the instruction that catches a failure, or `none`.
  *
  * checkpatch-ignore: MACRO_WITH_FLOW_CONTROL COMPLEX_MACRO TRAILING_SEMICOLON
- * checkpatch-ignore: MULTISTATEMENT_MACRO_USE_DO_WHILE
+ * checkpatch-ignore: MULTISTATEMENT_MACRO_USE_DO_WHILE SPACING
  */
 #ifndef TAPVM_PROGRAM_H
 #define TAPVM_PROGRAM_H

@@ -5,7 +5,7 @@
  * Each block becomes a function with a parameter `tvm_c_call`, a pointer `THIS` to its result and
  * arguments, and the labels `deref_fault` and `out`.
  *
- * checkpatch-ignore: MACRO_WITH_FLOW_CONTROL COMPLEX_MACRO INCLUDE_LINUX
+ * checkpatch-ignore: MACRO_WITH_FLOW_CONTROL COMPLEX_MACRO INCLUDE_LINUX SPACING
  */
 #ifndef TAPVM_SCRIPT_C_H
 #define TAPVM_SCRIPT_C_H

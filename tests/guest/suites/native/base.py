@@ -53,5 +53,8 @@ class NativeCase(SystemCase):
         self.assertNotEqual(body, file[16:])
         return file[:12] + zlib.crc32(body).to_bytes(4, "little") + body
 
+    def made_stale(self, name: str) -> bytes:
+        return self.altered(name, rb"tapvm_runtime=0x.", b"tapvm_runtime=0xz")
+
     def native_modules(self) -> list[str]:
         return self.guest.check("ls /sys/module/tapvm/holders").out.split()

@@ -21,7 +21,8 @@ CORNERS: dict[str, tuple[str, tuple[str, ...], str]] = {
         r"^40 41 814 1\n17\nERROR: MAXACTION exceeded[^$]*ERROR: MAXACTION exceeded"),
     "a loop longer than a slice of the budget": ("""
         global n = 5000
-        probe oneshot { m = n; for (i = 0; i < m; i++) x += i; println(x) }""", (), r"^12497500\n$"),
+        probe oneshot { m = n; for (i = 0; i < m; i++) x += i; println(x) }""",
+                                                 (), r"^12497500\n$"),
     "errors below the compiled depth": ("""
         function down(n) { if (n == 0) return 1 / n; return down(n - 1) + 1 }
         function guarded(n) { try { return n ? guarded(n - 1) + 1 : down(3) } catch { return 100 } }

@@ -51,7 +51,7 @@ class EmbeddedC(NativeCase):
         self.assertEqual(engines_in(printed), ["native"] * 3)
 
         self.guest.write("plain.tvm", self.altered("c", b"option:guru", b"option:none"))
-        self.guest.write("stale.tvm", self.altered("c", rb"tapvm_runtime=0x.", b"tapvm_runtime=0xz"))
+        self.guest.write("stale.tvm", self.made_stale("c"))
         for arguments, reason in (("plain.tvm", "needs guru mode"), ("stale.tvm", "is stale"),
                                   ("--engine=interpreter c.tvm", "only the native engine")):
             refused = self.guest.run(f"tapvm-run {arguments}")
@@ -130,8 +130,8 @@ class Writes(FixtureCase):
                 println(kernel_string($s->label), " ", $n->g, " ", $s->corner->y)
                 try { $l->opaque = 0; @cast($l->opaque, "fix_point")->y = 1 }
                 catch (message) { println(message) }
-            }""", "1 -1 -2", f"-2 511 {-(1 << 35) - 1} 50", f"1 1 17 -2 {0xabcde} -14", "now -9 12",
-                   "kernel write fault at 0x2")
+            }""", "1 -1 -2", f"-2 511 {-(1 << 35) - 1} 50", f"1 1 17 -2 {0xabcde} -14",
+                   "now -9 12", "kernel write fault at 0x2")
 
     def test_refusals(self):
         self.refused(["dwarf"], 'probe FIX.function("scalars") { $a = 1 }', "needs guru mode")

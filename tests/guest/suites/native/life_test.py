@@ -78,7 +78,7 @@ class Stored(NativeCase):
                 self.assertRegex(refused.err, f"ERROR: .*{reason}")
 
     def test_stale_part_of_a_file(self):
-        self.guest.write("stale.tvm", self.altered("count", rb"tapvm_runtime=0x.", b"tapvm_runtime=0xz"))
+        self.guest.write("stale.tvm", self.made_stale("count"))
         result = self.guest.run(f"{RUN} stale.tvm")
         self.assert_counted(result, native=False)
         self.assertIn("the native code is stale", result.err)
@@ -97,7 +97,8 @@ class WithoutToolchain(NativeCase):
         fallen_back = self.tapvm(COUNT, "--native", "-c", "./calls alone 7")
         self.assertEqual((fallen_back.status, fallen_back.out), (0, "7\n"))
         self.assertIn("WARNING: running the bytecode: there are no kernel headers", fallen_back.err)
-        for script, option in ((COUNT, "--engine=native"), ("probe oneshot { print(%{ 1 %}) }", "-g")):
+        for script, option in ((COUNT, "--engine=native"),
+                               ("probe oneshot { print(%{ 1 %}) }", "-g")):
             refused = self.tapvm(script, option)
             self.assertEqual((refused.status, refused.out), (1, ""))
             self.assertIn("ERROR: there are no kernel headers", refused.err)
@@ -150,8 +151,8 @@ class TierUp(NativeCase):
         self.assertEqual((status, counts.split()), (0, [str(2 * self.CALLS * rounds)] * 3),
                          result.err)
         self.assertNotIn("WARNING", result.err)
-        self.assertRegex(report, r"ktime_get_real_ts64.*engine: (interpreter|jit) for [1-9]\d* hits "
-                                 r"at \d+avg, then native for [1-9]\d* hits at \d+avg\n")
+        self.assertRegex(report, r"ktime_get_real_ts64.*engine: (interpreter|jit) for [1-9]\d* "
+                                 r"hits at \d+avg, then native for [1-9]\d* hits at \d+avg\n")
         return report
 
 
@@ -173,6 +174,7 @@ class TierUpWithABuild(TierUp):
 
     def test_built_at_the_start_and_cached(self):
         for how in ("built", "found cached"):
-            result = self.tapvm(COUNT, "--engine=native", "-tv", "-c", "./calls alone 7", timeout=900)
+            result = self.tapvm(COUNT, "--engine=native", "-tv", "-c", "./calls alone 7",
+                                timeout=900)
             self.assertEqual((result.out[:2], engines_in(result.out)), ("7\n", ["native"] * 2))
             self.assertIn(f"{how} a native module", result.err)

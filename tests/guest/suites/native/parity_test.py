@@ -55,15 +55,16 @@ class Parity(NativeCase):
         lines = []
         for number, zone in enumerate(zones):
             for engine in ENGINES:
-                module = f"--native-module {number // PROGRAMS_PER_MODULE}.ko" * (engine == "native")
+                module = f"--native-module {number // PROGRAMS_PER_MODULE}.ko"
                 stem = f"done/{number}-{engine}"
-                lines.append(f"TZ={shlex.quote(zone)} tapvm-run --engine={engine} {module} "
+                lines.append(f"TZ={shlex.quote(zone)} tapvm-run --engine={engine} "
+                             f"{module if engine == 'native' else ''} "
                              f"--save-profile {stem}.profile {number}.tvm "
                              f"> {stem}.out 2> {stem}.err; echo $? > {stem}.status\n")
         (self.scratch / "programs/run.sh").write_text("".join(lines))
         self.guest.put(self.scratch / "programs")
         self.addCleanup(self.guest.check, "rm -r programs")
-        done = self.guest.run(f"cd programs && mkdir done && sh run.sh && {BUSYBOX} tar c -C done .",
+        done = self.guest.run(f"cd programs; mkdir done; sh run.sh && {BUSYBOX} tar c -C done .",
                               timeout=300 + 10 * len(zones))
         self.assertEqual((done.status, done.err), (0, ""))
         with tarfile.open(fileobj=io.BytesIO(done.stdout)) as archive:
