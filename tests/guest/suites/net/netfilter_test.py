@@ -43,6 +43,16 @@ class Netfilter(NetworkCase):
             010100
         """)
 
+    def test_a_large_packet_fills_the_string(self):
+        script = """
+            probe netfilter.ipv4.local_in {
+                if (length > 4096) println(strlen(data_hex), " ", strlen(data_str) > 8000)
+            }
+        """
+        result = self.tapvm(script, "-w", "-DMAXSTRINGLEN=8192", "-DMAXACTION=100000",
+                            "-c", "./sockets pressure")
+        self.assertEqual(self.output(result).splitlines()[0], "8191 1")
+
     def test_priorities_and_context_variables(self):
         script = "".join(f"""
             probe netfilter.hook("NF_IP_LOCAL_OUT").pf("NFPROTO_IPV4").priority("{priority}") {{
@@ -52,6 +62,23 @@ class Netfilter(NetworkCase):
         self.assertEqual(self.trace(script, UDP),
                          [f'{priority} 3 0 "lo" 1'
                           for priority in ("NF_IP_PRI_RAW", "-5", "7", "NF_IP_PRI_LAST")])
+
+    def test_verdicts(self):
+        """The first datagram is dropped and the second stolen, so that no later hook sees them."""
+        script = """
+            probe netfilter.ipv4.pre_routing {
+                if (dport == 4000) println($verdict = length == 40 ? nf_drop : nf_stolen, $verdict)
+            }
+            probe netfilter.ipv4.local_in, netfilter.ipv4.forward { if (dport == 4000) log(pn()) }
+        """
+        self.assertEqual(self.trace(script, "./tap greet", "-g"), ["00", "22"])
+        refused = self.tapvm(script)
+        self.assertEqual(refused.status, 1)
+        self.assertIn("guru", refused.err)
+        unknown = self.tapvm("probe netfilter.ipv4.local_in { $verdict = nf_stop }", "-g",
+                             "-c", "./tap greet")
+        self.assertEqual(unknown.status, 1)
+        self.assertIn("$verdict cannot be 5", unknown.err)
 
     def test_bad_points_are_explained(self):
         result = self.tapvm("""
