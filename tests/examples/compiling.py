@@ -28,9 +28,9 @@ class Probes:
     def name_of(self, site: str) -> str:
         for wildcard in self.wildcards:
             pattern = re.escape(wildcard).replace(r"\*", '[^"]*').replace(r'"\)', r'[@:]?[^"]*"\)')
-            if re.fullmatch(pattern, site):
+            if re.fullmatch(pattern, site.rstrip("?!")):
                 return wildcard
-        return SOURCE_PLACE.sub("", site)
+        return SOURCE_PLACE.sub("", site).rstrip("?!")
 
     @property
     def names(self) -> list[str]:

@@ -38,10 +38,11 @@ class Script:
                 stdout=out, stderr=err)
         os.close(terminal)
 
-    def await_start(self) -> None:
-        while self._process.poll() is None and ARMED not in _text(self._err.read_bytes()):
-            time.sleep(0.2)
+    def has_started(self) -> bool:
+        if self._process.poll() is None and ARMED not in _text(self._err.read_bytes()):
+            return False
         self._due = time.monotonic() + self._seconds + TIMER_SLACK_SECONDS
+        return True
 
     def use_terminal(self) -> None:
         with contextlib.suppress(OSError):  # The script may have ended.
@@ -72,16 +73,25 @@ def _text(data: bytes) -> str:
     return data.decode(errors="backslashreplace")
 
 
+def _greet(starting: list[Script]) -> None:
+    """Gives each script its input as soon as it runs, since a game is soon over."""
+    while starting:
+        time.sleep(0.2)
+        started = [script for script in starting if script.has_started()]
+        if started:
+            subprocess.run("./keys", check=True)
+        for script in started:
+            script.use_terminal()
+        starting = [script for script in starting if script not in started]
+
+
 def main() -> None:
     # The load waits for its input to end, so that its process id is known before it starts.
     load = subprocess.Popen("./load.sh", stdin=subprocess.PIPE, stdout=sys.stderr)
     scripts = [Script(order["program"], load.pid if order["follows_target"] else None,
                       order["seconds"]) for order in json.load(sys.stdin)]
     try:
-        for script in scripts:
-            script.await_start()
-        for script in scripts:
-            script.use_terminal()
+        _greet(scripts)
         load.communicate()
         for file in Path("/proc/systemtap").glob("*/*"):
             with contextlib.suppress(OSError):  # A failure shows in the script's own result.

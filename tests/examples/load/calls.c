@@ -29,10 +29,6 @@ static const struct timespec moment = { 0, 2000000 };
 static void use_files(void)
 {
 	int file = CHECK(syscall(SYS_open, "calls.data", O_RDWR | O_CREAT | O_DIRECT, 0600));
-	struct iocb request = { .aio_fildes = file, .aio_lio_opcode = IOCB_CMD_PREADV,
-				.aio_buf = (long)&vector, .aio_nbytes = 1 }, *requests = &request;
-	aio_context_t context = 0;
-	struct io_event event;
 	int count;
 
 	CHECK(write(file, block, sizeof(block)));
@@ -40,15 +36,32 @@ static void use_files(void)
 	CHECK(lseek(file, 0, SEEK_SET));
 	CHECK(read(file, block, sizeof(block)));
 	CHECK(readv(file, &vector, 1));
-	CHECK(syscall(SYS_io_setup, 1, &context));
-	CHECK(syscall(SYS_io_submit, context, 1, &requests));
-	CHECK(syscall(SYS_io_getevents, context, 1, 1, &event, NULL));
 	CHECK(ioctl(file, FIONREAD, &count));
 	CHECK(fchmod(file, 0644));
 	CHECK(fsync(file));
 	CHECK(close(file));
 	CHECK(unlink("calls.data"));
 	syscall(SYS_open, "/proc/missing", O_RDONLY);
+}
+
+/* Submitted together, each request is merged with the front of the one before. */
+static void read_backwards(void)
+{
+	enum { COUNT = 4 };
+	int disk = CHECK(open("/dev/sda", O_RDONLY | O_DIRECT));
+	struct iocb requests[COUNT], *list[COUNT];
+	struct io_event events[COUNT];
+	aio_context_t context = 0;
+
+	for (int i = 0; i < COUNT; i++) {
+		requests[i] = (struct iocb){ .aio_fildes = disk, .aio_lio_opcode = IOCB_CMD_PREADV,
+					     .aio_buf = (long)&vector, .aio_nbytes = 1,
+					     .aio_offset = (COUNT - i) * sizeof(block) };
+		list[i] = &requests[i];
+	}
+	CHECK(syscall(SYS_io_setup, COUNT, &context));
+	CHECK(syscall(SYS_io_submit, context, COUNT, list));
+	CHECK(syscall(SYS_io_getevents, context, COUNT, COUNT, events, NULL));
 }
 
 static void use_sockets(void)
@@ -148,6 +161,7 @@ static void run_out_of_descriptors(void)
 int main(void)
 {
 	use_files();
+	read_backwards();
 	use_sockets();
 	time_out();
 	use_semaphores();

@@ -22,5 +22,4 @@ sockets trouble
 for use in manage misdeliver bridge; do tap $use; done
 PATH=$usual /work/nfs.sh use 4
 pages
-keys
 exec calls
