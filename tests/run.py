@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""./dev test: the unit tests, the script cases and the guest suites."""
+"""./dev test: the unit tests, the script cases, the guest suites and the examples."""
 
 import argparse
 import json
@@ -15,7 +15,7 @@ from tests.guest.harness.suite import run_suites
 from tests.guest.harness.targets import ARMEL, TARGETS
 
 Counts = tuple[int, int]  # Passed, failed
-STAGES = ("unit", "cases", "guest")
+STAGES = ("unit", "cases", "guest", "examples")
 PLACES = ("user", *TARGETS)
 
 
@@ -59,9 +59,18 @@ def script_cases(places: Sequence[str]) -> list[Counts]:
                   str(ROOT)) for place in places]
 
 
+def examples(places: Sequence[str], full: bool) -> list[Counts]:
+    if "x86" not in places:
+        return []
+    command = [sys.executable, "-m", "tests.examples.run", "--needs", "kernel",
+               *([] if full else ["--compile-only"])]
+    return [count("examples", command, str(ROOT))]
+
+
 def main() -> int:
     parser = argparse.ArgumentParser("./dev test", description="Set up, then run the tests.")
-    parser.add_argument("--full", action="store_true", help="include the slow guest suites")
+    parser.add_argument("--full", action="store_true",
+                        help="include the slow guest suites, and run the examples")
     parser.add_argument("--only", action="append", choices=STAGES, help="run just this stage")
     parser.add_argument("--target", action="append", choices=PLACES,
                         help="run script cases and guest suites just here")
@@ -73,6 +82,7 @@ def main() -> int:
         "unit": unit_tests,
         "cases": lambda: script_cases(places),
         "guest": lambda: [run_suites(places, options.patterns, options.full)],
+        "examples": lambda: examples(places, options.full),
     }
     counts: list[Counts] = []
     for stage in options.only or (["guest"] if options.patterns else STAGES):
