@@ -66,7 +66,8 @@ class Jit(SystemCase):
             f"for (i = {MAX - 3} + zero; i < {MAX}; i++) n++",
             "i = zero; while (1) { if (++i > 4) break; n++ }")
         # What is left of the budget shows in how far the last, endless loop gets.
-        probes = "".join(f"""probe begin {{ n = 0; {loop}; println(n, " ", i, " ", x); n = 0
+        probes = "".join(f"""probe begin {{ n = x = 0; {loop}
+                                            println(n, " ", i, " ", x); n = 0
                                             for (j = {MAX - 2}; j <= {MAX}; j++) n++ }}
                              probe begin {{ println(n) }}""" for loop in loops)
         script = f"global n, zero; {probes} probe begin {{ zero = 0; exit() }}"
@@ -92,7 +93,8 @@ class Jit(SystemCase):
         script = """function down(n, guard) {
                       if (n == guard) try { return down(n - 1, guard) } catch { return 1000 * n }
                       return n > 0 ? 1 + down(n - 1, guard) : 1 / n }
-                    probe begin { for (g = 1; g < 9; g++) println(down(8, g)); down(8, -1) }"""
+                    probe begin { for (g = 1; g < 9; g++) println(down(8, g))
+                                  println(down(8, -1)) }"""
         status, out, err = self.agreed(script)
         self.assertEqual((status, out.split()), (1, [str(1000 * g + 8 - g) for g in range(1, 9)]))
         self.assertRegex(err, r"division by 0.*:3:63")
@@ -102,7 +104,7 @@ class Jit(SystemCase):
                     probe kernel.trace("sched_process_exit") {
                       if (pid() == target()) println(deep(2)) }"""
         _, out, _ = self.agreed(script, "-c", "./calls alone 1")
-        self.assertIn("do_exit", out)
+        self.assertRegex(out, r"\A 0x\w+ : do_exit\+")
 
     def test_blinded_constants(self):
         self.guest.check("echo 2 > /proc/sys/net/core/bpf_jit_harden")
