@@ -7,6 +7,7 @@ macro writes is not seen.
 
 import re
 import sys
+import zlib
 from pathlib import Path
 from typing import Iterator
 
@@ -61,11 +62,17 @@ def names(text: str) -> Iterator[tuple[str, str]]:
             yield from (("kAlias", name) for name in alias[1].split(","))
 
 
-def literal(text: str) -> str:
+def literal(data: bytes) -> str:
     def escape(byte: int) -> str:
         return chr(byte) if 32 <= byte < 127 and chr(byte) not in '"\\?' else f"\\{byte:03o}"
 
-    return f'{{"{"".join(map(escape, text.encode()))}", {len(text.encode())}}}'
+    return f'{{"{"".join(map(escape, data))}", {len(data)}}}'
+
+
+def packed_file(path: str, text: str) -> str:
+    """The initializer of a PackedFile."""
+    data = text.encode()
+    return f"{{{literal(path.encode())}, {len(data)}, {literal(zlib.compress(data, 9))}}},\n"
 
 
 def main(output: str, *paths: str) -> None:
@@ -73,17 +80,17 @@ def main(output: str, *paths: str) -> None:
     index = set()
     for number, path in enumerate(sorted(Path(path).resolve() for path in paths)):
         text = without_comments(path.read_text(encoding="utf-8"))
-        files.append(f"{{{literal(str(path.relative_to(TOP)))}, {literal(text)}}},\n")
+        files.append(packed_file(str(path.relative_to(TOP)), text))
         index |= {(kind, name, number) for kind, name in names(text)
                   if (kind == "kMacro") == (path.suffix == ".stpm")}
-    entries = [f"{{NameKind::{kind}, {number}, {literal(name)}}},\n"
+    entries = [f"{{NameKind::{kind}, {number}, {literal(name.encode())}}},\n"
                for kind, name, number in sorted(index, key=lambda e: (KINDS.index(e[0]), e[1:]))]
     Path(output).write_text(
         '#include "compiler/library/builtin.hpp"\n'
         "namespace tapvm {\n"
-        f"constexpr BuiltinFile kFiles[] = {{\n{''.join(files)}}};\n"
+        f"constexpr PackedFile kFiles[] = {{\n{''.join(files)}}};\n"
         f"constexpr BuiltinName kNames[] = {{\n{''.join(entries)}}};\n"
-        "std::span<const BuiltinFile> builtin_files() { return kFiles; }\n"
+        "std::span<const PackedFile> builtin_files() { return kFiles; }\n"
         "std::span<const BuiltinName> builtin_names() { return kNames; }\n"
         "}\n")
 

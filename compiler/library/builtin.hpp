@@ -7,14 +7,11 @@
 #include <span>
 #include <string_view>
 
+#include "compiler/library/packed_file.hpp"
+
 namespace tapvm {
 
 enum class NameKind : std::uint8_t { kAlias, kFunction, kGlobal, kMacro };
-
-struct BuiltinFile {
-  std::string_view path;
-  std::string_view text;
-};
 
 struct BuiltinName {
   NameKind kind;
@@ -22,7 +19,7 @@ struct BuiltinName {
   std::string_view name;
 };
 
-std::span<const BuiltinFile> builtin_files();
+std::span<const PackedFile> builtin_files();
 // Sorted by kind, then by name.
 std::span<const BuiltinName> builtin_names();
 

@@ -174,9 +174,8 @@ void Library::load_builtin(NameKind kind, std::string_view name) {
   for (const BuiltinName& entry : builtin_range(kind, name)) {
     if (entry.name != name) break;
     if (!loaded_.insert(entry.file).second) continue;
-    const BuiltinFile& source = builtin_files()[entry.file];
-    const FileId file =
-        sources_.add_static(std::string(source.path), source.text, Origin::kLibrary);
+    const PackedFile& source = builtin_files()[entry.file];
+    const FileId file = sources_.add(std::string(source.path), source.text(), Origin::kLibrary);
     builtin_.insert(file);
     if (kind == NameKind::kMacro) {
       keep_macros(file);

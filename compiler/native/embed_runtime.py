@@ -6,6 +6,8 @@ import re
 import sys
 from pathlib import Path
 
+from tapset.embed import packed_file
+
 TOP = Path(__file__).resolve().parents[2]
 ROOTS = ("kvm-module/native/program.h", "kvm-module/native/script_c.h",
          "kvm-module/platform/tvm_port.h")
@@ -31,13 +33,12 @@ def headers() -> dict[str, str]:
 
 
 def main(output: str) -> None:
-    rows = "".join(f'{{"{name}", R"header({text})header"}},\n'
-                   for name, text in sorted(headers().items()))
+    rows = "".join(packed_file(name, text) for name, text in sorted(headers().items()))
     Path(output).write_text(
         '#include "compiler/native/runtime.hpp"\n'
         "namespace tapvm::native {\n"
-        f"constexpr RuntimeHeader kHeaders[] = {{\n{rows}}};\n"
-        "std::span<const RuntimeHeader> runtime_headers() { return kHeaders; }\n"
+        f"constexpr PackedFile kHeaders[] = {{\n{rows}}};\n"
+        "std::span<const PackedFile> runtime_headers() { return kHeaders; }\n"
         f'std::string_view runtime_id() {{ return "0x{runtime_id()}"; }}\n'
         "}\n", encoding="utf-8")
 

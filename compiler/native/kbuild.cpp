@@ -62,7 +62,7 @@ void lay_out(const std::string& directory, const std::string& source,
                   fmt::arg("protector", has_script_c ? "" : "-fno-stack-protector"),
                   fmt::arg("runtime", runtime_id()), fmt::arg("kernel", kernel_id)));
   put(directory, "tapvm.symvers", symbol_versions());
-  for (const RuntimeHeader& header : runtime_headers()) put(directory, header.path, header.text);
+  for (const PackedFile& header : runtime_headers()) put(directory, header.path, header.text());
 }
 
 std::vector<std::string> make_command(const Toolchain& toolchain, const std::string& directory) {

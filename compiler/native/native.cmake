@@ -5,7 +5,8 @@ file(GLOB runtime_sources CONFIGURE_DEPENDS
   ${PROJECT_SOURCE_DIR}/kvm-module/native/*.h ${PROJECT_SOURCE_DIR}/kvm-module/platform/*.h)
 add_custom_command(
   OUTPUT native_runtime.cpp
-  COMMAND ${TAPVM_PYTHON} ${CMAKE_CURRENT_LIST_DIR}/embed_runtime.py native_runtime.cpp
+  COMMAND ${CMAKE_COMMAND} -E env PYTHONPATH=${PROJECT_SOURCE_DIR}
+          ${TAPVM_PYTHON} -B ${CMAKE_CURRENT_LIST_DIR}/embed_runtime.py native_runtime.cpp
   DEPENDS ${CMAKE_CURRENT_LIST_DIR}/embed_runtime.py ${runtime_sources}
   COMMENT "Embedding the runtime's headers")
 

@@ -6,14 +6,12 @@
 #include <span>
 #include <string_view>
 
+#include "compiler/library/packed_file.hpp"
+
 namespace tapvm::native {
 
-struct RuntimeHeader {
-  std::string_view path;  // From the top of the tree.
-  std::string_view text;
-};
-
-std::span<const RuntimeHeader> runtime_headers();
+// Their paths are from the top of the tree.
+std::span<const PackedFile> runtime_headers();
 
 // A C constant. tapvm.ko has the same one if it was built from the same sources.
 std::string_view runtime_id();

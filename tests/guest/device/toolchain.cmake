@@ -20,6 +20,8 @@ set(ENV{PKG_CONFIG_LIBDIR} ${TAPVM_SYSROOT}/usr/lib/${triplet}/pkgconfig)
 set(flags "-ffunction-sections -fdata-sections -fno-pie -isystem ${TAPVM_SYSROOT}/usr/include")
 set(CMAKE_C_FLAGS_INIT ${flags})
 # GCC would note at length that its version 7.1 changed how some arguments are passed.
-set(CMAKE_CXX_FLAGS_INIT "${flags} -Wno-psabi")
+set(CMAKE_CXX_FLAGS_INIT "${flags} -flto -Wno-psabi")
+# The usual report of an uncaught exception needs a 45 KB demangler, and the commands catch them all.
 set(CMAKE_EXE_LINKER_FLAGS_INIT
-    "-static -no-pie -s -Wl,--gc-sections -L${TAPVM_SYSROOT}/usr/lib/${triplet}")
+    "-static -no-pie -s -flto=auto -Wl,--gc-sections -L${TAPVM_SYSROOT}/usr/lib/${triplet} \
+     -Wl,--defsym=_ZN9__gnu_cxx27__verbose_terminate_handlerEv=abort")

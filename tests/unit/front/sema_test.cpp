@@ -271,10 +271,10 @@ TEST(Tapset, EveryFileParsesAndTheIndexHasItsPublicNames) {
     Library library(sources, environment, diagnostics);
     std::set<std::string> indexed;
     for (const BuiltinName& entry : builtin_names()) indexed.emplace(entry.name);
-    for (const BuiltinFile& file : builtin_files()) {
+    for (const PackedFile& file : builtin_files()) {
       if (file.path.ends_with(".stpm")) continue;
       const Script& script =
-          library.add_user_script(std::string(file.path), std::string(file.text));
+          library.add_user_script(std::string(file.path), file.text());
       const auto check = [&](const auto& decl) {
         EXPECT_TRUE(decl.is_private || indexed.contains(decl.name)) << decl.name;
       };

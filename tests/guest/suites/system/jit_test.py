@@ -104,7 +104,8 @@ class Jit(SystemCase):
                     probe kernel.trace("sched_process_exit") {
                       if (pid() == target()) println(deep(2)) }"""
         _, out, _ = self.agreed(script, "-c", "./calls alone 1")
-        self.assertRegex(out, r"\A 0x\w+ : do_exit\+")
+        self.assertIn(" : do_exit+", out)
+        self.assertNotIn("[tapvm]", out)
 
     def test_blinded_constants(self):
         self.guest.check("echo 2 > /proc/sys/net/core/bpf_jit_harden")

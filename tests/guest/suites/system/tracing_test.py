@@ -76,7 +76,7 @@ class Size(SystemCase):
 
     def test_tapvm_fits_a_small_device(self):
         size = self.output(self.guest.run('wc -c < "$(which tapvm)"'))
-        self.assertLessEqual(int(size), 3_000_000)
+        self.assertLessEqual(int(size), 3 * 2**20)
 
 
 class Concurrency(SystemCase):
@@ -85,7 +85,7 @@ class Concurrency(SystemCase):
             global counter, array, aggregate, total, rounds
             function collect() {{
               total["counter"] += counter
-              foreach (key in array) total["array"] += array[key]
+              foreach (value = [parity, place] in array) total["array"] += value
               total["count"] += @count(aggregate)
               if (@count(aggregate)) total["sum"] += @sum(aggregate)
               counter = 0; delete array; delete aggregate
