@@ -112,7 +112,9 @@ class Writes(FixtureCase):
             probe FIX.function("scalars").return { println(@var("fix_sink") & 0xffff) }
             probe FIX.function("pairs") { $b = 1 << 33; $d = 5; println($c++, " ", $c) }
             probe FIX.function("pairs").return { println(@var("fix_sink")) }
-            probe FIX.function("factorial").return { print($return, " "); if ($n == 1) $return = -7 }
+            probe FIX.function("factorial").return {
+                print($return, " "); if ($n == 1) $return = -7
+            }
             """, str((-100 + 7 - 2 + 65535 + 997 + 4294967295 - 4 + 4000000000 - 10) & 0xffff),
                    "3 4", str(-1 + (1 << 33) + 4 + 5), "1 -14 -42 ")
 
