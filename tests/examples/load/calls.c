@@ -147,6 +147,7 @@ static void use_tasks(void)
 	if (!child)
 		_exit(execlp("bash", "bash", "-c", ":", NULL));
 	CHECK(wait4(child, NULL, 0, NULL));
+	CHECK(setuid(0));
 	if (pthread_create(&thread, NULL, migrate, NULL) || pthread_join(thread, NULL))
 		errx(1, "cannot run a thread");
 }

@@ -13,7 +13,7 @@ sh -c 'echo $$ >/sys/fs/cgroup/small/cgroup.procs; exec dd if=/dev/zero of=full 
 sync
 rm full
 dd if=/dev/sda of=/dev/null count=1 iflag=direct 2>/dev/null
-cat /proc/self/status /proc/sys/vm/dirty_ratio >/dev/null
+cat /proc/iomem /proc/self/status /proc/sys/vm/dirty_ratio >/dev/null
 rmmod dummy
 /usr/sbin/modprobe dummy
 sockets udp 127.0.0.1 127.0.0.1
