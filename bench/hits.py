@@ -114,7 +114,8 @@ class HitCosts:
             memo = self._memo(tracer, subject, workload)
             if tracer not in self._tracers:
                 if tracer in PEERS and memo.exists():
-                    figures[tracer] = Figure(*astuple(Instructions.parse(memo.read_text())), True)
+                    kept = Instructions.parse(memo.read_text())
+                    figures[tracer] = Figure(kept.total, kept.in_driver, earlier=True)
                     self._used_earlier = True
                 continue
             what = f"{self._target.name} {workload.name} {tracer}"

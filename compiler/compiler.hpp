@@ -54,9 +54,9 @@ struct CompileOptions {
 struct CompileResult {
   bool ok = false;
   std::vector<Diagnostic> diagnostics;
-  std::string messages;                // The diagnostics rendered, for stderr.
-  std::string text;                    // For stdout: the product of every goal but kBytecode.
-  std::vector<std::uint8_t> bytecode;  // A .tvm file.
+  std::string messages;                   // The diagnostics rendered, for stderr.
+  std::string text;                       // For stdout: the product of every goal but kBytecode.
+  std::vector<std::uint8_t> bytecode;     // A .tvm file.
   std::vector<std::string> target_files;  // What was read or sought about the kernel.
 };
 

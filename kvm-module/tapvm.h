@@ -11,8 +11,8 @@
  * ring's size holds any record.
  *
  * poll() gives POLLIN when output is worth reading: at once if a ring is filling, and otherwise
- * within 20 ms. It gives POLLPRI while an error is waiting to be taken, and while the session is
- * in TVM_STATE_STOPPING.
+ * within 20 ms. The read that follows may find none. It gives POLLPRI while an error is waiting to
+ * be taken, and while the session is in TVM_STATE_STOPPING.
  */
 #ifndef TAPVM_H
 #define TAPVM_H

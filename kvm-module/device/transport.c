@@ -104,8 +104,9 @@ __poll_t tapvm_transport_poll(struct tapvm_transport *transport, const struct tv
 {
 	__poll_t events = 0;
 
-	if (tvm_machine_has_output(machine) &&
-	    (READ_ONCE(transport->due) || tvm_machine_is_filling(machine)))
+	/* Even if the last read took what was announced: until the next, hits announce nothing. */
+	if (READ_ONCE(transport->due) ||
+	    (tvm_machine_has_output(machine) && tvm_machine_is_filling(machine)))
 		events |= EPOLLIN | EPOLLRDNORM;
 	if (tvm_machine_has_error(machine) || tvm_machine_state(machine) == TVM_STATE_STOPPING)
 		events |= EPOLLPRI;

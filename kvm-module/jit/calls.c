@@ -163,7 +163,7 @@ static void emit_value(struct tapvm_assembler *out, const struct tvm_code *code,
 	const struct tvm_array *array = code->object;
 
 	emit_keyed(out, code, keyed);
-	BUILD_BUG_ON(TVM_MAX_CAPACITY > U32_MAX / sizeof(s64));
+	BUILD_BUG_ON(sizeof(s64) * TVM_MAX_CAPACITY > U32_MAX);
 	tapvm_emit(out, BPF_ALU32_IMM(BPF_LSH, R_LEFT, 3));
 	tapvm_emit_pointer(out, R_RIGHT, array->values);
 	tapvm_emit(out, BPF_ALU64_REG(BPF_ADD, R_RIGHT, R_LEFT));

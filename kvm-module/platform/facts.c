@@ -111,10 +111,10 @@ bool tvm_port_look_up(enum tvm_lookup lookup, s64 key, s64 *value)
 		*value = find_task(key);
 	else if (lookup == TVM_LOOKUP_NODE)
 		*value = node_of(key);
-	else if (key < 0 || key >= nr_cpu_ids || !cpu_possible(key))
-		return false;
-	else
+	else if (key >= 0 && key < nr_cpu_ids && cpu_possible(key))
 		*value = lookup == TVM_LOOKUP_CPU_NS ? cpu_clock(key) : cpu_offset(key);
+	else
+		return false;
 	return true;
 }
 

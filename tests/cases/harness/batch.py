@@ -53,7 +53,7 @@ def _rewrite(script: str, number: int) -> str:
     names = set(_declared(tokens, outermost))
     for place, token in zip(places, tokens):
         if token in names:
-            pieces[place] = re.sub("^@?", lambda at: at[0] + _prefix(number), token)
+            pieces[place] = re.sub("^@?", rf"\g<0>{_prefix(number)}", token)
     for index, keyword in outermost:
         if keyword == "probe" and tokens[index] == "{":
             pieces[places[index]] += f" if ({SELECTOR} != {number}) next;"

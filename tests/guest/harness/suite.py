@@ -4,6 +4,7 @@
 import contextlib
 import importlib
 import itertools
+import re
 import shlex
 import sys
 import time
@@ -16,6 +17,9 @@ from typing import Any
 from .guest import Guest, Result
 from .host import ROOT, DevError
 from .targets import TARGETS
+
+# A guest's clock runs on while its emulator waits for the host's CPU, unless it counts instructions.
+LATE_TIMER = re.compile(rb"WARNING: .* skipped, as the timer ran late\n(.*longer period\n)?")
 
 
 class GuestCase(unittest.TestCase):
@@ -42,7 +46,8 @@ class GuestCase(unittest.TestCase):
 
     def output(self, result: Result) -> str:
         """The stdout of a command that must have succeeded without a word on stderr."""
-        self.assertEqual((result.status, result.err), (0, ""))
+        said = result.stderr if self.icount else LATE_TIMER.sub(b"", result.stderr)
+        self.assertEqual((result.status, said.decode(errors="backslashreplace")), (0, ""))
         return result.out
 
 

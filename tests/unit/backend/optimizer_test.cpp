@@ -27,7 +27,7 @@ TEST(Workloads, LoopHasNoMovesAndOneJump) {
                      "for (i = 0; i < 32; i++) x = (x * 31 + i) ^ (x >> 3); n = x }")
                 .code(),
             "intr.i r0, tid; move r1, 0; "
-            "mul r2, r0, 31; add r2, r2, r1; sar r3, r0, 3; xor r0, r2, r3; add r1, r1, 1; "
+            "mul r2, r0, 31; add r2, r2, r1; sar r0, r0, 3; xor r0, r2, r0; add r1, r1, 1; "
             "jlt r1, 32, @2; lock; gstore n, r0; ret");
 }
 

@@ -273,8 +273,7 @@ TEST(Tapset, EveryFileParsesAndTheIndexHasItsPublicNames) {
     for (const BuiltinName& entry : builtin_names()) indexed.emplace(entry.name);
     for (const PackedFile& file : builtin_files()) {
       if (file.path.ends_with(".stpm")) continue;
-      const Script& script =
-          library.add_user_script(std::string(file.path), file.text());
+      const Script& script = library.add_user_script(std::string(file.path), file.text());
       const auto check = [&](const auto& decl) {
         EXPECT_TRUE(decl.is_private || indexed.contains(decl.name)) << decl.name;
       };

@@ -67,7 +67,7 @@ class Tasks(FamilyCase):
                                            f'probe {points} {{ println("hit") }}'))
         self.assertNotRegex(listing, r"\bload|read_kernel")
         self.assertIn("hit", self.trace('probe vfs.read { println("hit"); exit() }',
-                                        "cat /proc/version > /dev/null", "--facts=symbols"))
+                                        "read -r line < /proc/version", "--facts=symbols"))
 
     def test_used_variable_says_what_is_missing(self):
         result = self.on_host("--facts=symbols", "-p2", "-e",

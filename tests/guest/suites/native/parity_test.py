@@ -11,6 +11,7 @@ from tests.cases.harness.script import Outcome, Script
 from tests.generator.program import LIMITS, generate
 from tests.guest.harness.host import JOBS
 from tests.guest.harness.image import BUSYBOX
+from tests.guest.harness.suite import LATE_TIMER
 from tests.guest.suites.native.base import NativeCase
 from tests.guest.suites.native.corners import CORNERS
 
@@ -81,7 +82,7 @@ class Parity(NativeCase):
             for engine in ENGINES:
                 stem = f"{number}-{engine}"
                 outcome = Outcome(int(files[f"{stem}.status"]), files[f"{stem}.out"],
-                                  files[f"{stem}.err"])
+                                  LATE_TIMER.sub(b"", files[f"{stem}.err"]))
                 with self.subTest(script=name, engine=engine):
                     self.assertEqual(outcome, outcomes.setdefault(name, outcome))
                     sites = files.get(f"{stem}.profile", b"").splitlines()[2:]

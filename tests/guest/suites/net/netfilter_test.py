@@ -25,7 +25,8 @@ class Netfilter(NetworkCase):
         """
         here, there = "2 10.9.0.2:4001 10.9.0.1:4000 40", "2 10.9.0.2:4001 10.9.0.2:4000 48"
         looped = f"2 {CLIENT}:4001 {SERVER}:4000 33"
-        self.assert_lines(self.trace(script, f"./tap greet; {UDP}; {TCP}"), f"""
+        lines = self.trace(script, f"./tap greet; {UDP}; {TCP}", "-DMAXSTRINGLEN=512")
+        self.assert_lines(lines, f"""
             netfilter.ip.pre_routing ipv4 {here} [tap0 {OURS}] [ 0]
             netfilter.ip.local_in ipv4 {here} [tap0 {OURS}] [ 0]
             netfilter.ip.pre_routing ipv4 {there} [tap0 {OURS}] [ 0]

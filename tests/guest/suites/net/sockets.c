@@ -168,7 +168,10 @@ static void cause_memory_pressure(const struct addrinfo *any, const struct addri
 	struct connection ends = connect_tcp(any, to);
 	const char *limits = "/proc/sys/net/ipv4/tcp_mem";
 	char usual[64] = "";
+	/* A CPU tells of the memory that it has taken only a megabyte at a time. */
+	int room = 2 << 20;
 
+	CHECK(setsockopt(ends.client, SOL_SOCKET, SO_SNDBUFFORCE, &room, sizeof(room)));
 	CHECK(read(CHECK(open(limits, O_RDONLY)), usual, sizeof(usual) - 1));
 	write_file(limits, "1 1 100000");
 	while (send(ends.client, buffer, sizeof(buffer), MSG_DONTWAIT) > 0)

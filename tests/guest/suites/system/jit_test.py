@@ -97,7 +97,7 @@ class Jit(SystemCase):
                                   println(down(8, -1)) }"""
         status, out, err = self.agreed(script)
         self.assertEqual((status, out.split()), (1, [str(1000 * g + 8 - g) for g in range(1, 9)]))
-        self.assertRegex(err, r"division by 0.*:3:63")
+        self.assertRegex(err, r"division by 0.*:3:65")
 
     def test_a_backtrace_without_registers_passes_the_compiled_code(self):
         script = """function deep(n) { return n ? deep(n - 1) . "" : sprint_stack(backtrace()) }

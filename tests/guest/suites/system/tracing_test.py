@@ -10,7 +10,7 @@ from tests.guest.harness import product
 from tests.guest.harness.host import run
 from tests.guest.harness.kernels import kernel_of
 from tests.guest.harness.targets import TARGETS
-from tests.guest.suites.system.base import COUNT, HIT, SystemCase
+from tests.guest.suites.system.base import COUNT, HIT, SystemCase, in_background
 
 # A program that does nothing but hit a probe would otherwise be stopped as an overload.
 BUSY = "-DSTP_NO_OVERLOAD"
@@ -131,6 +131,21 @@ class Output(SystemCase):
         lines = self.output(self.tapvm(script)).splitlines()
         self.assertEqual(len(lines), 100000)
         self.assertTrue(lines == [f"{i} {i * i}" for i in range(100000)], "some line is wrong")
+
+    def test_a_line_after_a_burst_arrives_while_the_script_runs(self):
+        # A burst that ends during a read must not leave the reader asleep.
+        script = f'probe {HIT} {{ if (execname() == "calls") println(1) }}'
+        result = self.guest.run(in_background("a", script, BUSY) + """
+            lines=0
+            for burst in 300 1 900 1 1500 1 2100 1 2700 1 3300 1 3900 1 4500 1; do
+                ./calls alone $burst; lines=$((lines + burst)); tries=0
+                until [ $(wc -l < a.out) = $lines ]; do
+                    [ $((tries += 1)) -lt 300 ] || break 2
+                    sleep 0.1
+                done
+            done
+            wc -l < a.out; kill $a; wait""")
+        self.assertEqual(self.output(result).strip(), "19208")
 
     def test_lines_seen_and_lines_dropped_add_up(self):
         script = f'probe {HIT} {{ if (execname() == "calls") printf("%s %d\\n", execname(), 42) }}'
