@@ -216,7 +216,7 @@ class Values(FixtureCase):
                 ("println($$other)", "there is no $$other"),
                 ('println(@cast($s, "termios", "<termios.h>")->c_iflag)', "not supported"),
                 ('println(@cast($s, "fix_point", "fux")->x)', 'no module "fux"', "'fix'"),
-                ("$s->inner = 1", "not supported")):
+                ("$s->inner = 1", "needs guru mode")):
             self.refused(["dwarf", "btf"], f'probe FIX.function("structures") {{ {body} }}',
                          *phrases)
         self.refused(["dwarf"], 'probe FIX.function("structures").return '
