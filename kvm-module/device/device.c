@@ -9,6 +9,7 @@
 
 #include "kvm-module/device/session.h"
 #include "kvm-module/platform/arch.h"
+#include "kvm-module/platform/signals.h"
 #include "kvm-module/probes/modules.h"
 
 static long answer(void __user *argument, const void *reply, size_t size)
@@ -208,6 +209,7 @@ static int __init tapvm_init(void)
 static void __exit tapvm_exit(void)
 {
 	misc_deregister(&device);
+	tapvm_signals_exit();
 	tapvm_modules_exit();
 }
 

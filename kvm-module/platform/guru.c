@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The port's part of guru mode. */
 #include <linux/delay.h>
-#include <linux/sched/signal.h>
 #include <linux/uaccess.h>
 
 #include "bytecode/intrinsics/guru.h"
+#include "kvm-module/platform/signals.h"
 
 /* The kernel does not export copy_to_kernel_nofault(). */
 static bool write_kernel(const char *from, char *to, u32 size)
@@ -34,6 +34,17 @@ fault:
 	return false;
 }
 
+static bool write_user(const char *from, void __user *to, u32 size)
+{
+	long error;
+
+	/* The copy checks its range before it disables faults, and that warns in an interrupt. */
+	pagefault_disable();
+	error = copy_to_user_nofault(to, from, size);
+	pagefault_enable();
+	return !error;
+}
+
 bool tvm_port_write(const void *from, s64 address, u32 size, bool user)
 {
 	unsigned long to = address;
@@ -43,9 +54,8 @@ bool tvm_port_write(const void *from, s64 address, u32 size, bool user)
 	if (!tvm_port_read(block, address, size, user))
 		return false;
 	memcpy(block, from, size);
-	if (user)
-		return !copy_to_user_nofault((void __user *)to, block, size);
-	return write_kernel(block, (char *)to, size);
+	return user ? write_user(block, (void __user *)to, size) :
+		      write_kernel(block, (char *)to, size);
 }
 
 int tvm_port_act(enum tvm_deed deed, int number, const char *text)
@@ -55,7 +65,7 @@ int tvm_port_act(enum tvm_deed deed, int number, const char *text)
 		udelay(number);
 		break;
 	case TVM_DEED_SIGNAL:
-		return send_sig(number, current, 1);
+		return tapvm_raise(number);
 	case TVM_DEED_LOG:
 		/* The level is taken from the start of the formatted text. */
 		_printk(KERN_SOH "%d%s%s\n", number, printk_get_level(text) ? " " : "", text);

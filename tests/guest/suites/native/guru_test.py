@@ -83,9 +83,13 @@ class Functions(NativeCase):
         self.assertRegex(self.guest.check("dmesg -r").out, r"<6>.*guru %s says hello\n")
 
     def test_raise(self):
-        result = self.tapvm(f"probe {HIT} {{ if (pid() == target()) raise(10) }}", "-g",
-                            "-c", "./calls alone 1")
-        self.assertIn("Child process exited with signal 10", result.err)
+        # The second is hit with the task's signal lock held.
+        for point, command in ((HIT, "./calls alone 2000000000"),
+                               ('kernel.trace("signal_generate")',
+                                "sh -c 'kill -CONT $$; while :; do :; done'")):
+            result = self.tapvm(f"global n probe {point} {{ if (pid() == target() && !n++) "
+                                "raise(10) }", "-g", "-c", command)
+            self.assertIn("Child process exited with signal 10", result.err)
 
     def test_user_memory(self):
         result = self.tapvm("""probe kprobe.function("vfs_write") {

@@ -2,7 +2,10 @@
 """How native modules come and go, and what happens when they cannot."""
 
 import re
+from pathlib import Path
 
+from tests.guest.harness.fixtures import build_program
+from tests.guest.harness.guest import Guest
 from tests.guest.harness.image import BUSYBOX
 from tests.guest.suites.native.base import COUNT, HIT, NativeCase, engines_in
 
@@ -104,6 +107,37 @@ class WithoutToolchain(NativeCase):
             self.assertIn("ERROR: there are no kernel headers", refused.err)
 
 
+class WithoutCompiler(NativeCase):
+    targets = ("x86",)
+
+    def test_writes_bytecode_unless_it_cannot(self):
+        options = ("-p4", "-m", "count", "-B", "CC=/nonexistent", "-e", COUNT)
+        refused = self.host("--engine=native", *options)
+        self.assertEqual((refused.status, list(self.scratch.iterdir())), (1, []))
+        self.assertRegex(refused.err, r"(?s)ERROR: the native module cannot be built.*/nonexistent")
+        fallen_back = self.host("--native", *options)
+        self.assertEqual(fallen_back.status, 0)
+        self.assertRegex(fallen_back.err, r"(?s)WARNING: writing only the bytecode.*/nonexistent")
+        self.guest.put(self.scratch / "count.tvm")
+        self.assertEqual(self.output(self.guest.run("tapvm-run -c './calls alone 7' count.tvm")),
+                         "7\n")
+
+
+class SignaturesEnforced(NativeCase):
+    targets = ("x86",)
+    full_only = True
+
+    def test_falls_back_unless_it_cannot(self):
+        self.install("one", "probe oneshot { println(1) }", "--native")
+        # Enforcing cannot be undone, so this needs a guest of its own.
+        with Guest("x86", put=[self.scratch / "one.tvm"]) as guest:
+            guest.check("echo Y > /sys/module/module/parameters/sig_enforce")
+            for option, status, printed in (("--native", 0, "1\n"), ("--engine=native", 1, "")):
+                result = guest.run(f"tapvm-run {option} one.tvm")
+                self.assertEqual((result.status, result.out), (status, printed))
+                self.assertIn("this kernel takes only signed modules", result.err)
+
+
 class Profiles(NativeCase):
     targets = ("n800",)
 
@@ -131,25 +165,20 @@ class Profiles(NativeCase):
 class TierUp(NativeCase):
     SCRIPT = f"""
         global n, shared, sizes
-        probe {HIT} {{ if (execname() == "calls") {{ n++; sizes <<< 3; shared = shared + 1 }} }}
+        probe {HIT} {{ if (execname() == "steady") {{ n++; sizes <<< 3; shared = shared + 1 }} }}
         probe end {{ println(n, " ", shared, " ", @sum(sizes) / 3) }}"""
-    CALLS = 2000
 
     def check_swap(self, command, timeout):
-        """Two threads keep calling, round after round, until a round has begun on native code."""
+        """One process keeps calling from before the swap until after it, and counts its calls."""
+        self.guest.put(build_program(self.guest.target, Path(__file__).parent / "steady.c"))
         result = self.guest.run(f"""
             {started("hot", f"{command} --native=hot -t")}
-            rounds=0 swapped=
-            until [ $swapped ]; do
-                kill -0 $hot || exit 99
-                ! grep -q -e 'took over' -e WARNING hot.err || swapped=1
-                ./calls together {self.CALLS}; rounds=$((rounds + 1))
-            done
-            kill $hot; wait $hot; echo $? $rounds; cat hot.out; cat hot.err >&2""", timeout=timeout)
-        head, counts, report = result.out.split("\n", 2)
-        status, rounds = map(int, head.split())
-        self.assertEqual((status, counts.split()), (0, [str(2 * self.CALLS * rounds)] * 3),
-                         result.err)
+            nice -n 19 ./steady > made & load=$!
+            until grep -q -e 'took over' -e WARNING hot.err; do kill -0 $hot || break; sleep 1; done
+            kill $load; wait $load
+            kill $hot; wait $hot; echo $?; cat made hot.out; cat hot.err >&2""", timeout=timeout)
+        status, made, counts, report = result.out.split("\n", 3)
+        self.assertEqual((status, counts.split()), ("0", [made] * 3), result.err)
         self.assertNotIn("WARNING", result.err)
         self.assertRegex(report, r"ktime_get_real_ts64.*engine: (interpreter|jit) for [1-9]\d* "
                                  r"hits at \d+avg, then native for [1-9]\d* hits at \d+avg\n")
