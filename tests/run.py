@@ -8,15 +8,18 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 
 from tests.guest.harness import product
-from tests.guest.harness.host import ROOT, DevError, entry_point, install, run
+from tests.guest.harness.host import JOBS, ROOT, DevError, entry_point, install, run
 from tests.guest.harness.suite import run_suites
 from tests.guest.harness.targets import ARMEL, TARGETS
 
 Counts = tuple[int, int]  # Passed, failed
 STAGES = ("unit", "cases", "guest", "examples")
 PLACES = ("user", *TARGETS)
+MOST_AT_ONCE = 3  # An x86 guest takes up to 2 GB.
 
 
 def count(name: str, command: Sequence[str], directory: str) -> Counts:
@@ -53,18 +56,28 @@ def unit_tests() -> list[Counts]:
     return counts
 
 
-def script_cases(places: Sequence[str]) -> list[Counts]:
+def script_cases(place: str) -> list[Counts]:
     product.host_build(*product.COMMANDS)
     return [count(f"cases {place}", [sys.executable, "tests/cases/run.py", "--target", place],
-                  str(ROOT)) for place in places]
+                  str(ROOT))]
 
 
-def examples(places: Sequence[str], full: bool) -> list[Counts]:
-    if "x86" not in places:
-        return []
+def guest_suites(target: str, patterns: Sequence[str], full: bool) -> list[Counts]:
+    return [run_suites([target], patterns, full)]
+
+
+def examples(full: bool) -> list[Counts]:
     command = [sys.executable, "-m", "tests.examples.run", "--needs", "kernel",
                *([] if full else ["--compile-only"])]
     return [count("examples", command, str(ROOT))]
+
+
+def attempt(stage: str, job: Callable[[], list[Counts]]) -> list[Counts]:
+    try:
+        return job()
+    except DevError as error:
+        print(f"FAIL {stage}: {error}", flush=True)
+        return [(0, 1)]
 
 
 def main() -> int:
@@ -78,19 +91,19 @@ def main() -> int:
                         help="run just the guest tests whose FILE.CLASS.TEST contains this")
     options = parser.parse_args()
     places = options.target or PLACES
-    stages: dict[str, Callable[[], list[Counts]]] = {
-        "unit": unit_tests,
-        "cases": lambda: script_cases(places),
-        "guest": lambda: [run_suites(places, options.patterns, options.full)],
-        "examples": lambda: examples(places, options.full),
+    # The longest come first, since they run side by side.
+    stages: dict[str, list[Callable[[], list[Counts]]]] = {
+        "guest": [partial(guest_suites, target, options.patterns, options.full)
+                  for target in TARGETS if target in places],
+        "examples": [partial(examples, options.full)] if "x86" in places else [],
+        "cases": [partial(script_cases, place) for place in (*TARGETS, "user") if place in places],
+        "unit": [unit_tests],
     }
-    counts: list[Counts] = []
-    for stage in options.only or (["guest"] if options.patterns else STAGES):
-        try:
-            counts += stages[stage]()
-        except DevError as error:
-            print(f"FAIL {stage}: {error}", flush=True)
-            counts.append((0, 1))
+    chosen = options.only or (["guest"] if options.patterns else STAGES)
+    with ProcessPoolExecutor(min(JOBS, MOST_AT_ONCE)) as pool:
+        running = [pool.submit(attempt, stage, job)
+                   for stage, jobs in stages.items() if stage in chosen for job in jobs]
+        counts = [counted for job in running for counted in job.result()]
     passed, failed = (sum(column) for column in zip((0, 0), *counts))
     print(f"{passed} passed, {failed} failed")
     return int(failed > 0 or passed == 0)

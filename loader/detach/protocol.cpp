@@ -14,7 +14,7 @@ constexpr std::size_t kLargestText = std::size_t{16} << 20;
 }  // namespace
 
 void append_frame(std::string& bytes, Frame::Kind kind, std::string_view text) {
-  bytes += kind;
+  bytes += static_cast<char>(kind);
   append_little_endian(bytes, text.size(), 4);
   bytes += text;
 }

@@ -7,6 +7,13 @@
 namespace tapvm::probes::syscalls {
 namespace {
 
+// Not ranges::equal_range, whose result Clang 14 cannot use with this standard library.
+template <typename Row, std::size_t kCount, typename Name>
+std::span<const Row> rows_named(const Row (&rows)[kCount], Name Row::*key, std::string_view name) {
+  return {std::ranges::lower_bound(rows, name, {}, key),
+          std::ranges::upper_bound(rows, name, {}, key)};
+}
+
 // Sorted by architecture.
 constexpr Abi kAbis[kAbiCount] = {{"arm", 2, 4, false, true},
                                   {"arm64", 3, 8, false, false},
@@ -56,8 +63,7 @@ void add_unknown(const Abi& abi, std::vector<Call>& calls) {
 
 Selection select_plain(std::string_view name, std::span<const Abi> abis) {
   Selection found;
-  for (const Signature& signature :
-       std::ranges::equal_range(kSignatures, name, {}, &Signature::probe)) {
+  for (const Signature& signature : rows_named(kSignatures, &Signature::probe, name)) {
     for_each_call(signature, abis, [&](const Call& call) { found.calls.push_back(call); });
   }
   if (name == kUnknown.probe) {
@@ -87,7 +93,7 @@ std::span<const Signature> signatures() {
 }
 
 std::span<const Abi> abis_of(const target::Architecture& architecture) {
-  return std::ranges::equal_range(kAbis, architecture.name, {}, &Abi::architecture);
+  return rows_named(kAbis, &Abi::architecture, architecture.name);
 }
 
 std::vector<std::string_view> primary_names(std::span<const Abi> abis) {
