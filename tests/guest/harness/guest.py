@@ -162,7 +162,8 @@ class Guest:
         commands = None
         if "commands" not in self._without:
             commands = product.commands(target, self._optimized)
-        setup = [f"date -s @{int(time.time())}"]
+        # At random addresses, the emulator would translate a program afresh for each run.
+        setup = [f"date -s @{int(time.time())}", "echo 0 > /proc/sys/kernel/randomize_va_space"]
         if "module" not in self._without:
             files.copy(image.MODULE, product.module(target))
             setup.append(f"{image.BUSYBOX} insmod {image.MODULE}")

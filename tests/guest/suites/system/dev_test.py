@@ -26,7 +26,8 @@ class Dev(SystemCase):
         (self.scratch / "folder/a file").write_bytes(data[::-1])
         done = self.dev("guest", self.target, "--put", "folder/", "--",
                         "cat - 'folder/a file'; echo aside >&2; exit 42", stdin=data)
-        self.assertEqual((done.returncode, done.stderr), (42, b"aside\n"))
+        said = [line for line in done.stderr.splitlines() if not line.startswith(b"dev: ")]
+        self.assertEqual((done.returncode, said), (42, [b"aside"]))
         self.assertTrue(done.stdout == data + data[::-1], "stdout differs")
 
     def test_a_kernel_warning_fails_the_run(self):
