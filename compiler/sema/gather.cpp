@@ -7,16 +7,21 @@
 #include <deque>
 #include <set>
 
+#include "compiler/diagnostics/text.hpp"
 #include "compiler/sema/elision/elide.hpp"
 #include "compiler/sema/elision/prune.hpp"
 #include "compiler/sema/points/compose.hpp"
 #include "compiler/sema/targets/expander.hpp"
+#include "compiler/sema/uses.hpp"
 #include "compiler/syntax/failure.hpp"
 #include "compiler/syntax/limits.hpp"
 #include "compiler/syntax/walk.hpp"
 
 namespace tapvm {
 namespace {
+
+// Each one composes a handler with all of its aliases' variables.
+constexpr std::size_t kMaxAliasSuggestions = 20;
 
 // The order of these sites can be observed, so only neighbours may share a handler.
 bool runs_in_order(SiteKind kind) {
@@ -73,7 +78,11 @@ class Gatherer {
       resolver_.resolve(body);
       elide(body, {.context = context_, .traits = resolver_.traits(), .warn = true});
       prune_locals(body);
+      const std::size_t next = program_.handlers.size();
       add_sites(body, derivation);
+      if (next < program_.handlers.size()) {
+        suggest_alias_variables(program_.handlers[next].body, probe, derivation);
+      }
       derivation = {};
     }
     const auto added = std::span(program_.handlers).subspan(first);
@@ -83,6 +92,30 @@ class Gatherer {
     if (!added.empty() && std::all_of(added.begin(), added.end(), idle) &&
         !context_.options.keep_unused_code && !context_.sources.in_library(probe.location)) {
       context_.diagnostics.warning(probe.location, "this probe has no effect");
+    }
+  }
+
+  // Says first what warn_of_oversights() would, which no longer sees the variables that went
+  // unused.
+  void suggest_alias_variables(const Body& body, const ProbeDecl& probe,
+                               const Derivation& derivation) {
+    std::vector<bool> written(body.locals.size());
+    for_each_use(body.code, [&](const Expr& variable, Use use) {
+      if (variable.scope == Scope::kLocal && use.writes) written[variable.index] = true;
+    });
+    for (std::size_t i = 0; i < written.size(); ++i) {
+      const Local& local = body.locals[i];
+      if (written[i] || context_.sources.in_library(local.location)) continue;
+      if (++alias_suggestions_ > kMaxAliasSuggestions) return;
+      std::vector<std::string> names;
+      const Stmt whole = compose_handler(probe, derivation, context_.library, true);
+      for_each_expr(whole, [&](const Expr& expr) {
+        if (is_store(expr)) names.push_back(variable_of(expr).text);
+      });
+      if (const std::string hint = suggest(local.name, names); !hint.empty()) {
+        context_.diagnostics.warning(
+            local.location, fmt::format("local variable '{}' is never assigned", local.name), hint);
+      }
     }
   }
 
@@ -181,6 +214,7 @@ class Gatherer {
   std::set<std::uint32_t> reached_;
   std::unordered_multimap<std::size_t, std::size_t> handlers_by_hash_;
   std::size_t nodes_ = 0;
+  std::size_t alias_suggestions_ = 0;
 };
 
 }  // namespace

@@ -164,6 +164,7 @@ std::string list_functions(const SemaContext& context) {
 std::string list_aliases(const SemaContext& context) {
   std::set<std::string> lines;
   for (const std::string& name : context.library.names(NameKind::kAlias)) {
+    if (name.starts_with("__")) continue;
     for (const AliasDecl* alias : context.library.aliases(name)) {
       const bool only_epilogue = alias->prologue.empty() && !alias->epilogue.empty();
       lines.insert(
@@ -176,7 +177,9 @@ std::string list_aliases(const SemaContext& context) {
 std::string list_probe_types(const Providers& providers) {
   std::set<std::string> lines;
   for (const auto& provider : providers.probes) {
-    for (std::string& pattern : provider->patterns()) lines.insert(std::move(pattern));
+    for (std::string& pattern : provider->patterns()) {
+      if (!pattern.starts_with("__")) lines.insert(std::move(pattern));
+    }
   }
   return join_lines(lines);
 }

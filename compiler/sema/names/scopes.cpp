@@ -14,6 +14,34 @@ namespace {
 // Each suggestion looks at every function's name.
 constexpr std::size_t kMaxSuggestions = 50;
 
+// Patterns for the functions of SystemTap's reference that the tapset lacks.
+constexpr const char* kUnsupportedFunctions[] = {"cpuid",
+                                                 "ftrace",
+                                                 "module_size",
+                                                 "ns_[ug]id",
+                                                 "ns_e[ug]id",
+                                                 "print_backtrace_fileline",
+                                                 "print_ubacktrace*",
+                                                 "print_ustack",
+                                                 "print_usyms",
+                                                 "regparm",
+                                                 "sa_handler",
+                                                 "sprint_ubacktrace",
+                                                 "sprint_ustack",
+                                                 "sprint_usyms",
+                                                 "task_backtrace",
+                                                 "task_ns_[ug]id",
+                                                 "task_ns_e[ug]id",
+                                                 "uaddr",
+                                                 "ubacktrace",
+                                                 "ucallers",
+                                                 "umodname",
+                                                 "ustack",
+                                                 "usymdata",
+                                                 "usymfile*",
+                                                 "usymline",
+                                                 "usymname"};
+
 }  // namespace
 
 void Scopes::check_user_globals() {
@@ -72,6 +100,11 @@ CompileError Scopes::explain_missing(const Expr& call) {
                                                   decl.parameters.size(), call.operands.size());
     return CompileError(call.location, fmt::format("function '{}' {}", call.text, problem))
         .note(decl.location, "it is defined here");
+  }
+  if (std::ranges::any_of(kUnsupportedFunctions,
+                          [&](const char* name) { return wildcard_match(name, call.text); })) {
+    return CompileError(call.location, fmt::format("function '{}' is not supported yet", call.text))
+        .hint("--dump-functions lists those that are");
   }
   std::string hint;
   if (++suggestions_ <= kMaxSuggestions) {

@@ -14,11 +14,29 @@ namespace {
 
 constexpr std::size_t kMaxListed = 12;
 
-// Families of SystemTap's that no provider or alias answers to, as dotted names without arguments.
-constexpr std::string_view kUnsupportedFamilies[] = {
-    "debuginfod", "hotspot", "ipmib",  "java",    "kernel.mark", "linuxmib", "netdev",
-    "netfilter",  "nfs",     "nfsd",   "process", "python2",     "python3",  "socket",
-    "sunrpc",     "tcp",     "tcpmib", "tty",     "udp"};
+// SystemTap's points that no provider or alias answers to, as patterns for dotted names without
+// arguments.
+constexpr const char* kUnsupportedFamilies[] = {"*.callee",
+                                                "*.callees",
+                                                "debuginfod",
+                                                "hotspot",
+                                                "java",
+                                                "kernel.mark",
+                                                "nfs.aop.set_page_dirty",
+                                                "nfs.fop.sendfile",
+                                                "nfsd.close",
+                                                "nfsd.createv3",
+                                                "process",
+                                                "process.*",
+                                                "python[23]",
+                                                "socket.aio_read",
+                                                "socket.aio_write",
+                                                "socket.readv",
+                                                "socket.writev",
+                                                "sunrpc",
+                                                "tty",
+                                                "vfs.do_mpage_readpage",
+                                                "vfs.do_sync_*"};
 
 // The family that `point` starts with, or "".
 std::string unsupported_family(const ProbePoint& point, std::size_t components) {
@@ -26,8 +44,8 @@ std::string unsupported_family(const ProbePoint& point, std::size_t components) 
   for (const Component& component : std::span(point.components).first(components)) {
     name += (name.empty() ? "" : ".") + component.name;
   }
-  const auto* end = std::end(kUnsupportedFamilies);
-  return std::find(std::begin(kUnsupportedFamilies), end, name) == end ? "" : name;
+  const auto matches = [&](const char* family) { return wildcard_match(family, name); };
+  return std::ranges::any_of(kUnsupportedFamilies, matches) ? name : "";
 }
 
 // How far the best forms agree with the point, and how they go on from there.
