@@ -57,6 +57,15 @@ void write_file_atomically(const std::string& path, std::string_view bytes, unsi
   }
 }
 
+void refuse_to_overwrite(const std::string& input, const std::string& output) {
+  struct stat first {};
+  struct stat second {};
+  if (::stat(input.c_str(), &first) == 0 && ::stat(output.c_str(), &second) == 0 &&
+      S_ISREG(first.st_mode) && first.st_dev == second.st_dev && first.st_ino == second.st_ino) {
+    throw Failure(input + " is both an input and the output", "give -o another name");
+  }
+}
+
 void write_standard_output(std::string_view bytes) {
   write_all(STDOUT_FILENO, bytes, "standard output");
 }

@@ -20,6 +20,9 @@ std::string peek_file(const std::string& path);
 // Replaces `path` only once all of `bytes` are written.
 void write_file_atomically(const std::string& path, std::string_view bytes, unsigned mode = 0666);
 
+// Throws if the two paths name one regular file.
+void refuse_to_overwrite(const std::string& input, const std::string& output);
+
 void write_standard_output(std::string_view bytes);
 bool is_regular_file(const std::string& path);
 

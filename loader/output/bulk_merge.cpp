@@ -2,12 +2,12 @@
 #include "loader/output/bulk_merge.hpp"
 
 #include <fmt/core.h>
-#include <sys/stat.h>
 
 #include <algorithm>
 #include <list>
 #include <queue>
 
+#include "loader/base/files.hpp"
 #include "loader/base/text.hpp"
 #include "loader/output/bulk_reader.hpp"
 
@@ -17,19 +17,10 @@ namespace {
 
 constexpr std::size_t kMergedWriteSize = std::size_t{64} << 10;
 
-bool is_same_file(const std::string& one, const std::string& other) {
-  struct stat first {};
-  struct stat second {};
-  return ::stat(one.c_str(), &first) == 0 && ::stat(other.c_str(), &second) == 0 &&
-         first.st_dev == second.st_dev && first.st_ino == second.st_ino;
-}
-
 std::list<BulkReader> open_inputs(const MergeOptions& options, Messages& messages) {
   std::list<BulkReader> readers;
   for (const std::string& path : options.inputs) {
-    if (is_same_file(path, options.output.path)) {
-      throw Failure(path + " is both an input and the output", "give -o another name");
-    }
+    refuse_to_overwrite(path, options.output.path);
     try {
       readers.emplace_back(path, messages);
     } catch (const Failure& failure) {

@@ -99,7 +99,9 @@ std::string find_program_file(const std::string& name) {
 }
 
 int run_file(Options& options, const Arguments& operands, Messages& messages) {
-  Program program = Program::from_file(find_program_file(operands[0]));
+  const std::string path = find_program_file(operands[0]);
+  refuse_to_overwrite(path, options.common.run.output.path);
+  Program program = Program::from_file(path);
   RunOptions& run = options.common.run;
   if (options.mode == Mode::kDaemon && run.output.path.empty() &&
       !program.settings().contains(setting::kBulk)) {

@@ -44,6 +44,7 @@ void gather_scripts(TapvmOptions& options, std::vector<std::string> operands) {
       throw Failure("no script is given",
                     "name a file, or - for standard input, or use -e SCRIPT; see `tapvm --help`");
     }
+    refuse_to_overwrite(operands[0], options.common.run.output.path);
     compile.scripts.push_back(read_script(operands[0]));
     operands.erase(operands.begin());
   }

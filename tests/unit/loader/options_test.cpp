@@ -157,6 +157,13 @@ TEST_F(Options, StoreLimitsThatTapvmRunMayOverride) {
   }
 }
 
+TEST_F(Options, NeverWriteOutputOverTheScript) {
+  write("a.stp", kHello);
+  EXPECT_THAT(sh("tapvm -o ./a.stp a.stp"), FailsWith("both an input and the output"));
+  EXPECT_THAT(sh("tapvm -p4 -m a a.stp; tapvm-run -o a.tvm a"), FailsWith("both an input and"));
+  EXPECT_EQ(sh("tapvm a.stp; tapvm-run a"), prints("hello\nhello\n"));
+}
+
 TEST_F(Options, RefuseFilesOfTheWrongKind) {
   write("a.stp", kHello);
   sh("tapvm -p4 -m a a.stp; head -c 40 a.tvm >cut.tvm; : >empty.tvm");
