@@ -67,7 +67,7 @@ def guest_suites(target: str, patterns: Sequence[str], full: bool) -> list[Count
 
 
 def examples(full: bool) -> list[Counts]:
-    command = [sys.executable, "-m", "tests.examples.run", "--needs", "kernel",
+    command = [sys.executable, "-m", "tests.examples.run", "--needs", "kernel", "--needs", "guru",
                *([] if full else ["--compile-only"])]
     return [count("examples", command, str(ROOT))]
 
