@@ -173,7 +173,7 @@ class TierUp(NativeCase):
         self.guest.put(build_program(self.guest.target, Path(__file__).parent / "steady.c"))
         result = self.guest.run(f"""
             {started("hot", f"{command} --native=hot -t")}
-            nice -n 19 ./steady > made & load=$!
+            ./steady > made & load=$!
             until grep -q -e 'took over' -e WARNING hot.err; do kill -0 $hot || break; sleep 1; done
             kill $load; wait $load
             kill $hot; wait $hot; echo $?; cat made hot.out; cat hot.err >&2""", timeout=timeout)

@@ -8,6 +8,7 @@
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
 #include <unistd.h>
@@ -41,7 +42,8 @@ int main(void)
 	pthread_t second;
 
 	signal(SIGTERM, end);
-	if (pthread_create(&second, NULL, call, (void *)1))
+	/* A build has to finish beside it. */
+	if (setpriority(PRIO_PROCESS, 0, 19) || pthread_create(&second, NULL, call, (void *)1))
 		return 1;
 	call(0);
 	pthread_join(second, NULL);
