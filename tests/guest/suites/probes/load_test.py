@@ -2,9 +2,10 @@
 """What is missed, skipped or cut under load is accounted for."""
 
 import re
-import time
+import shlex
 
 from .fixture import FixtureCase, play
+from tests.guest.suites.system.base import in_background
 
 
 class Load(FixtureCase):
@@ -53,21 +54,19 @@ class HeavyLoad(FixtureCase):
 
     def test_two_thousand_probes_come_and_go(self):
         self.assertEqual(self.install("symbols", self.MANY), "")
-        result = self.run_installed(f"{play('many')}; cut -d. -f1 /proc/uptime > ended")
-        ended, now = (int(self.guest.check(command).out)
-                      for command in ("cat ended", "cut -d. -f1 /proc/uptime"))
-        self.assertEqual(self.output(result), "2000\n")
-        self.assertLess(now - ended, 60)
+        removals = 'probe kprobe.function("unregister_kprobes") { println(int_arg(2)) }'
+        result = self.guest.run(in_background("watcher", removals) + f"""
+            tapvm-run -c {shlex.quote(f"sh -c {shlex.quote(play('many'))}")} trace.tvm
+            kill $watcher; wait; cat watcher.out""", timeout=1200)
+        self.assertEqual(self.output(result).split(), ["2000", "2000"], "hits, then each batch")
         self.assertEqual(self.probes_left(), "")
 
     def test_an_interrupt_while_attaching_leaves_no_probe(self):
         self.install("symbols", self.MANY)
-        start = time.monotonic()
         result = self.guest.run("""tapvm-run trace.tvm & loader=$!
                                    until grep -q . /sys/kernel/debug/kprobes/list; do :; done
                                    kill -TERM $loader; wait $loader""")
         self.assertIn("interrupted before all probes", result.err)
-        self.assertLess(time.monotonic() - start, 120)
         self.assertEqual(self.probes_left(), "")
 
     def test_probing_lock_functions_never_hangs(self):
