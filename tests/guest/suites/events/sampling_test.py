@@ -134,7 +134,7 @@ class Counters(EventCase):
               foreach (c in a) { total += a[c]; if (a[c] != b[c]) torn++ }
               printdln(" ", locks >= 1000 && ticks >= 50, total - locks - ticks, torn)
             }"""
-        load = 'until [ "$(cat $P/busy || echo no)" = no ]; do ls /proc > /dev/null; done'
+        load = 'until [ "$(cat $P/busy || echo no)" = no ]; do ls /sys/class > /dev/null; done'
         result = self.during(script, load, "-DSTP_NO_OVERLOAD")
         self.assertEqual((result.status, result.out), (0, "1 0 0\n"), result.err)
 
