@@ -18,7 +18,7 @@ from .guest import Guest, Result
 from .host import ROOT, DevError
 from .targets import TARGETS
 
-# A guest's clock runs on while its emulator waits for the host's CPU, unless it counts instructions.
+# Unless it counts instructions, a guest's clock runs on while its emulator waits for a CPU.
 LATE_TIMER = re.compile(rb"WARNING: .* skipped, as the timer ran late\n(.*longer period\n)?")
 
 
