@@ -19,7 +19,9 @@ from .host import ROOT, DevError
 from .targets import TARGETS
 
 # Unless it counts instructions, a guest's clock runs on while its emulator waits for a CPU.
-LATE_TIMER = re.compile(rb"WARNING: .* skipped, as the timer ran late\n(.*longer period\n)?")
+# The total goes too: any other cause of a skip has a line of its own.
+LATE_TIMER = re.compile(rb"WARNING: .* skipped, as the timer ran late\n(.*longer period\n)?"
+                        rb"|WARNING: Number of errors: 0, skipped probes: \d+\n")
 
 
 class GuestCase(unittest.TestCase):
