@@ -26,8 +26,11 @@ class Probes:
     sites: tuple[str, ...]
 
     def name_of(self, site: str) -> str:
-        for wildcard in self.wildcards:
-            pattern = re.escape(wildcard).replace(r"\*", '[^"]*').replace(r'"\)', r'[@:]?[^"]*"\)')
+        # A site's name may leave out the source file that its wildcard gave.
+        shapes = [(wildcard, wildcard) for wildcard in self.wildcards]
+        shapes += [(wildcard, SOURCE_PLACE.sub("", wildcard)) for wildcard in self.wildcards]
+        for wildcard, shape in shapes:
+            pattern = re.escape(shape).replace(r"\*", '[^"]*').replace(r'"\)', r'[@:]?[^"]*"\)')
             if re.fullmatch(pattern, site.rstrip("?!")):
                 return wildcard
         return SOURCE_PLACE.sub("", site).rstrip("?!")
