@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """The development machine: running its programs and installing its Debian packages."""
 
+import fcntl
 import os
 import shlex
 import subprocess
@@ -53,11 +54,13 @@ def install(packages: Iterable[str]) -> None:
     say(f"installing Debian packages: {' '.join(missing)}")
     apt = [*([] if os.geteuid() == 0 else ["sudo"]), "env", "DEBIAN_FRONTEND=noninteractive",
            "apt-get", "-q", "-o", "DPkg::Lock::Timeout=600"]
-    try:
-        run(*apt, "update")
-    except DevError as error:  # One broken source need not keep the others' packages away.
-        say(str(error))
-    run(*apt, "install", "--yes", "--no-install-recommends", *missing)
+    with open(__file__) as turn:  # Stages run side by side, and apt does not wait for every lock.
+        fcntl.flock(turn, fcntl.LOCK_EX)
+        try:
+            run(*apt, "update")
+        except DevError as error:  # One broken source need not keep the others' packages away.
+            say(str(error))
+        run(*apt, "install", "--yes", "--no-install-recommends", *missing)
 
 
 def entry_point(main: Callable[[], int]) -> None:
