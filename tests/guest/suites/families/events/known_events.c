@@ -74,6 +74,8 @@ static int __init known_start(void)
 	kthread_stop(thread);
 	schedule_work(&work);
 	flush_work(&work);
+	/* Only a timer's soft interrupt ends this. */
+	schedule_timeout_uninterruptible(1);
 	hit_all();
 	return 0;
 }
