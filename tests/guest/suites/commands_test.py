@@ -119,8 +119,8 @@ class Limits(CommandCase):
         self.assertEqual((result.status, result.out.count("back") + missed), (0, 6))
 
     def test_overload_ends_the_script_unless_turned_off(self):
-        script = "global n probe timer.ms(10) { for (i = 0; i < 9000; i++) n ^= i * i }"
-        options = ("--no-global-var-display", "-DSTP_OVERLOAD_THRESHOLD=10000000")
+        script = "probe timer.ms(10) { mdelay(1) }"  # A tenth of a CPU, however fast that is.
+        options = ("-g", "-DSTP_OVERLOAD_THRESHOLD=10000000")
         result = self.tapvm(script, *options, "-T", "60")
         self.assertEqual(result.status, 1)
         self.assertIn("handlers took over 1% of a CPU", result.err)

@@ -85,8 +85,8 @@ TEST_F(Running, CountsCutStrings) {
 }
 
 TEST_F(Running, ReportsHitsAndEndsOnTime) {
-  EXPECT_THAT(run("global n probe timer.ms(20) { n++ }", "-t -T 0.11").out,
-              ContainsRegex("^n=5\n----- probe hit report: \ntimer.ms.20., .<input>:1:[0-9]+., "
+  EXPECT_THAT(run("global n probe timer.ms(200) { n++ }", "-t -T 1.1").out,
+              ContainsRegex("^n=5\n----- probe hit report: \ntimer.ms.200., .<input>:1:[0-9]+., "
                             "hits: 5, nsecs: [0-9]+min/[0-9]+avg/[0-9]+max"));
 }
 
