@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "bytecode/intrinsics/guru.h"
+#include "bytecode/intrinsics/memory.h"
 #include "bytecode/isa/arithmetic.h"
 
 #define STEPS_PER_WRITE		16
@@ -30,12 +31,7 @@ TVM_DEFINE_INTRINSIC(write_integer)
 {
 	s64 size = tvm_int_argument(context, 1);
 	s64 given = tvm_int_argument(context, 2);
-	union {
-		u8 one;
-		u16 two;
-		u32 four;
-		s64 eight;
-	} value = { .eight = given };
+	union tvm_sized_integer value = { .eight = given };
 
 	if (size == 1)
 		value.one = given;

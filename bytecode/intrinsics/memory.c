@@ -42,12 +42,7 @@ static enum tvm_outcome read_integer(struct tvm_context *context, s64 *result, b
 	s64 address = tvm_int_argument(context, 0);
 	s64 size = tvm_int_argument(context, 1);
 	bool is_signed = tvm_int_argument(context, 2);
-	union {
-		u8 one;
-		u16 two;
-		u32 four;
-		s64 eight;
-	} value;
+	union tvm_sized_integer value;
 
 	if (size != 1 && size != 2 && size != 4 && size != 8)
 		return tvm_fail(context, "cannot read an integer of %lld bytes", (long long)size);

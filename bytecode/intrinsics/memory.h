@@ -5,6 +5,14 @@
 
 #include "bytecode/runtime/state.h"
 
+/* Its first bytes hold an integer of any of these sizes. */
+union tvm_sized_integer {
+	u8 one;
+	u16 two;
+	u32 four;
+	s64 eight;
+};
+
 enum tvm_outcome tvm_read_bytes(struct tvm_context *context, char *to, s64 address, u32 size,
 				bool user);
 
