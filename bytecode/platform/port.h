@@ -6,6 +6,9 @@
  *
  *   tvm_port_pid(), tvm_port_tid(), tvm_port_cpu(), tvm_port_local_ns()
  *
+ * It also defines TVM_HITS_NEVER_OVERLAP, which is true on a kernel that is built for one CPU. Globals
+ * need no lock there.
+ *
  * Unless it says otherwise, a function here may be called in any context, and takes no lock.
  */
 #ifndef TVM_PORT_H

@@ -31,7 +31,7 @@ static inline enum tvm_outcome tvm_lock(struct tvm_context *context)
 	const struct tvm_probe *probe = context->probe;
 	u32 *word = probe->sole_lock ? probe->sole_lock : &context->lock;
 
-	if (context->pending & TVM_LOCKED)
+	if (TVM_HITS_NEVER_OVERLAP || context->pending & TVM_LOCKED)
 		return TVM_OK;
 	if (likely(probe->takes_one_word && !cmpxchg(word, 0, TVM_LOCK_WRITER))) {
 		context->held = word;

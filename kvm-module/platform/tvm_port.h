@@ -11,6 +11,8 @@
 #include <linux/smp.h>
 #include <linux/string.h>
 
+#define TVM_HITS_NEVER_OVERLAP	(!IS_ENABLED(CONFIG_SMP))
+
 #define tvm_load_acquire	smp_load_acquire
 #define tvm_store_release	smp_store_release
 

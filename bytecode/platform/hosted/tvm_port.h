@@ -10,6 +10,8 @@
 
 #include "bytecode/platform/base.h"
 
+#define TVM_HITS_NEVER_OVERLAP	false
+
 #define likely(x)		__builtin_expect(!!(x), 1)
 #define unlikely(x)		__builtin_expect(!!(x), 0)
 #define noinline		__attribute__((__noinline__))
