@@ -97,18 +97,22 @@ enum tvm_outcome tvm_array_sort(struct tvm_context *context, struct tvm_array *a
 
 static inline void tvm_unlist(struct tvm_array *array, const struct tvm_entry *entry)
 {
-	tvm_entry(array, entry->previous)->next = entry->next;
-	tvm_entry(array, entry->next)->previous = entry->previous;
+	u32 previous = entry->previous, next = entry->next;
+	struct tvm_entry *before = tvm_entry(array, previous), *after = tvm_entry(array, next);
+
+	before->next = next;
+	after->previous = previous;
 }
 
 static inline void tvm_list_before(struct tvm_array *array, u32 cursor, u32 place)
 {
 	struct tvm_entry *entry = tvm_entry(array, cursor);
 	struct tvm_entry *after = tvm_entry(array, place);
+	u32 previous = after->previous;
 
+	tvm_entry(array, previous)->next = cursor;
 	entry->next = place;
-	entry->previous = after->previous;
-	tvm_entry(array, after->previous)->next = cursor;
+	entry->previous = previous;
 	after->previous = cursor;
 }
 
