@@ -11,10 +11,26 @@ static bool writes_left(struct bpf_insn instruction)
 	       (class == BPF_ALU || class == BPF_ALU64 || class == BPF_LD || class == BPF_LDX);
 }
 
+static struct bpf_insn renamed(struct bpf_insn instruction, const u8 *renaming)
+{
+	u8 class = BPF_CLASS(instruction.code);
+
+	/* A code of 0 is the second half of a wide number. */
+	if (!instruction.code || instruction.code == (BPF_JMP | BPF_JA))
+		return instruction;
+	instruction.dst_reg = renaming[instruction.dst_reg];
+	if (class == BPF_LDX || class == BPF_STX ||
+	    (class != BPF_LD && class != BPF_ST && BPF_SRC(instruction.code) == BPF_X))
+		instruction.src_reg = renaming[instruction.src_reg];
+	return instruction;
+}
+
 void tapvm_emit(struct tapvm_assembler *out, struct bpf_insn instruction)
 {
 	if (writes_left(instruction))
 		out->in_left = 0;
+	if (out->renaming)
+		instruction = renamed(instruction, out->renaming);
 	if (out->output)
 		out->output[out->count] = instruction;
 	out->count++;

@@ -17,6 +17,8 @@
 #define R_LEFT		BPF_REG_0
 #define R_RIGHT		BPF_REG_1
 
+/* Whether an eBPF call hands over pointers as C does. */
+#define PASSES_POINTERS	(BITS_PER_LONG == 64)
 #define POINTER_SIZE	(sizeof(void *) == 8 ? BPF_DW : BPF_W)
 #define IN_CONTEXT(member) offsetof(struct tvm_context, member)
 
@@ -63,6 +65,8 @@ struct tapvm_assembler {
 	u32 in_left;
 	struct tapvm_held held[TAPVM_MOST_HELD];
 	u32 held_count;
+	/* If set, gives the register to write for each one named. */
+	const u8 *renaming;
 };
 
 static inline struct tapvm_label *tapvm_label(struct tapvm_assembler *out,
@@ -75,7 +79,6 @@ void tapvm_emit(struct tapvm_assembler *out, struct bpf_insn instruction);
 void tapvm_place(struct tapvm_assembler *out, struct tapvm_label *label);
 /* Fills in the jump's offset. */
 void tapvm_emit_jump(struct tapvm_assembler *out, struct bpf_insn jump, struct tapvm_label *label);
-/* On a 32-bit machine, the function's parameters must be u64. */
 void tapvm_emit_call(struct tapvm_assembler *out, const void *function);
 void tapvm_emit_number(struct tapvm_assembler *out, u8 to, s64 number);
 

@@ -6,28 +6,6 @@
 #include "bytecode/interpreter/operations.h"
 #include "kvm-module/jit/translate.h"
 
-#define PASSES_POINTERS (BITS_PER_LONG == 64)
-
-static void *pointer_of(u64 value)
-{
-	return (void *)(unsigned long)value;
-}
-
-static u64 operate(u64 context_word, u64 code_word)
-{
-	struct tvm_context *context = pointer_of(context_word);
-	const struct tvm_code *code = pointer_of(code_word);
-
-	return tvm_operations[code->plain_form](context, code, context->frame);
-}
-
-static u64 overdraw(u64 context_word, u64 code_word)
-{
-	struct tvm_context *context = pointer_of(context_word);
-
-	return tvm_overdraw(context, pointer_of(code_word), context->frame);
-}
-
 /* `result` is an outcome, or one negated in place of a cursor. */
 static u64 locate(struct tvm_context *context, const struct tvm_code *code, s32 result)
 {
@@ -114,6 +92,22 @@ static void emit_call_on(struct tapvm_assembler *out, const void *function, cons
 	if (object)
 		tapvm_emit_pointer(out, BPF_REG_2, object);
 	tapvm_emit_call(out, function);
+}
+
+/* On 32-bit ARM, an argument of eBPF's fills two of C's, with its low half first. */
+static void emit_operation_call(struct tapvm_assembler *out, tvm_operation_fn *operation,
+				const struct tvm_code *code)
+{
+	BUILD_BUG_ON(!PASSES_POINTERS && !IS_ENABLED(CONFIG_ARM));
+	if (PASSES_POINTERS) {
+		tapvm_emit(out, BPF_LDX_MEM(BPF_DW, BPF_REG_3, R_CONTEXT, IN_CONTEXT(frame)));
+		emit_call_on(out, operation, code);
+		return;
+	}
+	tapvm_emit_number(out, BPF_REG_1, (u64)(unsigned long)code << 32);
+	tapvm_emit(out, BPF_ALU64_REG(BPF_OR, BPF_REG_1, R_CONTEXT));
+	tapvm_emit(out, BPF_MOV64_REG(BPF_REG_2, R_FRAME));
+	tapvm_emit_call(out, operation);
 }
 
 static void emit_check(struct tapvm_assembler *out, const struct tvm_code *code, u8 failure)
@@ -252,6 +246,8 @@ void tapvm_emit_operation(struct tapvm_assembler *out, const struct tvm_code *co
 {
 	tvm_operation_fn *operation = tvm_operations[code->plain_form];
 
+	if (TVM_HITS_NEVER_OVERLAP && code->plain_form == TVM_FORM_LOCK)
+		return;
 	if (reader_for(code)) {
 		tapvm_emit_call(out, reader_for(code));
 		tapvm_emit_store(out, code->a, R_LEFT);
@@ -260,16 +256,14 @@ void tapvm_emit_operation(struct tapvm_assembler *out, const struct tvm_code *co
 	} else if (!operation) {
 		out->failed = true;
 	} else {
-		if (PASSES_POINTERS)
-			tapvm_emit(out, BPF_LDX_MEM(BPF_DW, BPF_REG_3, R_CONTEXT, IN_CONTEXT(frame)));
-		emit_call_on(out, PASSES_POINTERS ? (void *)operation : (void *)operate, code);
+		emit_operation_call(out, operation, code);
 		emit_check(out, code, BPF_JNE);
 	}
 }
 
 void tapvm_emit_overdraft(struct tapvm_assembler *out, const struct tvm_code *jump)
 {
-	emit_call_on(out, overdraw, jump);
+	emit_operation_call(out, tvm_overdraw, jump);
 }
 
 void tapvm_emit_failure(struct tapvm_assembler *out, const struct tvm_code *code)

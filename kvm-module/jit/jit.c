@@ -20,15 +20,15 @@ static struct tapvm_function describe(const struct tvm_machine *machine, u32 ind
 /* Where a call from eBPF costs more than a dispatch, only arithmetic makes up for it. */
 static bool gains(const struct tapvm_function *function)
 {
-	const struct tvm_code *code, *looping = NULL;
+	const struct tvm_code *code, *last_call = NULL;
 	u32 written, read[2];
 
 	if (BITS_PER_LONG == 64)
 		return true;
 	for (code = function->routine->code; code < function->end; code++) {
 		if (!tapvm_is_simple(code, &written, read) && !tapvm_is_jump(code))
-			looping = code;
-		else if (tapvm_is_jump(code) && code->target <= code && code->target > looping)
+			last_call = code;
+		else if (tapvm_is_jump(code) && code->target <= code && code->target > last_call)
 			return true;
 	}
 	return false;
@@ -97,14 +97,16 @@ static int compile(struct tapvm_jit *jit, struct tvm_machine *machine, u32 index
 }
 
 /* What is not compiled is interpreted. */
-static void compile_hot(struct tapvm_jit *jit, struct tvm_machine *machine, bool walks)
+static void compile_hot(struct tapvm_jit *jit, struct tvm_machine *machine)
 {
 	struct choice *choice = tvm_port_alloc(sizeof(*choice));
+	bool walks;
 	u32 i;
 
 	if (!choice)
 		return;
 	choose_hot(choice, machine);
+	walks = choice->count && walks_stack(machine);
 	for (i = 0; i < choice->count; i++) {
 		int error = compile(jit, machine, choice->functions[i], walks);
 
@@ -114,9 +116,10 @@ static void compile_hot(struct tapvm_jit *jit, struct tvm_machine *machine, bool
 	tvm_port_free(choice);
 }
 
-static bool compile_all(struct tapvm_jit *jit, struct tvm_machine *machine, bool walks,
+static bool compile_all(struct tapvm_jit *jit, struct tvm_machine *machine,
 			struct tvm_refusal *refusal)
 {
+	bool walks = walks_stack(machine);
 	u32 i;
 
 	for (i = 0; i < machine->image.function_count; i++) {
@@ -144,8 +147,8 @@ bool tapvm_jit_compile(struct tapvm_jit *jit, struct tvm_machine *machine,
 	if (engine == TVM_ENGINE_INTERPRETER)
 		return true;
 	if (engine != TVM_ENGINE_JIT)
-		compile_hot(jit, machine, walks_stack(machine));
-	else if (!compile_all(jit, machine, walks_stack(machine), refusal))
+		compile_hot(jit, machine);
+	else if (!compile_all(jit, machine, refusal))
 		return false;
 	tvm_adopt_engines(machine);
 	return true;

@@ -10,9 +10,13 @@
 
 #define LONGEST_LOOP 128
 
-/* 32-bit ARM keeps these on the stack, so there it is worth holding only a loop's counter. */
 static const u8 homes[] = { BPF_REG_2, BPF_REG_3, BPF_REG_4, BPF_REG_5, BPF_REG_8, BPF_REG_9 };
-#define MOST_HELD (BITS_PER_LONG == 64 ? TAPVM_MOST_HELD : 1)
+
+/*
+ * 32-bit ARM keeps all registers but 0, 1 and 6 on the stack. A loop that has a home for every value
+ * seldom needs those three for their usual jobs, so they trade places with the first homes.
+ */
+static const u8 homes_first[MAX_BPF_REG] = { 2, 3, 0, 1, 6, 5, 4, 7, 8, 9, 10 };
 
 struct loop {
 	const struct tvm_code *head;
@@ -21,6 +25,7 @@ struct loop {
 	u32 counter;
 	/* The eBPF register with the counter's bound, or with no counter the budget. */
 	u8 keeper;
+	const u8 *renaming;
 };
 
 static bool operands_of(const struct tvm_code *code, u32 *written, u32 read[2])
@@ -76,36 +81,61 @@ static u32 find_counter(const struct tapvm_function *function, const struct loop
 	return foot->a;
 }
 
-static void hold(struct tapvm_assembler *out, u32 reference, bool written)
+/* False if there is no home left for it. */
+static bool hold(struct tapvm_assembler *out, u32 reference, bool written)
 {
 	struct tapvm_held *held = out->held;
 
 	if (!reference || reference & TVM_CONSTANT)
-		return;
+		return true;
 	while (held < out->held + out->held_count && held->reference != reference)
 		held++;
-	if (held == out->held + MOST_HELD)
-		return;
-	if (held == out->held + out->held_count) {
-		*held = (struct tapvm_held){ reference, homes[out->held_count], false };
-		tapvm_emit_load(out, held->home, reference);
-		out->held_count++;
-	}
+	if (held == out->held + TAPVM_MOST_HELD)
+		return false;
+	if (held == out->held + out->held_count)
+		*held = (struct tapvm_held){ reference, homes[out->held_count++], false };
 	held->written |= written;
+	return true;
 }
 
-static void hold_registers(struct tapvm_assembler *out, const struct loop *loop)
+static void choose_homes(struct tapvm_assembler *out, struct loop *loop)
 {
+	bool all = hold(out, loop->counter, true);
 	const struct tvm_code *code;
 	u32 written, read[2];
 
-	hold(out, loop->counter, true);
 	for (code = loop->head; code < loop->foot + !loop->counter; code++) {
 		operands_of(code, &written, read);
-		hold(out, read[0], false);
-		hold(out, read[1], false);
-		hold(out, written, true);
+		all &= hold(out, read[0], false);
+		all &= hold(out, read[1], false);
+		all &= hold(out, written, true);
 	}
+	if (BITS_PER_LONG == 32 && all)
+		loop->renaming = homes_first;
+	else if (BITS_PER_LONG == 32)
+		out->held_count = 1;
+	loop->keeper = homes[out->held_count];
+}
+
+/* With a renaming, the frame's address has to move to its new register, and later back. */
+static void emit_renaming(struct tapvm_assembler *out, const struct loop *loop, bool entering)
+{
+	if (!loop->renaming)
+		return;
+	out->renaming = entering ? loop->renaming : NULL;
+	out->in_left = 0;
+	tapvm_emit(out, BPF_MOV64_REG(R_FRAME, loop->renaming[R_FRAME]));
+}
+
+static void emit_entering(struct tapvm_assembler *out, const struct loop *loop)
+{
+	u32 count = out->held_count;
+
+	emit_renaming(out, loop, true);
+	for (out->held_count = 0; out->held_count < count; out->held_count++)
+		tapvm_emit_load(out, out->held[out->held_count].home,
+				out->held[out->held_count].reference);
+	tapvm_emit(out, BPF_LDX_MEM(BPF_W, loop->keeper, R_CONTEXT, IN_CONTEXT(budget)));
 }
 
 /* The keeper becomes the lesser of the loop's own bound and the first count not paid for. */
@@ -129,6 +159,7 @@ static void emit_leaving(struct tapvm_assembler *out, const struct loop *loop, b
 {
 	const struct tapvm_held *held;
 
+	out->renaming = loop->renaming;
 	if (loop->counter) {
 		/* The frame still has the counter's first value. */
 		tapvm_emit(out, BPF_LDX_MEM(BPF_DW, R_RIGHT, R_FRAME, loop->counter));
@@ -143,6 +174,7 @@ static void emit_leaving(struct tapvm_assembler *out, const struct loop *loop, b
 	for (held = out->held; held < out->held + out->held_count; held++)
 		if (held->written)
 			tapvm_emit(out, BPF_STX_MEM(BPF_DW, R_FRAME, held->home, held->reference));
+	emit_renaming(out, loop, false);
 }
 
 static void emit_turn(struct tapvm_assembler *out, const struct loop *loop)
@@ -193,9 +225,8 @@ void tapvm_emit_tight_loop(struct tapvm_assembler *out, const struct tapvm_funct
 	const struct tvm_code *code;
 
 	loop.counter = find_counter(function, &loop);
-	hold_registers(out, &loop);
-	loop.keeper = homes[out->held_count];
-	tapvm_emit(out, BPF_LDX_MEM(BPF_W, loop.keeper, R_CONTEXT, IN_CONTEXT(budget)));
+	choose_homes(out, &loop);
+	emit_entering(out, &loop);
 	if (loop.counter)
 		emit_bound(out, &loop);
 

@@ -25,14 +25,10 @@ static tvm_run_fn *entry_of(const struct tapvm_piece *piece)
 static const struct tvm_code *run_for_piece(struct tvm_context *context,
 					    const struct tvm_code *code, u32 *outcome)
 {
-	const struct tvm_machine *machine = context->machine;
-	const struct tvm_guard *guard;
-
 	*outcome = tvm_operations[code->plain_form](context, code, context->frame);
 	if (!*outcome)
 		return code + 1;
-	guard = tvm_guard_at(&machine->image, code - machine->code);
-	return guard && *outcome == TVM_FAILED ? &machine->code[guard->target] : NULL;
+	return *outcome == TVM_FAILED ? tapvm_catcher_of(context->machine, code) : NULL;
 }
 
 static enum tvm_outcome run_pieces(struct tvm_context *context, const struct tvm_code *code)

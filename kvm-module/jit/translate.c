@@ -2,8 +2,8 @@
 /* A piece's control flow: its entries, jumps, returns and guards. */
 #include "kvm-module/jit/translate.h"
 
-static const struct tvm_code *catcher_of(const struct tvm_machine *machine,
-					 const struct tvm_code *code)
+const struct tvm_code *tapvm_catcher_of(const struct tvm_machine *machine,
+					const struct tvm_code *code)
 {
 	const struct tvm_guard *guard = tvm_guard_at(&machine->image, code - machine->code);
 
@@ -28,7 +28,7 @@ bool tapvm_survey(struct tapvm_function *function)
 	for (code = function->routine->code; code < function->end; code++) {
 		if (tapvm_is_jump(code))
 			note_source(function, code->target, code);
-		catcher = catcher_of(function->machine, code);
+		catcher = tapvm_catcher_of(function->machine, code);
 		if (catcher)
 			note_source(function, catcher, code);
 		if (tapvm_is_handed_back(function, code)) {
@@ -156,7 +156,7 @@ static void emit_failures(struct tapvm_assembler *out)
 			continue;
 		tapvm_place(out, label);
 		tapvm_emit_failure(out, code);
-		catcher = catcher_of(out->machine, code);
+		catcher = tapvm_catcher_of(out->machine, code);
 		if (catcher) {
 			emit_exit_unless(out, TVM_FAILED);
 			tapvm_emit_goto(out, catcher);
@@ -172,9 +172,10 @@ static void emit_prologue(struct tapvm_assembler *out, const struct tapvm_functi
 	const struct tvm_routine *routine = function->routine;
 	u8 last = function->end[-1].plain_form;
 
-	if (function->end > routine->code + 1 || last != TVM_FORM_RET)
-		tapvm_emit(out, BPF_MOV64_REG(R_CONTEXT, BPF_REG_1));
-	if (routine->frame_size > sizeof(struct tvm_frame) || function->has_result)
+	if (function->end == routine->code + 1 && last == TVM_FORM_RET)
+		return;
+	tapvm_emit(out, BPF_MOV64_REG(R_CONTEXT, BPF_REG_1));
+	if (routine->frame_size > sizeof(struct tvm_frame) || function->has_result || !PASSES_POINTERS)
 		tapvm_emit(out, BPF_LDX_MEM(POINTER_SIZE, R_FRAME, BPF_REG_1, IN_CONTEXT(frame)));
 }
 

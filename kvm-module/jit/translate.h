@@ -61,7 +61,10 @@ const struct tvm_code *tapvm_tight_loop_at(const struct tapvm_function *function
 void tapvm_emit_tight_loop(struct tapvm_assembler *out, const struct tapvm_function *function,
 			   const struct tvm_code *head, const struct tvm_code *foot);
 
-/* translate.c. Fills in `sources`. Returns whether any instruction is handed back. */
+/* translate.c. Where an instruction's failure is caught, or NULL. */
+const struct tvm_code *tapvm_catcher_of(const struct tvm_machine *machine,
+					const struct tvm_code *code);
+/* Fills in `sources`. Returns whether any instruction is handed back. */
 bool tapvm_survey(struct tapvm_function *function);
 /* A piece that is not `whole` starts at the context's `resume`. */
 void tapvm_emit_piece(struct tapvm_assembler *out, const struct tapvm_function *function, bool whole);

@@ -63,6 +63,8 @@ class Jit(SystemCase):
             "for (i = zero; i < 9; i++) { if (i & 1) continue; n++ }",
             "for (i = zero + 20; i > 0; i -= 3) n++",
             "for (i = zero; i < 5; i++) { a += i; b += a; c += b; d += c; e += d; x += e; n++ }",
+            "for (i = zero; i < 6; i++) { x = (x * 31 + i) ^ (x >> 3); n = x }",
+            "for (i = zero; i < 6; i++) { if (x > 3) break; x += i < 5; n = x * x }",
             f"for (i = {MAX - 3} + zero; i < {MAX}; i++) n++",
             "i = zero; while (1) { if (++i > 4) break; n++ }")
         # What is left of the budget shows in how far the last, endless loop gets.
