@@ -1,35 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Probes on kernel instructions, and on the returns of kernel functions. */
-#include <linux/kprobes.h>
 #include <linux/mm.h>
 #include <linux/slab.h>
 
 #include "kvm-module/platform/arch.h"
 #include "kvm-module/probes/hit.h"
-#include "kvm-module/probes/probes.h"
+#include "kvm-module/probes/kprobes.h"
 
 /* The memory that a program's sites share for calls in flight, unless it asks for a number. */
 #define DEFAULT_INSTANCE_MEMORY	(2U << 20)
 #define MOST_DEFAULT_INSTANCES	512
 
-struct kernel_probe {
-	struct tapvm_attachment attachment;
-	struct tvm_site_state *state;
-	union {
-		struct kprobe entry;
-		struct kretprobe exit;
-	};
-};
-
-static struct kernel_probe *probe_of(struct tapvm_attachment *attachment)
-{
-	return container_of(attachment, struct kernel_probe, attachment);
-}
-
 static int on_instruction(struct kprobe *kprobe, struct pt_regs *regs)
 {
 	const struct tvm_probe *handler =
-		container_of(kprobe, struct kernel_probe, entry)->attachment.handler;
+		container_of(kprobe, struct tapvm_kernel_probe, entry)->attachment.handler;
 
 	if (!tapvm_is_loader(handler->machine))
 		tapvm_hit(handler, regs, NULL, NULL);
@@ -42,7 +27,7 @@ static __always_inline const struct tvm_site_state *state_of(struct kretprobe_in
 {
 	struct kretprobe *exit = get_kretprobe(instance);
 
-	return exit ? container_of(exit, struct kernel_probe, exit)->state : NULL;
+	return exit ? container_of(exit, struct tapvm_kernel_probe, exit)->state : NULL;
 }
 
 static __always_inline char *slots_of(struct kretprobe_instance *instance)
@@ -76,7 +61,7 @@ static int on_return(struct kretprobe_instance *instance, struct pt_regs *regs)
 NOKPROBE_SYMBOL(on_return);
 
 /* Starts afresh, since a probe in a module is registered again each time that loads. */
-static int aim(struct kernel_probe *probe, struct kprobe *kprobe)
+static int aim(struct tapvm_kernel_probe *probe, struct kprobe *kprobe)
 {
 	const struct tapvm_attachment *attachment = &probe->attachment;
 	const struct tvm_bytes *strings = attachment->machine->image.strings;
@@ -89,13 +74,24 @@ static int aim(struct kernel_probe *probe, struct kprobe *kprobe)
 	probe->state = &attachment->machine->sites[attachment->index];
 	/* Registering fills this in before the first hit. */
 	probe->state->address = (void **)&kprobe->addr;
+	probe->returns = attachment->site->kind == TVM_PROBE_KRETPROBE;
 	kprobe->offset = attachment->site->offset;
+	if (IS_ENABLED(CONFIG_KPROBES_ON_FTRACE))
+		kprobe->flags = KPROBE_FLAG_DISABLED;
 	kprobe->symbol_name = kasprintf(GFP_KERNEL, "%.*s%s%.*s", (int)module.size, module.data,
 					module.size ? ":" : "", (int)symbol.size, symbol.data);
 	return kprobe->symbol_name ? 0 : -ENOMEM;
 }
 
-static void retire(struct kernel_probe *probe, struct kprobe *kprobe)
+/* Registering has shown whether it is on an ftrace site. One that is not is armed here. */
+static int enable(struct kprobe *kprobe)
+{
+	if (!IS_ENABLED(CONFIG_KPROBES_ON_FTRACE))
+		return 0;
+	return kprobe_ftrace(kprobe) ? TAPVM_ARMED_LATER : enable_kprobe(kprobe);
+}
+
+static void retire(struct tapvm_kernel_probe *probe, struct kprobe *kprobe)
 {
 	tvm_machine_skip(probe->attachment.machine, probe->attachment.index, TVM_SKIP_REENTERED,
 			 kprobe->nmissed);
@@ -104,14 +100,19 @@ static void retire(struct kernel_probe *probe, struct kprobe *kprobe)
 
 static int attach_kprobe(struct tapvm_attachment *attachment)
 {
-	struct kernel_probe *probe = probe_of(attachment);
+	struct tapvm_kernel_probe *probe = tapvm_kernel_probe_of(attachment);
 	int error = aim(probe, &probe->entry);
 
 	if (error)
 		return error;
 	probe->entry.pre_handler = on_instruction;
 	error = register_kprobe(&probe->entry);
-	if (error)
+	if (!error) {
+		error = enable(&probe->entry);
+		if (error < 0)
+			unregister_kprobe(&probe->entry);
+	}
+	if (error < 0)
 		kfree(probe->entry.symbol_name);
 	return error;
 }
@@ -121,15 +122,17 @@ static void detach_kprobes(struct tapvm_attachment **attachments, u32 count)
 	struct kprobe **kprobes = (struct kprobe **)attachments;
 	u32 i;
 
-	for (i = 0; i < count; i++)
-		kprobes[i] = &probe_of(attachments[i])->entry;
+	for (i = 0; i < count; i++) {
+		tapvm_ftrace_disarm(tapvm_kernel_probe_of(attachments[i]));
+		kprobes[i] = &tapvm_kernel_probe_of(attachments[i])->entry;
+	}
 	unregister_kprobes(kprobes, count);
 	for (i = 0; i < count; i++)
-		retire(container_of(kprobes[i], struct kernel_probe, entry), kprobes[i]);
+		retire(container_of(kprobes[i], struct tapvm_kernel_probe, entry), kprobes[i]);
 }
 
 const struct tapvm_probe_kind tapvm_kprobe_kind = {
-	.size = sizeof(struct kernel_probe),
+	.size = sizeof(struct tapvm_kernel_probe),
 	.attach = attach_kprobe,
 	.detach = detach_kprobes,
 };
@@ -150,7 +153,7 @@ static int attach_kretprobe(struct tapvm_attachment *attachment)
 	u32 data_size = slots_size ? slots_size + sizeof(s64) - 1 : 0;
 	u32 instance_size = roundup_pow_of_two(sizeof(struct kretprobe_instance) + data_size);
 	u32 instances = count_instances(attachment, instance_size);
-	struct kernel_probe *probe = probe_of(attachment);
+	struct tapvm_kernel_probe *probe = tapvm_kernel_probe_of(attachment);
 	int error;
 
 	/* The kernel allocates these one by one, and would go on until nothing was left. */
@@ -165,7 +168,12 @@ static int attach_kretprobe(struct tapvm_attachment *attachment)
 	probe->exit.data_size = data_size;
 	probe->exit.maxactive = instances;
 	error = register_kretprobe(&probe->exit);
-	if (error)
+	if (!error) {
+		error = enable(&probe->exit.kp);
+		if (error < 0)
+			unregister_kretprobe(&probe->exit);
+	}
+	if (error < 0)
 		kfree(probe->exit.kp.symbol_name);
 	return error;
 }
@@ -175,11 +183,13 @@ static void detach_kretprobes(struct tapvm_attachment **attachments, u32 count)
 	struct kretprobe **exits = (struct kretprobe **)attachments;
 	u32 i;
 
-	for (i = 0; i < count; i++)
-		exits[i] = &probe_of(attachments[i])->exit;
+	for (i = 0; i < count; i++) {
+		tapvm_ftrace_disarm(tapvm_kernel_probe_of(attachments[i]));
+		exits[i] = &tapvm_kernel_probe_of(attachments[i])->exit;
+	}
 	unregister_kretprobes(exits, count);
 	for (i = 0; i < count; i++) {
-		struct kernel_probe *probe = container_of(exits[i], struct kernel_probe, exit);
+		struct tapvm_kernel_probe *probe = container_of(exits[i], struct tapvm_kernel_probe, exit);
 
 		tvm_machine_skip(probe->attachment.machine, probe->attachment.index, TVM_SKIP_RETURN,
 				 exits[i]->nmissed);
@@ -188,7 +198,7 @@ static void detach_kretprobes(struct tapvm_attachment **attachments, u32 count)
 }
 
 const struct tapvm_probe_kind tapvm_kretprobe_kind = {
-	.size = sizeof(struct kernel_probe),
+	.size = sizeof(struct tapvm_kernel_probe),
 	.attach = attach_kretprobe,
 	.detach = detach_kretprobes,
 };

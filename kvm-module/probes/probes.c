@@ -5,6 +5,7 @@
 
 #include "bytecode/format/refusal.h"
 #include "kvm-module/probes/hit.h"
+#include "kvm-module/probes/kprobes.h"
 #include "kvm-module/probes/modules.h"
 #include "kvm-module/probes/probes.h"
 
@@ -100,6 +101,15 @@ void tapvm_probes_release(struct tapvm_probes *probes)
 	tapvm_unwatch_modules(probes);
 }
 
+void tapvm_attachment_report(struct tapvm_attachment *attachment, int error)
+{
+	/* The hits in another build stay missed, even if the right one loads later. */
+	if (attachment->error != ESTALE)
+		WRITE_ONCE(attachment->error, -error);
+	if (!error)
+		WRITE_ONCE(attachment->was_attached, true);
+}
+
 static void attach(struct tapvm_attachment *attachment, struct module *module)
 {
 	int error;
@@ -112,12 +122,9 @@ static void attach(struct tapvm_attachment *attachment, struct module *module)
 	else
 		error = kinds[attachment->site->kind]->attach(attachment);
 	attachment->module = NULL;
-	/* The hits in another build stay missed, even if the right one loads later. */
-	if (attachment->error != ESTALE)
-		WRITE_ONCE(attachment->error, -error);
-	attachment->attached = !error;
-	if (!error)
-		WRITE_ONCE(attachment->was_attached, true);
+	attachment->attached = error >= 0;
+	if (error != TAPVM_ARMED_LATER)
+		tapvm_attachment_report(attachment, error);
 	cond_resched();
 }
 
@@ -147,6 +154,9 @@ static int attach_kind(struct tapvm_probes *probes, enum tvm_probe_kind kind)
 			return -EINTR;
 		attach_if_present(probes->attachments[i]);
 	}
+	/* Entries and returns share one call from ftrace. */
+	if (kind == TVM_PROBE_KRETPROBE)
+		tapvm_ftrace_arm(probes);
 	return 0;
 }
 
@@ -206,6 +216,7 @@ void tapvm_probes_module_coming(struct tapvm_probes *probes, struct module *modu
 	for (i = 0; probes->live && i < probes->machine->image.site_count; i++)
 		if (is_in(probes->attachments[i], module))
 			attach(probes->attachments[i], module);
+	tapvm_ftrace_arm(probes);
 	mutex_unlock(&probes->lock);
 }
 

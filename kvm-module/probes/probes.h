@@ -27,9 +27,14 @@ struct tapvm_attachment {
 	bool was_attached;
 };
 
+/* The site is attached, but whether it is armed is yet to be reported. */
+#define TAPVM_ARMED_LATER 1
+
+void tapvm_attachment_report(struct tapvm_attachment *attachment, int error);
+
 struct tapvm_probe_kind {
 	size_t size;
-	/* Returns 0, or the error number with which the kernel refuses the site. */
+	/* Returns 0, TAPVM_ARMED_LATER, or the error number with which the kernel refuses the site. */
 	int (*attach)(struct tapvm_attachment *attachment);
 	/* Once this returns, none of their handlers is running. It may overwrite the list. */
 	void (*detach)(struct tapvm_attachment **attachments, u32 count);

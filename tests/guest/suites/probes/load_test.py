@@ -53,13 +53,20 @@ class HeavyLoad(FixtureCase):
         self.assertEqual(int(result.out) + (int(skipped[1]) if skipped else 0), 1000000, result.err)
 
     def test_two_thousand_probes_come_and_go(self):
-        self.assertEqual(self.install("symbols", self.MANY), "")
-        removals = 'probe kprobe.function("unregister_kprobes") { println(int_arg(2)) }'
-        result = self.guest.run(in_background("watcher", removals) + f"""
-            tapvm-run -c {shlex.quote(f"sh -c {shlex.quote(play('many'))}")} trace.tvm
-            kill $watcher; wait; cat watcher.out""", timeout=1200)
-        self.assertEqual(self.output(result).split(), ["2000", "2000"], "hits, then each batch")
-        self.assertEqual(self.probes_left(), "")
+        """Each call that is watched costs a grace period, or a pass over every function."""
+        watched = """probe kprobe.function("unregister_kprobes"),
+                           kprobe.function("unregister_kretprobes") { println(int_arg(2)) }
+                     probe kprobe.function("ftrace_set_filter_ip")? { println("one by one") }"""
+        for suffix in ("", ".return"):
+            with self.subTest(suffix=suffix):
+                script = self.MANY.replace(") { n++", f"){suffix} {{ n++")
+                self.assertEqual(self.install("symbols", script), "")
+                result = self.guest.run(in_background("watcher", watched) + f"""
+                    tapvm-run -c {shlex.quote(f"sh -c {shlex.quote(play('many'))}")} trace.tvm
+                    kill $watcher; wait; cat watcher.out""", timeout=1200)
+                self.assertEqual(self.output(result).split(), ["2000", "2000"],
+                                 "hits, then each batch")
+                self.assertEqual(self.probes_left(), "")
 
     def test_an_interrupt_while_attaching_leaves_no_probe(self):
         self.install("symbols", self.MANY)
