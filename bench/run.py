@@ -9,7 +9,7 @@ from bench.hits import STUDY, HitCosts
 from bench.tracers import ENGINES, TRACERS
 from bench.workload import WORKLOADS
 from tests.guest.harness.host import entry_point
-from tests.guest.harness.targets import TARGETS
+from tests.guest.harness.targets import TARGETS, USUAL_TARGETS
 
 STARTUP = "startup"
 MEASUREMENTS = (*WORKLOADS, STUDY, STARTUP)
@@ -19,7 +19,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(
         "./dev bench", description="Measure tapvm beside raw kprobes, SystemTap and bpftrace. "
         "The status is 0 unless a measurement failed; goals do not change it.")
-    parser.add_argument("--target", action="append", choices=TARGETS, help="default: all")
+    parser.add_argument("--target", action="append", choices=USUAL_TARGETS, help="default: both")
     parser.add_argument("--only", action="extend", type=lambda text: text.split(","), default=[],
                         metavar="NAME,...", help=f"tracers ({', '.join(TRACERS)}) and "
                         f"measurements ({', '.join(MEASUREMENTS)})")
@@ -34,7 +34,7 @@ def main() -> int:
         return [name for name in names if name in options.only] or list(names)
 
     tracers, measurements = chosen(TRACERS), chosen(MEASUREMENTS)
-    targets = options.target or list(TARGETS)
+    targets = options.target or list(USUAL_TARGETS)
     engines = [tracer for tracer in tracers if tracer in ENGINES]
     if options.profile:
         for target in targets:

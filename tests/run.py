@@ -14,7 +14,7 @@ from functools import partial
 from tests.guest.harness import product
 from tests.guest.harness.host import JOBS, ROOT, DevError, entry_point, install, run
 from tests.guest.harness.suite import run_suites
-from tests.guest.harness.targets import ARMEL, TARGETS
+from tests.guest.harness.targets import ARMEL, TARGETS, USUAL_TARGETS
 
 Counts = tuple[int, int]  # Passed, failed
 STAGES = ("unit", "cases", "guest", "examples")
@@ -86,11 +86,12 @@ def main() -> int:
                         help="include the slow guest suites, and run the examples")
     parser.add_argument("--only", action="append", choices=STAGES, help="run just this stage")
     parser.add_argument("--target", action="append", choices=PLACES,
-                        help="run script cases and guest suites just here")
+                        help="run script cases and guest suites just here "
+                             f"(default: user, {', '.join(USUAL_TARGETS)})")
     parser.add_argument("patterns", nargs="*", metavar="NAME",
                         help="run just the guest tests whose FILE.CLASS.TEST contains this")
     options = parser.parse_args()
-    places = options.target or PLACES
+    places = options.target or ("user", *USUAL_TARGETS)
     # The longest come first, since they run side by side.
     stages: dict[str, list[Callable[[], list[Counts]]]] = {
         "guest": [partial(guest_suites, target, options.patterns, options.full)

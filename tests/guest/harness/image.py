@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """What a guest's file system holds."""
 
+import lzma
 import os
 from pathlib import Path
 
@@ -35,7 +36,9 @@ def base_system(target: Target) -> Archive:
     archive.copy("/init", BOOT / "init")
     archive.copy("/opt/boot/agent", build_program(target, BOOT / "agent.c", ("-O2", "-s")))
     for order, module in enumerate(_boot_modules(target)):
-        archive.copy(f"/opt/boot/{order:02}-{module.name}", module)
+        data = module.read_bytes()
+        archive.file(f"/opt/boot/{order:02}-{_name_of(module)}.ko",
+                     lzma.decompress(data) if module.suffix == ".xz" else data)
     if target.workstation:
         archive.symlink("/usr/bin/sh", BUSYBOX)
         archive.copy("/opt/boot/mount-host", BOOT / "mount-host")
@@ -54,6 +57,12 @@ def _boot_modules(target: Target) -> list[Path]:
         return []
     directory = kernel.root / "lib/modules" / kernel.release
     lines = (directory / "modules.dep").read_text().replace(":", "").splitlines()
-    needs = {Path(line.split()[0]).stem: line.split() for line in lines}
+    needs = {_name_of(Path(line.split()[0])): line.split() for line in lines}
+    for built_in in (directory / "modules.builtin").read_text().split():
+        needs[_name_of(Path(built_in))] = []
     names = [name for module in target.kernel.boot_modules for name in reversed(needs[module])]
     return [directory / name for name in dict.fromkeys(names)]
+
+
+def _name_of(module: Path) -> str:
+    return module.name.partition(".")[0]

@@ -34,7 +34,7 @@ class Machine(contextlib.ExitStack):
 
     def boot_device(self, initramfs: bytes) -> None:
         memory = self._new_memory()
-        self._start(memory, [*self._initrd(initramfs), "-serial", "chardev:agent"])
+        self._start(memory, self._initrd(initramfs))
         self.channel.await_boot()
         self.channel.place_input_in(memory, self._target.memory_base)
 
@@ -47,7 +47,8 @@ class Machine(contextlib.ExitStack):
 
         qemu = Path(shutil.which(self._target.architecture.qemu) or "")
         key = cache.digest(kernel_of(self._target).identity, initramfs, Path(__file__),
-                           str(qemu.stat().st_mtime_ns), *self._hardware())
+                           str(qemu.stat().st_mtime_ns), *self._hardware(),
+                           *self._target.channel_device)
         saved = cache.entry(f"booted/{self._target.name}-{key}", fill)
         memory = self._new_memory()
         with open(saved / "memory", "rb") as file:
@@ -112,9 +113,7 @@ class Machine(contextlib.ExitStack):
     def _start_workstation(self, memory: int, options: Sequence[str]) -> Iterator[Monitor]:
         ours, theirs = socket.socketpair()
         self._start(memory, [
-            *options, "-device", "virtio-serial-pci,max_ports=2",
-            "-device", "virtserialport,chardev=agent",
-            "-chardev", f"socket,id=monitor,fd={self._pass(theirs.detach())}",
+            *options, "-chardev", f"socket,id=monitor,fd={self._pass(theirs.detach())}",
             "-mon", "chardev=monitor,mode=control"])
         try:
             with ours, contextlib.closing(Monitor(ours)) as monitor:
@@ -129,7 +128,8 @@ class Machine(contextlib.ExitStack):
                f"mem-path=/dev/fd/{self._pass(os.dup(memory))}")
         qemu = self._spawn(
             [*self._hardware(), "-object", ram, "-machine", "memory-backend=ram",
-             "-serial", f"file:/dev/fd/{self._pass(console_end)}", *self._options, *options],
+             "-serial", f"file:/dev/fd/{self._pass(console_end)}", *self._target.channel_device,
+             *self._options, *options],
             stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=console_end,
             pass_fds=self._passed)
         while self._passed:
@@ -140,7 +140,6 @@ class Machine(contextlib.ExitStack):
     def _hardware(self) -> list[str]:
         target = self._target
         kernel = kernel_of(target)
-        port = "/dev/vport0p1" if target.workstation else "/dev/ttyS1"
         # /dev/kvm can exist and yet hang the guest, so it is used only on request.
         kvm = os.environ.get("TAPVM_KVM") and target.workstation and not self._icount
         command = [
@@ -148,7 +147,7 @@ class Machine(contextlib.ExitStack):
             "-nodefaults", "-no-reboot", "-display", "none", "-nic", "none",
             "-m", str(target.memory_mb), "-smp", str(1 if self._icount else target.cpus),
             "-kernel", str(kernel.image), "-chardev", "stdio,id=agent,signal=off",
-            "-append", f"{target.kernel_options} quiet panic=-1 channel={port}"]
+            "-append", f"{target.kernel_options} quiet panic=-1 channel={target.channel}"]
         if kernel.device_tree:
             command += ["-dtb", str(kernel.device_tree)]
         if self._icount:

@@ -16,7 +16,8 @@ from typing import Any
 
 from .guest import Guest, Result
 from .host import ROOT, DevError
-from .targets import TARGETS
+from .kernels import Kernel, kernel_of
+from .targets import TARGETS, Target
 
 # Unless it counts instructions, a guest's clock runs on while its emulator waits for a CPU.
 # The total goes too: any other cause of a skip has a line of its own.
@@ -25,13 +26,16 @@ LATE_TIMER = re.compile(rb"WARNING: .* skipped, as the timer ran late\n(.*longer
 
 
 class GuestCase(unittest.TestCase):
-    """Each test runs once for every one of `targets`, in the running guest `self.guest`.
+    """Each test runs once in every guest that it applies to, which is then `self.guest`.
 
     Tests share a guest and its working directory, so each removes the modules and ends the
     processes that it started. Calling skipTest is a failure.
     """
 
-    targets: Sequence[str] = tuple(TARGETS)
+    # A guest must have one of these traits: its name, its architecture (x86, arm, arm64) or its
+    # kind. So "x86" stands for every x86 guest.
+    targets: Sequence[str] = ("workstation", "device")
+    needs: Sequence[str] = ()  # Options that its kernel must have, or with a leading ! must lack
     bare = False
     icount = False
     full_only = False  # Too slow for every run: only with ./dev test --full
@@ -39,8 +43,20 @@ class GuestCase(unittest.TestCase):
     maxDiff = None
 
     @classmethod
+    def applies_to(cls, target: Target) -> bool:
+        if unknown := set(cls.targets).difference(*(other.traits for other in TARGETS.values())):
+            raise DevError(f"{cls.__name__}.targets: no guest is {' or '.join(sorted(unknown))}")
+        return not target.traits.isdisjoint(cls.targets) and all(
+            kernel_of(target).has(option.lstrip("!")) != option.startswith("!")
+            for option in cls.needs)
+
+    @classmethod
     def prepare(cls, guest: Guest) -> None:
         """Called once for each guest, before the class's tests: the place to put files in."""
+
+    @property
+    def kernel(self) -> Kernel:
+        return kernel_of(self.guest.target)
 
     def tapvm(self, script: str, *options: str, timeout: float = 300) -> Result:
         return self.guest.run(f"tapvm {shlex.join(options)} -e {shlex.quote(script)}",
@@ -117,7 +133,8 @@ def run_suites(targets: Sequence[str], patterns: Sequence[str], full: bool) -> t
     plan = sorted(((_Boot(target, case.bare, case.icount), name, case, method)
                    for case, method, name in _tests(patterns) if full or patterns
                    or not case.full_only
-                   for target in case.targets if target in targets), key=lambda row: row[:2])
+                   for target in targets if case.applies_to(TARGETS[target])),
+                  key=lambda row: row[:2])
     passed = failed = 0
     for boot, tests in itertools.groupby(plan, key=lambda row: row[0]):
         try:

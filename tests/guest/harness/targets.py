@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """The guests, as data."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 
 @dataclass(frozen=True)
@@ -12,12 +12,13 @@ class Architecture:
     toolchain: tuple[str, ...]  # Debian packages
     qemu: str
     qemu_package: str
+    bits: int
 
 
 @dataclass(frozen=True)
 class DebianKernel:
     flavour: str  # As in the metapackage linux-image-FLAVOUR
-    boot_modules: tuple[str, ...]  # What the guest needs to reach the host
+    boot_modules: tuple[str, ...]  # Loaded at boot, unless they are built in
 
 
 @dataclass(frozen=True)
@@ -37,28 +38,43 @@ class Target:
     memory_mb: int
     memory_base: int  # Its physical address
     kernel_options: str
-    # A workstation has virtio and borrows the host's /usr. Any other guest is a device: it has
-    # busybox and static commands in its initramfs, and talks over its second serial port.
+    # A workstation borrows the host's /usr. Any other guest is a device: it has busybox and static
+    # commands in its initramfs.
     workstation: bool
+    channel: str  # The guest's name for the port that leads to the host
+    channel_device: tuple[str, ...]  # QEMU's options for that port
+
+    @property
+    def traits(self) -> set[str]:
+        """The words by which a suite's `targets` can ask for this guest."""
+        return {self.name, self.architecture.kernel,
+                "workstation" if self.workstation else "device"}
 
 
-AMD64 = Architecture("amd64", "x86", "", ("g++",), "qemu-system-x86_64", "qemu-system-x86")
+AMD64 = Architecture("amd64", "x86", "", ("g++",), "qemu-system-x86_64", "qemu-system-x86", 64)
 ARMEL = Architecture("armel", "arm", "arm-linux-gnueabi-", ("g++-arm-linux-gnueabi",),
-                     "qemu-system-arm", "qemu-system-arm")
+                     "qemu-system-arm", "qemu-system-arm", 32)
+
+_WORKSTATION_MODULES = ("virtio_pci", "virtio_console", "virtiofs", "overlay")
+_X86 = Target(
+    name="x86", architecture=AMD64, kernel=DebianKernel("cloud-amd64", _WORKSTATION_MODULES),
+    machine=("-machine", "pc"), cpus=2, memory_mb=2048, memory_base=0,
+    # Timer checks fail by chance when the host is busy; ACPI is slow to plug devices in.
+    kernel_options="console=ttyS0 tsc=reliable no_timer_check cryptomgr.notests acpiphp.disable=1",
+    workstation=True, channel="/dev/vport0p1",
+    channel_device=("-device", "virtio-serial-pci,max_ports=2",
+                    "-device", "virtserialport,chardev=agent"))
 
 TARGETS = {target.name: target for target in (
-    Target(
-        name="x86", architecture=AMD64,
-        kernel=DebianKernel("cloud-amd64", ("virtio_pci", "virtio_console", "virtiofs", "overlay")),
-        machine=("-machine", "pc"), cpus=2, memory_mb=2048, memory_base=0,
-        # Timer checks fail by chance when the host is busy; ACPI is slow to plug devices in.
-        kernel_options="console=ttyS0 tsc=reliable no_timer_check cryptomgr.notests "
-                       "acpiphp.disable=1",
-        workstation=True),
+    _X86,
     Target(
         name="n800", architecture=ARMEL,
         kernel=SourceKernel("n800.config", "zImage", "omap2420-n800.dtb"),
         machine=("-machine", "n800"), cpus=1, memory_mb=128, memory_base=0x80000000,
         kernel_options="console=ttyS0",
-        workstation=False),
+        workstation=False, channel="/dev/ttyS1", channel_device=("-serial", "chardev:agent")),
+    replace(_X86, name="x86-6.12", kernel=DebianKernel("6.12-cloud-amd64", _WORKSTATION_MODULES)),
 )}
+
+# What tests and benchmarks use unless they are given a guest.
+USUAL_TARGETS = ("x86", "n800")

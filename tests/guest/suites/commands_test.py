@@ -64,7 +64,7 @@ class Output(CommandCase):
 
 
 class TwoCpus(CommandCase):
-    targets = ("x86",)
+    needs = ("CONFIG_SMP",)
 
     def test_files_of_two_cpus_merge_in_order(self):
         both = f"taskset 1 {calls(3000)} & taskset 2 {calls(3000)}; wait"

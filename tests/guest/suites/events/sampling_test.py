@@ -140,7 +140,7 @@ class Counters(EventCase):
 
 
 class Hotplug(EventCase):
-    targets = ("x86",)
+    needs = ("CONFIG_HOTPLUG_CPU",)
     ONLINE = "/sys/devices/system/cpu/cpu1/online"
 
     def test_a_cpu_is_sampled_each_time_that_it_comes_online(self):

@@ -28,10 +28,10 @@ class Memory(FamilyCase):
                     "pagefault 50000000 0", "pagefault 50001000 1", "pagefault 50000000 1",
                     "pagefault 1 0", "write_shared_copy 50000000 1",
                     "mmap 50000000 12288", "munmap 50000000 12288", "brk 0",
-                    *(() if self.is_device else ("write_shared 50000000",)))
+                    *(() if "arm" in self.guest.target.traits else ("write_shared 50000000",)))
 
     def test_allocations(self):
-        vector, rounded = (616, 1024) if self.is_device else (1232, 2048)
+        vector, rounded = (616, 1024) if self.guest.target.architecture.bits == 32 else (1232, 2048)
         self.expect(f"""
             global vector, objects%
             probe vm.kmalloc {{
@@ -51,4 +51,6 @@ class Memory(FamilyCase):
               if (@known && ptr in objects) printdln(" ", name, symname(call_site) != "")
             }}""", "./known memory",
                     f"kmalloc {rounded} GFP_KERNEL cc0 1", "kfree", "kmem_cache_alloc 1 1",
-                    "kmem_cache_free 1")
+                    "kmem_cache_free 1",
+                    # That function then allocates a lock too.
+                    *(("kmem_cache_alloc 0 1",) if self.kernel.has("CONFIG_PER_VMA_LOCK") else ()))

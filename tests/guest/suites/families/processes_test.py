@@ -85,7 +85,7 @@ class Processes(FamilyCase):
             probe scheduler.balance ? { println(name) }""", "exec ./known naps",
                     "ctxswitch from 1 1 125 1", "ctxswitch to 1 1 125 1", "cpu_off 0 1 1",
                     "cpu_on 0 1", "wakeup 1 1 125 0 1", "tick",
-                    *(() if self.is_device else ("migrate 1 125 0", "balance")))
+                    *(("migrate 1 125 0", "balance") if self.kernel.has("CONFIG_SMP") else ()))
 
     def test_signals(self):
         self.expect("""
@@ -132,9 +132,7 @@ class Processes(FamilyCase):
     def test_four_tapsets_compiled_in_the_guest(self):
         words = ("vm", "process", "signal", "syscall")
         script = " ".join(f'probe {word}.* {{ log ("{word}") }}' for word in words)
-        # Reading DWARF under emulation is slow.
-        options = () if self.is_device else ("--facts=btf",)
-        result = self.tapvm(script, *options, "-c", "./known processes")
+        result = self.tapvm(script, *self.quick_facts, "-c", "./known processes")
         self.assertEqual(result.status, 0, result.err)
         self.assertEqual(set(result.out.split()), set(words))
 

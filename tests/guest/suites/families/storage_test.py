@@ -7,6 +7,8 @@ LOOP = "/dev/loop5"
 
 
 class Storage(FamilyCase):
+    needs = ("CONFIG_BLK_DEV_LOOP",)
+
     def setUp(self):
         self.guest.check(f"{'' if self.is_device else 'modprobe loop && '}"
                          "dd if=/dev/zero of=/tmp/disk bs=1024 count=1024 && "
@@ -48,6 +50,8 @@ class Storage(FamilyCase):
 
     def test_block_layer(self):
         self.guest.check("echo mq-deadline > /sys/block/loop5/queue/scheduler")
+        # Later kernels let the requests go before the writer sleeps.
+        unplug = "unplug_timer" if self.kernel.version == (6, 1) else "unplug_io"
         self.expect("""
             probe ioblock.request, ioblock_trace.request {
               if (devname == "loop5") printdln(" ", name, sector, size, bio_rw_str(rw), ino,
@@ -60,19 +64,20 @@ class Storage(FamilyCase):
             probe ioscheduler.*, ioscheduler_trace.elv_issue_request {
               if (disk_major == 7) printdln(" ", name, elevator_name, disk_minor, rq_flags & 0xff)
             }
-            probe ioscheduler_trace.{plug,unplug_timer} {
+            probe ioscheduler_trace.{plug,UNPLUG} {
               if (@known) printdln(" ", name, kernel_string(rq_queue->disk->disk_name))
-            }""", f"./known blocks {LOOP}",
+            }""".replace("UNPLUG", unplug), f"./known blocks {LOOP}",
                     *(line for family in ("ioblock", "ioblock_trace") for line in (
                         f"{family}.request 24 8192 W -1 1 0 loop5", f"{family}.end 24 8192 0 1",
                         f"{family}.request 40 4096 R -1 1 0 loop5", f"{family}.end 40 4096 0 0")),
                     *(f"elv_{step}_request mq-deadline 5 {operation}" for operation in (0, 1)
                       for step in ("add", "next", "issue", "completed")),
-                    "plug loop5", "unplug_timer loop5")
+                    "plug loop5", f"{unplug} loop5")
 
 
 class Scsi(FamilyCase):
-    targets = ("x86",)
+    targets = ("workstation",)
+    needs = ("CONFIG_SCSI_DEBUG",)
 
     def test_commands_and_states(self):
         self.addCleanup(self.guest.check, "modprobe -r scsi_debug sd_mod")

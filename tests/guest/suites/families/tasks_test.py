@@ -3,6 +3,7 @@
 
 from .base import FamilyCase
 
+BLOCK = ("ioblock", "ioblock_trace", "ioscheduler", "ioscheduler_trace")
 TARGET_SET = """
     probe kprocess.exit { if (execname() == "known") println(target_set_pid(pid())) }
     probe end { println(target_set_pid(1)) }"""
@@ -59,9 +60,9 @@ class Tasks(FamilyCase):
                 self.assertEqual(lines, ["1", "1", "0"])
 
     def test_unused_variables_need_no_debug_information(self):
-        families = ("vm", "kprocess", "process", "signal", "scheduler", "vfs", "ioblock",
-                    "ioblock_trace", "ioscheduler", "ioscheduler_trace", "irq_handler", "softirq",
-                    "workqueue", *(() if self.is_device else ("scsi",)))
+        families = ("vm", "kprocess", "process", "signal", "scheduler", "vfs", "irq_handler",
+                    "softirq", "workqueue", *(BLOCK if self.kernel.has("CONFIG_BLOCK") else ()),
+                    *(("scsi",) if self.kernel.has("CONFIG_SCSI") else ()))
         points = ", ".join(f"{family}.**" for family in families)
         listing = self.output(self.on_host("--facts=symbols", "-p3", "-e",
                                            f'probe {points} {{ println("hit") }}'))

@@ -38,8 +38,7 @@ class Tracepoints(FamilyCase):
                       if (pid() == target() && $sig != 17)
                         printdln(" ", $sig, $task->pid == pid(), $group)
                     }"""
-        options = () if self.is_device else ("--facts=btf",)
-        result = self.tapvm(script, *options, "-c", "sh -c 'kill -WINCH $$'")
+        result = self.tapvm(script, *self.quick_facts, "-c", "sh -c 'kill -WINCH $$'")
         self.assertEqual(self.output(result), "28 1 1\n")
 
     def test_listing(self):

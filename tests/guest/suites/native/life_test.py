@@ -94,7 +94,7 @@ class Stored(NativeCase):
 
 
 class WithoutToolchain(NativeCase):
-    targets = ("n800",)
+    targets = ("device",)
 
     def test_falls_back_unless_it_cannot(self):
         fallen_back = self.tapvm(COUNT, "--native", "-c", "./calls alone 7")

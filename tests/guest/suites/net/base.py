@@ -1,10 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """What the tests of the network probes have in common. All traffic stays inside the guest."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from tests.guest.harness.fixtures import build_program
 from tests.guest.harness.guest import Guest
+from tests.guest.harness.kernels import kernel_of
 from tests.guest.harness.suite import GuestCase
 
 HERE = Path(__file__).parent
@@ -16,7 +18,7 @@ LOOPBACK6 = "0000:" * 7 + "0001"
 def install_traffic(guest: Guest) -> None:
     """Gives the guest the programs `sockets` and `tap`."""
     guest.put(*(build_program(guest.target, HERE / name) for name in ("sockets.c", "tap.c")))
-    if guest.target.workstation:
+    if guest.target.workstation and kernel_of(guest.target).has("CONFIG_BRIDGE"):
         guest.check("modprobe -a tun bridge")
 
 
@@ -26,6 +28,8 @@ def install_nfs(guest: Guest) -> None:
 
 
 class NetworkCase(GuestCase):
+    needs: Sequence[str] = ("CONFIG_NETFILTER",)
+
     @classmethod
     def prepare(cls, guest: Guest) -> None:
         install_traffic(guest)

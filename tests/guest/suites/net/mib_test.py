@@ -25,7 +25,7 @@ class Mib(NetworkCase):
     def test_agrees_with_the_kernel(self):
         report = "".join(f'println("{name} ", {name}[1]);' for name in NAMES)
         load = f"./tap misdeliver && ./sockets pressure && ./sockets trouble && {TCP}"
-        if self.guest.target.workstation:
+        if self.kernel.has("CONFIG_IPV6"):
             load += " && ./sockets tcp ::1 ::1"
         lines = self.trace(f"probe ipmib.*, tcpmib.*, linuxmib.* {{}} probe end {{ {report} }}",
                            f"{SNAPSHOT} >before && {load} && {SNAPSHOT} >after")

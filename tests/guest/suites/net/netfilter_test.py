@@ -97,7 +97,7 @@ class Netfilter(NetworkCase):
 
 
 class MissingFamily(NetworkCase):
-    targets = ("n800",)
+    needs = ("CONFIG_NETFILTER", "!CONFIG_NETFILTER_FAMILY_BRIDGE")
 
     def test_names_the_option(self):
         result = self.tapvm("probe netfilter.bridge.forward { println(length) }")
@@ -106,7 +106,8 @@ class MissingFamily(NetworkCase):
 
 
 class OtherFamilies(NetworkCase):
-    targets = ("x86",)
+    targets = ("workstation",)
+    needs = ("CONFIG_BRIDGE",)
 
     def test_ipv6_arp_and_bridge(self):
         script = """

@@ -42,7 +42,8 @@ CLIENT = """
 class Nfs(NetworkCase):
     """Server and client make requests of their own accord, so these check what must be there."""
 
-    targets = ("x86",)
+    targets = ("workstation",)
+    needs = ("CONFIG_NFSD",)
     full_only = True
 
     @classmethod

@@ -140,7 +140,7 @@ class Transport(TransportCase):
 
 
 class Transport6(TransportCase):
-    targets = ("x86",)
+    needs = ("CONFIG_IPV6",)
 
     def test_tcp_and_udp(self):
         self.assert_events(self.trace(ENDS, "./sockets tcp ::1 ::1; ./sockets udp ::1 ::1"),

@@ -18,6 +18,10 @@ class Context(FixtureCase):
         listing = self.guest.check(f"grep -F ' {name}' /proc/kallsyms").out
         return int(re.search(rf"(?m)^(\w+) . {name}\s", listing)[1], 16)
 
+    def entry_of(self, name):
+        """Where a probe on the function is: the kernel moves it past an ENDBR."""
+        return self.address_of(name) + 4 * self.kernel.has("CONFIG_X86_KERNEL_IBT")
+
     def test_backtraces(self):
         full, brief, listed, first = self.at_chain("""
             print_backtrace(); println("-"); print(sprint_backtrace()); println("-")
@@ -69,12 +73,15 @@ class Context(FixtureCase):
                        symfileline(16), symfile(16), symline(16))
             }"""
         result = self.trace("symbols", script, play("chain"))
-        size = 8192 if self.is_32_bit else 16384
+        size = (8192 if self.is_32_bit else 16384) << self.kernel.has("CONFIG_KASAN")
         self.assertEqual(result.out, f"{size} {size} 1 1 0x10 0x10 0x10\n")
         self.assertEqual(result.err.count("source lines of kernel addresses are not supported"), 1)
 
     def test_registers(self):
-        first, counter, stack = ("r0", "pc", "sp") if self.is_32_bit else ("edi", "rip", "rsp")
+        first, counter, stack = {"x86": ("edi", "rip", "rsp"), "arm": ("r0", "pc", "sp"),
+                                 "arm64": ("x0", "pc", "sp")}[self.guest.target.architecture.kernel]
+        # No name stands for half of an arm64 register.
+        signed = 4294967295 if first == "x0" else -1
         script = f"""
             probe begin {{
               println(registers_valid()); print_regs()
@@ -88,13 +95,13 @@ class Context(FixtureCase):
             }}"""
         printed = self.output(self.trace("symbols", script, play("parameters")))
         self.assertEqual(printed.splitlines()[:4],
-                         ["0", "none", "1 -1 4294967295 pairs 1", "Unknown register: r99"])
-        self.assertRegex(printed, r"(r0 : |RDI: \w{8})ffffffff")
+                         ["0", "none", f"1 {signed} 4294967295 pairs 1", "Unknown register: r99"])
+        self.assertRegex(printed, r"(r0 : |(RDI|x0 ): \w{8})ffffffff")
 
     def test_kernel_addresses_are_those_of_the_running_kernel(self):
         linked = {name: int(address, 16) for address, _, name in
                   map(str.split, (tree(self.guest.target.name) / "System.map").open())}
-        if not self.is_32_bit:
+        if self.kernel.has("CONFIG_RANDOMIZE_BASE"):
             self.assertNotEqual(linked["vfs_write"], self.address_of("vfs_write"), "no KASLR")
         script = f"""probe kernel.function({linked["vfs_write"] + 8:#x}).call {{
                        if (pid() != target()) next
@@ -106,4 +113,4 @@ class Context(FixtureCase):
                      }}"""
         for source in self.sources(["dwarf", "index"]):
             self.assertEqual(self.output(self.trace(source, script, play("chain"))),
-                             f"{self.address_of('vfs_write'):x} vfs_write kernel\n1 1 128 1\n")
+                             f"{self.entry_of('vfs_write'):x} vfs_write kernel\n1 1 128 1\n")

@@ -24,7 +24,7 @@ class Device(GuestCase):
 
 
 class FromIndex(Device):
-    targets = ("n800",)
+    targets = ("device",)
     INDEX = "/usr/lib/modules/$(uname -r)/tapvm.index"
 
     def test_the_index_alone_gives_a_file_name(self):
@@ -55,7 +55,7 @@ class FromIndex(Device):
 
 
 class FromBtf(Device):
-    targets = ("x86",)
+    needs = ("CONFIG_DEBUG_INFO_BTF",)
     bare = True
 
     def test_btf_alone_gives_a_file_name(self):
@@ -86,7 +86,7 @@ class Absolute(FixtureCase):
 
 
 class ModuleFromBtf(FixtureCase):
-    targets = ("x86",)
+    needs = ("CONFIG_DEBUG_INFO_BTF_MODULES",)
     bare = True
 
     def test_a_loaded_module_needs_no_file(self):
@@ -97,7 +97,7 @@ class ModuleFromBtf(FixtureCase):
 
 
 class FromNothing(Device):
-    targets = ("n800",)
+    needs = ("!CONFIG_DEBUG_INFO_BTF",)
     bare = True
 
     def test_the_error_says_what_is_missing_and_where_it_was_sought(self):

@@ -94,7 +94,7 @@ class FixtureCase(GuestCase):
 
     @property
     def is_32_bit(self) -> bool:
-        return self.guest.target.architecture.kernel == "arm"
+        return self.guest.target.architecture.bits == 32
 
     def sources(self, wanted: Sequence[str]) -> Iterator[str]:
         return (source for source in wanted

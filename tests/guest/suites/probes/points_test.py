@@ -23,7 +23,7 @@ class Points(FixtureCase):
     def test_the_compiler_made_the_instances_that_these_tests_are_about(self):
         symbols = self.guest.check("grep -F '[fix]' /proc/kallsyms").out
         for name in ("work", "work.constprop", "sliced.isra", "split.part",
-                     *([] if self.is_32_bit else ["chilly.cold"])):
+                     *(["chilly.cold"] if "x86" in self.guest.target.traits else [])):
             self.assertRegex(symbols, rf" {re.escape(name)}\b")
         self.assertNotIn("only_inlined", symbols)
 

@@ -7,6 +7,7 @@ from tests.guest.harness.fixtures import build_program
 from tests.guest.harness.guest import Guest
 from tests.guest.harness.host import install
 from tests.guest.harness.suite import GuestCase
+from tests.guest.harness.targets import TARGETS
 
 SOURCE = Path(__file__).parent / "workload.c"
 FLAGS = ("-O1", "-Wno-unused-result")
@@ -20,16 +21,19 @@ class SyscallCase(GuestCase):
 
     @classmethod
     def prepare(cls, guest: Guest) -> None:
-        builds: dict[str, tuple[str, ...]] = {"native": FLAGS}
-        if guest.target.workstation:
+        builds = {"native": build_program(guest.target, SOURCE, FLAGS)}
+        if "x86" in guest.target.traits:
             install(["gcc-12-multilib"])
-            builds["compat"] = (*FLAGS, "-m32", "-idirafter/usr/include/x86_64-linux-gnu")
-        for folder, flags in builds.items():
-            guest.put(build_program(guest.target, SOURCE, flags))
+            builds["compat"] = build_program(
+                guest.target, SOURCE, (*FLAGS, "-m32", "-idirafter/usr/include/x86_64-linux-gnu"))
+        elif "arm64" in guest.target.traits:
+            builds["compat"] = build_program(TARGETS["n800"], SOURCE, FLAGS)
+        for folder, program in builds.items():
+            guest.put(program)
             guest.check(f"mkdir -p {folder} && mv workload {folder}/")
 
     def abis(self) -> list[str]:
-        return ["native", "compat"] if self.guest.target.workstation else ["native"]
+        return ["native", "compat"] if self.kernel.has("CONFIG_COMPAT") else ["native"]
 
     def trace(self, script: str, command: str) -> list[str]:
         return self.output(self.tapvm(script, "-c", command)).splitlines()

@@ -14,7 +14,8 @@ SCRIPT = f"""
     probe syscall.*.return {{ {MINE}; println(retstr) }}"""
 # These would end, copy or stop the sweeping program, or map what its arguments point to.
 SPARED = {
-    "x86_64": [12, 15, 34, 56, 57, 58, 60, 231],
+    "x86": [12, 15, 34, 56, 57, 58, 60, 231, 335],
+    "arm64": [73, 93, 94, 139, 214, 220],
     "32-bit": [1, 2, 29, 45, 72, 119, 120, 173, 190, 248, 252],
 }
 # strace joins or reorders the arguments of these, at least in a 32-bit task.
@@ -103,8 +104,9 @@ class Strace(SyscallCase):
 
     def test_every_number(self):
         for abi in self.abis():
-            wide = abi == "native" and self.guest.target.workstation
-            spared = " ".join(map(str, SPARED["x86_64" if wide else "32-bit"]))
+            architecture = self.guest.target.architecture
+            wide = abi == "native" and architecture.bits == 64
+            spared = " ".join(map(str, SPARED[architecture.kernel if wide else "32-bit"]))
             ours, theirs = self.both("-X raw", f"{abi}/workload sweep {spared}")
             self.assertEqual(len(ours), len(theirs))
             self.assertGreater(len(ours), 450)

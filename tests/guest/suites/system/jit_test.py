@@ -122,13 +122,13 @@ class Jit(SystemCase):
                      probe {HIT}.return {{ for (i = 0; i < 9; i++) n += i }}
                      probe end {{ println(n > 0) }}"""
         result = self.tapvm(script, "-t", "-c", "./calls alone 1")
-        calling = "jit" if self.guest.target.name == "x86" else "interpreter"
+        calling = "jit" if self.guest.target.architecture.bits == 64 else "interpreter"
         self.assertEqual(re.findall(r"engine: (\w+)", result.out + result.err),
                          [calling, "jit", "interpreter"])
 
 
 class KernelWithItsJitOff(SystemCase):
-    targets = ("x86",)  # The N800's cannot be turned off.
+    needs = ("CONFIG_BPF_JIT", "!CONFIG_BPF_JIT_ALWAYS_ON")
 
     def test_auto_interprets_and_jit_fails(self):
         self.guest.check(f"echo 0 > {ENABLE}")

@@ -45,13 +45,13 @@ class CompiledOnTheHost(SystemCase):
     def test_reads_parameters_and_members(self):
         self.put_compiled_for(self.guest.target)
         flags = os.O_RDWR | os.O_APPEND | os.O_NONBLOCK
-        if self.guest.target.name == "x86":
-            flags |= 0o100000  # A 64-bit kernel adds O_LARGEFILE.
+        # A 64-bit kernel adds O_LARGEFILE.
+        flags |= {"x86": 0o100000, "arm64": 0o400000}.get(self.guest.target.architecture.kernel, 0)
         result = self.guest.run("tapvm-run reads.tvm -c './calls read 12345'")
         self.assertEqual(self.output(result), f"12345 {flags:#x}\n")
 
     def test_another_architecture_refuses_the_file(self):
-        other = TARGETS["x86" if self.guest.target.name == "n800" else "n800"]
+        other = TARGETS["n800" if "x86" in self.guest.target.traits else "x86"]
         self.put_compiled_for(other)
         result = self.guest.run("tapvm-run reads.tvm -c './calls read 1'")
         self.assertEqual((result.status, result.out), (1, ""))
