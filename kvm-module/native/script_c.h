@@ -25,6 +25,7 @@
 #include <linux/version.h>
 
 #include "bytecode/intrinsics/embedded.h"
+#include "kvm-module/platform/compat.h"
 
 #ifndef MAXSTRINGLEN
 #define MAXSTRINGLEN (BITS_PER_LONG == 64 ? 512 : 256)

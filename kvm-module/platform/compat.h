@@ -6,6 +6,7 @@
 
 #include <linux/hrtimer.h>
 #include <linux/module.h>
+#include <linux/string.h>
 #include <linux/timer.h>
 #include <linux/version.h>
 
@@ -17,6 +18,15 @@
 #define tapvm_timer_delete_sync del_timer_sync
 #else
 #define tapvm_timer_delete_sync timer_delete_sync
+#endif
+
+#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 8, 0)
+/* The kernel has dropped it, but scripts' embedded C has not. */
+static inline size_t strlcpy(char *to, const char *from, size_t size)
+{
+	strscpy(to, from, size);
+	return strlen(from);
+}
 #endif
 
 /* Expires in hard interrupt context, on real-time kernels too. */
