@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* checkpatch-ignore: LINUX_VERSION_CODE CONSTANT_COMPARISON MACRO_WITH_FLOW_CONTROL */
+/* checkpatch-ignore: LINUX_VERSION_CODE CONSTANT_COMPARISON MACRO_WITH_FLOW_CONTROL STRLCPY */
 /* The one place for differences between kernel versions. The oldest supported is 6.1. */
 #ifndef TAPVM_COMPAT_H
 #define TAPVM_COMPAT_H

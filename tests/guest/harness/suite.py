@@ -10,7 +10,7 @@ import sys
 import time
 import traceback
 import unittest
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -24,6 +24,17 @@ from .targets import TARGETS, Target
 LATE_TIMER = re.compile(rb"WARNING: .* skipped, as the timer ran late\n(.*longer period\n)?"
                         rb"|WARNING: Number of errors: 0, skipped probes: \d+\n")
 
+Test = Callable[..., None]
+
+
+def needing(*options: str) -> Callable[[Test], Test]:
+    """Adds to the suite's `needs`, for one test."""
+    def mark(test: Test) -> Test:
+        vars(test)["needs"] = options
+        return test
+
+    return mark
+
 
 class GuestCase(unittest.TestCase):
     """Each test runs once in every guest that it applies to, which is then `self.guest`.
@@ -32,8 +43,8 @@ class GuestCase(unittest.TestCase):
     processes that it started. Calling skipTest is a failure.
     """
 
-    # A guest must have one of these traits: its name, its architecture (x86, arm, arm64) or its
-    # kind. So "x86" stands for every x86 guest.
+    # A guest must have one of these traits: its name, its architecture (x86, arm, arm64), its kind,
+    # or "headers" if it can build modules. So "x86" stands for every x86 guest.
     targets: Sequence[str] = ("workstation", "device")
     needs: Sequence[str] = ()  # Options that its kernel must have, or with a leading ! must lack
     bare = False
@@ -43,12 +54,12 @@ class GuestCase(unittest.TestCase):
     maxDiff = None
 
     @classmethod
-    def applies_to(cls, target: Target) -> bool:
+    def applies_to(cls, target: Target, method: str) -> bool:
         if unknown := set(cls.targets).difference(*(other.traits for other in TARGETS.values())):
             raise DevError(f"{cls.__name__}.targets: no guest is {' or '.join(sorted(unknown))}")
         return not target.traits.isdisjoint(cls.targets) and all(
             kernel_of(target).has(option.lstrip("!")) != option.startswith("!")
-            for option in cls.needs)
+            for option in (*cls.needs, *getattr(getattr(cls, method), "needs", ())))
 
     @classmethod
     def prepare(cls, guest: Guest) -> None:
@@ -133,7 +144,7 @@ def run_suites(targets: Sequence[str], patterns: Sequence[str], full: bool) -> t
     plan = sorted(((_Boot(target, case.bare, case.icount), name, case, method)
                    for case, method, name in _tests(patterns) if full or patterns
                    or not case.full_only
-                   for target in targets if case.applies_to(TARGETS[target])),
+                   for target in targets if case.applies_to(TARGETS[target], method)),
                   key=lambda row: row[:2])
     passed = failed = 0
     for boot, tests in itertools.groupby(plan, key=lambda row: row[0]):

@@ -47,8 +47,11 @@ class Target:
     @property
     def traits(self) -> set[str]:
         """The words by which a suite's `targets` can ask for this guest."""
-        return {self.name, self.architecture.kernel,
-                "workstation" if self.workstation else "device"}
+        traits = {self.name, self.architecture.kernel}
+        if not self.workstation:
+            return traits | {"device"}
+        # Only a packaged kernel's headers are within the guest's reach.
+        return traits | {"workstation", *(["headers"] * isinstance(self.kernel, DebianKernel))}
 
 
 AMD64 = Architecture("amd64", "x86", "", ("g++",), "qemu-system-x86_64", "qemu-system-x86", 64)

@@ -4,7 +4,7 @@
 import re
 import shlex
 
-from tests.guest.harness.suite import GuestCase
+from tests.guest.harness.suite import GuestCase, needing
 
 # Hit once for each write to /dev/null, which only calls() makes.
 POINT = 'kprobe.function("write_null")'
@@ -51,6 +51,7 @@ class Output(CommandCase):
         dropped = self.number(r"dropped the output of (\d+) hits", result.err)
         self.assertEqual(int(result.out) + dropped, 20000)
 
+    @needing("CONFIG_UNIX")
     def test_own_writes_are_traced_only_on_request(self):
         script = """global n
             probe begin { println("up") }
@@ -84,6 +85,8 @@ class TwoCpus(CommandCase):
 
 
 class Detached(CommandCase):
+    needs = ("CONFIG_UNIX",)
+
     def test_hits_are_kept_while_nobody_is_attached(self):
         result = self.sh(f"""
             tapvm -F -m kept -e "$S" && {calls(10)}
@@ -133,6 +136,7 @@ class Limits(CommandCase):
 
 
 class Starting(CommandCase):
+    @needing("CONFIG_PERF_EVENTS")
     def test_a_refused_probe_is_named_and_alone_is_an_error(self):
         refused = 'probe perf.type(1).config(999) { println("hit") }'
         result = self.tapvm(refused, "-c", "echo ran")

@@ -2,6 +2,7 @@
 """Timers and sampling. Where guest time counts instructions, the host's load changes nothing."""
 
 from tests.guest.harness.fixtures import build_program
+from tests.guest.harness.suite import needing
 
 from .base import HERE, EventCase, KnownCase
 
@@ -106,6 +107,7 @@ class Counters(EventCase):
     def prepare(cls, guest):
         guest.put(build_program(guest.target, HERE / "faults.c"))
 
+    @needing("CONFIG_PERF_EVENTS")
     def test_page_faults_are_sampled_where_they_happen(self):
         script = """global n
             probe perf.sw.page_faults.sample(1), perf.type(1).config(5).sample(1) {
@@ -118,6 +120,7 @@ class Counters(EventCase):
                          {"perf.sw.page_faults.sample(1) perf_event": 200,
                           "perf.type(1).config(5).sample(1) perf_event": 200})
 
+    @needing("CONFIG_PERF_EVENTS")
     def test_an_event_that_the_machine_lacks_is_reported(self):
         result = self.tapvm("probe perf.type(1).config(999) { println(1) }")
         self.assertEqual(result.status, 1)
@@ -140,7 +143,7 @@ class Counters(EventCase):
 
 
 class Hotplug(EventCase):
-    needs = ("CONFIG_HOTPLUG_CPU",)
+    needs = ("CONFIG_HOTPLUG_CPU", "CONFIG_PERF_EVENTS")
     ONLINE = "/sys/devices/system/cpu/cpu1/online"
 
     def test_a_cpu_is_sampled_each_time_that_it_comes_online(self):

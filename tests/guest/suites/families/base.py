@@ -4,6 +4,7 @@
 import shlex
 import subprocess
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
 from tests.guest.harness import product
@@ -21,6 +22,8 @@ MACROS = """
 
 class FamilyCase(GuestCase):
     """The guest has `./known` and `known_events.ko`; in a script, KNOWN stands for that module."""
+
+    needs: Sequence[str] = ("CONFIG_TRACEPOINTS",)
 
     @classmethod
     def prepare(cls, guest: Guest) -> None:

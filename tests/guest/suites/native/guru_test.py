@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Guru mode: embedded C, writes to the traced program, and the guru functions."""
 
+from tests.guest.harness.suite import needing
 from tests.guest.suites.native.base import HIT, NativeCase, engines_in
 from tests.guest.suites.probes.fixture import FixtureCase, play
 
@@ -82,6 +83,7 @@ class Functions(NativeCase):
             "kernel write fault at 0x8"])
         self.assertRegex(self.guest.check("dmesg -r").out, r"<6>.*guru %s says hello\n")
 
+    @needing("CONFIG_TRACEPOINTS")
     def test_raise(self):
         # The second is hit with the task's signal lock held.
         for point, command in ((HIT, "./calls alone 2000000000"),

@@ -130,7 +130,7 @@ class SignaturesEnforced(NativeCase):
     def test_falls_back_unless_it_cannot(self):
         self.install("one", "probe oneshot { println(1) }", "--native")
         # Enforcing cannot be undone, so this needs a guest of its own.
-        with Guest("x86", put=[self.scratch / "one.tvm"]) as guest:
+        with Guest(self.guest.target.name, put=[self.scratch / "one.tvm"]) as guest:
             guest.check("echo Y > /sys/module/module/parameters/sig_enforce")
             for option, status, printed in (("--native", 0, "1\n"), ("--engine=native", 1, "")):
                 result = guest.run(f"tapvm-run {option} one.tvm")
@@ -192,7 +192,7 @@ class TierUpFromAFile(TierUp):
 
 
 class TierUpWithABuild(TierUp):
-    targets = ("x86",)
+    targets = ("headers",)
     full_only = True
 
     def test_exact_count(self):

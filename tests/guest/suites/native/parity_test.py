@@ -15,7 +15,6 @@ from tests.guest.harness.suite import LATE_TIMER
 from tests.guest.suites.native.base import NativeCase
 from tests.guest.suites.native.corners import CORNERS
 
-ENGINES = ("interpreter", "jit", "native")
 PROGRAMS_PER_MODULE = 40
 
 
@@ -28,6 +27,9 @@ def generated(seeds):
 
 
 class Parity(NativeCase):
+    def engines(self):
+        return ["interpreter", *["jit"] * self.kernel.has("CONFIG_BPF_JIT"), "native"]
+
     def compile_all(self, scripts):
         """Writes programs/NUMBER.tvm for each script that compiles, and returns their names."""
         (self.scratch / "programs").mkdir()
@@ -55,7 +57,7 @@ class Parity(NativeCase):
         """Returns the files that the runs leave, by name."""
         lines = []
         for number, zone in enumerate(zones):
-            for engine in ENGINES:
+            for engine in self.engines():
                 module = f"--native-module {number // PROGRAMS_PER_MODULE}.ko"
                 stem = f"done/{number}-{engine}"
                 lines.append(f"TZ={shlex.quote(zone)} tapvm-run --engine={engine} "
@@ -79,7 +81,7 @@ class Parity(NativeCase):
         files = self.run_all([scripts[name].zone for name in names])
         outcomes = {}
         for number, name in enumerate(names):
-            for engine in ENGINES:
+            for engine in self.engines():
                 stem = f"{number}-{engine}"
                 outcome = Outcome(int(files[f"{stem}.status"]), files[f"{stem}.out"],
                                   LATE_TIMER.sub(b"", files[f"{stem}.err"]))

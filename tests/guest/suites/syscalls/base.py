@@ -18,6 +18,7 @@ MINE = 'if (execname() != "workload") next'
 class SyscallCase(GuestCase):
     # System call probes need no debug information.
     bare = True
+    needs = ("CONFIG_TRACEPOINTS",)
 
     @classmethod
     def prepare(cls, guest: Guest) -> None:

@@ -29,6 +29,8 @@ def literal(value):
 
 
 class Jit(SystemCase):
+    needs = ("CONFIG_BPF_JIT",)
+
     def under(self, engine, script, *options):
         """The result without the hit report, which must name this engine for every handler."""
         result = self.tapvm(script, f"--engine={engine}", "-t", "-w", *options)
