@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "bytecode/globals/aggregate.h"
+#include "bytecode/runtime/fence.h"
 #include "bytecode/runtime/locks.h"
 
 static u32 value_size(const struct tvm_machine *machine, const struct tvm_global *global)
@@ -30,6 +31,21 @@ static void lay_out(struct tvm_array *array, const struct tvm_machine *machine,
 	array->bucket_shift = 32 - fls64(array->capacity);
 }
 
+/* The entries, and each CPU's values, are parts of one block. */
+static u64 part_size(const struct tvm_array *array, u32 item_size)
+{
+	return ALIGN((u64)(array->capacity + 1) * item_size + TVM_FENCE_SIZE, TVM_CACHE_LINE);
+}
+
+static void fence_parts(const struct tvm_array *array)
+{
+	u32 cpu;
+
+	tvm_fence(tvm_entry(array, array->capacity + 1), TVM_FENCE_SIZE);
+	for (cpu = 0; cpu < array->copies; cpu++)
+		tvm_fence(tvm_value(array, cpu, array->capacity + 1), TVM_FENCE_SIZE);
+}
+
 struct tvm_array *tvm_array_create(struct tvm_machine *machine, const struct tvm_global *global,
 				   struct tvm_refusal *refusal)
 {
@@ -41,8 +57,8 @@ struct tvm_array *tvm_array_create(struct tvm_machine *machine, const struct tvm
 	if (!array)
 		return NULL;
 	lay_out(array, machine, global);
-	entries = ALIGN((u64)(array->capacity + 1) * array->entry_size, TVM_CACHE_LINE);
-	values = ALIGN((u64)(array->capacity + 1) * array->value_size, TVM_CACHE_LINE);
+	entries = part_size(array, array->entry_size);
+	values = part_size(array, array->value_size);
 	buckets = (u64)sizeof(u32) << (32 - array->bucket_shift);
 	snprintf(what, sizeof(what), "array '%.*s'", min_t(int, name->size, 48), name->data);
 	array->entries = tvm_allocate(machine, entries + values * array->copies + buckets, what,
@@ -52,6 +68,7 @@ struct tvm_array *tvm_array_create(struct tvm_machine *machine, const struct tvm
 	array->values = array->entries + entries;
 	array->buckets = (u32 *)(array->values + values * array->copies);
 	array->cpu_stride = array->copies > 1 ? values : 0;
+	fence_parts(array);
 	return array;
 }
 

@@ -3,6 +3,7 @@
 #include "bytecode/format/refusal.h"
 #include "bytecode/globals/globals.h"
 #include "bytecode/interpreter/code.h"
+#include "bytecode/runtime/fence.h"
 #include "bytecode/runtime/regex.h"
 #include "bytecode/runtime/template.h"
 
@@ -84,7 +85,7 @@ static u64 place_constants(struct expansion *expansion)
 		} else if (operand->kind == TVM_OPERAND_STRING &&
 			   !expansion->strings[operand->value].reference) {
 			expansion->strings[operand->value].reference = texts | TVM_CONSTANT;
-			texts += text_constant_size(expansion, operand->value);
+			texts += text_constant_size(expansion, operand->value) + TVM_FENCE_SIZE;
 		}
 	}
 	expansion->constants_used = texts;
@@ -102,10 +103,13 @@ static bool create_constants(struct expansion *expansion)
 	machine->constants = tvm_allocate(machine, size, "constants", expansion->refusal);
 	for (i = 0; machine->constants && i < expansion->image->string_count; i++) {
 		u32 reference = expansion->strings[i].reference;
+		char *text;
 
-		if (reference)
-			tvm_set_constant(machine,
-					 (void *)(machine->constants + reference - TVM_CONSTANT), i);
+		if (!reference)
+			continue;
+		text = machine->constants + reference - TVM_CONSTANT;
+		tvm_set_constant(machine, (void *)text, i);
+		tvm_fence(text + text_constant_size(expansion, i), TVM_FENCE_SIZE);
 	}
 	return machine->constants;
 }
@@ -291,7 +295,8 @@ static bool expand_functions(struct expansion *expansion)
 	}
 	machine->stack_size += (u64)expansion->largest_callee * machine->parameters.nesting;
 	for (i = 0; i < image->table_count; i++)
-		tvm_need_scratch(machine, tvm_regex_scratch_size(image->tables[i].bytes));
+		if (image->tables[i].kind == TVM_TABLE_REGEX)
+			tvm_need_scratch(machine, tvm_regex_scratch_size(image->tables[i].bytes));
 	return true;
 }
 
@@ -299,15 +304,17 @@ static bool allocate_code(struct expansion *expansion)
 {
 	const struct tvm_image *image = expansion->image;
 	struct tvm_machine *machine = expansion->machine;
-	u64 code = (u64)image->instruction_count * sizeof(struct tvm_code);
-	u64 routines = (u64)image->function_count * sizeof(struct tvm_routine);
+	u64 code = (u64)image->instruction_count * sizeof(struct tvm_code) + TVM_FENCE_SIZE;
+	u64 routines = (u64)image->function_count * sizeof(struct tvm_routine) + TVM_FENCE_SIZE;
 
 	machine->code = tvm_allocate(machine, code + routines + image->operand_count * sizeof(u32),
 				     "code", expansion->refusal);
 	if (!machine->code)
 		return false;
-	machine->routines = (struct tvm_routine *)(machine->code + image->instruction_count);
-	expansion->next_list = (u32 *)(machine->routines + image->function_count);
+	machine->routines = (struct tvm_routine *)((char *)machine->code + code);
+	expansion->next_list = (u32 *)((char *)machine->routines + routines);
+	tvm_fence(machine->code + image->instruction_count, TVM_FENCE_SIZE);
+	tvm_fence(machine->routines + image->function_count, TVM_FENCE_SIZE);
 	return true;
 }
 

@@ -3,6 +3,7 @@
 #include "bytecode/format/digest.h"
 #include "bytecode/format/refusal.h"
 #include "bytecode/globals/globals.h"
+#include "bytecode/runtime/fence.h"
 #include "bytecode/runtime/ring.h"
 #include "bytecode/session/errors.h"
 #include "bytecode/session/hit.h"
@@ -27,6 +28,7 @@ void *tvm_allocate(struct tvm_machine *machine, u64 size, const char *what,
 	machine->memory_used += total;
 	*block = machine->allocations;
 	machine->allocations = block;
+	tvm_fence(block + 1, BLOCK_HEADER - sizeof(*block));
 	tvm_port_yield();
 	return (char *)block + BLOCK_HEADER;
 }
@@ -93,7 +95,9 @@ static void *carve(struct carver *carver, u64 size)
 {
 	char *part = carver->block ? carver->block + carver->used : NULL;
 
-	carver->used += ALIGN(size, 8);
+	carver->used += ALIGN(size, 8) + TVM_FENCE_SIZE;
+	if (part)
+		tvm_fence(part + size, TVM_FENCE_SIZE);
 	return part;
 }
 
