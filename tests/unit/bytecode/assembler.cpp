@@ -93,6 +93,7 @@ Bytes Assembler::file() {
   for (const std::string& text : strings) {
     texts.push_back({text.data(), static_cast<uint32_t>(text.size())});
   }
+  operands.reserve(1);  // C may not add even 0 to a null pointer.
   tvm_image image{};
   lend(texts, image.strings, image.string_count);
   lend(globals, image.globals, image.global_count);

@@ -79,6 +79,7 @@ std::string reference() {
              {"Rule", "What must hold"});
 #define TVM_RULE(name, summary) page.row({code(#name), summary});
 #include "bytecode/verifier/rules.def"
+#undef TVM_RULE
   return page.text();
 }
 
