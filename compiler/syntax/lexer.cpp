@@ -130,10 +130,20 @@ class Lexer {
     } else if (c == '"') {
       scan_string();
     } else if (c == '%' && peek(1) == '{') {
-      add(TokenKind::kEmbeddedC, length_through("%}", "embedded C"));
+      scan_embedded_c();
     } else {
       scan_symbol();
     }
+  }
+
+  // It travels as a string, and those hold no NUL.
+  void scan_embedded_c() {
+    const std::size_t length = length_through("%}", "embedded C");
+    if (const std::size_t nul = text_.substr(at_, length).find('\0'); nul < length) {
+      at_ += nul;
+      throw unexpected({TokenKind::kStrayCharacter, false, span(1), text_.substr(at_, 1)}, "C");
+    }
+    add(TokenKind::kEmbeddedC, length);
   }
 
   void scan_argument() {

@@ -17,11 +17,16 @@ constexpr std::size_t kMaxIndent = 30;
 bool needs_parentheses(const Expr& operand) {
   return (operand.kind >= ExprKind::kContains && operand.kind <= ExprKind::kMatch) ||
          operand.kind == ExprKind::kAddressOf ||
-         (operand.kind == ExprKind::kNumber && operand.number < 0);
+         (operand.kind == ExprKind::kNumber && operand.number < 0 && operand.number != INT64_MIN);
 }
 
 // An expression that stands inside another.
 struct Operand {
+  const Expr& expr;
+};
+
+// What `[` or `$` follows. A bare name or number would take that for its own.
+struct Accessed {
   const Expr& expr;
 };
 
@@ -58,6 +63,14 @@ class Printer {
     write(wrap ? "(" : "", operand.expr, wrap ? ")" : "");
   }
 
+  void put(Accessed base) {
+    const ExprKind kind = base.expr.kind;
+    if (kind == ExprKind::kNumber || kind == ExprKind::kVariable) {
+      return write("(", base.expr, ")");
+    }
+    put(Operand{base.expr});
+  }
+
   void put(std::span<const Expr> list) {
     for (const Expr& item : list) {
       write(&item == list.data() ? "" : ", ", item.present() ? "" : "*", item);
@@ -83,7 +96,8 @@ class Printer {
     const std::string_view op = spelling(expr.op);
     switch (expr.kind) {
       case ExprKind::kNumber:
-        return put(expr.number);
+        // Its digits alone would read as itself, and so gain a minus sign at each printing.
+        return expr.number == INT64_MIN ? put("0x8000000000000000") : put(expr.number);
       case ExprKind::kString:
         return put(quote(expr.text));
       case ExprKind::kElement:
@@ -156,12 +170,11 @@ class Printer {
       case ExprKind::kMember:
         return write(Operand{in[0]}, "->", expr.text);
       case ExprKind::kSubscript:
-        if (in[0].kind == ExprKind::kVariable) return write("(", in[0], ")[", in[1], "]");
-        return write(Operand{in[0]}, "[", in[1], "]");
+        return write(Accessed{in[0]}, "[", in[1], "]");
       case ExprKind::kAddressOf:
         return write("&", Operand{in[0]});
       case ExprKind::kPretty:
-        return write(Operand{in[0]}, std::string(static_cast<std::size_t>(expr.number), '$'));
+        return write(Accessed{in[0]}, std::string(static_cast<std::size_t>(expr.number), '$'));
       case ExprKind::kDefined:
         return put_call(in.size() == 1 ? "@defined" : "@choose_defined", in);
       case ExprKind::kProbeWrite:

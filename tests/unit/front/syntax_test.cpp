@@ -42,6 +42,7 @@ TEST(Parser, OperatorsBindAsInSystemTap) {
 TEST(Parser, Literals) {
   expect_forms({
       {"f(010, 0x1F, 0, 9223372036854775807)", "f(8, 31, 0, 9223372036854775807);"},
+      {"f(-9223372036854775808)", "f(-0x8000000000000000);"},
       {R"(f("a" /* c */ "b", "\101\x41\q\t\"\\", "x\0y"))", R"(f("ab", "AAq\t\"\\", "x");)"},
       {"f(\"a\\\r\nb\")", R"(f("ab");)"},
   });
@@ -54,6 +55,7 @@ TEST(Parser, TargetExpressions) {
       {"f($$parms$$, $a[1]$, $a->b$, $$return)", "f($$parms$$, $a[1]$, $a->b$, $$return);"},
       {R"(@cast(p, "t")->a + @var("v", "m")[0])", R"(@cast(p, "t", "")->a + @var("v", "m")[0];)"},
       {"f(1)->x + a[1]->y + (p)[2]", "(f(1)->x + a[1]->y) + (p)[2];"},
+      {"f(p $, 1 $)", "f((p)$, (1)$);"},
       {"@choose_defined($a, @entry(@uderef(4, p)))", "@choose_defined($a, @entry(@uderef(4, p)));"},
   });
 }
@@ -158,6 +160,7 @@ TEST(Input, AsPeopleSaveIt) {
                                 {"\xff\xfep\0r\0"s, "UTF-16"},
                                 {"p\0r\0"s, "UTF-16"},
                                 {in_probe("a\0"s), "NUL byte"},
+                                {"function f() %{ a\0b %}"s, "1:18: error: NUL byte"},
                                 {"\033[1mprobe begin {}", "terminal escape code"}});
 }
 
