@@ -3,6 +3,7 @@ project(tapvm VERSION 0.1.0 LANGUAGES C CXX)
 
 option(TAPVM_TESTS "Build the unit tests" ON)
 option(TAPVM_DWARF "Read DWARF through libdw (a device build may leave it out)" ON)
+option(TAPVM_FUZZ "Build only the fuzz targets (needs Clang)" OFF)
 option(TAPVM_BY_FOLDER "Compile the C++ files of a folder together, which is quicker" ON)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -26,11 +27,15 @@ include_directories(${PROJECT_SOURCE_DIR})
 
 find_package(fmt REQUIRED)
 
-foreach(room bytecode tapset compiler loader kvm-module)
-  add_subdirectory(${room})
-endforeach()
+if(TAPVM_FUZZ)
+  add_subdirectory(tests/fuzz)
+else()
+  foreach(room bytecode tapset compiler loader kvm-module)
+    add_subdirectory(${room})
+  endforeach()
+endif()
 
-if(TAPVM_TESTS)
+if(TAPVM_TESTS AND NOT TAPVM_FUZZ)
   enable_testing()
   # Optimizing the tests' own code takes far longer than it saves.
   add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-O0>)

@@ -33,5 +33,7 @@ if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/generator/CMakeLists.txt)
   add_subdirectory(generator)
 endif()
 
+add_subdirectory(fuzz)
+
 add_test(NAME tapset-reference COMMAND /usr/bin/python3 -m tests.tapset.reference_test
          WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})

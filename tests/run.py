@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""./dev test: the unit tests, the script cases, the guest suites and the examples."""
+"""./dev test: the unit tests, the script cases, the guest suites, fuzzing and the examples."""
 
 import argparse
 import json
@@ -17,7 +17,7 @@ from tests.guest.harness.suite import run_suites
 from tests.guest.harness.targets import ARMEL, TARGETS, USUAL_TARGETS
 
 Counts = tuple[int, int]  # Passed, failed
-STAGES = ("unit", "cases", "guest", "examples")
+STAGES = ("unit", "cases", "guest", "fuzz", "examples")
 PLACES = ("user", *TARGETS)
 MOST_AT_ONCE = 3  # An x86 guest takes up to 2 GB.
 
@@ -66,6 +66,10 @@ def guest_suites(target: str, patterns: Sequence[str], full: bool) -> list[Count
     return [run_suites([target], patterns, full)]
 
 
+def fuzzing() -> list[Counts]:
+    return [count("fuzz", [sys.executable, "-m", "tests.fuzz.run", "--short"], str(ROOT))]
+
+
 def examples(full: bool) -> list[Counts]:
     command = [sys.executable, "-m", "tests.examples.run", "--needs", "kernel", "--needs", "guru",
                *([] if full else ["--compile-only"])]
@@ -99,6 +103,7 @@ def main() -> int:
         "examples": [partial(examples, options.full)] if "x86" in places else [],
         "cases": [partial(script_cases, place) for place in (*TARGETS, "user") if place in places],
         "unit": [unit_tests],
+        "fuzz": [fuzzing] if "user" in places else [],
     }
     chosen = options.only or (["guest"] if options.patterns else STAGES)
     with ProcessPoolExecutor(min(JOBS, MOST_AT_ONCE)) as pool:
