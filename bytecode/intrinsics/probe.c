@@ -4,6 +4,7 @@
 #include "bytecode/runtime/print.h"
 
 #define STEPS_PER_SYMBOL	256
+#define STEPS_PER_SEARCH	4096
 #define STEPS_PER_FRAME		64
 
 static enum tvm_outcome give_string(struct tvm_context *context, struct tvm_text *result, u32 index)
@@ -49,6 +50,13 @@ static bool is_returning(const struct tvm_context *context)
 	       context->probe == &context->machine->sites[context->probe->site].handler;
 }
 
+static const struct tvm_user_hit *user_hit(const struct tvm_context *context)
+{
+	u32 kind = tvm_site_of(context)->kind;
+
+	return kind == TVM_PROBE_UPROBE || kind == TVM_PROBE_URETPROBE ? context->event : NULL;
+}
+
 static unsigned long site_address(const struct tvm_context *context)
 {
 	void **address = context->machine->sites[context->probe->site].address;
@@ -67,7 +75,29 @@ static unsigned long probe_address(const struct tvm_context *context)
 
 TVM_DEFINE_INTRINSIC(site_address)
 {
-	return tvm_give(result, site_address(context));
+	const struct tvm_user_hit *hit = user_hit(context);
+
+	return tvm_give(result, hit ? hit->address : site_address(context));
+}
+
+TVM_DEFINE_INTRINSIC(file_base)
+{
+	const struct tvm_user_hit *hit = user_hit(context);
+	unsigned long file = tvm_int_argument(context, 0);
+	enum tvm_outcome outcome;
+	long base;
+
+	if (hit && hit->file == file)
+		return tvm_give(result, hit->base);
+	outcome = tvm_spend(context, STEPS_PER_SEARCH);
+	if (outcome)
+		return outcome;
+	base = tvm_port_file_base(file);
+	if (!base)
+		return tvm_fail(context, "this process has not loaded the variable's file");
+	if (base == -1)
+		return tvm_fail(context, "cannot read this process's memory map now");
+	return tvm_give(result, (unsigned long)base);
 }
 
 TVM_DEFINE_INTRINSIC(probe_address)

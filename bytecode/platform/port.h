@@ -71,6 +71,9 @@ void tvm_port_parent_name(char name[TVM_TASK_NAME_SIZE]);
 /* A fault-safe copy of up to TVM_READ_BLOCK bytes, to the stack. */
 bool tvm_port_read(void *to, s64 address, u32 size, bool user);
 
+/* Where the current task has a file's first byte: 0 if nowhere, and -1 if that cannot be told. */
+long tvm_port_file_base(unsigned long file);
+
 #define TVM_REGISTER_MISSING	(-1)
 /* The program counter, which a hit's registers do not hold exactly. */
 #define TVM_REGISTER_PC		(-2)

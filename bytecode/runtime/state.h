@@ -52,6 +52,13 @@ struct tvm_words {
 	unsigned long words[];
 };
 
+struct tvm_user_hit {
+	/* The probed file, as the machine's addresses name one, and where it starts in memory. */
+	unsigned long file;
+	unsigned long base;
+	unsigned long address;
+};
+
 struct tvm_request {
 	char *text;
 	u32 size;
@@ -100,7 +107,7 @@ struct tvm_context {
 	void *registers;
 	/* The entry slots: the integers, and at the machine's entry_strings_offset the strings. */
 	char *entry;
-	/* A struct tvm_words or tvm_request, for kinds that have one; else stale. */
+	/* A struct tvm_words, tvm_user_hit or tvm_request, for kinds that have one; else stale. */
 	void *event;
 	/* That of the function being started: between hits, the first. */
 	char *frame;

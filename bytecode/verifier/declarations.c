@@ -113,16 +113,24 @@ static bool within(s64 value, s64 least, s64 most)
 	return value >= least && value <= most;
 }
 
+static bool may_select(const struct tvm_site *site)
+{
+	return site->kind == TVM_PROBE_UPROBE || site->kind == TVM_PROBE_URETPROBE ||
+	       site->kind == TVM_PROBE_PROCESS || site->kind == TVM_PROBE_SYSCALL ||
+	       site->kind == TVM_PROBE_SYSRETURN;
+}
+
 static bool has_valid_parameters(const struct tvm_image *image, const struct tvm_site *site)
 {
 	bool named = image->strings[site->symbol].size;
+	bool selects = site->flags & TVM_SITE_SELECTS;
 
-	if (site->kind >= TVM_PROBE_KIND_COUNT ||
-	    site->flags & ~(TVM_SITE_OPTIONAL | TVM_SITE_READS))
+	if (site->kind >= TVM_PROBE_KIND_COUNT || (selects && !may_select(site)) ||
+	    site->flags & ~(TVM_SITE_OPTIONAL | TVM_SITE_READS | TVM_SITE_SELECTS))
 		return false;
 	if (site->entry_handler && !(tvm_probe_kinds[site->kind].context & TVM_CONTEXT_ENTRY))
 		return false;
-	if (image->strings[site->module].size && site->kind != TVM_PROBE_KPROBE &&
+	if (image->strings[site->module].size && !selects && site->kind != TVM_PROBE_KPROBE &&
 	    site->kind != TVM_PROBE_KRETPROBE && site->kind != TVM_PROBE_TRACEPOINT)
 		return false;
 	switch (site->kind) {
@@ -151,6 +159,12 @@ static bool has_valid_parameters(const struct tvm_image *image, const struct tvm
 	case TVM_PROBE_PROCFS_WRITE:
 		return named && within(site->offset, 0, 0777) &&
 		       within(site->amount, 0, MAX_PROCFS_SIZE);
+	case TVM_PROBE_UPROBE:
+	case TVM_PROBE_URETPROBE:
+		return tvm_is_path(image->strings[site->symbol]) && site->offset >= 0 &&
+		       site->amount >= 0;
+	case TVM_PROBE_PROCESS:
+		return within(site->amount, 0, TVM_PROCESS_END | TVM_PROCESS_THREAD);
 	default:
 		return true;
 	}

@@ -33,8 +33,10 @@ void add_surroundings(ByteWriter& key) {
   utsname names{};
   uname(&names);
   for (const char* name : {names.release, names.version, names.machine}) key.text(name);
-  const char* servers = std::getenv("DEBUGINFOD_URLS");
-  key.text(servers != nullptr ? servers : "");
+  for (const char* variable : {"DEBUGINFOD_URLS", "PATH", "LD_LIBRARY_PATH"}) {
+    const char* value = std::getenv(variable);
+    key.text(value != nullptr ? value : "");
+  }
   const std::unique_ptr<char, void (*)(void*)> directory(getcwd(nullptr, 0), std::free);
   key.text(directory ? directory.get() : "");
 }
@@ -46,7 +48,8 @@ std::string make_key(const CompileOptions& options) {
   const auto& [goal, scripts, arguments, include_directories, target, compatible, user_runtime,
                guru, optimize, show_unread_globals, suppress_warnings, warnings_are_errors,
                skip_bad_variables, progress] = options;
-  const auto& [kernel, architecture, sysroot, index, will_run, source, report, warn] = target;
+  const auto& [kernel, architecture, sysroot, index, will_run, command, pid, source, report, warn] =
+      target;
 
   ByteWriter key;
   key.number(static_cast<std::uint64_t>(goal)).number(scripts.size());
@@ -54,6 +57,7 @@ std::string make_key(const CompileOptions& options) {
   key.number(arguments.size());
   for (const std::string& argument : arguments) key.text(argument);
   key.text(compatible).text(kernel).text(architecture).text(sysroot).text(index);
+  key.text(command).number(pid);
   key.text(source ? to_string(*source) : "");
   for (const bool flag : {user_runtime, guru, optimize, show_unread_globals, suppress_warnings,
                           warnings_are_errors, skip_bad_variables, will_run}) {
@@ -69,9 +73,11 @@ bool is_synthetic(const std::string& path) {
 }
 
 std::string dependency_state(const std::string& path) {
-  if (!is_synthetic(path)) return target::file_signature(path);
+  if (!is_synthetic(path) || path.ends_with("/exe")) return target::file_signature(path);
   // Build ids stand for the large files, such as kallsyms and BTF.
-  if (path.find("/notes") != std::string::npos) return target::read_file(path).value_or("");
+  if (path.find("/notes") != std::string::npos || path.ends_with("/maps")) {
+    return target::read_file(path).value_or("");
+  }
   std::string state = target::is_file(path) ? "file" : "";
   for (const std::string& name : target::list_directory(path)) state.append(name).append("/");
   return state;

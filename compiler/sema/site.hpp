@@ -26,6 +26,9 @@ enum class SiteKind : std::uint8_t {
   kProcfsRead = TVM_PROBE_PROCFS_READ,
   kProcfsWrite = TVM_PROBE_PROCFS_WRITE,
   kInput = TVM_PROBE_INPUT,
+  kUprobe = TVM_PROBE_UPROBE,
+  kUretprobe = TVM_PROBE_URETPROBE,
+  kProcess = TVM_PROBE_PROCESS,
   kNever = TVM_PROBE_KIND_COUNT,  // Checked like any other, but left out of the program.
 };
 

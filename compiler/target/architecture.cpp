@@ -113,6 +113,27 @@ constexpr auto kArchitectures = std::to_array<Architecture>({
                     .backfills_registers = false}},
 });
 
+constexpr auto kI386Numbers = std::to_array<unsigned>({0, 2, 1, 3, 7, 6, 4, 5, 16});
+
+constexpr Architecture kI386{.name = "i386",
+                             .elf_machine = EM_386,
+                             .word_size = 4,
+                             .registers = kX86Registers,
+                             .stack_pointer = 7,
+                             .fillers = {},
+                             .convention = {.argument_registers = {},
+                                            .result_registers = kResults,
+                                            .stack_arguments_offset = 4,
+                                            .largest_in_registers = 0,
+                                            .largest_result = 0,
+                                            .large_by_address = false,
+                                            .result_address_is_argument = true,
+                                            .aligns_pairs = false,
+                                            .splits_structures = false,
+                                            .backfills_registers = false,
+                                            .largest_alignment = 4},
+                             .kernel_numbers = kI386Numbers};
+
 template <typename Rows, typename Predicate>
 auto find_row(const Rows& rows, Predicate predicate) -> decltype(&*rows.begin()) {
   const auto row = std::find_if(rows.begin(), rows.end(), predicate);
@@ -145,6 +166,7 @@ const Architecture* find_architecture(std::string_view name) {
 }
 
 const Architecture* find_elf_architecture(std::uint16_t elf_machine) {
+  if (elf_machine == EM_386) return &kI386;
   return find_row(kArchitectures,
                   [&](const Architecture& row) { return row.elf_machine == elf_machine; });
 }

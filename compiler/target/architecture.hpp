@@ -26,6 +26,7 @@ struct CallingConvention {
   bool aligns_pairs;                ///< Two-word alignment starts at an even register.
   bool splits_structures;           ///< A structure may be part registers, part stack.
   bool backfills_registers;         ///< Registers stay available once the stack is in use.
+  unsigned largest_alignment = 16;  ///< Of a scalar.
 };
 
 struct Filler {
@@ -43,6 +44,9 @@ struct Architecture {
   /// Instructions that may open a function and change no argument: landing pads, tracing calls.
   std::span<const Filler> fillers;
   CallingConvention convention;
+  /// For programs that run on a wider kernel: its number for each of their DWARF registers.
+  /// The fields above then use the kernel's numbers.
+  std::span<const unsigned> kernel_numbers{};
 
   [[nodiscard]] const Register* find_register(std::string_view register_name) const;
   /// The full-width register with this DWARF number, or null if probes cannot see it.
@@ -52,6 +56,7 @@ struct Architecture {
 [[nodiscard]] std::span<const Architecture> architectures();
 /// Takes SystemTap's, uname's (armv6l, aarch64) and Debian's names. Null if unsupported.
 [[nodiscard]] const Architecture* find_architecture(std::string_view name);
+/// Knows i386 too, which only programs can be.
 [[nodiscard]] const Architecture* find_elf_architecture(std::uint16_t elf_machine);
 
 }  // namespace tapvm::target

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "compiler/target/model/provider.hpp"
+#include "compiler/target/program/binary.hpp"
 
 namespace tapvm::target {
 namespace {
@@ -113,6 +114,15 @@ Object::Object(std::string name, const Architecture& architecture,
 
 Object::~Object() = default;
 
+Binary* Object::binary() const {
+  return provider_->binary.get();
+}
+
+std::string Object::title() const {
+  if (binary() != nullptr) return name_;
+  return name_.empty() ? "the kernel" : fmt::format("module '{}'", name_);
+}
+
 std::vector<std::uint8_t> Object::build_id() {
   return provider_->build_id;
 }
@@ -130,7 +140,7 @@ bool Object::has_types() {
 }
 
 Error Object::missing(std::string_view what) {
-  const std::string whose = name_.empty() ? "the kernel" : fmt::format("module '{}'", name_);
+  const std::string whose = title();
   if (has_debug_info()) {
     return Error(fmt::format("{} needs debug information, and {} has none for this part of {}",
                              what, provider_->origin, whose),
@@ -142,6 +152,7 @@ Error Object::missing(std::string_view what) {
 }
 
 std::optional<std::string> Object::why_unprobeable(Address address) {
+  if (binary() != nullptr) return binary()->why_unprobeable(address);
   SymbolTable& symbols = *provider_->symbols;
   std::optional<Restriction> restriction = restriction_at(symbols, address);
   if (!restriction) {
@@ -197,8 +208,16 @@ SymbolicAddress Object::code_address(Address address) {
   return result;
 }
 
+std::uint64_t Object::file_offset(Address address) {
+  provider_->is_layout_used = true;
+  if (const std::optional<std::uint64_t> offset = binary()->file_offset(address)) return *offset;
+  throw Error(fmt::format("{} holds nothing at {:#x}", name_, address));
+}
+
 SymbolicAddress Object::data_address(Address address) {
   provider_->is_layout_used = true;
+  if (binary() != nullptr)
+    return {{}, name_, static_cast<std::int64_t>(address - binary()->base())};
   SymbolTable& symbols = *provider_->symbols;
   if (kernel_ != nullptr) return relative_to(find_anchor(symbols, address, false), name_, address);
   if (symbols.hides_addresses()) fail_hidden("reading a global variable");

@@ -14,9 +14,10 @@
 
 namespace tapvm::target {
 
+class Binary;
 struct Provider;
 
-/// One linked piece of code, the kernel or a module, seen through the best source there is.
+/// The kernel, a module, or a program or library, seen through the best source there is.
 ///
 /// "Not found" is an empty result. A question that the source cannot answer at all (types from
 /// symbols, lines from BTF) throws an Error that says what is missing and where it was sought.
@@ -29,9 +30,13 @@ class Object {
   Object& operator=(const Object&) = delete;
   ~Object();
 
-  /// The module's name, with underscores; empty for the kernel.
+  /// The module's name, with underscores; a program's path on the target; empty for the kernel.
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] const Architecture& architecture() const { return architecture_; }
+  /// Null unless this is a program or library.
+  [[nodiscard]] Binary* binary() const;
+  /// "the kernel", "module 'fuse'" or "/usr/bin/ls"
+  [[nodiscard]] std::string title() const;
   /// Raw bytes; empty if unknown.
   [[nodiscard]] std::vector<std::uint8_t> build_id();
   [[nodiscard]] Source source();
@@ -84,8 +89,12 @@ class Object {
   /// For a kprobe: a symbol that its name identifies, and an offset that is not negative.
   [[nodiscard]] SymbolicAddress code_address(Address address);
   /// For a value: in the kernel, relative to `register_kprobe`; in a module, as above.
+  /// In a program, the symbol is its path, and the offset is from its start in memory.
   /// Without a symbol if it never moves (x86's per-CPU offsets). Both may throw NoAnchor.
   [[nodiscard]] SymbolicAddress data_address(Address address);
+
+  /// For a uprobe: where a program's file holds an address.
+  [[nodiscard]] std::uint64_t file_offset(Address address);
 
   /// For the rest of this folder.
   [[nodiscard]] Provider& provider() { return *provider_; }

@@ -76,8 +76,9 @@ class InstanceFinder {
 
   static const Symbol& best_alias(const std::vector<Symbol>& symbols, std::string_view declared) {
     const auto rank = [&](const Symbol& symbol) {
-      return std::tuple(base_name(symbol.name) != declared, !symbol.is_global,
-                        std::string_view(symbol.name));
+      const bool is_qualified = symbol.name.find("::") != std::string::npos;
+      return std::tuple(!is_qualified, base_name(symbol.name) != declared, !symbol.is_global,
+                        symbol.name.starts_with("_Z"), std::string_view(symbol.name));
     };
     return *std::min_element(symbols.begin(), symbols.end(),
                              [&](const Symbol& a, const Symbol& b) { return rank(a) < rank(b); });

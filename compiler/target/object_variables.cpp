@@ -8,6 +8,7 @@
 #include "compiler/target/model/evaluator.hpp"
 #include "compiler/target/model/provider.hpp"
 #include "compiler/target/object.hpp"
+#include "compiler/target/program/binary.hpp"
 
 namespace tapvm::target {
 namespace {
@@ -96,14 +97,22 @@ Location locate(Object& object, const Local& local, const Moment& moment, bool i
 
 /// At the entry of an ordinary function the convention is surer than any location list. A line
 /// that begins at that address may already have changed a parameter, so there it only fills gaps.
-void apply_convention(const Architecture& architecture, Type result, bool is_entry,
+/// So it does in programs, where compilers take more liberties: on i386, with any static function.
+void apply_convention(Object& object, const Site& site, Type result,
                       std::vector<Variable>& variables) {
+  const Architecture& architecture = object.architecture();
+  const Binary* program = object.binary();
+  const bool is_trusted =
+      site.is_entry && (site.is_external || architecture.kernel_numbers.empty());
   const std::vector<Variable> parameters(
       variables.begin(), std::find_if(variables.begin(), variables.end(),
                                       [](const Variable& each) { return !each.is_parameter; }));
-  const std::vector<Location> locations = argument_locations(architecture, result, parameters);
+  const std::vector<Location> locations = argument_locations(
+      architecture, result, parameters, program != nullptr && program->has_soft_float());
   for (std::size_t i = 0; i < locations.size(); ++i) {
-    const bool is_wanted = is_entry || variables[i].location.why_gone == kNotYet;
+    const Location& told = variables[i].location;
+    const bool is_wanted =
+        told.why_gone == kNotYet || (is_trusted && (program == nullptr || told.is_gone()));
     if (is_wanted && !locations[i].is_gone()) variables[i].location = locations[i];
   }
 }
@@ -157,9 +166,9 @@ std::vector<Symbol> data_symbols(Provider& provider, std::string_view name) {
   return named;
 }
 
-/// `named` are the data symbols of the global's name; an external must be among them.
+/// `named` are the data symbols of the global's name; an external without a location is among them.
 Variable located(Object& object, const Global& global, const std::vector<Symbol>& named) {
-  if (global.is_external) {
+  if (global.is_external && global.location.empty()) {
     return at_symbol(object, *std::ranges::find_if(named, &Symbol::is_global), global.type);
   }
   Variable variable{global.name, global.type, evaluate(object, global.location, {})};
@@ -189,7 +198,7 @@ std::vector<Variable> Object::variables(const Site& site) {
     }
   }
   if (is_own_entry && site.instance == Instance::Whole && frame.follows_convention) {
-    apply_convention(architecture_, frame.result, site.is_entry, found);
+    apply_convention(*this, site, frame.result, found);
   }
   return visible(std::move(found));
 }
@@ -238,7 +247,9 @@ std::optional<Variable> Object::global(std::string_view name, std::string_view f
   const bool has_external = std::ranges::any_of(named, &Symbol::is_global);
   std::vector<Global> candidates =
       provider_->debug_info->globals(name, has_external && named.size() == 1);
-  std::erase_if(candidates, [&](const Global& each) { return each.is_external && !has_external; });
+  std::erase_if(candidates, [&](const Global& each) {
+    return each.is_external && !has_external && each.location.empty();
+  });
   const bool is_near = near != nullptr && near->routine != 0 && candidates.size() > 1;
   const std::optional<Global> chosen = choose_global(
       std::move(candidates), file, is_near ? routine_of(*this, *near).first.unit : std::string());
@@ -253,9 +264,11 @@ std::optional<Variable> Object::global_seen_from(const Site& site, std::string_v
   if (const auto own = debug_info.static_beside(routine_of(*this, site).first, name)) {
     return located(*this, *own, named);
   }
-  if (std::ranges::none_of(named, &Symbol::is_global)) return std::nullopt;
+  const bool has_symbol = std::ranges::any_of(named, &Symbol::is_global);
+  if (!has_symbol && binary() == nullptr) return std::nullopt;
   for (const Global& global : debug_info.globals(name, true)) {
-    if (global.is_external) return located(*this, global, named);
+    if (global.is_external && (has_symbol || !global.location.empty()))
+      return located(*this, global, named);
   }
   return std::nullopt;
 }

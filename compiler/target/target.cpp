@@ -8,6 +8,7 @@
 
 #include "compiler/target/indexer/indexer.hpp"
 #include "compiler/target/object.hpp"
+#include "compiler/target/program/programs.hpp"
 #include "compiler/target/search/finder.hpp"
 
 namespace tapvm::target {
@@ -16,6 +17,7 @@ struct Target::State {
   explicit State(TargetOptions options) : finder(std::move(options)) {}
 
   Finder finder;
+  Programs programs{finder.installation()};
   /// The kernel is "". Null for a module that was not found.
   std::map<std::string, std::unique_ptr<Object>> objects;
 };
@@ -85,6 +87,34 @@ std::vector<std::string> Target::module_names(std::string_view pattern) {
   std::vector<std::string> names = state_->finder.module_names();
   std::erase_if(names, [&](const std::string& name) { return !wanted.matches(name); });
   return names;
+}
+
+Object& Target::program(std::string_view name) {
+  return state_->programs.named(std::string(name));
+}
+
+std::vector<Object*> Target::find_programs(std::string_view pattern) {
+  return state_->programs.matching(std::string(pattern));
+}
+
+Object& Target::program_of(std::uint32_t pid) {
+  return state_->programs.of_process(pid);
+}
+
+std::vector<Object*> Target::libraries_of(Object& program, std::uint32_t pid) {
+  return state_->programs.libraries_of(program, pid);
+}
+
+Object* Target::find_library(Object& program, std::string_view name) {
+  return state_->programs.library(program, program, std::string(name));
+}
+
+std::vector<Object*> Target::probed_programs() const {
+  return state_->programs.in_use();
+}
+
+const TargetOptions& Target::options() const {
+  return state_->finder.installation().options();
 }
 
 void Target::make_index([[maybe_unused]] const std::string& path,

@@ -23,6 +23,8 @@ struct TargetOptions {
   std::string sysroot;       ///< --sysroot: put before every standard place.
   std::string index;         ///< --index. Without -r it may describe another machine's kernel,
   bool will_run = false;     ///< unless the script is to run here.
+  std::string command{};     ///< -c: its program, which a bare `process` means,
+  std::uint32_t pid = 0;     ///< or else -x.
   std::optional<Source> source;                    ///< --facts: use this source and no other.
   std::function<void(const std::string&)> report;  ///< -v: which source answered.
   std::function<void(const std::string&)> warn;    ///< A file was found but refused.
@@ -56,6 +58,21 @@ class Target {
   [[nodiscard]] Object* module(std::string_view name);
   /// The modules, loaded or not, whose names match; sorted.
   [[nodiscard]] std::vector<std::string> module_names(std::string_view pattern);
+
+  /// A program or library by its path or, without a slash, by a search of PATH. Throws if there is
+  /// none, or if the target cannot run it.
+  [[nodiscard]] Object& program(std::string_view name);
+  /// The same for a name that may hold wildcards; there is at least one.
+  [[nodiscard]] std::vector<Object*> find_programs(std::string_view pattern);
+  /// What a running process runs.
+  [[nodiscard]] Object& program_of(std::uint32_t pid);
+  /// The libraries that a program loads at its start, and those that process `pid` has now.
+  [[nodiscard]] std::vector<Object*> libraries_of(Object& program, std::uint32_t pid = 0);
+  /// A library by its file name, wherever the program's dlopen() would find it; or null.
+  [[nodiscard]] Object* find_library(Object& program, std::string_view name);
+  /// The programs and libraries whose code is probed, or whose types or variables are used.
+  [[nodiscard]] std::vector<Object*> probed_programs() const;
+  [[nodiscard]] const TargetOptions& options() const;
 
   /// Distils the DWARF of the kernel and its modules into `path`, replacing it only when done.
   void make_index(const std::string& path, const Progress& progress = {});

@@ -155,6 +155,12 @@ bool tvm_port_read(void *to, s64 address, u32 size, bool user)
 	return process_vm_readv(getpid(), &local, 1, &remote, 1, 0) == (ssize_t)size;
 }
 
+long tvm_port_file_base(unsigned long file)
+{
+	(void)file;
+	return -1;
+}
+
 int tvm_port_register_offset(s64 number, bool returning)
 {
 	return TVM_REGISTER_MISSING;

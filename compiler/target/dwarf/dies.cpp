@@ -1,11 +1,39 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "compiler/target/dwarf/dies.hpp"
 
+#include <cstdlib>
+#include <memory>
+
+#include "compiler/target/program/cxx_names.hpp"
+
 namespace tapvm::target {
 
 std::string_view name_of(Dwarf_Die die) {
   const char* name = dwarf_diename(&die);
   return name != nullptr ? name : "";
+}
+
+std::string_view linkage_name_of(Dwarf_Die die) {
+  Dwarf_Attribute found;
+  const char* name = dwarf_formstring(dwarf_attr_integrate(&die, DW_AT_linkage_name, &found));
+  return name != nullptr ? name : "";
+}
+
+std::string qualified_name_of(Dwarf_Die die) {
+  std::string name = qualified_name(linkage_name_of(die));
+  if (!name.empty()) return name;
+  name = name_of(die);
+  die = origin_of(die);
+  die = reference_of(die, DW_AT_specification).value_or(die);
+  Dwarf_Die* scopes = nullptr;
+  const int count = dwarf_getscopes_die(&die, &scopes);
+  const std::unique_ptr<Dwarf_Die, void (*)(void*)> guard(scopes, std::free);
+  // The first is the entry itself, and the last its unit.
+  for (int i = 1; i < count - 1; ++i) {
+    const std::string_view outer = name_of(scopes[i]);
+    if (!outer.empty()) name.insert(0, "::").insert(0, outer);
+  }
+  return name;
 }
 
 std::optional<std::uint64_t> number_of(Dwarf_Die die, unsigned attribute) {

@@ -8,6 +8,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -20,6 +21,10 @@ inline constexpr unsigned kMaxNesting = 256;
 
 /// Empty if the entry has none.
 [[nodiscard]] std::string_view name_of(Dwarf_Die die);
+/// The mangled name; empty if the entry has none.
+[[nodiscard]] std::string_view linkage_name_of(Dwarf_Die die);
+/// With the namespaces and classes around it, as in C++.
+[[nodiscard]] std::string qualified_name_of(Dwarf_Die die);
 [[nodiscard]] std::optional<std::uint64_t> number_of(Dwarf_Die die, unsigned attribute);
 [[nodiscard]] std::optional<Dwarf_Die> reference_of(Dwarf_Die die, unsigned attribute);
 [[nodiscard]] bool is_external(Dwarf_Die die);
@@ -47,6 +52,15 @@ void each_child(Dwarf_Die parent, Visitor visit) {
   do {
     visit(child, dwarf_tag(&child));
   } while (dwarf_siblingof(&child, &child) == 0);
+}
+
+/// As each_child(), but namespaces are opened.
+template <typename Visitor>
+void each_declared(Dwarf_Die parent, const Visitor& visit, unsigned depth = 0) {
+  each_child(parent, [&](Dwarf_Die die, int tag) {
+    if (tag != DW_TAG_namespace) return visit(die, tag);
+    if (depth < kMaxNesting) each_declared(die, visit, depth + 1);
+  });
 }
 
 }  // namespace tapvm::target

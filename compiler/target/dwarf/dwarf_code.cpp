@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "compiler/target/program/cxx_names.hpp"
+
 namespace tapvm::target {
 namespace {
 
@@ -63,13 +65,35 @@ void add_folded(DwarfFile& file, SymbolTable& symbols, Dwarf_Die unit, Dwarf_Die
   }
 }
 
+/// The routine, with each function that a qualified or mangled name matches called by that name.
+Routine with_cxx_names(const DwarfRoutine& read, const Pattern& name) {
+  const Pattern last(last_component(name.text()));
+  Routine routine = read.routine;
+  for (std::size_t i = 0; i < routine.scopes.size(); ++i) {
+    std::string& own = routine.scopes[i].name;
+    if (is_mangled(name.text())) {
+      if (name.matches(linkage_name_of(read.dies[i]))) own = linkage_name_of(read.dies[i]);
+    } else if (!last.is_literal() || last.matches(own)) {
+      own = qualified_name_of(read.dies[i]);
+    }
+  }
+  return routine;
+}
+
+/// `name` may have some or all of its namespaces and classes before it.
+bool is_variable_called(Dwarf_Die die, std::string_view name) {
+  const std::string_view bare = last_component(name);
+  return tag_of(die) == DW_TAG_variable && name_of(die) == bare &&
+         (bare == name || ends_with_name(qualified_name_of(die), name));
+}
+
 }  // namespace
 
 std::vector<DwarfRoutine> read_routines(DwarfFile& file, SymbolTable& symbols, Dwarf_Die unit) {
   std::vector<DwarfRoutine> routines;
   if (dwarf_srclang(&unit) == DW_LANG_Mips_Assembler) return routines;
   std::vector<Dwarf_Die> without_code;
-  each_child(unit, [&](Dwarf_Die die, int tag) {
+  each_declared(unit, [&](Dwarf_Die die, int tag) {
     if (tag != DW_TAG_subprogram || has(die, DW_AT_declaration)) return;
     if (!has_code(die)) {
       if (!has(die, DW_AT_inline) || is_external(die)) without_code.push_back(die);
@@ -88,7 +112,7 @@ std::vector<DwarfRoutine> read_routines(DwarfFile& file, SymbolTable& symbols, D
 
 std::optional<Global> read_global(DwarfTypes& types, Dwarf_Die unit, Dwarf_Die die) {
   Global global{std::string(name_of(die)), {}, types.type_of(die), is_external(die), {}};
-  if (global.is_external) return global;
+  if (global.is_external && !types.file().is_program()) return global;
   global.location = locations_of(die, DW_AT_location).everywhere;
   if (global.location.empty()) return std::nullopt;
   global.unit = types.file().unit_name(unit);
@@ -114,13 +138,23 @@ DwarfCode::Routines DwarfCode::routines_of(Dwarf_Die unit) {
 
 void DwarfCode::each_routine(const Pattern& name, const Pattern* file, const Visitor& visit) {
   const auto is_definition = [&](Dwarf_Die die) {
-    return tag_of(die) == DW_TAG_subprogram && !has(die, DW_AT_declaration) &&
+    // A method's definition takes its name from the declaration.
+    return tag_of(die) == DW_TAG_subprogram &&
+           (!has(die, DW_AT_declaration) || has(die, DW_AT_linkage_name) ||
+            has(die, DW_AT_object_pointer)) &&
            name.matches(name_of(die));
   };
-  file_.each_unit_naming(name, is_definition, [&](Dwarf_Die unit) {
+  const bool is_cxx = is_mangled(name.text()) || last_component(name.text()) != name.text();
+  file_.each_unit_naming(is_cxx ? Pattern("*") : name, is_definition, [&](Dwarf_Die unit) {
     if (file != nullptr && !file_.uses_file(unit, *file)) return true;
     const Routines routines = routines_of(unit);
-    for (const DwarfRoutine& each : *routines) visit(each.routine);
+    for (const DwarfRoutine& each : *routines) {
+      if (is_cxx) {
+        visit(with_cxx_names(each, name));
+      } else {
+        visit(each.routine);
+      }
+    }
     return true;
   });
 }
@@ -158,18 +192,23 @@ std::vector<Global> DwarfCode::globals(std::string_view name, bool external_only
   std::optional<Global> external;
   const auto has_external = [&] { return external && is_complete(*external); };
   const auto is_wanted = [&](Dwarf_Die die) {
-    if (tag_of(die) != DW_TAG_variable || name_of(die) != name) return false;
+    if (!is_variable_called(die, name)) return false;
     return is_external(die) ? !has_external() : !external_only;
   };
-  file_.each_unit_naming(Pattern::literal(name), is_wanted, [&](Dwarf_Die unit) {
-    each_child(unit, [&](Dwarf_Die die, int) {
-      std::optional<Global> global =
-          is_wanted(die) ? read_global(*types_, unit, die) : std::nullopt;
-      if (global && global->is_external) external = global;
-      if (global && !global->is_external) found.push_back(*global);
-    });
-    return !external_only || !has_external();
-  });
+  // Before DWARF 5, a class declares a static variable as a member.
+  const auto may_be_wanted = [&](Dwarf_Die die) {
+    return is_wanted(die) || (tag_of(die) == DW_TAG_member && has(die, DW_AT_declaration));
+  };
+  file_.each_unit_naming(Pattern::literal(last_component(name)), may_be_wanted,
+                         [&](Dwarf_Die unit) {
+                           each_declared(unit, [&](Dwarf_Die die, int) {
+                             std::optional<Global> global =
+                                 is_wanted(die) ? read_global(*types_, unit, die) : std::nullopt;
+                             if (global && global->is_external) external = global;
+                             if (global && !global->is_external) found.push_back(*global);
+                           });
+                           return !external_only || !has_external();
+                         });
   if (external) found.push_back(*external);
   return found;
 }
@@ -178,7 +217,7 @@ std::optional<Global> DwarfCode::static_beside(const Routine& routine, std::stri
   std::optional<Global> found;
   const std::optional<Dwarf_Die> unit = file_.unit_at(routine.entry());
   if (!unit) return found;
-  each_child(*unit, [&](Dwarf_Die die, int tag) {
+  each_declared(*unit, [&](Dwarf_Die die, int tag) {
     if (found || tag != DW_TAG_variable || name_of(die) != name || is_external(die)) return;
     found = read_global(*types_, *unit, die);
   });

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <utility>
 
 #include "compiler/target/error.hpp"
@@ -25,8 +26,8 @@ std::string relative_path(std::string_view path, std::string_view tree,
 
 }  // namespace
 
-DwarfFile::DwarfFile(std::shared_ptr<ElfFile> elf)
-    : elf_(std::move(elf)), dwarf_(nullptr, dwarf_end) {
+DwarfFile::DwarfFile(std::shared_ptr<ElfFile> elf, bool is_program)
+    : elf_(std::move(elf)), is_program_(is_program), dwarf_(nullptr, dwarf_end) {
   // libdw is to see a module's sections already relocated.
   for (const Section& section : elf_->sections()) {
     if (section.name.starts_with(".debug_")) elf_->contents(section);
@@ -37,10 +38,16 @@ DwarfFile::DwarfFile(std::shared_ptr<ElfFile> elf)
   }
 }
 
-Dwarf_CFI* DwarfFile::frames() {
-  if (Dwarf_CFI* own = dwarf_getcfi(handle())) return own;
+Dwarf_CFI* DwarfFile::frames(Address address) {
+  if (Dwarf_CFI* own = dwarf_getcfi(handle())) {
+    // A program's objects may each have chosen another table.
+    Dwarf_Frame* row = nullptr;
+    const bool covers = !is_program_ || dwarf_cfi_addrframe(own, address, &row) == 0;
+    const std::unique_ptr<Dwarf_Frame, void (*)(void*)> guard(row, std::free);
+    if (covers) return own;
+  }
   if (!unwind_frames_ && !elf_->is_relocatable()) {
-    unwind_frames_.reset(dwarf_getcfi_elf(elf_->handle()));
+    unwind_frames_.reset(dwarf_getcfi_elf(elf_->loaded().handle()));
   }
   return unwind_frames_.get();
 }
@@ -53,12 +60,20 @@ void DwarfFile::each_unit(const UnitVisitor& visit) {
   while ((status = dwarf_get_units(handle(), next, &next, nullptr, &kind, &unit, nullptr)) == 0) {
     if (kind == DW_UT_skeleton) {
       throw Error(fmt::format("{} has split DWARF, which is not supported", elf_->path()),
-                  "build the kernel without CONFIG_DEBUG_INFO_SPLIT");
+                  is_program_ ? "build it without -gsplit-dwarf"
+                              : "build the kernel without CONFIG_DEBUG_INFO_SPLIT");
     }
     if (unit.addr != nullptr && !visit(unit)) return;
   }
   if (status < 0) {
     throw Error(fmt::format("the DWARF of {} is damaged: {}", elf_->path(), dwarf_errmsg(-1)));
+  }
+  // dwz moves what the files of a package share into one more.
+  Dwarf* shared = dwarf_getalt(handle());
+  next = nullptr;
+  while (shared != nullptr &&
+         dwarf_get_units(shared, next, &next, nullptr, &kind, &unit, nullptr) == 0) {
+    if (unit.addr != nullptr && !visit(unit)) return;
   }
 }
 
@@ -89,7 +104,8 @@ const DwarfFile::UnitFiles& DwarfFile::unit_files(Dwarf_Die die) {
     const char* text = dwarf_filesrc(table, i, nullptr, nullptr);
     const std::string_view path = paths.emplace_back(text != nullptr ? text : "");
     const std::size_t headers = path.rfind("/include/linux/");
-    if (tree.empty() && headers != std::string_view::npos) tree = path.substr(0, headers + 1);
+    if (tree.empty() && !is_program_ && headers != std::string_view::npos)
+      tree = path.substr(0, headers + 1);
   }
   Dwarf_Attribute attribute;
   const char* text = dwarf_formstring(dwarf_attr(&unit, DW_AT_comp_dir, &attribute));

@@ -21,12 +21,14 @@ class DwarfFile {
   using UnitVisitor = std::function<bool(Dwarf_Die unit)>;
 
   /// Throws an Error that names the file.
-  explicit DwarfFile(std::shared_ptr<ElfFile> elf);
+  explicit DwarfFile(std::shared_ptr<ElfFile> elf, bool is_program = false);
 
   [[nodiscard]] Dwarf* handle() const { return dwarf_.get(); }
   [[nodiscard]] ElfFile& elf() const { return *elf_; }
-  /// Null if the file does not describe its stack frames.
-  [[nodiscard]] Dwarf_CFI* frames();
+  /// Whether this is a program or library, not the kernel or a module.
+  [[nodiscard]] bool is_program() const { return is_program_; }
+  /// The table that describes the stack frame at an address; null if there is none.
+  [[nodiscard]] Dwarf_CFI* frames(Address address);
 
   void each_unit(const UnitVisitor& visit);
   /// Visits at least the units that hold an entry with a matching name which `wanted` accepts.
@@ -50,6 +52,7 @@ class DwarfFile {
   bool names_are_searchable();
 
   std::shared_ptr<ElfFile> elf_;
+  bool is_program_;
   std::unique_ptr<Dwarf, int (*)(Dwarf*)> dwarf_;
   std::unique_ptr<Dwarf_CFI, int (*)(Dwarf_CFI*)> unwind_frames_{nullptr, dwarf_cfi_end};
   std::unordered_map<const Dwarf_CU*, UnitFiles> files_;

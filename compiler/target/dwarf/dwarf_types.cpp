@@ -3,6 +3,8 @@
 
 #include <utility>
 
+#include "compiler/target/program/cxx_names.hpp"
+
 namespace tapvm::target {
 namespace {
 
@@ -29,6 +31,37 @@ std::uint64_t member_offset(Dwarf_Die die) {
   return operations->number;
 }
 
+/// Whether a member function keeps its class from being passed in registers: it is virtual, or is
+/// a destructor or a copying constructor that somebody wrote.
+bool pins_class(Dwarf_Die function, std::string_view owner) {
+  if (number_of(function, DW_AT_virtuality).value_or(0) != 0) return true;
+  if (has(function, DW_AT_artificial) || has(function, DW_AT_deleted) ||
+      number_of(function, DW_AT_defaulted) == DW_DEFAULTED_in_class) {
+    return false;
+  }
+  if (name_of(function).starts_with('~')) return true;
+  if (name_of(function) != owner.substr(0, owner.find('<'))) return false;
+  std::vector<Dwarf_Die> parameters;
+  each_child(function, [&](Dwarf_Die die, int tag) {
+    if (tag == DW_TAG_formal_parameter && !has(die, DW_AT_artificial)) parameters.push_back(die);
+  });
+  std::optional<Dwarf_Die> type =
+      parameters.size() == 1 ? reference_of(parameters[0], DW_AT_type) : std::nullopt;
+  if (!type || tag_of(*type) == DW_TAG_pointer_type) return false;
+  type = reference_of(*type, DW_AT_type);
+  return type && dwarf_peel_type(&*type, &*type) == 0 && name_of(*type) == owner;
+}
+
+/// Visits what is declared in namespaces and classes, however deep.
+template <typename Visitor>
+void each_nested(Dwarf_Die parent, const Visitor& visit, unsigned depth = 0) {
+  each_child(parent, [&](Dwarf_Die die, int tag) {
+    if (depth != 0) visit(die);
+    const bool is_scope = tag == DW_TAG_namespace || type_kind_of(die) == TypeKind::Struct;
+    if (is_scope && depth < kMaxNesting) each_nested(die, visit, depth + 1);
+  });
+}
+
 }  // namespace
 
 TypeKind type_kind_of(Dwarf_Die die) {
@@ -40,6 +73,7 @@ TypeKind type_kind_of(Dwarf_Die die) {
     }
     case DW_TAG_pointer_type:
     case DW_TAG_reference_type:
+    case DW_TAG_rvalue_reference_type:
       return TypeKind::Pointer;
     case DW_TAG_array_type:
       return TypeKind::Array;
@@ -140,29 +174,46 @@ TypeInfo DwarfTypes::read(std::uint64_t id) {
   info.is_character = info.kind == TypeKind::Integer && info.name.ends_with("char");
   if (info.kind == TypeKind::Pointer) info.size = word_size();
   if (info.kind != TypeKind::Enum) info.target = type_of(*die);
+  std::vector<Member> bases;
   each_child(*die, [&](Dwarf_Die child, int tag) {
-    if (tag == DW_TAG_member) info.members.push_back(read_member(child));
+    if (tag == DW_TAG_member && !has(child, DW_AT_declaration))
+      info.members.push_back(read_member(child));
+    if (tag == DW_TAG_subprogram && pins_class(child, info.name)) info.is_pinned = true;
+    // A virtual base has no fixed place.
+    if (tag == DW_TAG_inheritance && has(child, DW_AT_virtuality)) info.is_pinned = true;
+    if (tag == DW_TAG_inheritance && !has(child, DW_AT_virtuality))
+      bases.push_back(read_member(child));
     if (tag != DW_TAG_enumerator) return;
     info.enumerators.push_back({std::string(name_of(child)), value_of(child)});
     // Not every compiler gives an enumeration an encoding.
     if (!has(*die, DW_AT_encoding) && info.enumerators.back().value < 0) info.is_signed = true;
   });
+  // Last, so that a class's own members hide theirs.
+  info.members.insert(info.members.end(), bases.begin(), bases.end());
   return info;
 }
 
 std::vector<NamedType> DwarfTypes::definitions(TypeKind kind, std::string_view name) {
+  const std::string_view bare = last_component(name);
   const auto is_definition = [&](Dwarf_Die die) {
-    return type_kind_of(die) == kind && !has(die, DW_AT_declaration) && name_of(die) == name;
+    return type_kind_of(die) == kind && !has(die, DW_AT_declaration) && name_of(die) == bare;
   };
   std::vector<NamedType> found;
-  file_->each_unit_naming(Pattern::literal(name), is_definition, [&](Dwarf_Die unit) {
+  std::vector<NamedType> nested;
+  const auto add_nested = [&](Dwarf_Die die) {
+    if (is_definition(die) && (bare == name || ends_with_name(qualified_name_of(die), name))) {
+      nested.push_back({type_at(die), false});
+    }
+  };
+  file_->each_unit_naming(Pattern::literal(bare), is_definition, [&](Dwarf_Die unit) {
     each_child(unit, [&](Dwarf_Die die, int) {
-      if (!is_definition(die)) return;
+      if (bare != name || !is_definition(die)) return;
       found.push_back({type_at(die), is_public_definition(*file_, die)});
     });
+    if (file_->is_program() && found.empty()) each_nested(unit, add_nested);
     return found.empty() || !found.back().is_public;
   });
-  return found;
+  return found.empty() ? nested : found;
 }
 
 std::vector<std::int64_t> DwarfTypes::enumerator_values(std::string_view name) {
@@ -172,7 +223,7 @@ std::vector<std::int64_t> DwarfTypes::enumerator_values(std::string_view name) {
   std::vector<std::int64_t> values;
   bool is_public = false;
   file_->each_unit_naming(Pattern::literal(name), is_wanted, [&](Dwarf_Die unit) {
-    each_child(unit, [&](Dwarf_Die type, int tag) {
+    each_declared(unit, [&](Dwarf_Die type, int tag) {
       if (tag != DW_TAG_enumeration_type) return;
       each_child(type, [&](Dwarf_Die die, int) {
         if (!is_wanted(die)) return;

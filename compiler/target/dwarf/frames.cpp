@@ -75,8 +75,8 @@ bool uses_frame(const LocationList& list) {
 
 LocationList frame_addresses(DwarfFile& file, const std::vector<Range>& ranges) {
   LocationList list;
-  Dwarf_CFI* frames = file.frames();
   for (Range rest : ranges) {
+    Dwarf_CFI* frames = file.frames(rest.begin);
     Dwarf_Frame* row = nullptr;
     while (rest.begin < rest.end && dwarf_cfi_addrframe(frames, rest.begin, &row) == 0) {
       const std::unique_ptr<Dwarf_Frame, void (*)(void*)> guard(row, std::free);
@@ -115,6 +115,7 @@ bool follows_convention(Dwarf_Die function, const std::vector<Local>& declared) 
   Dwarf_Attribute attribute;
   const char* producer = dwarf_formstring(
       dwarf_attr(dwarf_diecu(&function, &unit, nullptr, nullptr), DW_AT_producer, &attribute));
+  if (dwarf_srclang(&unit) == DW_LANG_Go || dwarf_srclang(&unit) == DW_LANG_Rust) return false;
   if (producer != nullptr && std::string_view(producer).starts_with("GNU")) return true;
   return std::none_of(declared.begin(), declared.end(),
                       [](const Local& local) { return local.locations.empty(); });
@@ -126,7 +127,7 @@ Frame read_frame(DwarfTypes& types, const DwarfRoutine& routine) {
   const Dwarf_Die function = routine.dies.front();
   Frame frame;
   frame.result = types.type_of(function);
-  frame.padding = entry_padding(types.file().elf(), routine.routine.entry());
+  frame.padding = entry_padding(types.file().elf().loaded(), routine.routine.entry());
   for (std::uint32_t scope = 0; scope < routine.dies.size(); ++scope) {
     Block block{scope, {}, declared_locals(types, routine.dies[scope])};
     if (scope == 0) frame.follows_convention = follows_convention(function, block.locals);

@@ -164,6 +164,24 @@ GElf_Sym ElfFile::symbol(std::size_t index) {
   return symbol;
 }
 
+std::string_view ElfFile::linked_string(const Section& section, std::uint64_t offset) {
+  const std::string_view strings =
+      section.link < sections_.size() ? contents(sections_[section.link]) : "";
+  if (offset >= strings.size()) return {};
+  const std::string_view rest = strings.substr(static_cast<std::size_t>(offset));
+  return rest.substr(0, rest.find('\0'));
+}
+
+std::vector<std::pair<std::string_view, GElf_Sym>> ElfFile::symbols_in(const Section& table) {
+  std::vector<std::pair<std::string_view, GElf_Sym>> symbols;
+  Elf_Data* data = data_of(table);
+  GElf_Sym symbol;
+  for (int i = 0; gelf_getsym(data, i, &symbol) != nullptr; ++i) {
+    symbols.emplace_back(linked_string(table, symbol.st_name), symbol);
+  }
+  return symbols;
+}
+
 std::vector<std::uint8_t> ElfFile::build_id() {
   for (const Section& section : sections_) {
     if (section.type != SHT_NOTE) continue;

@@ -7,6 +7,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "compiler/target/architecture.hpp"
@@ -26,8 +27,8 @@ struct Section {
   std::uint32_t info = 0;
 };
 
-/// A kernel image or a module, compressed or not. A module's sections are given addresses, one
-/// after another, so that it reads like a linked file.
+/// A program, a kernel image or a module, compressed or not. A module's sections are given
+/// addresses, one after another, so that it reads like a linked file.
 class ElfFile {
  public:
   /// Throws an Error that names the file.
@@ -39,6 +40,12 @@ class ElfFile {
   [[nodiscard]] bool is_relocatable() const { return is_relocatable_; }
   [[nodiscard]] bool has_dwarf() const { return find_section(".debug_info") != nullptr; }
   [[nodiscard]] std::vector<std::uint8_t> build_id();
+
+  /// For a separate debug file, the file that has the code and unwind tables; otherwise this one.
+  [[nodiscard]] ElfFile& loaded() { return loaded_ ? *loaded_ : *this; }
+  void set_loaded(std::shared_ptr<ElfFile> file) { loaded_ = std::move(file); }
+  /// All of the file.
+  [[nodiscard]] std::string_view bytes() const { return mapping_.bytes(); }
 
   [[nodiscard]] const std::vector<Section>& sections() const { return sections_; }
   /// Null if the section is absent or has no bytes in this file.
@@ -53,6 +60,10 @@ class ElfFile {
   [[nodiscard]] std::size_t symbol_count();
   /// Its value is an address, in a module too.
   [[nodiscard]] GElf_Sym symbol(std::size_t index);
+  /// The entries of a symbol table (.symtab or .dynsym) as they are, each with its name.
+  [[nodiscard]] std::vector<std::pair<std::string_view, GElf_Sym>> symbols_in(const Section& table);
+  /// The string at an offset in the table that a section links to; empty if there is none.
+  [[nodiscard]] std::string_view linked_string(const Section& section, std::uint64_t offset);
 
  private:
   void read_sections();
@@ -69,6 +80,7 @@ class ElfFile {
   std::vector<Section> sections_;
   std::vector<Elf_Data*> data_;
   Elf_Data* symbols_ = nullptr;
+  std::shared_ptr<ElfFile> loaded_;
 };
 
 /// The GNU build id among ELF notes; empty if there is none.

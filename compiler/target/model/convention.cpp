@@ -14,21 +14,26 @@ struct Shape {
   std::uint64_t alignment = 1;
   bool is_aggregate = false;
   bool is_plain = true;  ///< Complete, unpacked and free of floating point: the rules here hold.
+  bool is_pinned = false;
 };
 
-Shape shape_of(Type type, unsigned depth = 0) {
+Shape shape_of(const Architecture& architecture, Type type, bool soft_float, unsigned depth = 0) {
   check_type_depth(depth);
   const TypeInfo& info = type.resolved().info();
   Shape shape{.size = type.size()};
   if (info.kind == TypeKind::Array) {
-    const Shape element = shape_of(info.target, depth + 1);
+    const Shape element = shape_of(architecture, info.target, soft_float, depth + 1);
+    shape.is_pinned = element.is_pinned;
     shape.alignment = element.alignment;
     shape.is_plain = element.is_plain;
   } else if (info.kind == TypeKind::Struct || info.kind == TypeKind::Union) {
     shape.is_aggregate = true;
-    shape.is_plain = !info.is_declaration;
+    // C++ gives an empty class a byte, which some conventions pass and some do not.
+    shape.is_plain = !info.is_declaration && (shape.size == 0 || !info.members.empty());
+    shape.is_pinned = info.is_pinned;
     for (const Member& member : info.members) {
-      const Shape inner = shape_of(member.type, depth + 1);
+      const Shape inner = shape_of(architecture, member.type, soft_float, depth + 1);
+      shape.is_pinned = shape.is_pinned || inner.is_pinned;
       const bool is_aligned =
           member.bit_size != 0 || member.bit_offset % (8 * inner.alignment) == 0;
       shape.alignment = std::max(shape.alignment, inner.alignment);
@@ -36,15 +41,17 @@ Shape shape_of(Type type, unsigned depth = 0) {
     }
     shape.is_plain = shape.is_plain && shape.size % shape.alignment == 0;
   } else {
-    shape.alignment = std::max<std::uint64_t>(shape.size, 1);
-    shape.is_plain =
-        shape.size != 0 && info.kind != TypeKind::Float && info.kind != TypeKind::Unsupported;
+    shape.alignment =
+        std::clamp<std::uint64_t>(shape.size, 1, architecture.convention.largest_alignment);
+    shape.is_plain = shape.size != 0 && info.kind != TypeKind::Unsupported &&
+                     (info.kind != TypeKind::Float || (soft_float && shape.size <= 8));
   }
   return shape;
 }
 
 bool is_returned_in_memory(const Architecture& architecture, const Shape& shape) {
-  return shape.is_aggregate && shape.size > architecture.convention.largest_result;
+  return shape.is_pinned ||
+         (shape.is_aggregate && shape.size > architecture.convention.largest_result);
 }
 
 std::uint64_t round_up(std::uint64_t value, std::uint64_t unit) {
@@ -68,9 +75,21 @@ class Allocator {
       : architecture_(architecture), rules_(architecture.convention) {}
 
   Location place(const Shape& shape) {
+    if (shape.is_pinned) return place_by_address();
     if (shape.size == 0) return Location::gone("it is empty");
     if (shape.size <= rules_.largest_in_registers) return place_small(shape);
     if (!rules_.large_by_address) return Location::memory(take_stack(shape.size, shape.alignment));
+    return place_by_address();
+  }
+
+  /// Whether a value goes in a floating-point register, and so takes no other place.
+  bool takes_float_register(Type type) {
+    constexpr unsigned kFloatRegisters = 8;
+    return word() == 8 && type.resolved()->kind == TypeKind::Float && type.size() <= 8 &&
+           floats_++ < kFloatRegisters;
+  }
+
+  Location place_by_address() {
     const Piece pointer = place_word().pieces.front();
     return Location::memory(pointer.kind == Piece::Kind::Value
                                 ? pointer.expression
@@ -110,6 +129,7 @@ class Allocator {
 
   const Architecture& architecture_;
   const CallingConvention& rules_;
+  unsigned floats_ = 0;
   std::size_t next_ = 0;
   std::uint64_t stack_ = 0;
 };
@@ -117,9 +137,9 @@ class Allocator {
 }  // namespace
 
 std::vector<Location> argument_locations(const Architecture& architecture, Type result,
-                                         const std::vector<Variable>& parameters) {
+                                         const std::vector<Variable>& parameters, bool soft_float) {
   Allocator allocator(architecture);
-  const Shape result_shape = shape_of(result);
+  const Shape result_shape = shape_of(architecture, result, soft_float);
   const bool has_hidden_argument = is_returned_in_memory(architecture, result_shape);
   if (has_hidden_argument && architecture.convention.result_address_is_argument) {
     allocator.place_word();
@@ -128,8 +148,12 @@ std::vector<Location> argument_locations(const Architecture& architecture, Type 
 
   std::vector<Location> locations;
   for (const Variable& parameter : parameters) {
-    const Shape shape = shape_of(parameter.type);
-    is_certain = is_certain && shape.is_plain;
+    if (allocator.takes_float_register(parameter.type)) {
+      locations.push_back(Location::gone("it is in a register that a probe cannot read"));
+      continue;
+    }
+    const Shape shape = shape_of(architecture, parameter.type, soft_float);
+    is_certain = is_certain && (shape.is_plain || shape.is_pinned);
     locations.push_back(is_certain ? allocator.place(shape)
                                    : Location::gone("the function passes a floating-point or "
                                                     "packed value, which is not supported"));
@@ -138,7 +162,7 @@ std::vector<Location> argument_locations(const Architecture& architecture, Type 
 }
 
 Location result_location(const Architecture& architecture, Type result) {
-  const Shape shape = shape_of(result);
+  const Shape shape = shape_of(architecture, result, false);
   if (!shape.is_plain) return Location::gone("floating-point and packed results are not supported");
   if (is_returned_in_memory(architecture, shape)) {
     return Location::gone("it is returned through memory that the caller chose");

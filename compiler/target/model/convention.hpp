@@ -9,9 +9,11 @@
 namespace tapvm::target {
 
 /// Where the calling convention has each parameter at a function's first instruction.
+/// With `soft_float`, floating-point values are passed as integers are.
 [[nodiscard]] std::vector<Location> argument_locations(const Architecture& architecture,
                                                        Type result,
-                                                       const std::vector<Variable>& parameters);
+                                                       const std::vector<Variable>& parameters,
+                                                       bool soft_float = false);
 
 /// Where it has the result once the function has returned.
 [[nodiscard]] Location result_location(const Architecture& architecture, Type result);

@@ -145,7 +145,7 @@ struct Global {
   std::string unit;
   Type type;
   bool is_external = false;
-  Program location;  ///< Empty for an external one, which its symbol locates.
+  Program location;  ///< Empty for the kernel's external ones, which symbols locate.
 };
 
 class DebugInfo {

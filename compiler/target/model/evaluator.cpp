@@ -163,6 +163,10 @@ class Machine {
   }
 
   [[nodiscard]] Expression reg(std::int64_t number) const {
+    if (const std::span<const unsigned> numbers = architecture_.kernel_numbers; !numbers.empty()) {
+      const auto index = static_cast<std::size_t>(number);
+      number = index < numbers.size() ? numbers[index] : ~0U;
+    }
     if (architecture_.dwarf_register(static_cast<unsigned>(number)) == nullptr) {
       throw Unavailable{"it is in a register that a probe cannot read"};
     }

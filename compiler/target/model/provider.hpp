@@ -16,6 +16,8 @@
 
 namespace tapvm::target {
 
+class Binary;
+
 /// A part that is made when it is first needed, or that is absent. Copies share it.
 template <typename T>
 class Lazy {
@@ -67,8 +69,9 @@ struct Provider {
   Source source = Source::Symbols;
   std::string origin;  ///< The file that answers.
   std::vector<std::uint8_t> build_id;
-  std::string advice;           ///< Where better sources were sought, and how to get one.
-  bool is_layout_used = false;  ///< See Target::layouts_used().
+  std::string advice;              ///< Where better sources were sought, and how to get one.
+  bool is_layout_used = false;     ///< See Target::layouts_used().
+  std::shared_ptr<Binary> binary;  ///< Only for a program.
   Lazy<SymbolTable> symbols;
   Lazy<TypeTable> types;
   Lazy<DebugInfo> debug_info;

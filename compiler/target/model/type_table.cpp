@@ -139,6 +139,13 @@ std::optional<Type> find_type(TypeTable& table, std::string_view name) {
     const std::optional<Type> pointee = find_type(table, name.substr(0, name.size() - 1));
     return pointee ? std::optional(pointee->pointer_to()) : std::nullopt;
   }
+  for (const std::string_view tag : {"class ", "struct "}) {
+    // A template's arguments hold spaces.
+    const bool is_class = tag == "class " || name.ends_with('>');
+    if (is_class && name.starts_with(tag))
+      return table.find(TypeKind::Struct, name.substr(tag.size()));
+  }
+  if (name.ends_with('>')) return table.find(TypeKind::Struct, name);
   const std::vector<std::string_view> words = split_words(name);
   if (words.empty()) return std::nullopt;
   if (words.size() == 2) {

@@ -1,0 +1,120 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Chooses the source of facts for a program or library.
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "bytecode/format/crc32.h"
+#include "compiler/target/dwarf/source.hpp"
+#include "compiler/target/files/elf_file.hpp"
+#include "compiler/target/model/provider.hpp"
+#include "compiler/target/program/binary.hpp"
+#include "compiler/target/program/paths.hpp"
+#include "compiler/target/program/programs.hpp"
+
+namespace tapvm::target {
+namespace {
+
+constexpr bool kHasDwarfReader = TAPVM_DWARF != 0;
+
+void require_probeable(const ElfFile& file, const Architecture& kernel) {
+  const Architecture& own = file.architecture();
+  if (&own == &kernel || (own.elf_machine == EM_386 && kernel.elf_machine == EM_X86_64)) return;
+  if (own.elf_machine == EM_ARM && kernel.elf_machine == EM_AARCH64) {
+    throw Error(fmt::format("{} is a 32-bit program, which the uprobes of arm64 do not support",
+                            file.path()));
+  }
+  throw Error(
+      fmt::format("{} is for {}, but the kernel is for {}", file.path(), own.name, kernel.name),
+      "give the target's kernel with -r, and its files with --sysroot");
+}
+
+std::vector<std::string> debug_places(Installation& machine, ElfFile& file,
+                                      const std::string& name) {
+  std::vector<std::string> places;
+  if (const std::string id = to_hex(file.build_id()); id.size() > 2) {
+    places.push_back(
+        fmt::format("/usr/lib/debug/.build-id/{}/{}.debug", id.substr(0, 2), id.substr(2)));
+  }
+  std::string_view link = file.contents(".gnu_debuglink");
+  link = link.substr(0, link.find('\0'));
+  if (link.empty()) {
+    places.push_back(name + ".debug");
+    places.push_back(fmt::format("/usr/lib/debug{}.debug", name));
+  } else {
+    const std::string directory = directory_of(name);
+    places.push_back(fmt::format("{}/{}", directory, link));
+    places.push_back(fmt::format("{}/.debug/{}", directory, link));
+    places.push_back(fmt::format("/usr/lib/debug{}/{}", directory, link));
+  }
+  for (std::string& place : places) place = machine.rooted(real_path(machine.rooted({}), place));
+  return places;
+}
+
+/// Without a build id, the link to a debug file ends with that file's checksum.
+bool is_same_build(ElfFile& file, ElfFile& debug_file) {
+  if (!file.build_id().empty()) return file.build_id() == debug_file.build_id();
+  const std::string_view link = file.contents(".gnu_debuglink");
+  const std::string_view bytes = debug_file.bytes();
+  return link.size() > 4 &&
+         integer_at(link, link.size() - 4, 4) == tvm_crc32(bytes.data(), bytes.size());
+}
+
+std::shared_ptr<ElfFile> find_debug_file(Installation& machine,
+                                         const std::shared_ptr<ElfFile>& file,
+                                         const std::vector<std::string>& places) {
+  const auto consider = [&](const std::string& path) -> std::shared_ptr<ElfFile> {
+    std::shared_ptr<ElfFile> found = path != file->path() ? machine.open_elf(path) : nullptr;
+    if (!found) return nullptr;
+    if (!is_same_build(*file, *found)) {
+      machine.warn(
+          fmt::format("{} is from another build of {}; it is not used", path, file->path()));
+      return nullptr;
+    }
+    found->set_loaded(file);
+    return found;
+  };
+  for (const std::string& place : places) {
+    if (std::shared_ptr<ElfFile> found = consider(place)) return found;
+  }
+  if constexpr (kHasDwarfReader) {
+    if (const auto path = ask_debuginfod(file->build_id(), machine)) return consider(*path);
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+std::unique_ptr<Object> read_program(Installation& machine, const std::string& name) {
+  const auto file = std::make_shared<ElfFile>(machine.rooted(name));
+  require_probeable(*file, machine.architecture());
+  auto provider = std::make_unique<Provider>();
+  std::shared_ptr<ElfFile> debug_file = file;
+  if (!file->has_dwarf()) {
+    const std::vector<std::string> places = debug_places(machine, *file, name);
+    debug_file = find_debug_file(machine, file, places);
+    provider->advice = "build it with -g, or install its debug package\nsought a debug file in:" +
+                       as_lines(places);
+  }
+  provider->origin = file->path();
+  provider->build_id = file->build_id();
+  provider->binary = std::make_shared<Binary>(file, debug_file);
+  provider->symbols = Lazy<SymbolTable>([binary = provider->binary] { return binary->symbols(); });
+  if constexpr (kHasDwarfReader) {
+    if (debug_file && debug_file->has_dwarf()) {
+      provider->origin = debug_file->path();
+      add_dwarf(*provider, debug_file);
+    }
+  } else {
+    provider->advice =
+        "this build of tapvm does not read DWARF; use int_arg() and returnval(), or compile on "
+        "another machine with -r, --sysroot and -p4";
+  }
+  if (machine.options().report) {
+    machine.options().report(fmt::format("facts about {}: {} ({})", name,
+                                         to_string(provider->source), provider->origin));
+  }
+  return std::make_unique<Object>(name, file->architecture(), std::move(provider), nullptr);
+}
+
+}  // namespace tapvm::target
