@@ -8,6 +8,7 @@
 #include <linux/module.h>
 #include <linux/string.h>
 #include <linux/timer.h>
+#include <linux/uprobes.h>
 #include <linux/version.h>
 
 #if !defined(CONFIG_KPROBES)
@@ -55,6 +56,51 @@ static inline const void *tapvm_module_rodata(const struct module *module, size_
 #else
 #define TAPVM_DEFINE_FRAME_VISITOR(name, visit) \
 	static bool name(void *data, unsigned long pc) { return visit(data); }
+#endif
+
+#ifdef CONFIG_UPROBES
+struct tapvm_uprobe {
+	struct uprobe_consumer consumer;
+	struct inode *inode;
+	loff_t offset;
+	struct uprobe *handle;
+};
+
+/* A uprobe's handlers may run until tapvm_uprobes_sync() has followed its removal. */
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 12, 0)
+#define TAPVM_UPROBE_FILTER(name, self, mm) \
+	bool name(struct uprobe_consumer *self, enum uprobe_filter_ctx why, struct mm_struct *mm)
+
+static inline int tapvm_uprobe_add(struct tapvm_uprobe *uprobe, loff_t semaphore)
+{
+	return uprobe_register_refctr(uprobe->inode, uprobe->offset, semaphore, &uprobe->consumer);
+}
+
+static inline void tapvm_uprobe_remove(struct tapvm_uprobe *uprobe)
+{
+	uprobe_unregister(uprobe->inode, uprobe->offset, &uprobe->consumer);
+}
+
+static inline void tapvm_uprobes_sync(void)
+{
+}
+#else
+#define TAPVM_UPROBE_FILTER(name, self, mm) \
+	bool name(struct uprobe_consumer *self, struct mm_struct *mm)
+
+static inline int tapvm_uprobe_add(struct tapvm_uprobe *uprobe, loff_t semaphore)
+{
+	uprobe->handle = uprobe_register(uprobe->inode, uprobe->offset, semaphore, &uprobe->consumer);
+	return PTR_ERR_OR_ZERO(uprobe->handle);
+}
+
+static inline void tapvm_uprobe_remove(struct tapvm_uprobe *uprobe)
+{
+	uprobe_unregister_nosync(uprobe->handle, &uprobe->consumer);
+}
+
+#define tapvm_uprobes_sync uprobe_unregister_sync
+#endif
 #endif
 
 #endif

@@ -7,6 +7,7 @@
 #include <linux/vmalloc.h>
 
 #include "bytecode/platform/port.h"
+#include "kvm-module/platform/untouched.h"
 
 void *tvm_port_alloc(size_t size)
 {
@@ -73,7 +74,8 @@ static bool read_user(void *to, unsigned long address, u32 size)
 {
 	/* A kernel thread runs on whatever address space was there before. */
 	return current->mm && !(current->flags & PF_KTHREAD) &&
-	       !copy_from_user_nofault(to, (const void __user *)address, size);
+	       (!copy_from_user_nofault(to, (const void __user *)address, size) ||
+		tapvm_read_untouched(to, address, size));
 }
 
 bool tvm_port_read(void *to, s64 address, u32 size, bool user)

@@ -4,10 +4,13 @@
 #include <linux/sched/signal.h>
 
 #include "bytecode/format/refusal.h"
+#include "kvm-module/probes/files.h"
 #include "kvm-module/probes/hit.h"
 #include "kvm-module/probes/kprobes.h"
 #include "kvm-module/probes/modules.h"
 #include "kvm-module/probes/probes.h"
+#include "kvm-module/probes/selection.h"
+#include "kvm-module/probes/user_calls.h"
 
 DEFINE_PER_CPU(bool, tapvm_in_handler);
 
@@ -23,6 +26,11 @@ static const struct tapvm_probe_kind *const kinds[TVM_PROBE_KIND_COUNT] = {
 #ifdef CONFIG_HAVE_SYSCALL_TRACEPOINTS
 	[TVM_PROBE_SYSCALL] = &tapvm_syscall_kind,
 	[TVM_PROBE_SYSRETURN] = &tapvm_syscall_kind,
+	[TVM_PROBE_PROCESS] = &tapvm_process_kind,
+#endif
+#ifdef CONFIG_UPROBES
+	[TVM_PROBE_UPROBE] = &tapvm_uprobe_kind,
+	[TVM_PROBE_URETPROBE] = &tapvm_uprobe_kind,
 #endif
 #endif
 	[TVM_PROBE_PROFILE] = &tapvm_profile_kind,
@@ -92,6 +100,7 @@ bool tapvm_probes_init(struct tapvm_probes *probes, struct tvm_machine *machine,
 			return false;
 	mutex_init(&probes->lock);
 	tapvm_watch_modules(probes);
+	tapvm_resolve_files(probes);
 	return true;
 }
 
@@ -99,6 +108,7 @@ void tapvm_probes_release(struct tapvm_probes *probes)
 {
 	tapvm_probes_detach(probes);
 	tapvm_unwatch_modules(probes);
+	tapvm_release_files(probes);
 }
 
 void tapvm_attachment_report(struct tapvm_attachment *attachment, int error)
@@ -128,10 +138,18 @@ static void attach(struct tapvm_attachment *attachment, struct module *module)
 	cond_resched();
 }
 
+/* Empty for the kernel, and for a site that names processes instead. */
+static struct tvm_bytes module_of(const struct tapvm_attachment *attachment)
+{
+	if (attachment->site->flags & TVM_SITE_SELECTS)
+		return (struct tvm_bytes){};
+	return attachment->machine->image.strings[attachment->site->module];
+}
+
 /* A site in a module that is not loaded waits for it. */
 static void attach_if_present(struct tapvm_attachment *attachment)
 {
-	struct tvm_bytes name = attachment->machine->image.strings[attachment->site->module];
+	struct tvm_bytes name = module_of(attachment);
 	struct module *module = name.size ? tapvm_get_module(name) : NULL;
 
 	/* Without sysfs there is no telling, so the kernel is left to refuse. */
@@ -143,10 +161,13 @@ static void attach_if_present(struct tapvm_attachment *attachment)
 static int attach_kind(struct tapvm_probes *probes, enum tvm_probe_kind kind)
 {
 	const struct tvm_machine *machine = probes->machine;
-	u32 i;
+	u32 count = kinds[kind] ? machine->image.site_count : 0;
+	u32 done;
 
-	for (i = 0; i < machine->image.site_count; i++) {
-		if (machine->image.sites[i].kind != kind || !kinds[kind])
+	for (done = 0; done < count; done++) {
+		u32 i = kinds[kind]->runs_newest_first ? count - 1 - done : done;
+
+		if (machine->image.sites[i].kind != kind)
 			continue;
 		if (tvm_machine_state(machine) != TVM_STATE_RUNNING)
 			break;
@@ -176,8 +197,10 @@ int tapvm_probes_attach(struct tapvm_probes *probes)
 
 static bool is_in(const struct tapvm_attachment *attachment, const struct module *module)
 {
-	return attachment &&
-	       (!module || tapvm_string_is(attachment->machine, attachment->site->module, module->name));
+	if (!attachment || !module)
+		return attachment;
+	return module_of(attachment).size &&
+	       tapvm_string_is(attachment->machine, attachment->site->module, module->name);
 }
 
 /* One batch for each kind, as each costs a grace period. With no module, every site. */
@@ -205,6 +228,10 @@ void tapvm_probes_detach(struct tapvm_probes *probes)
 	mutex_lock(&probes->lock);
 	probes->live = false;
 	detach(probes, NULL);
+	if (IS_ENABLED(CONFIG_UPROBES))
+		tapvm_calls_release(probes);
+	if (IS_ENABLED(CONFIG_TRACEPOINTS))
+		tapvm_release_selection(probes);
 	mutex_unlock(&probes->lock);
 }
 

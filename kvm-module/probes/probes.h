@@ -38,6 +38,8 @@ struct tapvm_probe_kind {
 	int (*attach)(struct tapvm_attachment *attachment);
 	/* Once this returns, none of their handlers is running. It may overwrite the list. */
 	void (*detach)(struct tapvm_attachment **attachments, u32 count);
+	/* Of the sites at one place. They are then attached backward, to run in the script's order. */
+	bool runs_newest_first;
 };
 
 extern const struct tapvm_probe_kind tapvm_kprobe_kind;
@@ -51,6 +53,8 @@ extern const struct tapvm_probe_kind tapvm_watchpoint_kind;
 extern const struct tapvm_probe_kind tapvm_netfilter_kind;
 extern const struct tapvm_probe_kind tapvm_procfs_kind;
 extern const struct tapvm_probe_kind tapvm_input_kind;
+extern const struct tapvm_probe_kind tapvm_uprobe_kind;
+extern const struct tapvm_probe_kind tapvm_process_kind;
 
 /* Bit N is set if this kernel has enum tvm_probe_kind N. */
 u64 tapvm_supported_kinds(void);
@@ -69,6 +73,10 @@ struct tapvm_probes {
 	/* What the sites of a kind share, while they are attached. */
 	struct tapvm_syscalls *syscalls;
 	struct tapvm_folder *folder;
+	struct tapvm_lifetimes *lifetimes;
+	struct tapvm_calls *calls;
+	unsigned long *family;
+	struct tapvm_file *files;
 };
 
 /* If this fails there is nothing to release but the machine. */

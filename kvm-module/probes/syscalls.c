@@ -6,6 +6,7 @@
 
 #include "kvm-module/probes/hit.h"
 #include "kvm-module/probes/probes.h"
+#include "kvm-module/probes/selection.h"
 #include "kvm-module/probes/syscalls_gates.h"
 #include "kvm-module/probes/task_slots.h"
 #include "kvm-module/probes/tracepoints.h"
@@ -27,6 +28,8 @@ struct syscall_probe {
 	bool returns;
 	/* A return probe that has something to do at the entry too. */
 	bool saves;
+	bool selects;
+	struct tapvm_selector selector;
 };
 
 struct origin {
@@ -67,6 +70,8 @@ static __always_inline void fire(struct tapvm_syscalls *syscalls, const struct s
 {
 	int record = -1;
 
+	if (unlikely(probe->selects) && !tapvm_selects(&probe->selector, current))
+		return;
 	if (probe->saves) {
 		if (edge == ENTRY) {
 			enter(syscalls, probe, regs, words);
@@ -298,8 +303,11 @@ static int attach_syscall(struct tapvm_attachment *attachment)
 {
 	struct syscall_probe *probe = container_of(attachment, typeof(*probe), attachment);
 	struct tapvm_probes *probes = attachment->probes;
-	int error;
+	int error = tapvm_select(attachment, &probe->selector);
 
+	if (error)
+		return error;
+	probe->selects = attachment->site->flags & TVM_SITE_SELECTS;
 	probe->number = attachment->site->amount;
 	probe->abi = attachment->site->spread;
 	probe->returns = attachment->site->kind == TVM_PROBE_SYSRETURN;

@@ -74,6 +74,40 @@ struct tracepoint *tapvm_find_tracepoint(struct tvm_bytes name)
 	return search.found;
 }
 
+static struct tracepoint *tracepoint_of(const struct tapvm_hook *hook)
+{
+	return tapvm_find_tracepoint((struct tvm_bytes){ hook->name, strlen(hook->name) });
+}
+
+static void unhook_until(const struct tapvm_hook *hook, const struct tapvm_hook *end, void *data)
+{
+	for (; hook != end && hook->name; hook++)
+		tracepoint_probe_unregister(tracepoint_of(hook), hook->callback, data);
+	tracepoint_synchronize_unregister();
+}
+
+int tapvm_hook(const struct tapvm_hook *hooks, void *data)
+{
+	const struct tapvm_hook *hook;
+
+	for (hook = hooks; hook->name; hook++) {
+		struct tracepoint *tracepoint = tracepoint_of(hook);
+		int error = tracepoint ? tracepoint_probe_register(tracepoint, hook->callback, data) :
+					 -ENOENT;
+
+		if (error) {
+			unhook_until(hooks, hook, data);
+			return error;
+		}
+	}
+	return 0;
+}
+
+void tapvm_unhook(const struct tapvm_hook *hooks, void *data)
+{
+	unhook_until(hooks, NULL, data);
+}
+
 static struct tracepoint *find_in_module(struct tvm_bytes name, const struct module *module)
 {
 	struct search search = { name, NULL };
