@@ -8,6 +8,7 @@
 #include <string>
 
 #include "compiler/target/object.hpp"
+#include "compiler/target/program/binary.hpp"
 #include "compiler/target/target.hpp"
 
 namespace tapvm::emission {
@@ -59,6 +60,9 @@ void add_target_settings(Image& image, target::Target& target) {
   const std::set<std::string> objects = objects_relied_on(image, target);
   if (!objects.empty() || reads_registers(image) || has_syscall_sites(image)) {
     add_setting(image, "arch", target.architecture().name);
+  }
+  for (const target::Object* program : target.probed_programs()) {
+    add_setting(image, "file:" + program->name(), program->binary()->fingerprint());
   }
   if (objects.empty()) return;
   add_setting(image, "release", target.release());

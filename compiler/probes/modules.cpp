@@ -8,6 +8,10 @@
 namespace tapvm::probes {
 
 target::Object* find_object(target::Target& target, std::string_view name) {
+  if (name.find('/') != std::string_view::npos &&
+      name.find(".ko", name.rfind('/')) == std::string_view::npos) {
+    return &target.program(name);
+  }
   return name == "kernel" ? &target.kernel() : target.module(name);
 }
 
@@ -23,7 +27,11 @@ CompileError unknown_module(target::Target& target, std::string_view name) {
 }
 
 std::string describe(const target::Object& object) {
-  return object.name().empty() ? "the kernel" : fmt::format("module '{}'", object.name());
+  return object.title();
+}
+
+Space space_of(const target::Object& object) {
+  return object.binary() != nullptr ? Space::kUser : Space::kKernel;
 }
 
 }  // namespace tapvm::probes

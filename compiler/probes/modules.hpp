@@ -5,12 +5,14 @@
 #include <string_view>
 
 #include "compiler/diagnostics/diagnostic.hpp"
+#include "compiler/syntax/tree.hpp"
 #include "compiler/target/object.hpp"
 #include "compiler/target/target.hpp"
 
 namespace tapvm::probes {
 
-// What a script calls a module: "kernel", a module's name, or the path of a .ko. Null if unknown.
+// What a script calls a module: "kernel", a module's name, or the path of a .ko, a program or
+// a library. Null if unknown.
 target::Object* find_object(target::Target& target, std::string_view name);
 
 // The error for a name that find_object() does not know.
@@ -18,5 +20,8 @@ CompileError unknown_module(target::Target& target, std::string_view name);
 
 // "the kernel" or "module 'fuse'"
 std::string describe(const target::Object& object);
+
+// Where the object's variables are.
+Space space_of(const target::Object& object);
 
 }  // namespace tapvm::probes

@@ -9,6 +9,8 @@
 #include "compiler/probes/points/netfilter_provider.hpp"
 #include "compiler/probes/points/trace_provider.hpp"
 #include "compiler/probes/syscalls/provider.hpp"
+#include "compiler/probes/user/code_provider.hpp"
+#include "compiler/probes/user/task_provider.hpp"
 #include "compiler/probes/values/scope.hpp"
 
 namespace tapvm {
@@ -19,6 +21,8 @@ void add_kernel_providers(Providers& providers, target::Target& target) {
   providers.probes.push_back(probes::make_trace_provider(target));
   providers.probes.push_back(probes::make_syscall_provider(target));
   providers.probes.push_back(probes::make_netfilter_provider(target));
+  providers.probes.push_back(probes::make_user_code_provider(target));
+  providers.probes.push_back(probes::make_task_provider(target));
   providers.global_scope = probes::make_global_scope(target);
   providers.probes.push_back(probes::make_sampling_provider());
   providers.probes.push_back(probes::make_watchpoint_provider(target));

@@ -6,7 +6,8 @@
 
 namespace tapvm {
 
-// Adds the probe points in kernel code and sets the global scope. Asks nothing of the target yet.
+// Adds the probe points that need a kernel and sets the global scope. Asks nothing of the target
+// yet.
 void add_kernel_providers(Providers& providers, target::Target& target);
 
 }  // namespace tapvm

@@ -16,6 +16,7 @@ inline constexpr char kArchitecture[] = "arch";
 inline constexpr char kRelease[] = "release";
 inline constexpr char kBuildId[] = "build-id";
 inline constexpr char kModuleBuildIdPrefix[] = "build-id:";
+inline constexpr char kFilePrefix[] = "file:";
 inline constexpr char kNesting[] = "nesting";
 inline constexpr char kDefinePrefix[] = "D:";
 inline constexpr char kBufferMegabytes[] = "option:buffer-megabytes";

@@ -104,6 +104,11 @@ std::vector<std::string> command_words(const std::string& command) {
   return std::move(splitter.words);
 }
 
+std::string command_program(const std::string& command) {
+  const Splitter splitter(command);
+  return splitter.compound || splitter.words.empty() ? "" : splitter.words[0];
+}
+
 std::string find_program(const std::string& name) {
   if (name.find('/') != std::string::npos) {
     if (is_program(name)) return name;

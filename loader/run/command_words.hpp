@@ -11,6 +11,9 @@ namespace tapvm::loader {
 // the process id. Anything else is given to `sh -c`.
 std::vector<std::string> command_words(const std::string& command);
 
+// The program that a -c command names; "" if it takes a shell to tell.
+std::string command_program(const std::string& command);
+
 // Searches PATH as a shell does. Throws if there is no such program.
 std::string find_program(const std::string& name);
 

@@ -50,6 +50,14 @@ std::string refusal_reason(const tvm_site& site, int error, std::string_view ses
   if (site.kind == TVM_PROBE_WATCHPOINT && error == ENOSPC) {
     return "the processor's debug registers are all in use";
   }
+  if ((site.flags & TVM_SITE_SELECTS) != 0) {
+    constexpr int kNotSupported = 524;  // The kernel's own ENOTSUPP.
+    if (error == ESRCH) return "there is no such process";
+    if (error == ENOENT) return "there is no such file";
+    if (error == EIO) return "the file's filesystem does not support uprobes";
+    if (error == kNotSupported || error == ENOEXEC)
+      return "the kernel cannot step over the instruction there";
+  }
   switch (error) {
     case EINVAL:
     case EPERM:

@@ -8,6 +8,7 @@
 #include <ctime>
 
 #include "loader/program/editor.hpp"
+#include "loader/program/file_match.hpp"
 #include "loader/program/kernel_match.hpp"
 #include "loader/program/limits.hpp"
 #include "loader/run/supervisor.hpp"
@@ -75,6 +76,7 @@ int run_program(Program program, const RunOptions& options, Messages& messages) 
   }
   const bool in_kernel = options.runtime == Runtime::kKernel;
   if (in_kernel) require_matching_kernel(program, RunningKernel::here());
+  if (in_kernel) require_matching_files(program);
   if (!options.engines.profile_path.empty()) require_writable(options.engines.profile_path);
   Engines engines(program, options.engines, in_kernel, messages);
   program = with_overrides(std::move(program), options, settings);

@@ -72,18 +72,11 @@ class Resolution {
     for (target::Site& site : search_.find(object)) {
       if (!sites_.admit(object, site.address, site.function)) continue;
       target::SymbolicAddress address = object.code_address(site.address);
-      std::string point = text(head, site);
+      std::string point = head + search_.text(site) + suffix_;
       std::string function = site.function;
       sites_.add(std::move(address), std::move(point), std::move(function),
                  make_site_scope(target_, object, std::move(site), sites_.returns()));
     }
-  }
-
-  std::string text(const std::string& head, const target::Site& site) const {
-    std::string code = site.function;
-    if (!site.place.file.empty()) code += fmt::format("@{}:{}", site.place.file, site.place.line);
-    return fmt::format("{}.{}({}){}{}", head, point_.components[1].name, quote(code),
-                       site.label.empty() ? "" : ".label(" + quote(site.label) + ")", suffix_);
   }
 
   target::Target& target_;
@@ -100,16 +93,7 @@ class CodeProvider final : public ProbeProvider {
   std::vector<std::string> patterns() const override {
     std::vector<std::string> all;
     for (const std::string head : {"kernel", "module(string)"}) {
-      for (const char* code : {".function(string)", ".function(number)"}) {
-        for (const char* end : {"", ".call", ".inline", ".return", ".return.maxactive(number)",
-                                ".exported", ".exported.call", ".exported.return"}) {
-          all.push_back(head + code + end);
-        }
-      }
-      for (const char* rest : {".function(string).label(string)", ".statement(string)",
-                               ".statement(string).nearest", ".statement(number)"}) {
-        all.push_back(head + rest);
-      }
+      CodeSearch::add_patterns(head, all);
     }
     return all;
   }

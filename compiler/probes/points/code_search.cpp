@@ -10,6 +10,7 @@
 #include "compiler/diagnostics/text.hpp"
 #include "compiler/probes/modules.hpp"
 #include "compiler/probes/points/site_list.hpp"
+#include "compiler/target/program/binary.hpp"
 
 namespace tapvm::probes {
 namespace {
@@ -29,8 +30,23 @@ bool starts_statement(target::Object& object, const target::Site& site) {
 
 }  // namespace
 
-CodeSearch::CodeSearch(const ProbePoint& point) : point_(point), code_(point.components.at(1)) {
+CodeSearch::CodeSearch(const ProbePoint& point)
+    : point_(point),
+      code_(*point.find(point.find("function") != nullptr ? "function" : "statement")) {
   if (code_.argument.kind == ExprKind::kString) pattern_ = CodePattern::parse(code_);
+}
+
+void CodeSearch::add_patterns(const std::string& head, std::vector<std::string>& patterns) {
+  for (const char* code : {".function(string)", ".function(number)"}) {
+    for (const char* end : {"", ".call", ".inline", ".return", ".return.maxactive(number)",
+                            ".exported", ".exported.call", ".exported.return"}) {
+      patterns.push_back(head + code + end);
+    }
+  }
+  for (const char* rest : {".function(string).label(string)", ".statement(string)",
+                           ".statement(string).nearest", ".statement(number)"}) {
+    patterns.push_back(head + rest);
+  }
 }
 
 Sites CodeSearch::find(target::Object& object) const {
@@ -100,12 +116,22 @@ Sites CodeSearch::nearest(target::Object& object, const target::FunctionQuery& q
   return found;
 }
 
+std::string CodeSearch::text(const target::Site& site) const {
+  std::string code = site.function;
+  if (!site.place.file.empty()) code += fmt::format("@{}:{}", site.place.file, site.place.line);
+  return fmt::format(".{}({}){}", code_.name, quote(code),
+                     site.label.empty() ? "" : fmt::format(".label({})", quote(site.label)));
+}
+
 CompileError CodeSearch::explain(target::Object& object) const {
   if (!pattern_) {
     return CompileError(code_.location,
                         fmt::format("{} has no such {} at {:#x}", describe(object), code_.name,
                                     static_cast<target::Address>(code_.argument.number)))
-        .hint("give the address as it was linked (see System.map), not as /proc/kallsyms has it");
+        .hint(object.binary() != nullptr
+                  ? "give the address as it was linked, which nm and objdump show"
+                  : "give the address as it was linked (see System.map), not as /proc/kallsyms has "
+                    "it");
   }
   // Optional points fail all the time, and finding out why is slow.
   if (point_.optional) return {code_.location, fmt::format("nothing matches '{}'", point_.text())};
@@ -121,6 +147,14 @@ CompileError CodeSearch::explain(target::Object& object) const {
 
 CompileError CodeSearch::no_function(target::Object& object) const {
   const std::string& name = pattern_->name();
+  if (object.binary() != nullptr && object.binary()->is_indirect(name)) {
+    return CompileError(
+               code_.location,
+               fmt::format("{} is an indirect function: the dynamic linker chooses its code",
+                           quote(name)))
+        .hint(fmt::format("probe .plt({}) in its caller, or with a debug file every variant: {}",
+                          quote(name), quote(fmt::format("__{}_*", name))));
+  }
   const bool has_file = !pattern_->file().empty();
   CompileError error(code_.location,
                      fmt::format("{} has no function {}{}", describe(object), quote(name),

@@ -15,8 +15,13 @@ class CodeSearch {
  public:
   explicit CodeSearch(const ProbePoint& point);
 
+  // The forms of function and statement points that start with `head`.
+  static void add_patterns(const std::string& head, std::vector<std::string>& patterns);
+
   // Each address once.
   std::vector<target::Site> find(target::Object& object) const;
+  // How pp() shows a site: `.function("f@a.c:3")`.
+  std::string text(const target::Site& site) const;
   // Why find() found nothing there.
   CompileError explain(target::Object& object) const;
 

@@ -54,7 +54,10 @@ CodePattern CodePattern::parse(const Component& component) {
   target::FunctionQuery query{.name = std::string(text.substr(0, at)), .file = {}};
   if (query.name.empty()) throw malformed("names no function");
   if (at == std::string_view::npos) {
-    if (query.name.find_first_of(":+") != std::string::npos) throw malformed("names no file");
+    const bool is_cxx =
+        query.name.find("::") != std::string::npos || query.name.starts_with("operator");
+    if (!is_cxx && query.name.find_first_of(":+") != std::string::npos)
+      throw malformed("names no file");
     return {{query}};
   }
 

@@ -53,8 +53,12 @@ std::string SiteList::suffix(std::size_t first) const {
 bool SiteList::admit(target::Object& object, target::Address address, std::string_view function) {
   std::optional<std::string> reason = why_unsafe(object, address, function, returns_);
   if (!reason) return true;
-  refusals_.push_back({std::string(function), *std::move(reason), object.is_init_code(address)});
+  refuse(function, *std::move(reason), object.is_init_code(address));
   return false;
+}
+
+void SiteList::refuse(std::string_view function, std::string reason, bool is_harmless) {
+  refusals_.push_back({std::string(function), std::move(reason), is_harmless});
 }
 
 void SiteList::add(target::SymbolicAddress address, std::string point, std::string function,

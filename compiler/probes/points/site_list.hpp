@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "compiler/sema/provider.hpp"
@@ -11,7 +12,7 @@
 
 namespace tapvm::probes {
 
-// Gathers the kprobes of one probe point, and accounts for the places that it has to refuse.
+// Gathers the sites of one probe point, and accounts for the places that it has to refuse.
 class SiteList {
  public:
   explicit SiteList(const ProbePoint& point);
@@ -24,6 +25,10 @@ class SiteList {
   bool admit(target::Object& object, target::Address address, std::string_view function);
   void add(target::SymbolicAddress address, std::string point, std::string function,
            std::shared_ptr<const TargetScope> scope);
+
+  // The same for any kind of site.
+  void refuse(std::string_view function, std::string reason, bool is_harmless);
+  void add(ResolvedSite site) { sites_.push_back(std::move(site)); }
 
   // Nothing was found at all, not even something to refuse.
   bool empty() const { return sites_.empty() && refusals_.empty(); }

@@ -27,8 +27,13 @@ bool has_kernel_layouts(std::string_view header) {
 }  // namespace
 
 Globals::Source Globals::source(std::string_view module) const {
-  if (module.empty() || module.starts_with("kernel<")) return {&home(), Space::kKernel};
+  const bool in_program = probed_ != nullptr && probed_->binary() != nullptr;
+  if (module.starts_with("kernel<"))
+    return {in_program ? &target_.kernel() : &home(), Space::kKernel};
+  if (module.empty()) return {&home(), space_of(home())};
   if (module.starts_with('<')) {
+    // A program that uses a header's type has it in its own debug information.
+    if (in_program && probed_->has_types()) return {probed_, Space::kUser};
     if (has_kernel_layouts(module.substr(module.rfind('<')))) {
       return {&target_.kernel(), Space::kUser};
     }
@@ -37,7 +42,7 @@ Globals::Source Globals::source(std::string_view module) const {
   }
   target::Object* object = find_object(target_, module);
   if (object == nullptr) throw unknown_module(target_, module);
-  return {object, Space::kKernel};
+  return {object, space_of(*object)};
 }
 
 // Tries each of "a:b:c". A module that is absent or has no debug information is passed over, and
@@ -61,7 +66,9 @@ Place Globals::search(std::string_view modules, const std::string& what, Find fi
   }
   if (asked.empty()) std::rethrow_exception(first_failure);
   throw CompileError(fmt::format("there is no {} in {}", what, asked))
-      .hint("if it belongs to a module, give that module's name as the last argument");
+      .hint(
+          "if it belongs to a module, give that module's name as the last argument; for a program "
+          "or library, its path");
 }
 
 Place Globals::cast(Expr address, const std::string& type, std::string_view modules) const {
@@ -91,15 +98,15 @@ Place Globals::variable(const std::string& name, std::string_view modules,
     }
     return object.global(bare, file, &object == probed_ ? site_ : nullptr);
   };
-  return search(modules, "variable " + quote(name),
-                [&](const Source& from) -> std::optional<Place> {
-                  std::optional<target::Variable> found = find_in(*from.object);
-                  if (!found && modules.empty() && from.object->kernel() != nullptr) {
-                    found = find_in(*from.object->kernel());
-                  }
-                  if (!found) return std::nullopt;
-                  return Place::of(*found, fmt::format("@var({})", quote(name)), Space::kKernel);
-                });
+  return search(
+      modules, "variable " + quote(name), [&](const Source& from) -> std::optional<Place> {
+        std::optional<target::Variable> found = find_in(*from.object);
+        if (!found && modules.empty() && from.object->kernel() != nullptr) {
+          found = find_in(*from.object->kernel());
+        }
+        if (!found) return std::nullopt;
+        return Place::of(*found, fmt::format("@var({})", quote(name)), space_of(*from.object));
+      });
 }
 
 std::int64_t Globals::constant(const std::string& name) const {

@@ -66,6 +66,11 @@ Expr lower(const target::Expression& expression, Space space) {
     case Operation::Register:
       return build::register_value(small_value, space);
     case Operation::Symbol:
+      if (expression.address.symbol.starts_with('/')) {
+        Expr file = build::address({}, expression.address.symbol, 0);
+        return plus(build::call("__tvm_file_base", build::list(std::move(file))),
+                    expression.address.offset);
+      }
       return build::address(expression.address.module, expression.address.symbol,
                             expression.address.offset);
     case Operation::Load:

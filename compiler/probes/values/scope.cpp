@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "compiler/diagnostics/text.hpp"
+#include "compiler/probes/modules.hpp"
 #include "compiler/probes/values/access.hpp"
 #include "compiler/probes/values/globals.hpp"
 #include "compiler/probes/values/pretty.hpp"
@@ -138,7 +139,7 @@ class SiteScope : public GlobalScope {
         chosen.push_back(variable);
       }
     }
-    return pretty_list(reader, chosen, expression.pretty, Space::kKernel);
+    return pretty_list(reader, chosen, expression.pretty, space_of(*object_));
   }
 
   Place named_variable(const Globals& globals, const TargetExpression& expression) const override {
@@ -149,7 +150,7 @@ class SiteScope : public GlobalScope {
   }
 
   virtual Place place_of(const Variable& local) const {
-    return Place::of(local, "$" + local.name, Space::kKernel);
+    return Place::of(local, "$" + local.name, space_of(*object_));
   }
 
   // Assembly functions have none, whatever the source of facts.
@@ -179,7 +180,7 @@ class SiteScope : public GlobalScope {
     const std::string name = written.substr(1);
     if (const Variable* local = find_local(name)) return place_of(*local);
     if (const auto global = object_->global_seen_from(site_, name)) {
-      return Place::of(*global, written, Space::kKernel);
+      return Place::of(*global, written, space_of(*object_));
     }
     throw unknown_variable(written);
   }
@@ -229,12 +230,12 @@ class ReturnScope final : public SiteScope {
       require_bare(expression);
       const std::optional<Variable> value = result();
       if (!value) return build::string("");
-      return pretty_list(reader, {*value}, expression.pretty, Space::kKernel);
+      return pretty_list(reader, {*value}, expression.pretty, space_of(*object_));
     }
     if (expression.name == "$return") {
       const std::optional<Variable> value = result();
       if (!value) throw CompileError(fmt::format("'{}' returns no value", site_.function));
-      return evaluate(reader, Place::of(*value, "$return", Space::kKernel), expression);
+      return evaluate(reader, Place::of(*value, "$return", space_of(*object_)), expression);
     }
     if (expression.name == "$$name") return SiteScope::context_variable(expression, temporaries);
     return saved(expression, temporaries);

@@ -14,6 +14,7 @@
 #include "loader/commands/tapvm/scripts.hpp"
 #include "loader/detach/session_name.hpp"
 #include "loader/program/editor.hpp"
+#include "loader/run/command_words.hpp"
 
 namespace tapvm::loader {
 
@@ -39,6 +40,8 @@ void settle_options(TapvmOptions& options, Messages& messages) {
 
   const char* release = std::getenv("SYSTEMTAP_RELEASE");
   if (compile.target.kernel.empty() && release != nullptr) compile.target.kernel = release;
+  if (run.command) compile.target.command = command_program(*run.command);
+  compile.target.pid = run.target_pid;
   compile.user_runtime = run.runtime == Runtime::kUser;
   compile.suppress_warnings = options.common.quiet;
   compile.target.will_run = options.last_pass == kRunPass && compile.goal == Goal::kBytecode &&

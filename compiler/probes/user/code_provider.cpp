@@ -1,0 +1,233 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "compiler/probes/user/code_provider.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <exception>
+#include <set>
+#include <utility>
+
+#include "bytecode/format/image.h"
+#include "compiler/diagnostics/text.hpp"
+#include "compiler/probes/points/code_search.hpp"
+#include "compiler/probes/points/site_list.hpp"
+#include "compiler/probes/user/operands.hpp"
+#include "compiler/probes/user/plain_scope.hpp"
+#include "compiler/probes/user/processes.hpp"
+#include "compiler/target/program/binary.hpp"
+
+namespace tapvm::probes {
+namespace {
+
+// A return probe replaces the return address, which these keep, use or do not have.
+bool depends_on_return_address(std::string_view function) {
+  constexpr const char* kPatterns[] = {"*get_pc_thunk*", "_dl_runtime_*", "__restore*",
+                                       "__default_*_restorer", "_Unwind_*"};
+  constexpr std::string_view kNames[] = {"setjmp", "sigsetjmp", "GI___sigsetjmp", "getcontext",
+                                         "swapcontext"};
+  const std::string_view bare =
+      function.substr(std::min(function.find_first_not_of('_'), function.size()));
+  return std::ranges::find(kNames, bare) != std::end(kNames) ||
+         std::ranges::any_of(
+             kPatterns, [&](const char* pattern) { return target::matches(pattern, function); });
+}
+
+// DTrace writes a dash where C needs two underscores.
+bool is_marker_called(const std::string& pattern, std::string name) {
+  if (target::matches(pattern, name)) return true;
+  for (std::size_t at = 0; (at = name.find("__")) != std::string::npos;) name.replace(at, 2, "-");
+  return target::matches(pattern, name);
+}
+
+class UserResolution {
+ public:
+  UserResolution(target::Target& target, const ProbePoint& point)
+      : target_(target),
+        point_(point),
+        mark_(point.find("mark")),
+        provider_(point.find("provider")),
+        plt_(point.find("plt")),
+        sites_(point),
+        suffix_(sites_.suffix(2 + (point.find("library") != nullptr ? 1 : 0) +
+                              (provider_ != nullptr ? 1 : 0))) {}
+
+  std::vector<ResolvedSite> run(Diagnostics& warnings) && {
+    const std::vector<Processes> files = select_files(target_, point_);
+    std::exception_ptr failure;
+    std::vector<std::string> unread;
+    for (const Processes& where : files) {
+      try {
+        add_all(where);
+      } catch (const target::Error& error) {
+        if (!failure) failure = std::current_exception();
+        unread.emplace_back(error.what());
+      }
+    }
+    if (sites_.empty()) {
+      if (failure) std::rethrow_exception(failure);
+      if (files.size() == 1) throw explain(*files.front().file);
+      throw CompileError(
+          point_.location,
+          fmt::format("none of the {} files that match has such code", files.size()));
+    }
+    if (failure) {
+      warnings.warning(point_.location, fmt::format("left out {} of {} files: {}", unread.size(),
+                                                    files.size(), unread.front()));
+    }
+    return std::move(sites_).finish(warnings);
+  }
+
+ private:
+  void add_all(const Processes& where) {
+    if (mark_ != nullptr) return add_markers(where);
+    if (plt_ != nullptr) return add_stubs(where);
+    const CodeSearch search(point_);
+    for (const target::Site& site : search.find(*where.file)) {
+      if (!admit(*where.file, site.address, site.function)) continue;
+      sites_.add({make_site(where, site.address, search.text(site), site.function),
+                  make_site_scope(target_, *where.file, site, sites_.returns())});
+    }
+  }
+
+  void add_markers(const Processes& where) {
+    target::Object& file = *where.file;
+    for (const target::Marker& marker : file.binary()->markers()) {
+      if (provider_ != nullptr && !target::matches(provider_->argument.text, marker.provider))
+        continue;
+      if (!is_marker_called(mark_->argument.text, marker.name) ||
+          !admit(file, marker.address, marker.name))
+        continue;
+      const std::string provider =
+          provider_ != nullptr ? fmt::format(".provider({})", quote(marker.provider)) : "";
+      const std::optional<target::Site> code = file.site_at(marker.address);
+      Site site =
+          make_site(where, marker.address, fmt::format("{}.mark({})", provider, quote(marker.name)),
+                    code ? code->function : "");
+      if (marker.semaphore != 0)
+        site.amount = static_cast<std::int64_t>(file.file_offset(marker.semaphore));
+      sites_.add({std::move(site), marker_scope(file, marker, code)});
+    }
+  }
+
+  ScopePtr marker_scope(target::Object& file, const target::Marker& marker,
+                        const std::optional<target::Site>& code) const {
+    PlainContext context{.texts = {{"$$name", marker.name}, {"$$provider", marker.provider}},
+                         .outer = code ? make_site_scope(target_, file, *code, false)
+                                       : make_symbol_scope(target_, &file, false),
+                         .has_more = code.has_value()};
+    for (const std::string& operand : split_operands(marker.arguments)) {
+      context.variables.push_back({fmt::format("$arg{}", context.variables.size() + 1),
+                                   [&file, operand] { return operand_value(file, operand); }});
+    }
+    return make_plain_scope(std::move(context));
+  }
+
+  void add_stubs(const Processes& where) {
+    const std::string pattern = plt_->argument.present() ? plt_->argument.text : "*";
+    for (const target::Stub& stub : where.file->binary()->stubs()) {
+      if (!target::matches(pattern, stub.name) || !admit(*where.file, stub.address, stub.name))
+        continue;
+      PlainContext context{.texts = {{"$$name", stub.name}},
+                           .outer = make_symbol_scope(target_, where.file, false)};
+      if (sites_.returns()) context.entry = make_plain_scope(context);
+      sites_.add(
+          {make_site(where, stub.address, fmt::format(".plt({})", quote(stub.name)), stub.name),
+           make_plain_scope(std::move(context))});
+    }
+  }
+
+  bool admit(target::Object& file, target::Address address, const std::string& name) {
+    if (std::optional<std::string> reason = file.why_unprobeable(address)) {
+      sites_.refuse(name, *std::move(reason), false);
+    } else if (sites_.returns() && address == file.binary()->entry_point()) {
+      sites_.refuse(name, "a process starts there, so it has no return", true);
+    } else if (sites_.returns() && depends_on_return_address(name)) {
+      sites_.refuse(name, "it depends on its return address, which a return probe replaces", false);
+    } else {
+      return true;
+    }
+    return false;
+  }
+
+  Site make_site(const Processes& where, target::Address address, const std::string& text,
+                 std::string function) const {
+    return {.kind = sites_.returns() ? SiteKind::kUretprobe : SiteKind::kUprobe,
+            .flags = TVM_SITE_SELECTS,
+            .module = where.selector,
+            .symbol = where.file->name(),
+            .offset = static_cast<std::int64_t>(where.file->file_offset(address)),
+            .spread = where.file->data_address(address).offset,
+            .point = where.head + text + suffix_,
+            .function = std::move(function)};
+  }
+
+  CompileError explain(target::Object& file) const {
+    if (mark_ == nullptr && plt_ == nullptr) return CodeSearch(point_).explain(file);
+    std::set<std::string> names;
+    const Component* culprit = mark_ != nullptr ? mark_ : plt_;
+    if (mark_ == nullptr) {
+      for (const target::Stub& stub : file.binary()->stubs()) names.insert(stub.name);
+    } else {
+      const std::vector<target::Marker> markers = file.binary()->markers();
+      const auto is_provider = [&](const target::Marker& marker) {
+        return target::matches(provider_->argument.text, marker.provider);
+      };
+      if (provider_ != nullptr && std::ranges::none_of(markers, is_provider)) culprit = provider_;
+      for (const target::Marker& marker : markers)
+        names.insert(culprit == mark_ ? marker.name : marker.provider);
+    }
+    if (names.empty()) {
+      return {culprit->location, fmt::format("{} has no {}", file.name(),
+                                             mark_ != nullptr ? "markers" : "PLT entries")};
+    }
+    const std::string& name = culprit->argument.text;
+    const char* kind = culprit == plt_ ? "PLT entry" : culprit == mark_ ? "marker" : "provider";
+    return CompileError(culprit->location,
+                        fmt::format("{} has no {} {}", file.name(), kind, quote(name)))
+        .hint(suggest(name, {names.begin(), names.end()}))
+        .hint("tapvm -l with \"*\" for the name lists them");
+  }
+
+  target::Target& target_;
+  const ProbePoint& point_;
+  const Component* mark_;
+  const Component* provider_;
+  const Component* plt_;
+  SiteList sites_;
+  std::string suffix_;
+};
+
+class UserCodeProvider final : public ProbeProvider {
+ public:
+  explicit UserCodeProvider(target::Target& target) : target_(target) {}
+
+  std::vector<std::string> patterns() const override {
+    std::vector<std::string> all;
+    for (const std::string process : kProcessHeads) {
+      for (const std::string& head : {process, process + ".library(string)"}) {
+        CodeSearch::add_patterns(head, all);
+        for (const char* rest : {".mark(string)", ".provider(string).mark(string)", ".plt",
+                                 ".plt.return", ".plt(string)", ".plt(string).return"}) {
+          all.push_back(head + rest);
+        }
+      }
+    }
+    return all;
+  }
+
+  std::vector<ResolvedSite> resolve(const ProbePoint& point, Diagnostics& warnings) override {
+    return UserResolution(target_, point).run(warnings);
+  }
+
+ private:
+  target::Target& target_;
+};
+
+}  // namespace
+
+std::unique_ptr<ProbeProvider> make_user_code_provider(target::Target& target) {
+  return std::make_unique<UserCodeProvider>(target);
+}
+
+}  // namespace tapvm::probes

@@ -1,0 +1,14 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <memory>
+
+#include "compiler/sema/provider.hpp"
+#include "compiler/target/target.hpp"
+
+namespace tapvm::probes {
+
+// process.begin, .end, .thread.* and .syscall.
+std::unique_ptr<ProbeProvider> make_task_provider(target::Target& target);
+
+}  // namespace tapvm::probes
