@@ -14,6 +14,7 @@ set(CMAKE_FIND_ROOT_PATH_MODE_LIBRARY ONLY)
 set(CMAKE_FIND_ROOT_PATH_MODE_INCLUDE ONLY)
 set(CMAKE_FIND_ROOT_PATH_MODE_PACKAGE ONLY)
 set(fmt_DIR ${CMAKE_CURRENT_LIST_DIR} CACHE PATH "Where fmt-config.cmake is")
+set(CMAKE_PROJECT_tapvm_INCLUDE ${CMAKE_CURRENT_LIST_DIR}/left_out.cmake)
 set(ENV{PKG_CONFIG_SYSROOT_DIR} ${TAPVM_SYSROOT})
 set(ENV{PKG_CONFIG_LIBDIR} ${TAPVM_SYSROOT}/usr/lib/${triplet}/pkgconfig)
 
@@ -21,7 +22,7 @@ set(flags "-ffunction-sections -fdata-sections -fno-pie -isystem ${TAPVM_SYSROOT
 set(CMAKE_C_FLAGS_INIT ${flags})
 # GCC would note at length that its version 7.1 changed how some arguments are passed.
 set(CMAKE_CXX_FLAGS_INIT "${flags} -flto -Wno-psabi")
-# The usual report of an uncaught exception needs a 45 KB demangler, and the commands catch them all.
+# The usual report of an uncaught exception would add a 45 KB demangler to tapvm-run.
 set(CMAKE_EXE_LINKER_FLAGS_INIT
     "-static -no-pie -s -flto=auto -Wl,--gc-sections -L${TAPVM_SYSROOT}/usr/lib/${triplet} \
      -Wl,--defsym=_ZN9__gnu_cxx27__verbose_terminate_handlerEv=abort")
