@@ -20,6 +20,8 @@ GETUID = {"x86": Subject("getuid", "__x64_sys_getuid"), "arm": Subject("getuid",
 STUDY = "study"
 STUDY_SUBJECT = Subject("gettimeofday", "ktime_get_real_ts64")
 STUDY_GOAL = 600
+UPROBE = "uprobe"
+UPROBE_WORKLOADS = {UPROBE: "count", f"{UPROBE} and return": "latency"}
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,7 @@ class HitCosts:
         self.failures = 0
 
     def report(self, names: Sequence[str]) -> None:
-        workloads = [WORKLOADS[name] for name in names if name != STUDY]
+        workloads = [WORKLOADS[name] for name in names if name in WORKLOADS]
         if "bpftrace" in self._tracers and self._target.workstation:
             install(["bpftrace"])
         # Of what is measured, only the reader of printf's output runs in the commands.
@@ -69,6 +71,8 @@ class HitCosts:
                 self._report_workloads(bench, workloads)
             if STUDY in names and self._target.name == "n800":
                 self._report_study(bench)
+            if UPROBE in names:
+                self._report_uprobes(bench)
         if self._used_earlier:
             print("* From an earlier run.\n")
 
@@ -102,6 +106,22 @@ class HitCosts:
             STUDY, f"{baseline.unprobed:.0f}", f"{baseline.kretprobe:.0f}",
             *self._cells(figures, 0), str(STUDY_GOAL),
             verdict(ours.instructions, STUDY_GOAL) if ours else ""]])
+
+    def _report_uprobes(self, bench: Bench) -> None:
+        subject = bench.user_subject()
+        unprobed = bench.unprobed(subject)
+        # The output of these workloads shows that their probes fired.
+        baseline = Baseline(unprobed, unprobed, unprobed)
+        rows = []
+        for name, workload in UPROBE_WORKLOADS.items():
+            figures = self._figures(bench, subject, WORKLOADS[workload], baseline)
+            peers = [figures[peer].instructions for peer in PEERS if peer in figures]
+            ours = [figures[engine].instructions for engine in ENGINES if engine in figures]
+            rows.append([f"{name} ({workload})", *self._cells(figures, unprobed),
+                         verdict(max(ours), min(peers)) if ours and peers else ""])
+        print(f"{self._target.name}: instructions per call of a probed user function, the kernel's "
+              f"trap included. Unprobed: {unprobed:.0f}.")
+        print_table(["workload", *self._columns, "goal: the cheapest"], rows)
 
     def _cells(self, figures: dict[str, Figure], above: float) -> list[str]:
         return [figures[tracer].text(above) if tracer in figures

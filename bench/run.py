@@ -5,14 +5,14 @@ import argparse
 from collections.abc import Collection
 
 from bench import native, profile, startup, syscalls
-from bench.hits import STUDY, HitCosts
+from bench.hits import STUDY, UPROBE, HitCosts
 from bench.tracers import ENGINES, TRACERS
 from bench.workload import WORKLOADS
 from tests.guest.harness.host import entry_point
 from tests.guest.harness.targets import TARGETS, USUAL_TARGETS
 
 STARTUP = "startup"
-MEASUREMENTS = (*WORKLOADS, STUDY, STARTUP)
+MEASUREMENTS = (*WORKLOADS, STUDY, UPROBE, STARTUP)
 
 
 def main() -> int:

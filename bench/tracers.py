@@ -2,6 +2,7 @@
 """Runs the driver in a guest under each tracer, and returns instructions per call."""
 
 import contextlib
+import re
 import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -23,10 +24,17 @@ SYSTEMTAP_BURST = 400
 
 @dataclass(frozen=True)
 class Subject:
-    """A system call, and the kernel function in its path that is probed."""
+    """A system call, and the function in its path that is probed."""
 
     call: str
     symbol: str
+
+
+@dataclass(frozen=True)
+class UserSubject(Subject):
+    """The function is the driver's own. This path leads to it on the host and in the guest."""
+
+    program: str
 
 
 @dataclass(frozen=True)
@@ -43,8 +51,14 @@ class Bench:
     def __init__(self, guest: Guest) -> None:
         self._guest = guest
         self._has_staprun = False
-        guest.put(fixtures.build_program(guest.target, DIRECTORY / "programs/driver.c"),
-                  fixtures.build_module(guest.target, DIRECTORY / "raw"))
+        self._driver = fixtures.build_program(guest.target, DIRECTORY / "programs/driver.c")
+        guest.put(self._driver, fixtures.build_module(guest.target, DIRECTORY / "raw"))
+
+    def user_subject(self) -> UserSubject:
+        """The C library's syscall(), which the static driver calls once for each system call."""
+        self._guest.check(f"mkdir -p {shlex.quote(str(self._driver.parent))} && "
+                          f"cp driver {shlex.quote(str(self._driver))}")
+        return UserSubject("getuid", "syscall", str(self._driver))
 
     def unprobed(self, subject: Subject) -> float:
         return self._measure(_driver(subject)).total
@@ -95,8 +109,11 @@ class Bench:
         return f"staprun -b {BUFFER_MB} ./{module.name}"
 
     def _bpftrace(self, subject: Subject, workload: Workload) -> str:
+        script = workload.bpftrace_script(subject.symbol)
+        if isinstance(subject, UserSubject):
+            script = re.sub(r"\bk(\w*probe):", rf"u\1:{subject.program}:", script)
         return (f"BPFTRACE_PERF_RB_PAGES={BUFFER_MB * 256} "
-                f"bpftrace -q -B full -e {shlex.quote(workload.bpftrace_script(subject.symbol))}")
+                f"bpftrace -q -B full -e {shlex.quote(script)}")
 
     def _measure(self, command: str) -> Instructions:
         # SystemTap turns kprobe optimization off, for everyone.
@@ -108,8 +125,11 @@ class Bench:
 
 
 def _driver(subject: Subject) -> str:
-    return f"./driver {subject.call} {CALLS} {ROUNDS} result"
+    program = shlex.quote(subject.program) if isinstance(subject, UserSubject) else "./driver"
+    return f"{program} {subject.call} {CALLS} {ROUNDS} result"
 
 
 def _script(subject: Subject, workload: Workload) -> str:
+    if isinstance(subject, UserSubject):
+        return workload.script(f'process("{subject.program}").function("{subject.symbol}")')
     return workload.script(f'kprobe.function("{subject.symbol}")')

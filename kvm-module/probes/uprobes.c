@@ -90,12 +90,24 @@ static int on_user_entry(struct uprobe_consumer *consumer, struct pt_regs *regs)
 	return 0;
 }
 
+/* The kernel jumps to a Thumb caller's return address without switching back to Thumb. */
+static void mend_user_return(struct pt_regs *regs)
+{
+#ifdef CONFIG_ARM
+	if (regs->ARM_pc & 1) {
+		regs->ARM_pc--;
+		regs->ARM_cpsr |= PSR_T_BIT;
+	}
+#endif
+}
+
 static int on_user_return(struct uprobe_consumer *consumer, unsigned long function,
 			  struct pt_regs *regs)
 {
 	const struct user_probe *probe = probe_behind(consumer);
 	struct tapvm_call *call = NULL;
 
+	mend_user_return(regs);
 	if (probe->calls) {
 		call = tapvm_call_returning(probe->calls, probe->attachment.index,
 					    user_stack_pointer(regs));

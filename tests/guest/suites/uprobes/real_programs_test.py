@@ -7,15 +7,18 @@ import tempfile
 from pathlib import Path
 
 from tests.guest.harness import debian
-from tests.guest.harness.host import install
+from tests.guest.harness.host import run
+from tests.guest.harness.suite import needing
 
-from .base import UserCase
+from .base import HOME, UserCase
 
 PYTHON = """
-import gc
-def inner(n): return n
-def outer(): return [inner(n) for n in range(3)]
-outer(); gc.collect(1)
+import gc, sys
+gc.disable()
+sys.audit("known.event")
+gc.collect(1)
+try: import known_absent
+except ImportError: pass
 """
 
 
@@ -31,36 +34,43 @@ class Glibc(UserCase):
 class RealPrograms(UserCase):
     targets = ("workstation",)
 
-    def setUp(self):
-        super().setUp()
-        install(["python3", "libc6-dev"])
-
-    def test_malloc_under_sort_agrees_with_memusage(self):
-        """glibc's own memusage library counts the calls that it passes on to malloc."""
-        script = """global calls, bytes
-            probe process("/usr/bin/sort").library("libc.so.6").function("malloc").call {
-              calls++; bytes += ulong_arg(1)
-            }
-            probe end { println(calls, " ", bytes) }"""
-        command = ("env LD_PRELOAD=libmemusage.so sort -S 1M -o /dev/null "
-                   "/usr/share/common-licenses/GPL-3")
-        result = self.tapvm(script, "-c", command)
-        self.assertEqual(result.status, 0, result.err)
-        counted = re.search(r" malloc\|\s*(\d+)\s+(\d+)", re.sub("\x1b.*?m", "", result.err))
-        self.assertEqual(result.out.split(), list(counted.groups()), result.err)
-        self.assertGreater(int(counted[2]), 100_000)
+    @needing("CONFIG_UPROBE_EVENTS")
+    def test_malloc_under_perl_agrees_with_the_kernels_own_count(self):
+        libc = f"{HOME}/lib/libc.so.6"
+        symbols = run("nm", "-D", self.root / libc[1:])
+        offset = re.search(r"^(\w+) T malloc@", symbols, re.MULTILINE)[1]
+        self.guest.check(f"mkdir events && mount -t tracefs none events && cd events && "
+                         f"echo 'p:malloc {libc}:0x{offset}' > uprobe_events && "
+                         "echo 1 > events/uprobes/enable")
+        self.addCleanup(self.guest.check, "echo 0 > events/events/uprobes/enable && "
+                        "echo > events/uprobe_events && umount events && rmdir events")
+        script = f"""global calls, large
+            probe process("{libc}").function("malloc").call {{ calls++ }}
+            probe process("{libc}").function("malloc").return {{
+              if (@entry(ulong_arg(1)) > 1000000 && returnval()) large++
+            }}
+            probe end {{ println(calls, " ", large) }}"""
+        work = 'my %h = map { $_ => "x" x $_ } 1..500; $h{big} .= "x" x @ARGV[0] for 1'
+        calls, large = self.output(self.trace(
+            script, f"{HOME}/lib/ld-linux-x86-64.so.2 --library-path {HOME}/lib "
+                    f"/usr/bin/perl -e {shlex.quote(work)} 2000000")).split()
+        self.assertEqual(calls, self.guest.check("cat events/uprobe_profile").out.split()[-1])
+        self.assertGreater(int(calls), 1000)
+        self.assertGreater(int(large), 0)
 
     def test_python_markers(self):
         script = """
-            probe process("/usr/bin/python3").mark("function__entry") {
-              if (user_string($arg1) == "<string>") println(user_string($arg2), ":", $arg3)
+            probe process("/usr/bin/python3").mark("audit") {
+              if (user_string($arg1) =~ "^known") println(user_string($arg1))
+            }
+            probe process("/usr/bin/python3").mark("import__find__load__done") {
+              if (user_string($arg1) =~ "^known") println(user_string($arg1), " ", $arg2)
             }
             probe process("/usr/bin/python3").provider("python").mark("gc__start") {
               if ($arg1 == 1) println("gc")
             }"""
-        printed = self.output(self.tapvm(script, "-c", f"/usr/bin/python3 -IS -c {shlex.quote(PYTHON)}"))
-        self.assertEqual(printed.split()[-7:], ["<module>:0", "outer:4", "<listcomp>:4", "inner:3",
-                                                "inner:3", "inner:3", "gc"])
+        printed = self.output(self.tapvm(script, "-c", f"/usr/bin/python3 -ISc {shlex.quote(PYTHON)}"))
+        self.assertEqual(printed.splitlines()[-3:], ["known.event", "gc", "known_absent 0"])
 
 
 class GlibcDebugFile(UserCase):

@@ -117,6 +117,15 @@ class UserPoints(UserCase):
             self.assertIn(self.expand(phrase), result.err)
 
 
+class ThumbCallers(UserCase):
+    targets = ("arm",)
+
+    def test_a_probed_function_returns_to_thumb_code(self):
+        self.expect('probe T.function("tail_end").return { println($return) }',
+                    "sh -c 'DIR/t thumb > said'", ["8"])
+        self.assertEqual(self.guest.read("said"), b"9\n")
+
+
 class UserPointsInTheGuest(UserCase):
     """Compiled where they run, from the symbol table alone."""
 

@@ -102,7 +102,7 @@ class UserValues(UserCase):
         self.expect(script, "DIR/t long", ["900"], "-DMAXSTRINGLEN=1024")
         result = self.trace(script, "DIR/t long", "-DMAXSTRINGLEN=256")
         self.assertEqual(result.out, "255\n")
-        self.assertRegex(result.err, "1 string.* cut")
+        self.assertIn("cut 1 string", result.err)
 
     def test_a_page_that_the_process_has_not_touched(self):
         is_real_time = self.kernel.has("CONFIG_PREEMPT_RT")

@@ -11,7 +11,6 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/sdt.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -104,7 +103,7 @@ KEEP void mark(signed char small, int negative, long long big, const char *text)
 }
 
 #ifdef __arm__
-KEEP __attribute__((target("thumb"))) int in_thumb(int value) { return value + 1; }
+KEEP __attribute__((target("thumb"))) int in_thumb(int value) { return tail_end(value) + 1; }
 #endif
 
 static void values(void)
@@ -213,7 +212,10 @@ int main(int argc, char **argv)
 		SCENE("tick", tick(3));
 		SCENE("family", family(argv[0]));
 		SCENE("orphan", orphan());
-		SCENE("close", syscall(SYS_close, 12345));
+		SCENE("close", close(12345));
+#ifdef __arm__
+		SCENE("thumb", printf("%d\n", in_thumb(7)));
+#endif
 		SCENE("serve", serve());
 		SCENE("allocate", for (int n = 0; n < 100; n++) sink = (long)malloc(4321));
 	}
