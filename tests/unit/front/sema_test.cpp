@@ -74,7 +74,7 @@ TEST(Names, Refusals) {
        {"probe begin { prinltn(1) }", "did you mean 'println'?"},
        {"probe begin { whlie (1) exit() }", "did you mean 'while'?"},
        {"probe begin { print_ubacktrace() }", "'print_ubacktrace' is not supported yet"},
-       {"probe process.begin { exit() }", "'process.begin' probes are not supported yet"},
+       {"probe hotspot.begin { exit() }", "'hotspot' probes are not supported yet"},
        {R"(probe kernel.function("f").callee("g") { exit() })", "callee' probes are not supported"},
        {"probe a = begin { length = 1 } probe a { print(lenght) }", "did you mean 'length'?"},
        {"probe begin { print(pid(1)) }", "takes 0 argument(s), not 1"},
