@@ -20,6 +20,7 @@
 #include "compiler/sema/listing.hpp"
 #include "compiler/sema/points/basic_providers.hpp"
 #include "compiler/syntax/printer.hpp"
+#include "compiler/target/stacks/user_files.hpp"
 
 namespace tapvm {
 namespace {
@@ -130,6 +131,9 @@ class Compilation {
     }
     EmitOptions emitting{.optimize = options_.optimize};
     if (options_.guru) emitting.settings = extract_embedded_c(program, context_);
+    emitting.user_tables = [this](unsigned needs) {
+      return target::make_user_tables(target_, options_.user_files, options_.user_libraries, needs);
+    };
     result_.bytecode = emit(program, sources_, target_, emitting);
     end_pass(fmt::format("Pass 3: translated to {} bytes of bytecode", result_.bytecode.size()));
   }

@@ -35,6 +35,7 @@ struct CompileOptions {
   std::vector<ScriptSource> scripts;             // The main script, then those of -E.
   std::vector<std::string> arguments;            // $1, @1, argv
   std::vector<std::string> include_directories;  // -I
+  std::vector<std::string> user_files;           // -d
 
   target::TargetOptions target;  // The compiler sets `report` and `warn`.
   std::string compatible;        // --compatible; "" is the current language version.
@@ -46,6 +47,7 @@ struct CompileOptions {
   bool suppress_warnings = false;    // -w
   bool warnings_are_errors = false;  // -W
   bool skip_bad_variables = false;   // --skip-badvars
+  bool user_libraries = false;       // --ldd
 
   // -v: gets a line, without its newline, as each pass ends. May be empty.
   std::function<void(const std::string&)> progress;

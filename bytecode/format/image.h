@@ -30,6 +30,14 @@ struct tvm_bytes {
 	u32 size;
 };
 
+/* A table's little-endian word, which need not be aligned. */
+static inline u32 tvm_word_at(const char *at)
+{
+	const u8 *bytes = (const u8 *)at;
+
+	return bytes[0] | bytes[1] << 8 | bytes[2] << 16 | (u32)bytes[3] << 24;
+}
+
 enum tvm_type {
 	TVM_TYPE_NONE,
 	TVM_TYPE_INT,
@@ -156,6 +164,7 @@ struct tvm_address {
 enum tvm_table_kind {
 	TVM_TABLE_REGEX,
 	TVM_TABLE_NAMES,	/* see names.h */
+	TVM_TABLE_USER_FILE,	/* see user_table.h */
 };
 
 struct tvm_table {

@@ -6,13 +6,6 @@
 
 #define MOST_SEARCH_STEPS	16
 
-static u32 word_at(const char *at)
-{
-	const u8 *bytes = (const u8 *)at;
-
-	return bytes[0] | bytes[1] << 8 | bytes[2] << 16 | (u32)bytes[3] << 24;
-}
-
 static const char *entry_of(const char *table, u32 index)
 {
 	return table + TVM_NAMES_HEADER_SIZE + index * TVM_NAMES_ENTRY_SIZE;
@@ -20,7 +13,7 @@ static const char *entry_of(const char *table, u32 index)
 
 static struct tvm_bytes name_of(const char *table, u32 index)
 {
-	u32 place = word_at(entry_of(table, index) + 8);
+	u32 place = tvm_word_at(entry_of(table, index) + 8);
 
 	return (struct tvm_bytes){ table + (place & 0xffff), place >> 16 };
 }
@@ -30,10 +23,10 @@ const char *tvm_names_check(struct tvm_bytes table)
 	u32 i, j;
 
 	if (table.size < TVM_NAMES_HEADER_SIZE || table.size > TVM_NAMES_MAX_SIZE ||
-	    word_at(table.data) > (table.size - TVM_NAMES_HEADER_SIZE) / TVM_NAMES_ENTRY_SIZE)
+	    tvm_word_at(table.data) > (table.size - TVM_NAMES_HEADER_SIZE) / TVM_NAMES_ENTRY_SIZE)
 		return "its size does not fit its entries";
-	for (i = 0; i < word_at(table.data); i++) {
-		u32 place = word_at(entry_of(table.data, i) + 8);
+	for (i = 0; i < tvm_word_at(table.data); i++) {
+		u32 place = tvm_word_at(entry_of(table.data, i) + 8);
 		u32 start = place & 0xffff, size = place >> 16;
 
 		if (start + size > table.size || size > TVM_NAMES_MAX_NAME)
@@ -54,7 +47,7 @@ static enum tvm_outcome open_table(struct tvm_context *context, u32 most, const 
 	if (index >= image->table_count || image->tables[index].kind != TVM_TABLE_NAMES)
 		return tvm_fail(context, "there is no table of names %lld", (long long)index);
 	*table = image->tables[index].bytes.data;
-	return tvm_spend(context, min_t(u32, most, word_at(*table)));
+	return tvm_spend(context, min_t(u32, most, tvm_word_at(*table)));
 }
 
 TVM_DEFINE_INTRINSIC(name_of)
@@ -67,10 +60,10 @@ TVM_DEFINE_INTRINSIC(name_of)
 
 	if (outcome)
 		return outcome;
-	high = value == (u32)value || value == (s32)value ? word_at(table) : 0;
+	high = value == (u32)value || value == (s32)value ? tvm_word_at(table) : 0;
 	while (low < high) {
 		u32 middle = (low + high) / 2;
-		u32 found = word_at(entry_of(table, middle));
+		u32 found = tvm_word_at(entry_of(table, middle));
 
 		if (found == (u32)value) {
 			name = name_of(table, middle);
@@ -94,18 +87,17 @@ TVM_DEFINE_INTRINSIC(value_of)
 
 	if (outcome)
 		return outcome;
-	for (i = 0; i < word_at(table); i++) {
+	for (i = 0; i < tvm_word_at(table); i++) {
 		struct tvm_bytes name = name_of(table, i);
 
 		if (name.size == sought->size && !memcmp(name.data, sought->bytes, name.size))
-			return tvm_give(result, word_at(entry_of(table, i)));
+			return tvm_give(result, tvm_word_at(entry_of(table, i)));
 	}
 	return tvm_give(result, -1);
 }
 
 TVM_DEFINE_INTRINSIC(flag_names)
 {
-	static const struct tvm_piece hex = { .conversion = 'p', .width = -1, .precision = -1 };
 	struct tvm_sink sink = tvm_open_text(context, result);
 	u64 rest = tvm_int_argument(context, 1);
 	const char *table = NULL, *separator = "";
@@ -114,11 +106,11 @@ TVM_DEFINE_INTRINSIC(flag_names)
 
 	if (outcome)
 		return outcome;
-	for (i = 0; i < word_at(table); i++) {
-		u32 mask = word_at(entry_of(table, i) + 4);
+	for (i = 0; i < tvm_word_at(table); i++) {
+		u32 mask = tvm_word_at(entry_of(table, i) + 4);
 		struct tvm_bytes name;
 
-		if (mask & named || (rest & mask) != word_at(entry_of(table, i)))
+		if (mask & named || (rest & mask) != tvm_word_at(entry_of(table, i)))
 			continue;
 		name = name_of(table, i);
 		tvm_sink_text(&sink, separator);
@@ -129,7 +121,7 @@ TVM_DEFINE_INTRINSIC(flag_names)
 	rest &= ~(u64)named;
 	if (rest || !named) {
 		tvm_sink_text(&sink, separator);
-		tvm_format_int(&sink, &hex, rest);
+		tvm_sink_address(&sink, rest);
 	}
 	tvm_close_text(context, result, &sink);
 	return TVM_OK;

@@ -180,7 +180,6 @@ TVM_DEFINE_INTRINSIC(stack_frame)
 
 TVM_DEFINE_INTRINSIC(backtrace)
 {
-	static const struct tvm_piece address = { .conversion = 'p', .width = -1, .precision = -1 };
 	struct tvm_sink sink = tvm_open_text(context, result);
 	enum tvm_outcome outcome = walk_stack(context);
 	u32 i;
@@ -190,7 +189,7 @@ TVM_DEFINE_INTRINSIC(backtrace)
 	for (i = 0; i < context->frame_count && !sink.cut; i++) {
 		char *whole = sink.at;
 
-		tvm_format_int(&sink, &address, context->frames[i]);
+		tvm_sink_address(&sink, context->frames[i]);
 		tvm_sink_text(&sink, " ");
 		/* Part of an address would name some other place. */
 		if (sink.cut)

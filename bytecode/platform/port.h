@@ -95,4 +95,38 @@ bool tvm_port_symbol(s64 address, char text[TVM_SYMBOL_SIZE]);
 int tvm_port_backtrace(void *registers, unsigned long start, bool returning, unsigned long *frames,
 		       u32 room);
 
+struct tvm_user_registers {
+	/* 0, with the rest unset, if the task never runs in user space. */
+	unsigned long pc;
+	/* Not 0 in code that the kernel provides, and knows how to leave: `values` are its caller's. */
+	unsigned long helper_return;
+	/* By DWARF number. Bit N of `known` is set if there is a value N. */
+	unsigned long values[32];
+	u32 known;
+	u8 word_size;
+	u8 stack_pointer;
+	u8 frame_pointer;
+};
+
+/* Those of the current task. False if this platform has no tasks to look at. */
+bool tvm_port_user_registers(struct tvm_user_registers *registers);
+
+/* Where a return address truly leads, given the stack pointer after the return. */
+unsigned long tvm_port_user_return(unsigned long address, unsigned long stack, u32 word_size);
+
+struct tvm_user_mapping {
+	unsigned long start;
+	unsigned long end;
+	/* Of `start`, in the file. */
+	u64 offset;
+	/* Only to be compared. NULL if no file is mapped. */
+	const void *file;
+	/* Where tvm_port_read() finds the file's name, or one such as "[vdso]"; else 0. */
+	unsigned long name;
+	bool executable;
+};
+
+/* What the current task has at an address. False if there is nothing. */
+bool tvm_port_user_mapping(unsigned long address, struct tvm_user_mapping *mapping);
+
 #endif

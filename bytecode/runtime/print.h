@@ -22,6 +22,14 @@ static inline struct tvm_sink tvm_open_text(const struct tvm_context *context, s
 	return (struct tvm_sink){ .at = text->bytes, .end = text->bytes + context->string_limit };
 }
 
+/* As %p does. */
+static inline void tvm_sink_address(struct tvm_sink *sink, s64 address)
+{
+	static const struct tvm_piece hex = { .conversion = 'p', .width = -1, .precision = -1 };
+
+	tvm_format_int(sink, &hex, address);
+}
+
 /* Ends the text there or at its first NUL, and counts a cut. */
 void tvm_close_text(struct tvm_context *context, struct tvm_text *text, const struct tvm_sink *sink);
 

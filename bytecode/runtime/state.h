@@ -27,6 +27,7 @@ struct tvm_code;
 struct tvm_array;
 struct tvm_embedded;
 struct tvm_routine;
+struct tvm_user_space;
 struct tvm_context;
 
 /* Runs the function that starts at `code`. */
@@ -99,6 +100,7 @@ struct tvm_ring {
 #define TVM_TOKENIZING		0x100
 #define TVM_WALKED_STACK	0x200
 #define TVM_WANTS_WAKE		0x400
+#define TVM_WALKED_USER_STACK	0x800
 #define TVM_LOCKED		(TVM_HOLDS_WORD | TVM_HOLDS_LOCKS | TVM_RUNS_ALONE)
 
 /* One CPU's state. Handlers that run alone borrow that of CPU 0. */
@@ -241,6 +243,8 @@ struct tvm_machine {
 	/* The script's C, once a native module has brought it, and each CPU's memory for it. */
 	const struct tvm_embedded *embedded;
 	char *embedded_areas;
+	/* NULL unless the program asks about user stacks or symbols. */
+	struct tvm_user_space *user_space;
 
 	/* What each context must have room for. */
 	u64 stack_size;

@@ -8,6 +8,7 @@
 #include "bytecode/session/errors.h"
 #include "bytecode/session/hit.h"
 #include "bytecode/session/parameters.h"
+#include "bytecode/user/space.h"
 #include "bytecode/verifier/verifier.h"
 
 /* A block starts with a link to the one before. The gap keeps blocks off each other's lines. */
@@ -187,6 +188,16 @@ static bool create_contexts(struct tvm_machine *machine, struct tvm_refusal *ref
 	return true;
 }
 
+static bool create_user_space(struct tvm_machine *machine, struct tvm_refusal *refusal)
+{
+	const struct tvm_image *image = &machine->image;
+	u32 needs = 0, i;
+
+	for (i = 0; i < image->instruction_count; i++)
+		needs |= tvm_user_needs(intrinsic_of(image, &image->instructions[i]));
+	return !needs || tvm_create_user_space(machine, needs, refusal);
+}
+
 static bool check_guru_mode(const struct tvm_machine *machine, struct tvm_refusal *refusal)
 {
 	const struct tvm_image *image = &machine->image;
@@ -249,7 +260,7 @@ struct tvm_machine *tvm_machine_create(const void *file, size_t size,
 	machine->loader_pid = tvm_port_pid();
 	if (!read_program(machine, file, size, refusal) || !tvm_create_globals(machine, refusal) ||
 	    !tvm_expand(machine, refusal) || !create_sites(machine, refusal) ||
-	    !create_contexts(machine, refusal)) {
+	    !create_contexts(machine, refusal) || !create_user_space(machine, refusal)) {
 		tvm_machine_destroy(machine);
 		return NULL;
 	}

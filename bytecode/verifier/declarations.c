@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Checks all of a program but its instructions. */
 #include "bytecode/format/names.h"
+#include "bytecode/format/user_table.h"
 #include "bytecode/runtime/regex.h"
 #include "bytecode/verifier/checks.h"
 
@@ -202,6 +203,8 @@ static bool check_table(const struct record *record)
 		fault = tvm_regex_check(table->bytes);
 	if (table->kind == TVM_TABLE_NAMES)
 		fault = tvm_names_check(table->bytes);
+	if (table->kind == TVM_TABLE_USER_FILE)
+		fault = tvm_user_table_check(table->bytes);
 	return !fault || tvm_refuse(record->refusal, TVM_RULE_TABLE, "table %u is not valid: %s",
 				    record->index, fault);
 }

@@ -45,9 +45,9 @@ void add_surroundings(ByteWriter& key) {
 
 std::string make_key(const CompileOptions& options) {
   // These two bindings stop compiling when an option is added: it belongs in the key.
-  const auto& [goal, scripts, arguments, include_directories, target, compatible, user_runtime,
-               guru, optimize, show_unread_globals, suppress_warnings, warnings_are_errors,
-               skip_bad_variables, progress] = options;
+  const auto& [goal, scripts, arguments, include_directories, user_files, target, compatible,
+               user_runtime, guru, optimize, show_unread_globals, suppress_warnings,
+               warnings_are_errors, skip_bad_variables, user_libraries, progress] = options;
   const auto& [kernel, architecture, sysroot, index, will_run, command, pid, source, report, warn] =
       target;
 
@@ -56,11 +56,13 @@ std::string make_key(const CompileOptions& options) {
   for (const ScriptSource& script : scripts) key.text(script.name).text(script.text);
   key.number(arguments.size());
   for (const std::string& argument : arguments) key.text(argument);
+  key.number(user_files.size());
+  for (const std::string& file : user_files) key.text(file);
   key.text(compatible).text(kernel).text(architecture).text(sysroot).text(index);
   key.text(command).number(pid);
   key.text(source ? to_string(*source) : "");
   for (const bool flag : {user_runtime, guru, optimize, show_unread_globals, suppress_warnings,
-                          warnings_are_errors, skip_bad_variables, will_run}) {
+                          warnings_are_errors, skip_bad_variables, user_libraries, will_run}) {
     key.number(flag ? 1 : 0);
   }
   add_surroundings(key);

@@ -5,6 +5,7 @@
 #include <string>
 #include <utility>
 
+#include "bytecode/format/user_table.h"
 #include "compiler/emit/encoder.hpp"
 #include "compiler/emit/locations.hpp"
 #include "compiler/emit/locks.hpp"
@@ -86,6 +87,18 @@ void add_code(Image& image, const Program& program, ir::Module& module, const ir
   add_sites(image, module, encoder);
 }
 
+void add_user_tables(Image& image, const EmitOptions& options) {
+  unsigned needs = 0;
+  for (const tvm_instruction& at : image.instructions) {
+    if (at.opcode < TVM_INTR || at.opcode > TVM_INTR_S) continue;
+    needs |=
+        tvm_user_needs(image.operands[at.first_operand + (at.opcode == TVM_INTR ? 0 : 1)].value);
+  }
+  if (needs > TVM_USER_NEEDS_TASK && options.user_tables) {
+    image.user_tables = options.user_tables(needs);
+  }
+}
+
 }  // namespace
 }  // namespace emission
 
@@ -101,6 +114,7 @@ std::vector<std::uint8_t> emit(const Program& program, const SourceManager& sour
   Image image;
   image.name_tables = program.name_tables;
   add_code(image, program, module, graph, sources, options);
+  add_user_tables(image, options);
   add_locations(image, sources);
   add_target_settings(image, target);
   for (const auto& [key, value] : options.settings) add_setting(image, key, value);

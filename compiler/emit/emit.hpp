@@ -4,6 +4,7 @@
 // The back end as the driver sees it: a typed program in, a verified .tvm file out.
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -20,6 +21,8 @@ namespace tapvm {
 struct EmitOptions {
   bool optimize = true;
   std::vector<std::pair<std::string, std::string>> settings{};  // More to store in the file.
+  // Makes the tables about user space, if the code has any of TVM_USER_NEEDS_* that calls for them.
+  std::function<std::vector<std::string>(unsigned)> user_tables{};
 };
 
 // Throws CompileError. Asks the target nothing unless the program depends on its kernel.

@@ -19,8 +19,10 @@ tvm_bytes bytes_of(std::string_view text) {
   return {text.data(), static_cast<u32>(text.size())};
 }
 
-[[noreturn]] void refuse_size(const std::string& reason) {
-  throw CompileError("the script is too large: " + reason).hint("split it into several scripts");
+constexpr char kSplit[] = "split it into several scripts";
+
+[[noreturn]] void refuse_size(const std::string& reason, const char* hint = kSplit) {
+  throw CompileError("the script is too large: " + reason).hint(hint);
 }
 
 [[noreturn]] void report(const Image& image, const tvm_refusal& refusal) {
@@ -46,6 +48,9 @@ std::vector<std::uint8_t> write_verified(Image& image) {
   for (std::uint32_t id = 0; id < image.regex_tables.size(); ++id) {
     tables.push_back({TVM_TABLE_REGEX, bytes_of(image.regex_tables[id])});
   }
+  for (const std::string& table : image.user_tables) {
+    tables.push_back({TVM_TABLE_USER_FILE, bytes_of(table)});
+  }
 
   tvm_image view{};
   attach(strings, view.strings, view.string_count);
@@ -64,7 +69,8 @@ std::vector<std::uint8_t> write_verified(Image& image) {
   if (!tvm_verify(&view, &refusal)) report(image, refusal);
   const std::size_t size = tvm_image_write(&view, nullptr, 0);
   if (size > TVM_MAX_FILE_SIZE) {
-    refuse_size(fmt::format("its bytecode is over {} MB", TVM_MAX_FILE_SIZE >> 20));
+    refuse_size(fmt::format("its bytecode is over {} MB", TVM_MAX_FILE_SIZE >> 20),
+                image.user_tables.empty() ? kSplit : "name fewer files with -d and --ldd");
   }
   std::vector<std::uint8_t> file(size);
   tvm_image_write(&view, file.data(), file.size());

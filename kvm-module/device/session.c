@@ -26,6 +26,7 @@ void tapvm_session_destroy(struct tapvm_session *session)
 	}
 	tapvm_transport_release(&session->transport);
 	tapvm_jit_release(&session->jit);
+	tapvm_user_files_release(&session->user_files);
 	tvm_machine_destroy(session->machine);
 	tapvm_holder_release(&session->holder);
 	kfree(session);
@@ -54,9 +55,11 @@ static int load(struct tapvm_session *session, struct tapvm_load *request, const
 	request->parameters.target_pid = global_pid(request->parameters.target_pid);
 	machine = tvm_machine_create(file, request->size, &request->parameters, &session->host,
 				     &request->refusal);
-	if (!machine || !tapvm_jit_compile(&session->jit, machine, &request->refusal) ||
+	if (!machine || !tapvm_user_files_open(&session->user_files, machine, &request->refusal) ||
+	    !tapvm_jit_compile(&session->jit, machine, &request->refusal) ||
 	    !tapvm_probes_init(&session->probes, machine, &request->refusal)) {
 		tapvm_jit_release(&session->jit);
+		tapvm_user_files_release(&session->user_files);
 		tvm_machine_destroy(machine);
 		return -ENOEXEC;
 	}

@@ -4,6 +4,7 @@
 #define TAPVM_SESSION_H
 
 #include "kvm-module/device/transport.h"
+#include "kvm-module/device/user_files.h"
 #include "kvm-module/jit/jit.h"
 #include "kvm-module/native/holder.h"
 #include "kvm-module/probes/probes.h"
@@ -18,6 +19,7 @@ struct tapvm_session {
 	struct tapvm_probes probes;
 	struct tapvm_holder holder;
 	struct tapvm_jit jit;
+	struct tapvm_user_files user_files;
 	/* Set once; see tapvm_session_machine(). */
 	struct tvm_machine *machine;
 };

@@ -27,6 +27,8 @@ const char* cure_for(u32 rule) {
       return "lower -DMAXMAPENTRIES, -DMAXSTRINGLEN, -DMAXNESTING, -s or the declared array sizes";
     case TVM_RULE_GURU:
       return "compile the script with -g, if you trust it";
+    case TVM_RULE_USER_FILE:
+      return "compile the script again, with the files that this machine has";
     case TVM_RULE_UNSUPPORTED:
       return "this kernel, or this build of the module, lacks that kind of probe";
     default:

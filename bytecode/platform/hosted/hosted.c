@@ -186,3 +186,18 @@ int tvm_port_backtrace(void *registers, unsigned long start, bool returning, uns
 {
 	return -1;
 }
+
+bool tvm_port_user_registers(struct tvm_user_registers *registers)
+{
+	return false;
+}
+
+unsigned long tvm_port_user_return(unsigned long address, unsigned long stack, u32 word_size)
+{
+	return address;
+}
+
+bool tvm_port_user_mapping(unsigned long address, struct tvm_user_mapping *mapping)
+{
+	return false;
+}

@@ -15,32 +15,11 @@ namespace {
 constexpr std::size_t kMaxSuggestions = 50;
 
 // Patterns for the functions of SystemTap's reference that the tapset lacks.
-constexpr const char* kUnsupportedFunctions[] = {"cpuid",
-                                                 "ftrace",
-                                                 "module_size",
-                                                 "ns_[ug]id",
-                                                 "ns_e[ug]id",
-                                                 "print_backtrace_fileline",
-                                                 "print_ubacktrace*",
-                                                 "print_ustack",
-                                                 "print_usyms",
-                                                 "regparm",
-                                                 "sa_handler",
-                                                 "sprint_ubacktrace",
-                                                 "sprint_ustack",
-                                                 "sprint_usyms",
-                                                 "task_backtrace",
-                                                 "task_ns_[ug]id",
-                                                 "task_ns_e[ug]id",
-                                                 "uaddr",
-                                                 "ubacktrace",
-                                                 "ucallers",
-                                                 "umodname",
-                                                 "ustack",
-                                                 "usymdata",
-                                                 "usymfile*",
-                                                 "usymline",
-                                                 "usymname"};
+constexpr const char* kUnsupportedFunctions[] = {
+    "cpuid",          "ftrace",         "module_size",
+    "ns_[ug]id",      "ns_e[ug]id",     "print_backtrace_fileline",
+    "regparm",        "sa_handler",     "task_backtrace",
+    "task_ns_[ug]id", "task_ns_e[ug]id"};
 
 }  // namespace
 

@@ -59,8 +59,8 @@ std::vector<Flag> stap_only_flags(TapvmOptions& options) {
       hidden("--rlimit-fsize", "BYTES", limit_resource(RLIMIT_FSIZE)),
 
       // These steer the building of a module, and change nothing that a script does.
-      hidden("-R,-d,--modinfo,--sysenv", "VALUE", ignore()),
-      hidden("-P,--prologue-searching,--ldd,--all-modules,--color,--colour,--check-version,"
+      hidden("-R,--modinfo,--sysenv", "VALUE", ignore()),
+      hidden("-P,--prologue-searching,--all-modules,--color,--colour,--check-version,"
              "--save-uprobes,--sign-module,--use-server,"
              "--use-server-on-error,--remote-prefix",
              nullptr, ignore()),

@@ -45,6 +45,8 @@ bool verifier_tests_pass_without(size_t rule) {
 TEST(Rules, SwitchingOffAnyOneFailsATest) {
   ASSERT_TRUE(verifier_tests_pass_without(TVM_RULE_COUNT));
   for (size_t rule = 0; rule < kRuleNames.size(); rule++) {
+    // Only the module can look at files. Guest test a_changed_or_missing_file_is_refused needs it.
+    if (rule == TVM_RULE_USER_FILE) continue;
     EXPECT_FALSE(verifier_tests_pass_without(rule))
         << "no test in verifier_test.cpp needs the rule " << kRuleNames[rule];
   }

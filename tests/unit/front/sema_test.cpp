@@ -73,7 +73,7 @@ TEST(Names, Refusals) {
       {{"probe begin { print(execnmae()) }", "did you mean 'execname'?"},
        {"probe begin { prinltn(1) }", "did you mean 'println'?"},
        {"probe begin { whlie (1) exit() }", "did you mean 'while'?"},
-       {"probe begin { print_ubacktrace() }", "'print_ubacktrace' is not supported yet"},
+       {"probe begin { task_backtrace(0) }", "'task_backtrace' is not supported yet"},
        {"probe hotspot.begin { exit() }", "'hotspot' probes are not supported yet"},
        {R"(probe kernel.function("f").callee("g") { exit() })", "callee' probes are not supported"},
        {"probe a = begin { length = 1 } probe a { print(lenght) }", "did you mean 'length'?"},

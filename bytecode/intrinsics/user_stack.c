@@ -1,0 +1,105 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Intrinsics about the current task's user stack. */
+#include "bytecode/intrinsics/intrinsics.h"
+#include "bytecode/runtime/print.h"
+#include "bytecode/user/space.h"
+
+#define CUT_MARK "... "
+
+static struct tvm_user_walk *walk_of(const struct tvm_context *context)
+{
+	return context->machine->user_space->walks[context->cpu];
+}
+
+static enum tvm_outcome load_registers(struct tvm_context *context)
+{
+	return tvm_port_user_registers(&walk_of(context)->registers) ?
+		       TVM_OK : tvm_needs_kernel(context, "a user stack");
+}
+
+static enum tvm_outcome unwind(struct tvm_context *context)
+{
+	enum tvm_outcome outcome = tvm_user_unwind(context, walk_of(context),
+						   context->machine->parameters.backtrace_depth);
+
+	if (!outcome)
+		context->pending |= TVM_WALKED_USER_STACK;
+	return outcome;
+}
+
+/* Once in a hit. */
+static enum tvm_outcome walk_user_stack(struct tvm_context *context)
+{
+	if (context->pending & TVM_WALKED_USER_STACK)
+		return TVM_OK;
+	return load_registers(context) ?: unwind(context);
+}
+
+TVM_DEFINE_INTRINSIC(user_address)
+{
+	struct tvm_user_space *space = context->machine->user_space;
+	enum tvm_outcome outcome = tvm_spend(context, tvm_user_lookup_steps(space)) ?:
+				   load_registers(context);
+	unsigned long address = walk_of(context)->registers.pc;
+	struct tvm_user_place place = {};
+
+	if (outcome)
+		return outcome;
+	if (space->sightings && tvm_user_locate(space, address, &place))
+		tvm_user_remember(space, address, &place);
+	return tvm_give(result, address);
+}
+
+TVM_DEFINE_INTRINSIC(user_frame)
+{
+	const struct tvm_user_walk *walk = walk_of(context);
+	u64 depth = tvm_int_argument(context, 0);
+
+	return walk_user_stack(context) ?:
+	       tvm_give(result, depth < walk->count ? walk->frames[depth] : 0);
+}
+
+TVM_DEFINE_INTRINSIC(user_ending)
+{
+	return walk_user_stack(context) ?: tvm_give(result, walk_of(context)->ending);
+}
+
+TVM_DEFINE_INTRINSIC(user_walk_from)
+{
+	struct tvm_user_registers *registers = &walk_of(context)->registers;
+	enum tvm_outcome outcome = load_registers(context);
+
+	context->pending &= ~TVM_WALKED_USER_STACK;
+	if (outcome || !registers->pc || !tvm_int_argument(context, 0))
+		return outcome;
+	registers->pc = tvm_int_argument(context, 0);
+	registers->values[registers->stack_pointer] = tvm_int_argument(context, 1);
+	registers->values[registers->frame_pointer] = tvm_int_argument(context, 2);
+	registers->known = 1U << registers->stack_pointer | 1U << registers->frame_pointer;
+	registers->helper_return = 0;
+	return unwind(context);
+}
+
+TVM_DEFINE_INTRINSIC(user_backtrace)
+{
+	const struct tvm_user_walk *walk = walk_of(context);
+	struct tvm_sink sink = tvm_open_text(context, result);
+	enum tvm_outcome outcome = walk_user_stack(context);
+	char *room_for_mark = sink.at;
+	u32 i;
+
+	if (outcome)
+		return outcome;
+	for (i = 0; i < walk->count && !sink.cut; i++) {
+		tvm_sink_address(&sink, walk->frames[i]);
+		tvm_sink_text(&sink, " ");
+		if (sink.end - sink.at >= (long)strlen(CUT_MARK))
+			room_for_mark = sink.at;
+	}
+	if (sink.cut || walk->ending != TVM_USER_WHOLE) {
+		sink.at = room_for_mark;
+		tvm_sink_text(&sink, CUT_MARK);
+	}
+	tvm_close_text(context, result, &sink);
+	return TVM_OK;
+}

@@ -1,0 +1,171 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* From an address to a place in a file: in the current task, or as it was when it was seen. */
+#include "bytecode/user/space.h"
+
+#define SIGHTINGS_PER_ENTRY	8
+#define FEWEST_SIGHTINGS	(1U << 14)
+#define MOST_SIGHTINGS		(1U << 22)
+#define MOST_COLLISIONS		32
+
+/* In place of a file's number plus 1. */
+#define BEING_WRITTEN		0
+#define NAMELESS		(~0U)
+
+/* Claimed by its address, and never given up. */
+struct tvm_sighting {
+	unsigned long address;
+	u32 file;
+	u32 offset;
+};
+
+static bool create_sightings(struct tvm_machine *machine, struct tvm_refusal *refusal)
+{
+	struct tvm_user_space *space = machine->user_space;
+	u32 wanted = clamp_t(u32, machine->parameters.map_entries * SIGHTINGS_PER_ENTRY,
+			     FEWEST_SIGHTINGS, MOST_SIGHTINGS);
+	u32 count = 1U << fls64(wanted - 1);
+
+	space->sighting_mask = count - 1;
+	space->sightings = tvm_allocate(machine, count * sizeof(struct tvm_sighting),
+					"user addresses", refusal);
+	return space->sightings;
+}
+
+bool tvm_create_user_space(struct tvm_machine *machine, u32 needs, struct tvm_refusal *refusal)
+{
+	size_t walk_size = sizeof(struct tvm_user_walk) +
+			   machine->parameters.backtrace_depth * sizeof(long);
+	const struct tvm_image *image = &machine->image;
+	const char *what = "user backtraces";
+	struct tvm_user_space *space;
+	u32 i;
+
+	space = tvm_allocate(machine, sizeof(*space) + machine->host.cpus * sizeof(void *), what,
+			     refusal);
+	if (!space)
+		return false;
+	machine->user_space = space;
+	for (i = 0; i < machine->host.cpus; i++) {
+		space->walks[i] = tvm_allocate(machine, walk_size, what, refusal);
+		if (!space->walks[i])
+			return false;
+	}
+	space->files = tvm_allocate(machine, (u64)image->table_count * sizeof(*space->files), what,
+				    refusal);
+	if (!space->files)
+		return false;
+	for (i = 0; i < image->table_count; i++)
+		if (image->tables[i].kind == TVM_TABLE_USER_FILE)
+			space->files[space->file_count++].table = image->tables[i].bytes;
+	return !(needs & (TVM_USER_NEEDS_SYMBOLS | TVM_USER_NEEDS_LINES)) || !space->file_count ||
+	       create_sightings(machine, refusal);
+}
+
+/* A vDSO has no file to go by, so it is known by its build id. */
+static bool is_vdso_of(const struct tvm_user_file *file, const struct tvm_user_mapping *mapping)
+{
+	struct tvm_bytes mark = tvm_user_part(file->table, TVM_USER_MARK);
+	u32 place = tvm_user_field(file->table, TVM_USER_MARK_PLACE);
+	char found[TVM_READ_BLOCK];
+
+	return !file->identity && mapping->name && mapping->executable && mark.size <= sizeof(found) &&
+	       tvm_port_read(found, mapping->start + place, mark.size, true) &&
+	       !memcmp(found, mark.data, mark.size);
+}
+
+static const struct tvm_user_file *file_of(const struct tvm_user_space *space,
+					   const struct tvm_user_mapping *mapping)
+{
+	const struct tvm_user_file *file;
+
+	for (file = space->files; file < space->files + space->file_count; file++)
+		if (mapping->file ? file->identity == mapping->file : is_vdso_of(file, mapping))
+			return file;
+	return NULL;
+}
+
+/* Most of a file's zeroed data is in a mapping with no file, which follows the file's last. */
+static bool locate_zeroed(const struct tvm_user_space *space, unsigned long address,
+			  struct tvm_user_place *place)
+{
+	struct tvm_user_mapping before;
+	const struct tvm_user_file *file;
+	u64 offset;
+
+	if (!tvm_port_user_mapping(place->mapping.start - 1, &before) || !before.file)
+		return true;
+	file = file_of(space, &before);
+	offset = before.offset + (address - before.start);
+	if (file && offset < tvm_user_field(file->table, TVM_USER_END)) {
+		place->file = file;
+		place->offset = offset;
+	}
+	return true;
+}
+
+bool tvm_user_locate(const struct tvm_user_space *space, unsigned long address,
+		     struct tvm_user_place *place)
+{
+	struct tvm_user_mapping *mapping = &place->mapping;
+
+	if (!mapping->name || address < mapping->start || address >= mapping->end) {
+		*place = (struct tvm_user_place){};
+		if (!tvm_port_user_mapping(address, mapping))
+			return false;
+		if (!mapping->name)
+			return mapping->executable || locate_zeroed(space, address, place);
+		place->file = file_of(space, mapping);
+	}
+	place->offset = mapping->offset + (address - mapping->start);
+	return true;
+}
+
+/* The address's sighting, or a free one. NULL if there is neither. */
+static struct tvm_sighting *find_sighting(const struct tvm_user_space *space, unsigned long address)
+{
+	u32 hash = tvm_mix(0, address), i;
+
+	for (i = 0; space->sightings && address && i < MOST_COLLISIONS; i++) {
+		struct tvm_sighting *sighting = &space->sightings[(hash + i) & space->sighting_mask];
+		unsigned long holder = READ_ONCE(sighting->address);
+
+		if (!holder || holder == address)
+			return sighting;
+	}
+	return NULL;
+}
+
+void tvm_user_remember(struct tvm_user_space *space, unsigned long address,
+		       const struct tvm_user_place *place)
+{
+	u32 file = place->file ? (u32)(place->file - space->files) + 1 : NAMELESS, known;
+	struct tvm_sighting *sighting;
+
+	/* Each further round means that another CPU took a slot, of which there are few. */
+	do {
+		sighting = find_sighting(space, address);
+		if (!sighting)
+			return;
+		if (!READ_ONCE(sighting->address) && !cmpxchg(&sighting->address, 0UL, address)) {
+			sighting->offset = place->offset;
+			tvm_store_release(&sighting->file, file);
+			return;
+		}
+	} while (READ_ONCE(sighting->address) != address);
+	known = tvm_load_acquire(&sighting->file);
+	if (known != BEING_WRITTEN && known != NAMELESS &&
+	    (known != file || sighting->offset != place->offset))
+		WRITE_ONCE(sighting->file, NAMELESS);
+}
+
+bool tvm_user_recall(const struct tvm_user_space *space, unsigned long address,
+		     struct tvm_user_place *place)
+{
+	struct tvm_sighting *sighting = find_sighting(space, address);
+	u32 file = sighting ? tvm_load_acquire(&sighting->file) : NAMELESS;
+
+	if (file == BEING_WRITTEN || file == NAMELESS || READ_ONCE(sighting->address) != address)
+		return false;
+	*place = (struct tvm_user_place){ .file = &space->files[file - 1], .offset = sighting->offset };
+	return true;
+}

@@ -1,0 +1,137 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// .ARM.exidx describes a function's frame only as it is during calls. A sample or a probe can come
+// anywhere, so this follows what the function's instructions do to the stack.
+#include <bit>
+#include <deque>
+#include <optional>
+
+#include "compiler/target/stacks/unwind_rules.hpp"
+
+namespace tapvm::target {
+namespace {
+
+constexpr std::uint32_t kAlways = 0xe;
+
+/// Distances are in bytes below the frame's address.
+struct ArmStack {
+  std::optional<std::uint32_t> depth = 0;
+  std::array<std::uint32_t, kArmPc> saved{};  ///< 0 for a register that is not.
+
+  bool operator==(const ArmStack&) const = default;
+
+  void grow(std::uint32_t bytes) {
+    if (depth) *depth += bytes;
+  }
+
+  void push(std::uint32_t registers) {
+    for (unsigned number = kArmPc + 1; number-- > 0;) {
+      if ((registers >> number & 1) == 0) continue;
+      grow(4);
+      if (number < kArmPc && number != kArmSp && saved[number] == 0) {
+        saved[number] = depth.value_or(0);
+      }
+    }
+  }
+
+  void pop(std::uint32_t registers) {
+    for (unsigned number = 0; number < kArmPc; ++number) {
+      if ((registers >> number & 1) == 0) continue;
+      if (saved[number] == depth) saved[number] = 0;
+      grow(-4U);
+    }
+  }
+
+  [[nodiscard]] UnwindRule rule() const {
+    if (!depth) return {};
+    UnwindRule result = kArmLeafRule;
+    result.frame.offset = static_cast<std::int32_t>(*depth);
+    for (unsigned number = 0; number < kArmPc; ++number) {
+      const auto offset = static_cast<std::int32_t>(0 - saved[number]);
+      if (offset != 0) result.registers[number] = {Recovery::kAt, TVM_UNWIND_FRAME, offset};
+    }
+    return result;
+  }
+};
+
+bool is_arm_call(std::uint32_t word) {
+  return (word & 0x0f000000) == 0x0b000000 || word >> 25 == 0x7d ||
+         (word & 0x0ffffff0) == 0x012fff30;
+}
+
+/// The register that an arithmetic instruction or a load of one word sets, or 0.
+unsigned arm_destination(std::uint32_t word) {
+  const bool is_arithmetic =
+      (word & 0x0c000000) == 0 && (word & 0x01800000) != 0x01000000 && (word & 0x02000090) != 0x90;
+  const bool is_load = (word & 0x0c100000) == 0x04100000 && (word & 0x02000010) != 0x02000010;
+  return is_arithmetic || is_load ? word >> 12 & 15 : 0;
+}
+
+bool is_arm_jump(std::uint32_t word) {
+  return (word & 0x0f000000) == 0x0a000000 || (word & 0x0ffffff0) == 0x012fff10 ||
+         (word & 0x0e108000) == 0x08108000 || arm_destination(word) == kArmPc;
+}
+
+void execute_arm(std::uint32_t word, const Recovery& frame, ArmStack& stack) {
+  const auto is = [word](std::uint32_t mask, std::uint32_t bits) { return (word & mask) == bits; };
+  const bool adds = is(0x0ff0f000, 0x0280d000);
+  if (is(0x0fff0000, 0x092d0000)) {
+    stack.push(word & 0xffff);
+  } else if (is(0x0fff0000, 0x08bd0000)) {
+    stack.pop(word & 0xffff);
+  } else if (is(0x0fff0fff, 0x052d0004)) {
+    stack.push(1U << (word >> 12 & 15));
+  } else if (is(0x0fff0fff, 0x049d0004)) {
+    stack.pop(1U << (word >> 12 & 15));
+  } else if (is(0x0fbf0e00, 0x0d2d0a00) || is(0x0fbf0e00, 0x0cbd0a00)) {  // vpush, vpop
+    stack.grow((word & 0xff) * (is(1U << 24, 0) ? -4U : 4U));
+  } else if (adds || is(0x0ff0f000, 0x0240d000)) {  // sp = a register, plus or minus a number
+    const std::uint32_t amount = std::rotr(word & 0xff, static_cast<int>(word >> 7 & 30));
+    if (const unsigned source = word >> 16 & 15; source != kArmSp) {
+      stack.depth =
+          source == frame.base ? std::optional<std::uint32_t>(frame.offset) : std::nullopt;
+    }
+    stack.grow(adds ? 0 - amount : amount);
+  } else if (arm_destination(word) == kArmSp || is(0x0c2f0000, 0x042d0000) ||
+             is(0x0d0f0000, 0x040d0000) || is(0x0e2f0090, 0x002d0090) ||
+             is(0x0f0f0090, 0x000d0090)) {  // Any other change, such as an access's write-back
+    stack.depth.reset();
+  }
+}
+
+}  // namespace
+
+void follow_arm_code(std::string_view code, Address start, const UnwindRule& at_calls,
+                     UnwindRules& rules) {
+  std::vector<std::optional<ArmStack>> before(code.size() / 4);
+  std::deque<std::pair<std::size_t, ArmStack>> pending(1);
+  while (!pending.empty()) {
+    auto [index, stack] = pending.front();
+    pending.pop_front();
+    if (index >= before.size() || before[index]) continue;
+    before[index] = stack;
+    const std::uint32_t word = tvm_word_at(&code[index * 4]);
+    const std::uint32_t condition = word >> 28;
+    if (is_arm_call(word)) {
+      // It may never return, so any other way to the next instruction is believed first.
+      pending.emplace_back(index + 1, stack);
+      continue;
+    }
+    if ((word & 0x0f000000) == 0x0a000000) {
+      pending.emplace_front(index + 2 + (static_cast<std::int32_t>(word << 8) >> 8), stack);
+    }
+    if (condition == kAlways && is_arm_jump(word)) continue;
+    if (condition == kAlways) execute_arm(word, at_calls.frame, stack);
+    pending.emplace_front(index + 1, stack);
+  }
+  for (std::size_t first = 0, end = 1; first < before.size(); first = end++) {
+    const std::optional<ArmStack>& stack = before[first];
+    if (!stack || is_arm_call(tvm_word_at(&code[first * 4]))) continue;
+    while (end < before.size() && before[end] == stack &&
+           !is_arm_call(tvm_word_at(&code[end * 4]))) {
+      ++end;
+    }
+    rules.add(start + first * 4, start + end * 4, stack->rule());
+  }
+}
+
+}  // namespace tapvm::target

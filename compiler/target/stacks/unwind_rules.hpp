@@ -1,0 +1,92 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+// One form for what .eh_frame, .debug_frame and .ARM.exidx say about leaving a frame.
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "bytecode/format/user_table.h"
+#include "compiler/target/files/elf_file.hpp"
+#include "compiler/target/model/debug_info.hpp"
+#include "compiler/target/stacks/user_symbols.hpp"
+
+namespace tapvm::target {
+
+/// How to get one of the caller's registers.
+struct Recovery {
+  enum How : std::uint8_t {
+    kLost = TVM_UNWIND_LOST,
+    kIs = TVM_UNWIND_IS,
+    kAt = TVM_UNWIND_AT,
+    kUnchanged,
+  };
+
+  How how = kUnchanged;
+  std::uint8_t base = TVM_UNWIND_FRAME;
+  std::int32_t offset = 0;
+};
+
+struct UnwindRule {
+  /// DWARF's canonical frame address: the stack pointer before the call.
+  Recovery frame{Recovery::kLost};
+  std::array<Recovery, TVM_UNWIND_REGISTERS> registers{};
+  /// The register that is the return address. Where that is lost, the code has no caller.
+  std::uint8_t return_register = 0;
+  bool is_signal = false;
+};
+
+/// The rules of one file. Where ranges overlap, those of an earlier layer hold.
+class UnwindRules {
+ public:
+  struct Span {
+    Address begin = 0;
+    Address end = 0;
+    std::uint32_t rule = 0;  ///< The number of its first word.
+  };
+
+  explicit UnwindRules(unsigned stack_pointer) : stack_pointer_(stack_pointer) {}
+
+  void add(Address begin, Address end, const UnwindRule& rule);
+  void end_layer();
+
+  /// Sorted and apart.
+  [[nodiscard]] const std::vector<Span>& spans() const { return spans_; }
+  /// The part TVM_USER_RULES.
+  [[nodiscard]] const std::string& words() const { return words_; }
+
+ private:
+  [[nodiscard]] std::string encode(const UnwindRule& rule) const;
+
+  unsigned stack_pointer_;
+  std::vector<Span> spans_;
+  std::vector<Span> layer_;
+  std::string words_ = std::string(4, '\0');
+  std::unordered_map<std::string, std::uint32_t> numbers_;
+};
+
+/// Adds a layer from ".eh_frame" or ".debug_frame" of `holder`, which is `file` or its debug file.
+/// Throws an Error if the section is damaged.
+void read_call_frames(ElfFile& holder, std::string_view name, ElfFile& file, UnwindRules& rules);
+/// Adds layers from .ARM.exidx, and for the code that ARM's tools never describe.
+void read_arm_tables(ElfFile& file, const std::vector<UserSymbol>& symbols, UnwindRules& rules);
+/// Adds rules for the instructions of an ARM function that are not calls. `at_calls` is its rule
+/// from .ARM.exidx, which does not hold in prologues and epilogues.
+void follow_arm_code(std::string_view code, Address start, const UnwindRule& at_calls,
+                     UnwindRules& rules);
+
+inline constexpr std::uint8_t kArmSp = 13;
+inline constexpr std::uint8_t kArmLr = 14;
+inline constexpr std::uint8_t kArmPc = 15;
+/// That of ARM code which has not touched the stack.
+inline constexpr UnwindRule kArmLeafRule{.frame = {Recovery::kIs, kArmSp, 0},
+                                         .return_register = kArmLr};
+
+inline void append_word(std::string& bytes, std::uint32_t word) {
+  for (unsigned shift = 0; shift < 32; shift += 8) bytes += static_cast<char>(word >> shift);
+}
+
+}  // namespace tapvm::target

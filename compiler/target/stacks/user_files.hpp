@@ -1,0 +1,17 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "compiler/target/target.hpp"
+
+namespace tapvm::target {
+
+/// A table for each file whose symbols or stacks a script may ask about: those that it probes,
+/// its target's, the `named` ones (-d), if wanted their libraries (--ldd), and the vDSO.
+/// `needs` is TVM_USER_NEEDS_*.
+std::vector<std::string> make_user_tables(Target& target, const std::vector<std::string>& named,
+                                          bool with_libraries, unsigned needs);
+
+}  // namespace tapvm::target

@@ -1,0 +1,176 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "compiler/target/stacks/user_table.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <optional>
+
+#include "compiler/target/error.hpp"
+#include "compiler/target/stacks/source_lines.hpp"
+#include "compiler/target/stacks/unwind_rules.hpp"
+
+namespace tapvm::target {
+namespace {
+
+/// The number that the program's own tables give it.
+unsigned own_stack_pointer(const Architecture& machine) {
+  if (machine.kernel_numbers.empty()) return machine.stack_pointer;
+  return static_cast<unsigned>(std::ranges::find(machine.kernel_numbers, machine.stack_pointer) -
+                               machine.kernel_numbers.begin());
+}
+
+class UserTableWriter {
+ public:
+  UserTableWriter(std::string_view path, ElfFile& file, ElfFile* debug)
+      : file_(file), debug_(debug != &file ? debug : nullptr) {
+    add_string(path);
+    GElf_Phdr segment;
+    for (int i = 0; gelf_getphdr(file.handle(), i, &segment) != nullptr; ++i) {
+      if (segment.p_type == PT_LOAD) segments_.push_back(segment);
+    }
+    if (segments_.empty()) {
+      throw Error(fmt::format("cannot use {}: it is not a program or a library", file.path()));
+    }
+  }
+
+  std::string write(unsigned needs) {
+    const bool is_arm = file_.architecture().elf_machine == EM_ARM;
+    const bool has_symbols = (needs & TVM_USER_NEEDS_SYMBOLS) != 0;
+    const bool has_rules = (needs & TVM_USER_NEEDS_RULES) != 0;
+    if (has_symbols || (has_rules && is_arm)) symbols_ = read_user_symbols(file_, debug_);
+    UnwindRules rules(own_stack_pointer(file_.architecture()));
+    if (has_rules) read_rules(is_arm, rules);
+    const auto [mark_address, mark] = find_mark();
+    const std::string symbols = has_symbols ? symbol_part() : "";
+    const std::string lines = (needs & TVM_USER_NEEDS_LINES) != 0 ? line_part() : "";
+    const std::string rows = row_part(rules);
+
+    std::string table;
+    append_word(table, TVM_USER_TABLE_VERSION);
+    append_word(table, file_.architecture().word_size);
+    append_word(table, static_cast<std::uint32_t>(std::min<std::uint64_t>(
+                           segments_.back().p_offset + segments_.back().p_memsz, UINT32_MAX)));
+    append_word(table, place_of(mark_address).value_or(0));
+    const std::string_view all[] = {mark, strings_, symbols, lines, rows, rules.words()};
+    std::size_t offset = std::size_t{4} * TVM_USER_FIELDS;
+    for (const std::string_view part : all) {
+      append_word(table, static_cast<std::uint32_t>(offset));
+      append_word(table, static_cast<std::uint32_t>(part.size()));
+      offset += part.size();
+    }
+    for (const std::string_view part : all) table += part;
+    return table;
+  }
+
+ private:
+  using Entry = std::array<std::uint32_t, 3>;
+
+  [[nodiscard]] std::optional<std::uint32_t> place_of(Address address) const {
+    for (const GElf_Phdr& segment : segments_) {
+      const Address offset = address - segment.p_vaddr;
+      const std::uint64_t size = &segment == &segments_.back() ? segment.p_memsz : segment.p_filesz;
+      if (offset < size && segment.p_offset + offset < UINT32_MAX) return segment.p_offset + offset;
+    }
+    return std::nullopt;
+  }
+
+  /// The bytes that tell this file from another build, and their address.
+  [[nodiscard]] std::pair<Address, std::string_view> find_mark() const {
+    for (const Section& section : file_.sections()) {
+      if (section.type != SHT_NOTE || (section.flags & SHF_ALLOC) == 0) continue;
+      const std::string_view notes = file_.contents(section);
+      const std::vector<std::uint8_t> id = find_build_id(notes);
+      if (id.empty() || file_.find_section(".text") == nullptr) continue;
+      const std::size_t at = notes.find(std::string(id.begin(), id.end()));
+      return {section.address + at, notes.substr(at, id.size())};
+    }
+    if (const Section* code = file_.find_section(".text")) {
+      return {code->address, file_.contents(*code)};
+    }
+    throw Error(fmt::format("cannot use {}: it has no code", file_.path()),
+                "give the program itself, rather than its debug file");
+  }
+
+  std::uint32_t add_string(std::string_view text) {
+    const auto offset = static_cast<std::uint32_t>(strings_.size());
+    strings_.append(text.substr(0, TVM_USER_STRING_SIZE - 1)).push_back('\0');
+    return offset;
+  }
+
+  void read_rules(bool is_arm, UnwindRules& rules) {
+    read_call_frames(file_, ".eh_frame", file_, rules);
+    read_call_frames(file_, ".debug_frame", file_, rules);
+    if (debug_ != nullptr) read_call_frames(*debug_, ".debug_frame", file_, rules);
+    if (is_arm) read_arm_tables(file_, symbols_, rules);
+  }
+
+  /// Sorts entries by place. Of those at one place, the last that says something holds.
+  static std::string sorted_part(std::vector<Entry> entries, unsigned words, bool drops_repeats) {
+    std::stable_sort(entries.begin(), entries.end(), [](const Entry& left, const Entry& right) {
+      return left[0] != right[0] ? left[0] < right[0] : left[1] == 0 && right[1] != 0;
+    });
+    std::string part;
+    Entry last{};
+    for (std::size_t i = 0; i < entries.size(); ++i) {
+      const Entry& entry = entries[i];
+      if (i + 1 < entries.size() && entries[i + 1][0] == entry[0]) continue;
+      if (drops_repeats && entry[1] == last[1] && entry[2] == last[2]) continue;
+      for (unsigned word = 0; word < words; ++word) append_word(part, entry[word]);
+      last = entry;
+    }
+    return part;
+  }
+
+  std::string symbol_part() {
+    std::vector<Entry> entries;
+    for (const UserSymbol& symbol : symbols_) {
+      if (const auto place = place_of(symbol.address)) {
+        entries.push_back({*place, symbol.size, add_string(symbol.name)});
+      }
+    }
+    return sorted_part(std::move(entries), TVM_USER_SYMBOL_WORDS, false);
+  }
+
+  std::string line_part() {
+    std::vector<Entry> entries;
+    std::unordered_map<std::string, std::uint32_t> sources;
+    const auto add = [&](Address address, std::uint32_t line, const char* source) {
+      // The end of the code can be that of its segment.
+      const unsigned back = line == 0 ? 1 : 0;
+      const auto place = place_of(address - back);
+      if (!place || file_.bytes_at(address - back).empty()) return;
+      const auto [known, is_new] = sources.try_emplace(source);
+      if (is_new) known->second = add_string(source);
+      entries.push_back({*place + back, line, known->second});
+    };
+    each_source_line(debug_ != nullptr && debug_->has_dwarf() ? *debug_ : file_, add);
+    return sorted_part(std::move(entries), TVM_USER_LINE_WORDS, true);
+  }
+
+  [[nodiscard]] std::string row_part(const UnwindRules& rules) const {
+    std::vector<Entry> entries;
+    for (const UnwindRules::Span& span : rules.spans()) {
+      const auto place = place_of(span.begin);
+      if (!place) continue;
+      if (!entries.empty() && entries.back()[0] == *place) entries.pop_back();
+      entries.push_back({*place, span.rule});
+      entries.push_back({static_cast<std::uint32_t>(*place + (span.end - span.begin))});
+    }
+    return sorted_part(std::move(entries), TVM_USER_ROW_WORDS, true);
+  }
+
+  ElfFile& file_;
+  ElfFile* debug_;
+  std::vector<GElf_Phdr> segments_;
+  std::vector<UserSymbol> symbols_;
+  std::string strings_;
+};
+
+}  // namespace
+
+std::string make_user_table(std::string_view path, ElfFile& file, ElfFile* debug, unsigned needs) {
+  return UserTableWriter(path, file, debug).write(needs);
+}
+
+}  // namespace tapvm::target

@@ -1,0 +1,79 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <linux/cred.h>
+#include <linux/file.h>
+#include <linux/fs.h>
+#include <linux/namei.h>
+
+#include "bytecode/format/refusal.h"
+#include "bytecode/user/space.h"
+#include "kvm-module/device/user_files.h"
+
+/* Opening a device or a pipe would have effects. */
+static struct file *open_regular(const char *name)
+{
+	struct file *file = ERR_PTR(-EINVAL);
+	struct path path;
+	int error = kern_path(name, LOOKUP_FOLLOW, &path);
+
+	if (error)
+		return ERR_PTR(error);
+	if (d_is_reg(path.dentry))
+		file = dentry_open(&path, O_RDONLY | O_LARGEFILE, current_cred());
+	path_put(&path);
+	return file;
+}
+
+static bool holds(struct file *file, loff_t offset, struct tvm_bytes bytes)
+{
+	char part[256];
+
+	while (bytes.size) {
+		u32 size = min_t(u32, bytes.size, sizeof(part));
+
+		if (kernel_read(file, part, size, &offset) != size || memcmp(part, bytes.data, size))
+			return false;
+		bytes.data += size;
+		bytes.size -= size;
+		cond_resched();
+	}
+	return true;
+}
+
+bool tapvm_user_files_open(struct tapvm_user_files *files, struct tvm_machine *machine,
+			   struct tvm_refusal *refusal)
+{
+	struct tvm_user_space *space = machine->user_space;
+
+	if (!space)
+		return true;
+	files->files = tvm_allocate(machine, space->file_count * sizeof(void *), "files", refusal);
+	for (; files->files && files->count < space->file_count; files->count++) {
+		struct tvm_user_file *user = &space->files[files->count];
+		struct tvm_bytes path = tvm_user_path(user->table);
+		struct file *file;
+
+		if (!tvm_is_path(path))
+			continue;
+		file = open_regular(path.data);
+		if (IS_ERR(file))
+			return tvm_refuse(refusal, TVM_RULE_USER_FILE, "%s cannot be opened (error %ld)",
+					  path.data, -PTR_ERR(file));
+		if (!holds(file, tvm_user_field(user->table, TVM_USER_MARK_PLACE),
+			   tvm_user_part(user->table, TVM_USER_MARK))) {
+			fput(file);
+			return tvm_refuse(refusal, TVM_RULE_USER_FILE,
+					  "%s has changed since the script was compiled", path.data);
+		}
+		files->files[files->count] = file;
+		user->identity = d_real_inode(file->f_path.dentry);
+	}
+	return files->files;
+}
+
+void tapvm_user_files_release(struct tapvm_user_files *files)
+{
+	while (files->count) {
+		if (files->files[--files->count])
+			fput(files->files[files->count]);
+	}
+}

@@ -1,0 +1,162 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The port's view of the current task in user space: its registers, mappings and return probes. */
+#include <linux/mm.h>
+#include <linux/ptrace.h>
+#include <linux/sched/task_stack.h>
+#include <linux/uprobes.h>
+#ifdef CONFIG_X86
+#include <asm/vdso.h>
+#endif
+
+#include "bytecode/platform/port.h"
+#include "kvm-module/platform/mappings.h"
+
+/* Registers are given by DWARF number. */
+struct user_abi {
+	u8 stack_pointer;
+	u8 frame_pointer;
+	/* The bits of a return address that are no part of it. */
+	unsigned long tag;
+};
+
+#if defined(CONFIG_X86)
+static const struct user_abi native_abi = { 7, 6 };
+static const struct user_abi narrow_abi = { 4, 5 };
+/* The native register that holds each of a 32-bit task's. */
+static const u8 narrow_registers[] = { 0, 2, 1, 3, 7, 6, 4, 5 };
+#define is_narrow(regs)	(!user_64bit_mode(regs))
+#elif defined(CONFIG_ARM64)
+/* Pointer authentication signs the bits above the address. */
+static const struct user_abi native_abi = { 31, 29, ~0UL << VA_BITS_MIN };
+static const struct user_abi narrow_abi = { 13, 11, 1 };
+static const u8 narrow_registers[] = { 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14 };
+#define is_narrow(regs)	compat_user_mode(regs)
+#else
+static const struct user_abi native_abi = { 13, 11, 1 };
+#define narrow_abi	native_abi
+static const u8 narrow_registers[1];
+#define is_narrow(regs)	false
+#endif
+
+#ifdef CONFIG_X86
+/* A 32-bit task makes its system calls in the vDSO, whose file few machines have. */
+static unsigned long leave_helper(struct tvm_user_registers *registers)
+{
+	const mm_context_t *context = &current->mm->context;
+	unsigned long *stack = &registers->values[narrow_abi.stack_pointer];
+	struct { u32 bp, dx, cx, caller; } pushed;
+
+	if (!context->vdso_image ||
+	    registers->pc != (unsigned long)context->vdso + context->vdso_image->sym_int80_landing_pad ||
+	    !tvm_port_read(&pushed, *stack, sizeof(pushed), true))
+		return 0;
+	registers->values[narrow_abi.frame_pointer] = pushed.bp;
+	*stack += sizeof(pushed);
+	return pushed.caller;
+}
+#else
+/* ARM's helpers from here up are in no mapping, and leave the stack alone. */
+#define LEAF_HELPERS	0xffff0fa0
+#define LINK_REGISTER	14
+
+static unsigned long leave_helper(struct tvm_user_registers *registers)
+{
+	return registers->pc >= LEAF_HELPERS ? registers->values[LINK_REGISTER] : 0;
+}
+#endif
+
+/* How far a call moves the stack pointer. */
+#define CALL_PUSHES(word_size)	(IS_ENABLED(CONFIG_X86) ? (word_size) : 0)
+
+#ifdef CONFIG_UPROBES
+/* The return address that a return probe took from the frame that starts at `stack`, or 0. */
+static unsigned long replaced_address(unsigned long stack)
+{
+	struct return_instance *next = current->utask ? current->utask->return_instances : NULL;
+	unsigned long address, at;
+	u32 i;
+
+	/* The hit may have interrupted the freeing of one. */
+	for (i = 0; next && i < MAX_URETPROBE_DEPTH && tapvm_peek(at, next->stack); i++) {
+		if (at == stack && tapvm_peek(address, next->orig_ret_vaddr))
+			return address;
+		if (!tapvm_peek(next, next->next))
+			break;
+	}
+	return 0;
+}
+
+/* Uprobes have a page in the process: the trampoline, then copies of the probed instructions. */
+static unsigned long outside_uprobes(unsigned long address, unsigned long stack)
+{
+	const struct uprobe_task *task = current->utask;
+	struct tapvm_mapping mapping;
+	char name[sizeof("[uprobes]")];
+
+	if (!task)
+		return address;
+	if (task->active_uprobe && address - task->xol_vaddr < UPROBE_XOL_SLOT_BYTES)
+		return task->vaddr + (address - task->xol_vaddr);
+	if (!task->return_instances || !tapvm_find_mapping(address, &mapping) || !mapping.special ||
+	    !tapvm_peek(name, *mapping.special) || memcmp(name, "[uprobes]", sizeof(name)))
+		return address;
+	return replaced_address(stack) ?: address;
+}
+#else
+#define outside_uprobes(address, stack) (address)
+#endif
+
+unsigned long tvm_port_user_return(unsigned long address, unsigned long stack, u32 word_size)
+{
+	unsigned long mask = ~(word_size == sizeof(long) ? native_abi.tag : narrow_abi.tag);
+
+	return outside_uprobes(address & mask, stack - CALL_PUSHES(word_size)) & mask;
+}
+
+bool tvm_port_user_registers(struct tvm_user_registers *registers)
+{
+	struct pt_regs *regs = task_pt_regs(current);
+	bool narrow = is_narrow(regs);
+	const struct user_abi *abi = narrow ? &narrow_abi : &native_abi;
+	u32 i;
+
+	registers->pc = 0;
+	if (!current->mm || current->flags & (PF_KTHREAD | PF_IO_WORKER))
+		return true;
+	registers->known = 0;
+	for (i = 0; i < (narrow ? ARRAY_SIZE(narrow_registers) : ARRAY_SIZE(registers->values)); i++) {
+		int offset = tvm_port_register_offset(narrow ? narrow_registers[i] : i, false);
+		unsigned long value;
+
+		if (offset < 0)
+			continue;
+		value = *(unsigned long *)((char *)regs + offset);
+		registers->values[i] = narrow ? (u32)value : value;
+		registers->known |= 1U << i;
+	}
+	registers->word_size = narrow ? sizeof(u32) : sizeof(long);
+	registers->stack_pointer = abi->stack_pointer;
+	registers->frame_pointer = abi->frame_pointer;
+	registers->pc = tvm_port_user_return(instruction_pointer(regs),
+					     registers->values[abi->stack_pointer],
+					     registers->word_size);
+	registers->helper_return = registers->word_size == sizeof(u32) ? leave_helper(registers) : 0;
+	return true;
+}
+
+bool tvm_port_user_mapping(unsigned long address, struct tvm_user_mapping *result)
+{
+	struct tapvm_mapping mapping;
+
+	if (!tapvm_find_mapping(address, &mapping))
+		return false;
+	*result = (struct tvm_user_mapping){
+		.start = mapping.start,
+		.end = mapping.end,
+		.offset = mapping.offset,
+		.file = mapping.inode,
+		.name = (unsigned long)mapping.special,
+		.executable = mapping.flags & VM_EXEC,
+	};
+	return !mapping.dentry || tapvm_peek(result->name, mapping.dentry->d_name.name);
+}

@@ -1,0 +1,252 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""User symbols and backtraces, against the call chains of chain.c."""
+
+import re
+from pathlib import Path
+
+from tests.guest.harness import cache
+from tests.guest.harness.host import install, run
+from tests.guest.harness.suite import GuestCase, needing
+
+HERE = Path(__file__).parent
+CHAIN = ["leaf", "middle", "outer", "main"]
+TABLES = ("-fasynchronous-unwind-tables",)
+NO_TABLES = ("-fno-asynchronous-unwind-tables", "-fno-unwind-tables")
+AT_LEAF = 'probe syscall.getppid {{ if (substr(execname(), 0, 2) == "c-") {{ {} }} }}'
+LINES = {name: number for number, line in enumerate((HERE / "chain.c").read_text().splitlines(), 1)
+         for name in re.findall(r"LINE (\w+)", line)}
+
+
+def build(guest, name, *flags, source="chain.c"):
+    """A device has no C library of its own, so it gets the cross compiler's."""
+    architecture = guest.target.architecture
+    if "-static" not in flags and not guest.target.workstation:
+        libraries = Path("/usr", architecture.cross_compile.rstrip("-"), "lib")
+        install(architecture.toolchain)
+        linker = next(libraries.glob("ld-linux*"))
+        guest.put(linker, libraries / "libc.so.6")
+        flags += ("-Wl,-rpath,/work", f"-Wl,--dynamic-linker=/work/{linker.name}")
+    if "-static" not in flags:
+        flags += ("-DDYNAMIC",)
+
+    def fill(directory):
+        install(architecture.toolchain)
+        run(f"{architecture.cross_compile}gcc", "-Wall", "-Wextra", "-Werror", *flags,
+            HERE / source, "-o", directory / name)
+
+    key = cache.digest(architecture.debian, name, *flags, HERE / source)
+    guest.put(cache.entry(f"programs/{key}", fill) / name)
+
+
+def names(text):
+    return [re.split(r"[+ ]", line.strip())[0] for line in text.splitlines()]
+
+
+class StackCase(GuestCase):
+    needs = ("CONFIG_TRACEPOINTS",)
+
+    def at_leaf(self, statements, command, *options, rest=""):
+        return self.output(self.tapvm(AT_LEAF.format(statements) + rest, "-c", command, *options))
+
+    def chain(self, command, *options):
+        """The names from `leaf` outward."""
+        found = names(self.at_leaf("print_ubacktrace_brief()", command, "--ldd", *options))
+        self.assertIn("leaf", found[:3], found)
+        return found[found.index("leaf"):]
+
+    def assert_whole(self, found, start):
+        self.assertEqual((found[:len(start)], found[-1]), (start, "_start"), found)
+
+    def profile(self, command, samples, *options):
+        """How often each stack came, once the program has called `outer`; named after its end."""
+        script = f"""global stacks, total
+            probe timer.profile {{
+              if (pid() != target() || (!total && !isinstr(sprint_ubacktrace(), "outer"))) next
+              stacks[ubacktrace()]++
+              if (++total == {samples}) exit()
+            }}
+            probe end {{ foreach (s in stacks) printf("%s%d\\n\\n", sprint_usyms(s), stacks[s]) }}"""
+        text = self.output(self.tapvm(script, "--ldd", "-DMAXSTRINGLEN=1024", "-DSTP_NO_OVERLOAD",
+                                      "-DMAXBACKTRACE=40", "-c", command, *options))
+        stacks = [block.rsplit("\n", 1) for block in text.strip().split("\n\n")]
+        self.assertGreaterEqual(sum(int(count) for _, count in stacks), samples)
+        return [stack for stack, _ in stacks]
+
+
+class Chains(StackCase):
+    @classmethod
+    def prepare(cls, guest):
+        build(guest, "c-O0", "-O0", "-static", *TABLES)
+        build(guest, "c-O2", "-O2", "-static", *TABLES)
+        build(guest, "c-debug", "-O2", "-g", "-static", *NO_TABLES)
+        build(guest, "c-bare", "-O2", "-static", *NO_TABLES)
+        build(guest, "c-pie", "-O2", "-fPIE", "-pie", *TABLES)
+        build(guest, "plugin.so", "-O2", "-fPIC", "-shared", *TABLES, source="plugin.c")
+
+    def test_each_kind_of_table_at_each_level(self):
+        for program in ("./c-O0", "./c-O2", "./c-debug"):
+            with self.subTest(program):
+                self.assert_whole(self.chain(program), CHAIN)
+
+    def test_through_a_signal_handler(self):
+        found = self.chain("./c-O2 signal")
+        self.assertEqual(found[:2], ["leaf", "handler"])
+        self.assert_whole(found[3:], ["syscall", "interrupted", *CHAIN[1:]])
+
+    def test_in_a_thread(self):
+        found = self.chain("./c-O2 thread")
+        self.assertEqual(found[:-1], [*CHAIN[:3], "thread", "start_thread"])
+        self.assertNotEqual(found[-1], "...")
+
+    def test_a_call_that_ends_its_function(self):
+        self.assert_whole(self.chain("./c-O2 dying"), ["leaf", "last_words", "dying", *CHAIN[1:]])
+
+    def test_random_addresses_with_dlopen_fork_and_exec(self):
+        setting = "/proc/sys/kernel/randomize_va_space"
+        self.addCleanup(self.guest.check, f"echo {self.guest.check(f'cat {setting}').out.strip()}"
+                                          f" >{setting}")
+        self.guest.check(f"echo 2 >{setting}")
+        command = "sh -c './c-pie fork; ./c-pie plugin ./plugin.so'"
+        text = self.at_leaf("seen[++n] = ubacktrace()", command, "-d", "c-pie", "-d", "./plugin.so",
+                            "--ldd", rest="""global seen, n
+                            probe end { foreach (i+ in seen) println(sprint_usyms(seen[i])) }""")
+        forked, loaded = text.strip().split("\n\n")
+        self.assert_whole(names(forked), ["syscall", *CHAIN])
+        self.assert_whole(names(loaded), ["syscall", "leaf", "plugin", "main"])
+        self.assertEqual(re.findall(r"\[(.*)\]", loaded)[:4],
+                         ["libc.so.6", "c-pie", "plugin.so", "c-pie"])
+
+    def test_cuts_are_marked_with_their_cause(self):
+        show = "print_ubacktrace(); println(ubacktrace()); print(sprint_ubacktrace())"
+        for command, last, cause in (
+                ("./c-bare", "leaf+", "no unwind rule covers this code"),
+                ("./c-pie", "[libc.so.6+0x", "no unwind table for this file; see -d and --ldd"),
+                ("./c-O2 deep", "deep+", "deeper than MAXBACKTRACE")):
+            with self.subTest(command):
+                printed, rest = self.at_leaf(show, command).split(f" ... ({cause})\n")
+                addresses, *lines = rest.splitlines()
+                self.assertIn(last, printed.splitlines()[-1])
+                self.assertEqual(addresses.split(),
+                                 [line.split()[0] for line in printed.splitlines()] + ["..."])
+                self.assertEqual(lines[-1], "...")
+
+    def test_short_strings_hold_whole_frames_and_the_mark(self):
+        result = self.tapvm(AT_LEAF.format("println(ubacktrace()); print(sprint_ubacktrace())"),
+                            "-DMAXSTRINGLEN=48", "-c", "./c-O2 deep")
+        self.assertRegex(result.out, r"^(0x[0-9a-f]{5,6} )+\.\.\. \n(\w+\+\w+ \[c-O2\]\n)+\.\.\.\n$")
+
+    def test_every_form(self):
+        text = self.at_leaf("""
+            println(uaddr() == ustack(0), ucallers(-1) . " " == ubacktrace(),
+                    ucallers(1) == sprintf("%p %p", ustack(0), ustack(1)),
+                    sprint_ustack(ubacktrace()) == sprint_ubacktrace())
+            printdln(" ", usymname(ustack(1)), umodname(uaddr()), usymname(16), usymdata(16))
+            for (i = 1; i <= 3; i++) println(usymdata(ulong_arg(i)))
+            try { print(umodname(16)) } catch (why) { println(why) }
+            try { print(ustack(50)) } catch (why) { println(why) }
+            print_ubacktrace(); print("\\n"); print_ustack(ubacktrace())""", "./c-O2")
+        lines = text.splitlines()
+        word = 4 if self.guest.target.architecture.kernel == "arm" else 8
+        self.assertEqual(lines[:4], ["1111", "leaf /work/c-O2 0x10 0x10",
+                                     f"counter+0x0/{word:#x} [/work/c-O2]",
+                                     "zeroed+0xea60/0x10000 [/work/c-O2]"])
+        self.assertRegex(lines[4], r"^leaf\+0x0/0x\w+ \[/work/c-O2\]$")
+        self.assertEqual(lines[5:7], ["no file is mapped at the user address 0x10",
+                                      "reached end of user stack before unwinding to level 50"])
+        live, stored = "\n".join(lines[7:]).split("\n\n")
+        self.assertEqual(live, stored)
+        self.assertRegex(lines[8], r"^ 0x\w+ : leaf\+0x\w+/0x\w+ \[/work/c-O2\]$")
+
+    def test_an_address_of_two_programs_gets_no_name_later(self):
+        self.guest.check("cp c-O2 c-twin")
+        text = self.at_leaf("seen = ustack(1); println(usymname(seen))", "sh -c './c-O2; ./c-twin'",
+                            "-d", "c-O2", "-d", "c-twin",
+                            rest="global seen probe end { println(usymname(seen)) }")
+        self.assertRegex(text, r"^leaf\nleaf\n0x\w+\n$")
+
+    def test_a_changed_or_missing_file_is_refused(self):
+        self.guest.check("cp c-O2 c-changed")
+        self.output(self.tapvm(AT_LEAF.format("print_ubacktrace()"), "-d", "c-changed", "-p4",
+                               "-m", "changed"))
+        for change, message in (("cp c-O0 c-changed", "/work/c-changed has changed since"),
+                                ("rm c-changed", "/work/c-changed cannot be opened")):
+            result = self.guest.run(f"{change} && tapvm-run changed.tvm -c true")
+            self.assertEqual(result.status, 1)
+            self.assertIn(message, result.err)
+
+    def test_from_a_kernel_function_that_holds_the_address_space_locked(self):
+        text = self.output(self.tapvm("""probe kernel.function("copy_page_range") {
+            if (pid() == target() && execname() == "c-O2") { print_ubacktrace_brief(); exit() } }""",
+                                      "-c", "./c-O2 fork"))
+        self.assertIn("fork", names(text)[0].lower())
+
+    @needing("CONFIG_UPROBES")
+    def test_uprobes_and_their_trampolines(self):
+        script = """probe process.function("middle").return, process.function("outer").return,
+                          process.function("leaf").return, process.function("leaf")
+                    { print_ubacktrace_brief(); print("\\n") }"""
+        for program in ("./c-O0", "./c-O2"):
+            text = self.output(self.tapvm(script, "-c", program))
+            stacks = text.strip().split("\n\n")
+            self.assertEqual(len(stacks), 4)
+            for level, stack in enumerate(stacks):
+                self.assert_whole(names(stack), CHAIN[level:])
+
+    @needing("CONFIG_UPROBES")
+    def test_probefunc_and_a_walk_from_given_registers(self):
+        names_of = {"x86": ("rsp", "rbp"), "arm": ("sp", "fp"), "arm64": ("sp", "x29")}
+        stack, frame = names_of[self.guest.target.architecture.kernel]
+        text = self.output(self.tapvm(f"""probe process.function("leaf").return {{
+            println(probefunc(), " ", probemod())
+            print_ubacktrace(uaddr(), u_register("{stack}"), u_register("{frame}"))
+            print("\\n")
+            print_ubacktrace() }}""", "-c", "./c-O0"))
+        place, stacks = text.split("\n", 1)
+        given, own = stacks.strip("\n").split("\n\n")
+        self.assertEqual((place, given), ("middle /work/c-O0", own))
+
+    def test_samples_in_prologues_and_epilogues(self):
+        inner = ["tiny", "small", "spin", *CHAIN[1:]]
+        for program in ("./c-O0", "./c-O2", "./c-debug"):
+            for found in map(names, self.profile(f"{program} spin", 100)):
+                self.assertIn(found[0], inner[:5])
+                self.assert_whole(found, inner[inner.index(found[0]):])
+
+
+class Workstation(StackCase):
+    targets = ("workstation",)
+
+    @classmethod
+    def prepare(cls, guest):
+        build(guest, "c-lines", "-O2", "-g")
+
+    def test_source_lines(self):
+        text = self.at_leaf("""print_ubacktrace_fileline()
+            printdln(" ", usymfileline(ustack(1) - 1), usymfile(ustack(1) - 1),
+                     usymline(ustack(1) - 1), usymfileline(16))""", "./c-lines", "--ldd")
+        found = re.findall(r" : (\w+)\+.* at .*/chain\.c:(\d+)\n", text)
+        self.assertEqual(found, [(name, str(LINES[name])) for name in CHAIN])
+        self.assertRegex(text, rf"\n(.*/chain\.c):{LINES['leaf']} \1 {LINES['leaf']} 0x10\n$")
+
+    def test_profile_through_the_c_library(self):
+        stacks = self.profile("./c-lines work", 500)
+        for found in map(names, stacks):
+            self.assert_whole(found[found.index("outer"):], ["outer", "main"])
+        self.assertTrue(any("qsort_r+" in stack for stack in stacks))
+
+
+class Narrow(StackCase):
+    """32-bit programs on a 64-bit kernel."""
+
+    targets = ("x86",)
+    needs = ("CONFIG_IA32_EMULATION",)
+
+    @classmethod
+    def prepare(cls, guest):
+        install(["libc6-dev-i386", "lib32gcc-12-dev"])
+        build(guest, "c-32", "-m32", "-O2", "-static", "-idirafter", "/usr/include/x86_64-linux-gnu")
+
+    def test_from_a_system_call(self):
+        text = self.output(self.tapvm("""probe kernel.function("__do_sys_getppid").call
+            { if (pid() == target()) print_ubacktrace_brief() }""", "-c", "./c-32"))
+        self.assert_whole(names(text)[1:], ["syscall", *CHAIN])
