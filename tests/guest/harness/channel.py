@@ -17,6 +17,7 @@ PAGE_NUMBER_MASK = (1 << 55) - 1  # Of an entry in /proc/PID/pagemap
 TICK_SECONDS = 0.25
 PING_AFTER_SECONDS = 15
 HUNG_AFTER_SECONDS = 120
+BOOT_SECONDS = 900  # A kernel with sanitizers is slow to start, and says nothing meanwhile.
 KERNEL_FAULT = re.compile(
     rb"WARNING:|BUG:|kernel BUG|Oops|Kernel panic|Call [Tt]race|Internal error:|Unable to handle|"
     rb"general protection|UBSAN:|detected stall|blocked for more than|invoked oom-killer")
@@ -138,8 +139,8 @@ class Channel:
         seconds = self._silent_ticks * TICK_SECONDS
         if seconds == PING_AFTER_SECONDS and self._booted:
             self.send(Frame.PING)
-        if seconds >= HUNG_AFTER_SECONDS:
-            raise self.fault(f"the guest has not answered for {HUNG_AFTER_SECONDS} seconds")
+        if seconds >= (HUNG_AFTER_SECONDS if self._booted else BOOT_SECONDS):
+            raise self.fault(f"the guest has not answered for {seconds:.0f} seconds")
 
     def _read_console(self, patience: float) -> None:
         """Reads until the console has been quiet for `patience` seconds, or has said plenty."""

@@ -77,6 +77,7 @@ TARGETS = {target.name: target for target in (
         kernel_options="console=ttyS0",
         workstation=False, channel="/dev/ttyS1", channel_device=("-serial", "chardev:agent")),
     replace(_X86, name="x86-6.12", kernel=DebianKernel("6.12-cloud-amd64", _WORKSTATION_MODULES)),
+    replace(_X86, name="x86-debug", kernel=SourceKernel("x86-debug.config", "bzImage")),
 )}
 
 # What tests and benchmarks use unless they are given a guest.
