@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include <linux/mm.h>
 #include <linux/pid.h>
 #include <linux/security.h>
 #include <linux/slab.h>
+#include <linux/uaccess.h>
 
 #include "kvm-module/device/session.h"
+#include "kvm-module/platform/memory.h"
 
 struct tapvm_session *tapvm_session_create(void)
 {
@@ -51,7 +52,7 @@ static int load(struct tapvm_session *session, struct tapvm_load *request, const
 		return -EBUSY;
 	session->host.cpus = nr_cpu_ids;
 	/* Well short of what would wake the OOM killer. */
-	session->host.memory_limit = (u64)si_mem_available() * PAGE_SIZE / 4 * 3;
+	session->host.memory_limit = tapvm_spare_memory() / 4 * 3;
 	request->parameters.target_pid = global_pid(request->parameters.target_pid);
 	machine = tvm_machine_create(file, request->size, &request->parameters, &session->host,
 				     &request->refusal);
@@ -68,27 +69,36 @@ static int load(struct tapvm_session *session, struct tapvm_load *request, const
 	return 0;
 }
 
+/* The kernel's probe interfaces leave this to their callers, and the level can rise. */
+static bool is_locked_out(const struct tvm_parameters *parameters)
+{
+	if (parameters->flags & TVM_RUN_GURU && (security_locked_down(LOCKDOWN_DBG_WRITE_KERNEL) ||
+						 security_locked_down(LOCKDOWN_BPF_WRITE_USER)))
+		return true;
+	return security_locked_down(LOCKDOWN_KPROBES) || security_locked_down(LOCKDOWN_BPF_READ_KERNEL);
+}
+
 int tapvm_session_load(struct tapvm_session *session, struct tapvm_load *request)
 {
 	int error;
 	void *file;
 
-	/* The kernel's probe interfaces leave this to their callers, and the level can rise. */
-	if (security_locked_down(LOCKDOWN_KPROBES) || security_locked_down(LOCKDOWN_BPF_READ_KERNEL))
+	if (is_locked_out(&request->parameters))
 		return -EPERM;
 	if (request->size > TVM_MAX_FILE_SIZE)
 		return -EFBIG;
-	if (request->size / PAGE_SIZE > si_mem_available() / 4)
+	file = tvm_port_alloc(request->size);
+	if (!file)
 		return -ENOMEM;
-	file = vmemdup_user(u64_to_user_ptr(request->file), request->size);
-	if (IS_ERR(file))
-		return PTR_ERR(file);
-	error = mutex_lock_killable(&session->lifecycle_lock);
+	if (copy_from_user(file, u64_to_user_ptr(request->file), request->size))
+		error = -EFAULT;
+	else
+		error = mutex_lock_killable(&session->lifecycle_lock);
 	if (!error) {
 		error = load(session, request, file);
 		mutex_unlock(&session->lifecycle_lock);
 	}
-	kvfree(file);
+	tvm_port_free(file);
 	return error;
 }
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <linux/ipc.h>
 #include <linux/nospec.h>
-#include <linux/uaccess.h>
 
+#include "bytecode/platform/port.h"
 #include "kvm-module/probes/syscalls_gates.h"
 
 #ifdef CONFIG_IA32_EMULATION
@@ -13,7 +13,7 @@
 
 static bool read_words(u32 *words, unsigned long address, unsigned int count)
 {
-	return !copy_from_user_nofault(words, (const void __user *)address, count * sizeof(*words));
+	return !count || tvm_port_read(words, address, count * sizeof(*words), true);
 }
 
 static unsigned int pass_socketcall(const unsigned long *given, u32 *words)

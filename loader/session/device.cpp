@@ -114,7 +114,8 @@ void require_capable_module(const tapvm_version& version, const Program& program
 
 Failure permission_failure() {
   if (const std::string mode = lockdown_mode(); !mode.empty() && ::geteuid() == 0) {
-    return Failure(fmt::format("the kernel is locked down ({}), which forbids tracing it", mode),
+    return Failure(fmt::format("the kernel is locked down ({}), which forbids {}", mode,
+                               mode == "integrity" ? "guru mode (-g)" : "tracing it"),
                    "boot without lockdown=, or turn off Secure Boot, which turns it on");
   }
   return Failure("permission denied: tracing through " TAPVM_DEVICE " needs root (CAP_SYS_ADMIN)",

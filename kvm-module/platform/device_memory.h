@@ -1,0 +1,158 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Tells memory from devices. The kernel's fault-safe copies will read a device's registers, which
+ * can have effects or, on ARM, raise an abort that nothing handles. pfn_valid() alone does not
+ * tell: it also holds for holes that lie next to memory.
+ */
+#ifndef TAPVM_DEVICE_MEMORY_H
+#define TAPVM_DEVICE_MEMORY_H
+
+#include <linux/highmem.h>
+#include <linux/mm.h>
+#include <linux/vmalloc.h>
+
+/*
+ * Each architecture says whether a valid address of the linear map, a valid page in vmalloc space
+ * and a user's page table entry lead to memory.
+ */
+#if defined(CONFIG_X86)
+#include <asm/e820/types.h>
+
+/* The legacy video and ROM range is always mapped, and as if it were memory. */
+static inline bool is_legacy_range(phys_addr_t address)
+{
+	return address - ISA_START_ADDRESS < ISA_END_ADDRESS - ISA_START_ADDRESS;
+}
+
+static inline bool is_linear_memory(unsigned long address)
+{
+	return !is_legacy_range(address - PAGE_OFFSET);
+}
+
+static inline bool is_cached(pte_t entry)
+{
+	return !(pte_flags(entry) & (_PAGE_PCD | _PAGE_PWT));
+}
+
+/* Interrupt stacks are reserved pages too. */
+static inline bool is_mapped_memory(unsigned long address, struct page *page)
+{
+	unsigned int level;
+	pte_t *entry;
+
+	if (!PageReserved(page))
+		return true;
+	entry = lookup_address(address, &level);
+	return entry && is_cached(ptep_get(entry)) &&
+	       !is_legacy_range(PFN_PHYS(page_to_pfn(page)));
+}
+
+/* The firmware's memory types overrule an entry that says cached. */
+static inline bool is_user_memory(pte_t entry)
+{
+	return is_cached(entry) &&
+	       (!pte_special(entry) ||
+		(pfn_valid(pte_pfn(entry)) && !is_legacy_range(PFN_PHYS(pte_pfn(entry)))));
+}
+#else
+static inline bool is_linear_memory(unsigned long address)
+{
+	return true;
+}
+
+#if defined(CONFIG_ARM64)
+static inline bool is_mapped_memory(unsigned long address, struct page *page)
+{
+	return !PageReserved(page) || pfn_is_map_memory(page_to_pfn(page));
+}
+
+static inline bool is_user_memory(pte_t entry)
+{
+	pteval_t type = pte_val(entry) & PTE_ATTRINDX_MASK;
+
+	return type == PTE_ATTRINDX(MT_NORMAL) || type == PTE_ATTRINDX(MT_NORMAL_TAGGED);
+}
+#else
+static inline bool is_mapped_memory(unsigned long address, struct page *page)
+{
+	return !PageReserved(page);
+}
+
+static inline bool is_user_memory(pte_t entry)
+{
+	return !((pte_val(entry) ^ pgprot_val(pgprot_user)) & L_PTE_MT_MASK);
+}
+#endif
+#endif
+
+static inline bool is_page_array(unsigned long address)
+{
+#if defined(CONFIG_SPARSEMEM_VMEMMAP)
+	return address >= (unsigned long)pfn_to_page(0) &&
+	       pfn_valid(page_to_pfn((struct page *)address));
+#else
+	return false;
+#endif
+}
+
+static inline bool tapvm_is_kernel_memory(unsigned long address)
+{
+	const void *place = (const void *)address;
+	struct page *page;
+
+	if (virt_addr_valid(place))
+		return is_linear_memory(address);
+	if (!is_vmalloc_addr(place) && (address < MODULES_VADDR || address >= MODULES_END))
+		return is_page_array(address);
+	page = vmalloc_to_page(place);
+	return page && pfn_valid(page_to_pfn(page)) && is_mapped_memory(address, page);
+}
+
+static __always_inline bool is_memory_under(pmd_t pmd, unsigned long address)
+{
+	pte_t *table, entry;
+
+	if (!pmd_present(pmd))
+		return false;
+	if (pmd_leaf(pmd))
+		return is_user_memory(__pte(pmd_val(pmd)));
+	if (IS_ENABLED(CONFIG_HIGHPTE)) {
+		table = kmap_local_page(pmd_page(pmd));
+		entry = ptep_get(table + pte_index(address));
+		kunmap_local(table);
+	} else {
+		entry = ptep_get(pte_offset_kernel(&pmd, address));
+	}
+	return pte_present(entry) && is_user_memory(entry);
+}
+
+/*
+ * Whether memory is mapped there now. Interrupts must be off, which keeps page tables from being
+ * freed. Each entry is read once, as another thread may clear it.
+ */
+static __always_inline bool tapvm_is_user_memory(struct mm_struct *mm, unsigned long address)
+{
+#if CONFIG_PGTABLE_LEVELS > 2
+	pgd_t *pgdp = pgd_offset(mm, address), pgd = READ_ONCE(*pgdp);
+	p4d_t *p4dp, p4d;
+	pud_t *pudp, pud;
+
+	if (pgd_none(pgd))
+		return false;
+	p4dp = p4d_offset_lockless(pgdp, pgd, address);
+	p4d = READ_ONCE(*p4dp);
+	if (p4d_none(p4d))
+		return false;
+	pudp = pud_offset_lockless(p4dp, p4d, address);
+	pud = READ_ONCE(*pudp);
+	if (!pud_present(pud))
+		return false;
+	if (pud_leaf(pud))
+		return is_user_memory(__pte(pud_val(pud)));
+	return is_memory_under(READ_ONCE(*pmd_offset_lockless(pudp, pud, address)), address);
+#else
+	return is_memory_under(READ_ONCE(*pmd_off(mm, address)), address);
+#endif
+}
+
+#endif
