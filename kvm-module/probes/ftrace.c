@@ -125,6 +125,7 @@ static int start(struct tapvm_ftrace_set *set, struct tapvm_attachment **list, u
 		for (probe->slot = first_slot(set, addresses[i]); probe->slot->address;)
 			probe->slot++;
 		*probe->slot = (struct tapvm_ftrace_slot){ addresses[i], probe };
+		cond_resched();
 	}
 	set->armed = count;
 	set->ops.func = on_function;

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Probes on kernel instructions, and on the returns of kernel functions. */
-#include <linux/mm.h>
 #include <linux/slab.h>
 
 #include "kvm-module/platform/arch.h"
+#include "kvm-module/platform/memory.h"
 #include "kvm-module/probes/hit.h"
 #include "kvm-module/probes/kprobes.h"
 
@@ -76,18 +76,19 @@ static int aim(struct tapvm_kernel_probe *probe, struct kprobe *kprobe)
 	probe->state->address = (void **)&kprobe->addr;
 	probe->returns = attachment->site->kind == TVM_PROBE_KRETPROBE;
 	kprobe->offset = attachment->site->offset;
-	if (IS_ENABLED(CONFIG_KPROBES_ON_FTRACE))
-		kprobe->flags = KPROBE_FLAG_DISABLED;
+	kprobe->flags = KPROBE_FLAG_DISABLED;
 	kprobe->symbol_name = kasprintf(GFP_KERNEL, "%.*s%s%.*s", (int)module.size, module.data,
 					module.size ? ":" : "", (int)symbol.size, symbol.data);
 	return kprobe->symbol_name ? 0 : -ENOMEM;
 }
 
-/* Registering has shown whether it is on an ftrace site. One that is not is armed here. */
-static int enable(struct kprobe *kprobe)
+/* Only registering shows where a probe lies, so it is armed afterwards. */
+static int enable(struct tapvm_kernel_probe *probe)
 {
-	if (!IS_ENABLED(CONFIG_KPROBES_ON_FTRACE))
-		return 0;
+	struct kprobe *kprobe = &probe->entry;
+
+	if (tapvm_is_hazard((unsigned long)kprobe->addr, probe->returns))
+		return -EINVAL;
 	return kprobe_ftrace(kprobe) ? TAPVM_ARMED_LATER : enable_kprobe(kprobe);
 }
 
@@ -108,7 +109,7 @@ static int attach_kprobe(struct tapvm_attachment *attachment)
 	probe->entry.pre_handler = on_instruction;
 	error = register_kprobe(&probe->entry);
 	if (!error) {
-		error = enable(&probe->entry);
+		error = enable(probe);
 		if (error < 0)
 			unregister_kprobe(&probe->entry);
 	}
@@ -147,6 +148,15 @@ static u32 count_instances(const struct tapvm_attachment *attachment, u32 instan
 	return max3(min_t(u32, affordable, MOST_DEFAULT_INSTANCES), 16U, 4 * num_possible_cpus());
 }
 
+/* The kernel allocates instances one by one, and would go on until nothing was left. */
+static bool can_afford(const struct tapvm_probes *probes, u64 size)
+{
+	const struct tvm_machine *machine = probes->machine;
+
+	return size <= tapvm_spare_memory() / 4 &&
+	       machine->memory_used + probes->instance_memory + size <= machine->host.memory_limit;
+}
+
 static int attach_kretprobe(struct tapvm_attachment *attachment)
 {
 	u32 slots_size = tvm_entry_slots_size(attachment->machine, attachment->index);
@@ -156,8 +166,8 @@ static int attach_kretprobe(struct tapvm_attachment *attachment)
 	struct tapvm_kernel_probe *probe = tapvm_kernel_probe_of(attachment);
 	int error;
 
-	/* The kernel allocates these one by one, and would go on until nothing was left. */
-	if ((u64)instances * instance_size > (u64)si_mem_available() * PAGE_SIZE / 4)
+	probe->instance_memory = (u64)instances * instance_size;
+	if (!can_afford(attachment->probes, probe->instance_memory))
 		return -ENOMEM;
 	error = aim(probe, &probe->exit.kp);
 	if (error)
@@ -169,12 +179,14 @@ static int attach_kretprobe(struct tapvm_attachment *attachment)
 	probe->exit.maxactive = instances;
 	error = register_kretprobe(&probe->exit);
 	if (!error) {
-		error = enable(&probe->exit.kp);
+		error = enable(probe);
 		if (error < 0)
 			unregister_kretprobe(&probe->exit);
 	}
 	if (error < 0)
 		kfree(probe->exit.kp.symbol_name);
+	else
+		attachment->probes->instance_memory += probe->instance_memory;
 	return error;
 }
 
@@ -193,6 +205,7 @@ static void detach_kretprobes(struct tapvm_attachment **attachments, u32 count)
 
 		tvm_machine_skip(probe->attachment.machine, probe->attachment.index, TVM_SKIP_RETURN,
 				 exits[i]->nmissed);
+		probe->attachment.probes->instance_memory -= probe->instance_memory;
 		retire(probe, &exits[i]->kp);
 	}
 }

@@ -14,6 +14,8 @@ struct tapvm_kernel_probe {
 	struct tapvm_ftrace_set *set;
 	struct tapvm_ftrace_slot *slot;
 	bool returns;
+	/* What the kernel has allocated for calls in flight. */
+	u64 instance_memory;
 	/* A return probe starts with its kprobe, so `entry` serves for both. */
 	union {
 		struct kprobe entry;
@@ -25,6 +27,8 @@ static inline struct tapvm_kernel_probe *tapvm_kernel_probe_of(struct tapvm_atta
 {
 	return container_of(attachment, struct tapvm_kernel_probe, attachment);
 }
+
+bool tapvm_is_hazard(unsigned long address, bool returns);
 
 #ifdef CONFIG_KPROBES_ON_FTRACE
 /* Arms the attached probes that lie on ftrace's sites, which until then are disabled. */

@@ -70,6 +70,8 @@ struct tapvm_probes {
 	struct mutex lock;
 	bool live;
 	struct list_head link;
+	/* What the kernel holds for return probes, which counts towards the limit. */
+	u64 instance_memory;
 	/* What the sites of a kind share, while they are attached. */
 	struct tapvm_syscalls *syscalls;
 	struct tapvm_folder *folder;

@@ -6,7 +6,6 @@
 namespace tapvm::probes {
 namespace {
 
-// What the kernel's own blacklist leaves out.
 struct Hazard {
   std::string_view architecture;  // Empty for all.
   std::string_view pattern;
@@ -19,18 +18,10 @@ constexpr std::string_view kPatched = "the kernel rewrites its code while runnin
 constexpr std::string_view kNoReturn = "it does not return as an ordinary function does";
 
 constexpr std::array kHazards{
-    Hazard{"arm", "_raw_spin_lock_irqsave", false, kInTrap},
-    Hazard{"arm", "_raw_spin_unlock_irqrestore", false, kInTrap},
-    Hazard{"arm", "__und_*", false, kInTrap},
-    Hazard{"arm", "call_undef_hook", false, kInTrap},
-    Hazard{"arm", "__gnu_mcount_nc", false, kPatched},
-    Hazard{"x86_64", "__SCT__*", false, kPatched},
-    Hazard{"x86_64", "__fentry__", false, kPatched},
-    Hazard{"", "ftrace_*call*", false, kPatched},
-    Hazard{"", "*.cold*", true, kNoReturn},
-    Hazard{"", "__switch_to*", true, kNoReturn},
-    Hazard{"", "ret_from_*", true, kNoReturn},
-    Hazard{"", "return_to_handler", true, kNoReturn},
+#define TVM_HAZARD(architecture, pattern, returns_only, reason) \
+  Hazard{architecture, pattern, returns_only, k##reason},
+#include "bytecode/isa/hazards.def"
+#undef TVM_HAZARD
 };
 
 }  // namespace
