@@ -5,6 +5,8 @@
 /* Up to this limit only the top of the list is put in order. */
 #define SMALL_LIMIT	30
 #define MAX_RUNS	28
+/* A handler that may give up its CPU does so after a merge into a run of this level. */
+#define YIELDING_LEVEL	12
 
 struct order {
 	struct tvm_array *array;
@@ -60,7 +62,7 @@ static u32 merge(const struct order *order, u32 earlier, u32 later)
 	return first;
 }
 
-static void sort_all(const struct order *order)
+static void sort_all(const struct order *order, bool may_yield)
 {
 	struct tvm_array *array = order->array;
 	u32 cursor = tvm_entry(array, 0)->next;
@@ -75,6 +77,8 @@ static void sort_all(const struct order *order)
 		for (level = 0; runs[level]; level++) {
 			run = merge(order, runs[level], run);
 			runs[level] = 0;
+			if (unlikely(level >= YIELDING_LEVEL) && may_yield)
+				tvm_port_yield();
 		}
 		runs[level] = run;
 	}
@@ -129,6 +133,6 @@ enum tvm_outcome tvm_array_sort(struct tvm_context *context, struct tvm_array *a
 	if (only_top)
 		sort_top(&order, limit);
 	else
-		sort_all(&order);
+		sort_all(&order, context->pending & TVM_RUNS_ALONE);
 	return TVM_OK;
 }

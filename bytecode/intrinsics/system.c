@@ -107,6 +107,8 @@ TVM_DEFINE_INTRINSIC(find_task)
 {
 	if (tvm_port_look_up(TVM_LOOKUP_TASK, tvm_int_argument(context, 0), result))
 		return TVM_OK;
+	if (tvm_port_fact(TVM_FACT_TASK, result))
+		return tvm_fail(context, "cannot find a task while this CPU is idle");
 	return tvm_needs_kernel(context, "finding a task");
 }
 

@@ -32,11 +32,32 @@ static void on_gathered(struct timer_list *timer)
 	wake_reader(container_of(timer, struct tapvm_transport, gathering), 0);
 }
 
+static void watch(struct tapvm_transport *transport)
+{
+	if (IS_ENABLED(CONFIG_HOTPLUG_CPU))
+		mod_timer(&transport->watch, jiffies + round_jiffies_up_relative(HZ));
+}
+
+static void on_watch(struct timer_list *timer)
+{
+	struct tapvm_transport *transport = container_of(timer, struct tapvm_transport, watch);
+
+	if (xchg(&transport->stranded, 0))
+		wake_reader(transport, EPOLLPRI);
+	watch(transport);
+}
+
 static void wake(void *owner, bool urgent)
 {
 	struct tapvm_transport *transport = owner;
 
-	irq_work_queue(urgent ? &transport->wake_now : &transport->wake_soon);
+	/* Work that is queued on a CPU that is going would stay pending until it came back. */
+	preempt_disable_notrace();
+	if (likely(cpu_active(raw_smp_processor_id())))
+		irq_work_queue(urgent ? &transport->wake_now : &transport->wake_soon);
+	else
+		xchg(&transport->stranded, 1);
+	preempt_enable_notrace();
 }
 
 /* Returning early is harmless: the caller looks at the ring again. */
@@ -60,6 +81,8 @@ void tapvm_transport_init(struct tapvm_transport *transport, struct tvm_host *ho
 	init_irq_work(&transport->wake_now, on_wake_now);
 	init_irq_work(&transport->wake_soon, on_wake_soon);
 	timer_setup(&transport->gathering, on_gathered, 0);
+	timer_setup(&transport->watch, on_watch, 0);
+	watch(transport);
 	mutex_init(&transport->read_lock);
 	init_completion(&transport->read_done);
 	host->owner = transport;
@@ -73,6 +96,7 @@ void tapvm_transport_release(struct tapvm_transport *transport)
 	irq_work_sync(&transport->wake_now);
 	irq_work_sync(&transport->wake_soon);
 	tapvm_timer_delete_sync(&transport->gathering);
+	tapvm_timer_delete_sync(&transport->watch);
 }
 
 ssize_t tapvm_transport_read(struct tapvm_transport *transport, struct tvm_machine *machine,

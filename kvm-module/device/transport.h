@@ -20,6 +20,9 @@ struct tapvm_transport {
 	/* Lets a little output gather, so that the reader does not run for every line. */
 	struct timer_list gathering;
 	bool due;
+	/* Looks for a wake-up that could not be asked for. */
+	struct timer_list watch;
+	u32 stranded;
 
 	struct mutex read_lock;
 	/* For a handler that waits for room. */

@@ -12,10 +12,20 @@
 
 #include "bytecode/platform/port.h"
 
-/* A hit may be inside RCU's own code. With preemption off, no grace period can end anyway. */
+/*
+ * A hit may be inside RCU's own code. With preemption off, no grace period can end anyway.
+ * NULL for a task that has been reaped: it is not told when its parent is freed.
+ */
 static struct task_struct *parent(void)
 {
-	return rcu_dereference_raw(current->real_parent);
+	return pid_alive(current) ? rcu_dereference_raw(current->real_parent) : NULL;
+}
+
+static pid_t parent_id(void)
+{
+	const struct task_struct *task = parent();
+
+	return task ? task->tgid : 0;
 }
 
 static bool has_32_bit_user_space(void)
@@ -33,7 +43,7 @@ static s64 fact_value(enum tvm_fact fact)
 {
 	switch (fact) {
 	case TVM_FACT_PPID:
-		return parent()->tgid;
+		return parent_id();
 	case TVM_FACT_PGRP:
 		return pid_nr(task_pgrp(current));
 	case TVM_FACT_SID:
@@ -107,6 +117,9 @@ static unsigned long cpu_offset(int cpu)
 
 bool tvm_port_look_up(enum tvm_lookup lookup, s64 key, s64 *value)
 {
+	/* Deep in the idle loop, nothing keeps what RCU guards from being freed. */
+	if (lookup == TVM_LOOKUP_TASK && !rcu_is_watching())
+		return false;
 	if (lookup == TVM_LOOKUP_TASK)
 		*value = find_task(key);
 	else if (lookup == TVM_LOOKUP_NODE)
@@ -120,9 +133,15 @@ bool tvm_port_look_up(enum tvm_lookup lookup, s64 key, s64 *value)
 
 void tvm_port_parent_name(char name[TVM_TASK_NAME_SIZE])
 {
+	const struct task_struct *task;
+
 	BUILD_BUG_ON(TVM_TASK_NAME_SIZE != TASK_COMM_LEN);
 	preempt_disable_notrace();
-	memcpy(name, parent()->comm, TASK_COMM_LEN);
+	task = parent();
+	if (task)
+		memcpy(name, task->comm, TASK_COMM_LEN);
+	else
+		name[0] = 0;
 	preempt_enable_notrace();
 }
 
@@ -130,7 +149,8 @@ bool tvm_port_symbol(s64 address, char text[TVM_SYMBOL_SIZE])
 {
 	BUILD_BUG_ON(TVM_SYMBOL_SIZE < KSYM_SYMBOL_LEN);
 	text[0] = 0;
-	sprint_symbol(text, address);
+	if (rcu_is_watching())
+		sprint_symbol(text, address);
 	/* It writes nothing in a kernel without symbols. */
 	if (!text[0])
 		sprintf(text, "0x%llx", address);

@@ -4,7 +4,9 @@
  * as plain words, which every supported convention passes as it does variadic ones.
  */
 #include <linux/module.h>
+#include <linux/uaccess.h>
 
+#include "kvm-module/platform/arch.h"
 #include "kvm-module/probes/hit.h"
 #include "kvm-module/probes/probes.h"
 #include "kvm-module/probes/tracepoints.h"
@@ -35,8 +37,15 @@ static __no_sanitize_address void on_few(void *data, ulong a, ulong b, ulong c, 
 	fire(probe, &event);
 }
 
-/* Takes no word that the caller did not pass: an interrupt's stack may end right after them. */
-static void on_many(void *data, ...)
+static bool is_past_stack(const void *place)
+{
+	char byte;
+
+	return unlikely(PAGE_ALIGNED(place)) && copy_from_kernel_nofault(&byte, place, 1);
+}
+
+/* A program may claim more words than are passed, and an interrupt's stack may end after them. */
+static __no_sanitize_address void on_many(void *data, ...)
 {
 	const struct tracepoint_probe *probe = data;
 	va_list arguments;
@@ -44,11 +53,11 @@ static void on_many(void *data, ...)
 
 	TAPVM_WORDS(event, TVM_MAX_EVENT_WORDS);
 
-	event.count = probe->words;
 	va_start(arguments, data);
-	for (i = 0; i < probe->words; i++)
+	for (i = 0; i < probe->words && !is_past_stack(tapvm_next_on_stack(arguments)); i++)
 		event.words[i] = va_arg(arguments, ulong);
 	va_end(arguments);
+	event.count = i;
 	fire(probe, &event);
 }
 
