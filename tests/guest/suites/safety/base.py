@@ -1,0 +1,39 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""What the tests of access, limits and stress have in common."""
+
+import re
+from pathlib import Path
+
+from tests.guest.harness.fixtures import build_program
+from tests.guest.harness.guest import Guest, Result
+from tests.guest.harness.host import ROOT
+from tests.guest.suites.system.base import SystemCase
+
+HERE = Path(__file__).parent
+CGROUP = "/sys/fs/cgroup/script"
+
+
+def skipped(result: Result) -> int:
+    """The hits and returns that a run says it missed."""
+    total = re.search(r"skipped probes: (\d+)", result.err)
+    return int(total[1]) if total else 0
+
+
+class SafetyCase(SystemCase):
+    @classmethod
+    def prepare(cls, guest: Guest) -> None:
+        super().prepare(guest)
+        guest.put(build_program(guest.target, HERE / "session.c", ("-O2", f"-I{ROOT}")))
+
+    def compile(self, script: str, *options: str, name: str = "program") -> None:
+        """Leaves NAME.tvm in the guest."""
+        self.output(self.tapvm(script, "-p4", "-m", name, *options))
+
+    def make_cgroup(self) -> None:
+        self.guest.check(f"mount -t cgroup2 none /sys/fs/cgroup && mkdir {CGROUP} && "
+                         "echo +memory > /sys/fs/cgroup/cgroup.subtree_control")
+        self.addCleanup(self.guest.check, f"rmdir {CGROUP} && umount /sys/fs/cgroup")
+
+    def in_cgroup(self, megabytes: int, command: str) -> Result:
+        return self.guest.run(f"echo {megabytes}M > {CGROUP}/memory.max && "
+                              f"echo 0 > {CGROUP}/cgroup.procs && {command}")

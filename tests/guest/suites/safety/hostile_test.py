@@ -1,0 +1,72 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Files that no compiler wrote, and hits in places where little of the kernel works."""
+
+from tests.guest.suites.system.base import in_background
+
+from . import forge
+from .base import SafetyCase
+
+
+class ForgedCase(SafetyCase):
+    def run_forged(self, script, change, *arguments):
+        self.compile(script)
+        self.guest.write("forged.tvm", change(self.guest.read("program.tvm")))
+        result = self.guest.run(f"tapvm-run forged.tvm {' '.join(arguments)}")
+        self.assert_nothing_left()
+        return result
+
+
+class Forged(ForgedCase):
+    def test_a_format_that_does_not_suit_its_argument_is_refused(self):
+        result = self.run_forged('probe oneshot { printf("%d!", pid()) }',
+                                 lambda file: forge.sealed(file.replace(b"%d!", b"%s!")))
+        self.assertEqual((result.status, result.out), (1, ""))
+        self.assertIn("wrong number or type", result.err)
+
+    def test_the_module_refuses_unsafe_sites_itself(self):
+        for suffix, symbol, reason in (
+                ("", "tvm_machine_skip", "the tracer's own"),
+                ("", "notify_die", "on the kernel's blacklist"),
+                (".return", "notify_die", "on the kernel's blacklist"),
+                (".return", "ret_from_fork", "does not return")):
+            with self.subTest(symbol=symbol, reason=reason):
+                result = self.run_forged(
+                    f'probe kprobe.function("write_null"){suffix} {{ println(1) }}',
+                    lambda file: forge.with_first_site(file, symbol=symbol), "-c true")
+                self.assertEqual((result.status, result.out), (1, ""))
+                self.assertIn("does not allow a probe there", result.err)
+
+
+class ForgedOnX86(ForgedCase):
+    targets = ("x86",)
+
+    def test_a_tracepoint_is_not_read_past_the_end_of_an_interrupts_stack(self):
+        script = """global n
+                    probe kernel.trace("local_timer_entry") { if (++n == 20) exit() }
+                    probe timer.ms(1) { print("") }
+                    probe end { println(n >= 20) }"""
+        result = self.run_forged(script, lambda file: forge.with_first_site(file, amount=24))
+        self.assertEqual(self.output(result), "1\n")
+
+
+class LateHits(SafetyCase):
+    def test_a_reaped_thread_has_no_parent(self):
+        script = """probe kprobe.function("do_task_dead") {
+                      if (execname() != "calls" || tid() == pid()) next
+                      printf("%d [%s]\\n", ppid(), pexecname()); exit()
+                    }"""
+        result = self.guest.run(in_background("a", script) + "./calls together 1; wait; cat a.out")
+        self.assertEqual(self.output(result), "0 []\n")
+
+
+class OfflineCpu(SafetyCase):
+    targets = ("x86",)
+    ONLINE = "/sys/devices/system/cpu/cpu1/online"
+
+    def test_a_hit_on_a_cpu_that_has_gone_reaches_the_reader(self):
+        self.addCleanup(self.guest.check, f"echo 1 > {self.ONLINE}")
+        script = 'probe kprobe.function("cpuhp_report_idle_dead") { println(cpu()); exit() }'
+        result = self.guest.run(in_background("a", script)
+                                + f"echo 0 > {self.ONLINE}; wait; cat a.out")
+        self.assertEqual(self.output(result), "1\n")
+        self.assert_nothing_left()
