@@ -2,6 +2,7 @@
 #include <linux/highmem.h>
 #include <linux/mm.h>
 #include <linux/pagemap.h>
+#include <linux/uaccess.h>
 
 #include "kvm-module/platform/untouched.h"
 
@@ -21,6 +22,7 @@ bool tapvm_read_untouched(void *to, unsigned long address, u32 size)
 	struct vm_area_struct *area;
 	struct page *page = NULL;
 	bool is_read;
+	char *mapped;
 
 	/* A real-time kernel forbids even trying the lock with interrupts off. */
 	if (IS_ENABLED(CONFIG_PREEMPT_RT) || !raw_cpu_read(tapvm_holds_no_lock) || in_nmi() ||
@@ -33,9 +35,11 @@ bool tapvm_read_untouched(void *to, unsigned long address, u32 size)
 	mmap_read_unlock(mm);
 	if (!page)
 		return false;
-	is_read = PageUptodate(page);
-	if (is_read)
-		memcpy_from_page(to, page, offset_in_page(address), size);
+	/* Any user can have a page taken out of the kernel's map, with memfd_secret(). */
+	mapped = kmap_local_page(page);
+	is_read = PageUptodate(page) &&
+		  !copy_from_kernel_nofault(to, mapped + offset_in_page(address), size);
+	kunmap_local(mapped);
 	put_page(page);
 	return is_read;
 }

@@ -1,10 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Files that no compiler wrote, and hits in places where little of the kernel works."""
 
+from tests.guest.harness.fixtures import build_program
 from tests.guest.suites.system.base import in_background
 
 from . import forge
-from .base import SafetyCase
+from .base import HERE, SafetyCase
 
 
 class ForgedCase(SafetyCase):
@@ -70,3 +71,14 @@ class OfflineCpu(SafetyCase):
                                 + f"echo 0 > {self.ONLINE}; wait; cat a.out")
         self.assertEqual(self.output(result), "1\n")
         self.assert_nothing_left()
+
+
+class SecretMemory(SafetyCase):
+    targets = ("x86-6.12",)  # Linux 6.1 has it only by a boot option.
+
+    def test_a_page_that_the_kernel_has_unmapped_is_a_fault(self):
+        self.guest.put(build_program(self.guest.target, HERE / "secret.c"))
+        script = """probe process("./secret").function("show") {
+                      try { println(user_int_error(pointer_arg(1))) } catch { println("fault") }
+                    }"""
+        self.assertEqual(self.output(self.tapvm(script, "-c", "./secret")), "fault\n")
