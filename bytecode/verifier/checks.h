@@ -6,6 +6,13 @@
 #include "bytecode/format/refusal.h"
 #include "bytecode/verifier/verifier.h"
 
+/* The types that an instruction's list must have. */
+struct tvm_signature {
+	u64 strings;
+	u32 count;
+	bool known;
+};
+
 /* One function under examination. */
 struct tvm_subject {
 	const struct tvm_image *image;
@@ -14,6 +21,8 @@ struct tvm_subject {
 	u32 first;
 	u32 at;
 	struct tvm_refusal *refusal;
+	/* For each string, once used as a format. Parsing it at every use would take quadratic time. */
+	struct tvm_signature *formats;
 };
 
 /* Everything but the instructions. */

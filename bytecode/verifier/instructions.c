@@ -3,21 +3,16 @@
 #include "bytecode/runtime/format.h"
 #include "bytecode/verifier/checks.h"
 
-/* The types that an instruction's list must have. */
-struct signature {
-	u32 count;
-	u64 strings;
-};
-
 struct check {
 	const struct tvm_image *image;
 	const struct tvm_function *function;
 	const struct tvm_opcode_info *opcode;
 	struct tvm_refusal *refusal;
+	struct tvm_signature *formats;
 	/* What the operands so far have said. */
 	const struct tvm_global *global;
 	enum tvm_type destination;
-	struct signature list;
+	struct tvm_signature list;
 	enum tvm_rule list_rule;
 };
 
@@ -31,7 +26,7 @@ static bool exists(const struct check *check, u64 index, u32 count)
 	return require(check, index < count, TVM_RULE_INDEX, "names something that does not exist");
 }
 
-static void expect(struct signature *signature, bool string)
+static void expect(struct tvm_signature *signature, bool string)
 {
 	if (signature->count < TVM_MAX_ARGUMENTS)
 		signature->strings |= (u64)string << signature->count;
@@ -142,13 +137,15 @@ static bool check_intrinsic(struct check *check, const struct tvm_intrinsic_info
 		       "needs a context that the function does not declare");
 }
 
-static bool check_format(struct check *check, struct tvm_bytes format)
+static bool check_format(struct check *check, u32 index)
 {
+	struct tvm_bytes format = check->image->strings[index];
 	const char *at = format.data, *end = at + format.size;
 	struct tvm_piece piece;
 
 	check->list_rule = TVM_RULE_FORMAT;
-	while (at < end && check->list.count <= TVM_MAX_ARGUMENTS) {
+	check->list = check->formats[index];
+	while (!check->list.known && at < end && check->list.count <= TVM_MAX_ARGUMENTS) {
 		if (!require(check, !tvm_format_next(&at, end, &piece), TVM_RULE_FORMAT,
 			     "has a format that is not well formed"))
 			return false;
@@ -159,6 +156,8 @@ static bool check_format(struct check *check, struct tvm_bytes format)
 		if (piece.conversion)
 			expect(&check->list, piece.conversion == 's');
 	}
+	check->list.known = true;
+	check->formats[index] = check->list;
 	return true;
 }
 
@@ -210,8 +209,7 @@ static bool check_index(struct check *check, char letter, u64 index)
 		return exists(check, index, TVM_INTRINSIC_COUNT) &&
 		       check_intrinsic(check, &tvm_intrinsics[index]);
 	case 'P':
-		return exists(check, index, image->string_count) &&
-		       check_format(check, image->strings[index]);
+		return exists(check, index, image->string_count) && check_format(check, index);
 	case 'X':
 		return exists(check, index, image->table_count) &&
 		       require(check, image->tables[index].kind == TVM_TABLE_REGEX,
@@ -231,7 +229,7 @@ static bool check_index(struct check *check, char letter, u64 index)
 
 static bool check_list(struct check *check, const struct tvm_operand *operands, u32 count)
 {
-	struct signature given = { 0, 0 };
+	struct tvm_signature given = { 0, 0, true };
 	u32 i;
 
 	for (i = 0; i < count; i++) {
@@ -264,6 +262,7 @@ bool tvm_check_instruction(const struct tvm_subject *subject)
 		.image = subject->image,
 		.function = subject->function,
 		.refusal = subject->refusal,
+		.formats = subject->formats,
 		.list_rule = TVM_RULE_ARGUMENTS,
 	};
 	u32 left = instruction->operand_count;

@@ -307,6 +307,17 @@ TEST(Verifier, RefusesWhatTheRuntimeCannotGive) {
   EXPECT_NE(std::string(large.refusal().reason).find("array 'g2'"), std::string::npos);
 }
 
+// Parsing it for each use would take hours.
+TEST(Loading, ParsesAFormatOnceHoweverOftenItIsUsed) {
+  Assembler a = start();
+  const tvm_operand format = a.format(std::string(2 << 20, '%') + "%d");
+  for (int i = 0; i < 200'000; i++) a.emit(TVM_PRINT, {format, num(1)});
+  a.emit(TVM_PRINT, {format, a.str("x")});
+  const Image image(finish(a));
+  EXPECT_EQ(image.refusal().rule, TVM_RULE_FORMAT);
+  EXPECT_EQ(image.refusal().instruction, 200'001U);
+}
+
 TEST(Loading, DoesNotTakeATableOfNamesForARegex) {
   // Its one value lies where a regex table counts its nodes, each of which needs memory.
   const std::string names("\1\0\0\0\xff\xff\0\0\0\0\0\0\0\0\0\0", 16);
