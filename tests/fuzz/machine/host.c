@@ -3,6 +3,7 @@
 #include "bytecode/format/layout.h"
 #include "bytecode/runtime/render.h"
 #include "bytecode/session/hit.h"
+#include "bytecode/user/space.h"
 #include "tests/fuzz/machine/host.h"
 #include "tests/fuzz/machine/invariants.h"
 #include "tests/fuzz/machine/port.h"
@@ -124,6 +125,8 @@ static void hit(struct host *host, const struct tvm_probe *probe, char *entry)
 		event = make_words(host);
 	else if (offered & TVM_CONTEXT_REQUEST)
 		event = make_request(host, kind == TVM_PROBE_PROCFS_READ);
+	else if (kind == TVM_PROBE_UPROBE || kind == TVM_PROBE_URETPROBE)
+		event = calloc(1, sizeof(struct tvm_user_hit));
 	/* Most seeds call exit() at once, which would leave their other handlers untried. */
 	machine->state = TVM_STATE_RUNNING;
 	tvm_hit(probe, cpu, registers, entry, event);
@@ -178,6 +181,8 @@ static void run(struct host *host)
 
 	for (i = 0; i < machine->image.address_count; i++)
 		machine->addresses[i] = CHOOSE(host, 0, 4096);
+	for (i = 0; machine->user_space && i < machine->user_space->file_count; i++)
+		machine->user_space->files[i].identity = CHOOSE(host, 0, 1, 1, 1) ? FUZZ_FILE(i % 2) : NULL;
 	tvm_machine_begin(machine);
 	for (i = 0; i < ROUNDS * sites && i < MOST_HITS; i++) {
 		fire(host, i % sites);

@@ -7,6 +7,8 @@
 #include "tests/fuzz/machine/port.h"
 
 #define PAGE_BYTES	4096
+/* A page of return addresses. */
+#define USER_STACK	0x100000
 #define CLOCK_STEP_NS	1000000
 
 static u64 clock_ns;
@@ -75,6 +77,8 @@ void tvm_port_parent_name(char name[TVM_TASK_NAME_SIZE])
 /* Pages take turns: text that never ends, any bytes, UTF-16 text, and a hole. */
 static int byte_at(u64 address)
 {
+	if (address - USER_STACK < PAGE_BYTES)
+		return address % 8 < 2 ? tvm_mix(0, address) & 0x5f : 0;
 	switch (address / PAGE_BYTES % 4) {
 	case 0:
 		return 'a' + address % 26;
@@ -155,4 +159,45 @@ int tvm_port_backtrace(void *registers, unsigned long start, bool returning, uns
 	for (i = 0; i < room; i++)
 		frames[i] = start - i;
 	return room;
+}
+
+long tvm_port_file_base(unsigned long file)
+{
+	return (long)(file % 3) - 1;
+}
+
+bool tvm_port_user_registers(struct tvm_user_registers *registers)
+{
+	u64 choice = tvm_mix(0, tvm_port_local_ns());
+	u32 i;
+
+	*registers = (struct tvm_user_registers){
+		.pc = choice % 8 ? (choice >> 8) % (2 * PAGE_BYTES) : 0,
+		.helper_return = choice % 7 ? 0 : 100,
+		.known = choice % 5 ? ~0U : 0x80,
+		.word_size = choice % 3 ? 8 : 4,
+		.stack_pointer = 7,
+		.frame_pointer = 6,
+	};
+	for (i = 0; i < ARRAY_SIZE(registers->values); i++)
+		registers->values[i] = USER_STACK + 64 * i;
+	return true;
+}
+
+/* Pages take turns: the first file, the second, zeroed data or a vDSO, and a hole. */
+bool tvm_port_user_mapping(unsigned long address, struct tvm_user_mapping *mapping)
+{
+	unsigned long page = address / PAGE_BYTES;
+	bool named = page % 8 != 2;
+
+	if (page % 4 == 3)
+		return false;
+	*mapping = (struct tvm_user_mapping){
+		.start = page * PAGE_BYTES,
+		.end = page * PAGE_BYTES + PAGE_BYTES,
+		.file = page % 4 < 2 ? FUZZ_FILE(page % 4) : NULL,
+		.name = named ? 1 + page % 2 * PAGE_BYTES : 0,
+		.executable = named,
+	};
+	return true;
 }

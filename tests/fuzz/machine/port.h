@@ -8,6 +8,9 @@
 /* A hit's registers are so many unsigned longs. */
 #define FUZZ_REGISTERS 16
 
+/* The identity of a mapped file. */
+#define FUZZ_FILE(number) ((const void *)(1UL + (number)))
+
 void fuzz_reset_clock(void);
 
 #endif

@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "tests/fuzz/programs/constants.hpp"
 
+#include <vector>
+
 #include "bytecode/format/names.h"
+#include "bytecode/format/user_table.h"
 #include "bytecode/runtime/regex_table.h"
 
 namespace tapvm::fuzz {
@@ -10,6 +13,40 @@ namespace {
 void append(std::string& bytes, uint64_t value, size_t size) {
   bytes.append(size, '\0');
   set_number(bytes, bytes.size() - size, value, size);
+}
+
+// Entries that start with a place within one page, in order. Their other words are small.
+std::string random_entries(Random& random, uint32_t words, uint32_t bound) {
+  std::string entries;
+  for (uint32_t place = 0, left = random.of({0, 1, 2, 6}); left > 0; left--) {
+    append(entries, place, 4);
+    for (uint32_t word = 1; word < words; word++) {
+      append(entries, random.percent(70) ? random.below(bound) : random_integer(random), 4);
+    }
+    place += random.below(1000);
+  }
+  return entries;
+}
+
+// Word 1 starts a rule that finds a caller, unless the further steps spoil it.
+std::string random_unwind_rules(Random& random) {
+  constexpr uint32_t kStackPointer = 7;
+  const uint32_t further = random.of({0, 0, 1, 4});
+  std::string rules;
+  const auto step = [&](uint32_t target, uint32_t base, uint32_t how, int64_t offset) {
+    append(rules, target | base << 8 | how << 16, 4);
+    append(rules, offset, 4);
+  };
+  append(rules, 0, 4);
+  append(rules, (3 + further) | random.of({0, 0, 0, TVM_UNWIND_SIGNAL, TVM_UNWIND_OUTERMOST}), 4);
+  step(TVM_UNWIND_FRAME, kStackPointer, TVM_UNWIND_IS, random.of({0, 8, 16}));
+  step(kStackPointer, TVM_UNWIND_FRAME, TVM_UNWIND_IS, 0);
+  step(TVM_UNWIND_PC, TVM_UNWIND_FRAME, TVM_UNWIND_AT, -8);
+  for (uint32_t i = 0; i < further; i++) {
+    step(random.below(TVM_UNWIND_SLOTS + 2), random.below(TVM_UNWIND_SLOTS + 2), random.below(4),
+         random_integer(random));
+  }
+  return rules;
 }
 
 }  // namespace
@@ -88,6 +125,30 @@ std::string random_names_table(Random& random) {
     append(table, names.size() - start, 2);
   }
   return table + names;
+}
+
+std::string random_user_table(Random& random) {
+  const std::string path = random.of({"[vdso]", "[vdso]", "a/b", "", "/absent"});
+  const std::vector<std::string> parts{
+      random.percent(70) ? "" : random_text(random),
+      path + '\0' + random_text(random) + '\0',
+      random_entries(random, TVM_USER_SYMBOL_WORDS, 12),
+      random_entries(random, TVM_USER_LINE_WORDS, 12),
+      random_entries(random, TVM_USER_ROW_WORDS, 2),
+      random_unwind_rules(random),
+  };
+  std::string header;
+  std::string body;
+  append(header, TVM_USER_TABLE_VERSION, 4);
+  append(header, random.of({8, 8, 4}), 4);
+  append(header, random.of({0, 8192}), 4);
+  append(header, random_integer(random), 4);
+  for (const std::string& part : parts) {
+    append(header, 4 * size_t{TVM_USER_FIELDS} + body.size(), 4);
+    append(header, part.size(), 4);
+    body += part;
+  }
+  return header + body;
 }
 
 }  // namespace tapvm::fuzz

@@ -11,8 +11,9 @@ namespace tapvm::fuzz {
 int64_t random_integer(Random& random);
 std::string random_text(Random& random);
 std::string random_format(Random& random);
-// Both are well formed, though no compiler would write them.
+// These are well formed, though no compiler would write them.
 std::string random_regex_table(Random& random);
 std::string random_names_table(Random& random);
+std::string random_user_table(Random& random);
 
 }  // namespace tapvm::fuzz

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "tests/fuzz/programs/inventor.hpp"
 
+#include "bytecode/format/user_table.h"
 #include "bytecode/runtime/format.h"
 #include "tests/fuzz/programs/constants.hpp"
 
@@ -133,6 +134,11 @@ tvm_site random_site(Draft& draft, Random& random, uint32_t handler, uint32_t co
       site.offset = 0600;
       site.amount = random.of({0, 1, 100});
       break;
+    case TVM_PROBE_UPROBE:
+    case TVM_PROBE_URETPROBE:
+      // But for this: a breakpoint at a random offset would break a real program.
+      site.symbol = draft.intern("/absent");
+      break;
     default:
       break;
   }
@@ -237,8 +243,10 @@ uint32_t Inventor::global(char letter) {
 uint32_t Inventor::table(tvm_table_kind kind) {
   const uint32_t index = random_.below(draft_.tables.size() + 1);
   if (index < draft_.tables.size() && draft_.tables[index].kind == kind) return index;
-  draft_.tables.push_back(
-      {kind, kind == TVM_TABLE_REGEX ? random_regex_table(random_) : random_names_table(random_)});
+  const auto make = kind == TVM_TABLE_REGEX   ? random_regex_table
+                    : kind == TVM_TABLE_NAMES ? random_names_table
+                                              : random_user_table;
+  draft_.tables.push_back({kind, make(random_)});
   return static_cast<uint32_t>(draft_.tables.size() - 1);
 }
 
@@ -255,6 +263,7 @@ uint32_t Inventor::intrinsic() {
   } while ((tvm_intrinsics[chosen].flags & TVM_FX_GURU) != 0 && random_.percent(75));
   // Intrinsics name their tables by plain integers, so there must be some to hit upon.
   if (draft_.tables.size() < 2 && random_.percent(20)) table(TVM_TABLE_NAMES);
+  if (tvm_user_needs(chosen) != 0 && random_.percent(70)) table(TVM_TABLE_USER_FILE);
   return chosen;
 }
 

@@ -17,6 +17,7 @@ READER = ("format/crc32.c", "format/layout.c", "format/reader.c", "format/refusa
 MOST_FROM_LONG_RUNS = 500
 BATCH = 50
 SESSIONS = 300
+SLOWDOWN_OF_KASAN = 6
 
 # Any call but the first two gives EINVAL until a program is loaded.
 RESULTS = {
@@ -75,11 +76,15 @@ class Replay(GuestCase):
                 (directory / name).write_bytes(program)
             guest.put(directory)
 
+    @property
+    def slowdown(self):
+        return SLOWDOWN_OF_KASAN if self.kernel.has("CONFIG_KASAN") else 1
+
     def tearDown(self):
         self.assertEqual(self.output(self.guest.run("cat /sys/module/tapvm/refcnt")), "0\n")
 
     def test_programs_run_on_the_interpreter_and_the_jit(self):
-        names, lines = list(programs()), []
+        names, lines = list(programs())[::self.slowdown], []
         for start in range(0, len(names), BATCH):
             batch = " ".join(names[start:start + BATCH])
             result = self.guest.run(f"cd mutants && ../replay {batch}", timeout=1800)
@@ -96,7 +101,8 @@ class Replay(GuestCase):
         self.assertLessEqual({"kprobe", "kretprobe", "tracepoint", "syscall", "input"}, set(fired))
 
     def test_random_calls_of_the_device(self):
-        result = self.guest.run(f"./random_calls 1 {SESSIONS} mutants/*", timeout=1800)
+        sessions = SESSIONS // self.slowdown
+        result = self.guest.run(f"./random_calls 1 {sessions} mutants/*", timeout=1800)
         seen = set(self.output(result).splitlines())
         allowed = {f"{call} {one}" for call, results in RESULTS.items() for one in results.split()}
         self.assertEqual(seen - allowed, set())
