@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Probes on the instructions of programs and libraries, and on the returns of their functions. */
 #include <linux/fs.h>
+#include <linux/mm.h>
 #include <linux/sched/signal.h>
 
 #include "kvm-module/platform/compat.h"
@@ -101,6 +102,29 @@ static void mend_user_return(struct pt_regs *regs)
 #endif
 }
 
+/*
+ * The kernel is about to return to the caller of a call that longjmp() abandoned. Going back to its
+ * trampoline, at the start of its own mapping, has it try the next call instead.
+ */
+static void retry_return(struct pt_regs *regs)
+{
+#ifdef CONFIG_ARM
+	VMA_ITERATOR(areas, current->mm, 0);
+	struct vm_area_struct *area;
+
+	mmap_read_lock(current->mm);
+	for_each_vma(areas, area) {
+		const char *name = area->vm_ops && area->vm_ops->name ? area->vm_ops->name(area) : NULL;
+
+		if (name && !strcmp(name, "[uprobes]")) {
+			regs->ARM_pc = area->vm_start;
+			regs->ARM_cpsr &= ~PSR_T_BIT;
+		}
+	}
+	mmap_read_unlock(current->mm);
+#endif
+}
+
 static int on_user_return(struct uprobe_consumer *consumer, unsigned long function,
 			  struct pt_regs *regs)
 {
@@ -115,7 +139,9 @@ static int on_user_return(struct uprobe_consumer *consumer, unsigned long functi
 		if (!call)
 			return 0;
 	}
-	if (is_wanted(probe))
+	if (TAPVM_ABANDONED_CALLS_RETURN && call && call->stack < user_stack_pointer(regs))
+		retry_return(regs);
+	else if (is_wanted(probe))
 		run_with_slots(probe, probe->attachment.handler, regs, function,
 			       call ? call->slots : NULL);
 	if (call)
@@ -152,7 +178,9 @@ static int attach_uprobe(struct tapvm_attachment *attachment)
 	struct uprobe_consumer *consumer = &probe->uprobe.consumer;
 	const struct tvm_site *site = attachment->site;
 	const struct tapvm_file *file = tapvm_get_file(attachment->probes, site->symbol);
-	bool saves = site->entry_handler || tvm_entry_slots_size(attachment->machine, attachment->index);
+	bool saves = site->kind == TVM_PROBE_URETPROBE &&
+		     (TAPVM_ABANDONED_CALLS_RETURN || site->entry_handler ||
+		      tvm_entry_slots_size(attachment->machine, attachment->index));
 	int error = IS_ERR(file) ? PTR_ERR(file) : tapvm_select(attachment, &probe->selector);
 
 	if (!error && saves)

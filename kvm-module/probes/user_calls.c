@@ -76,7 +76,7 @@ struct tapvm_call *tapvm_call_begin(struct tapvm_calls *calls, u32 site, unsigne
 	if (record < 0)
 		return NULL;
 	list = list_at(calls, record);
-	for (link = list; *link && (*link)->stack <= stack;) {
+	for (link = list; !TAPVM_ABANDONED_CALLS_RETURN && *link && (*link)->stack <= stack;) {
 		if (is_abandoned(*link, &begun))
 			drop(calls, link);
 		else
@@ -100,9 +100,12 @@ struct tapvm_call *tapvm_call_returning(struct tapvm_calls *calls, u32 site, uns
 
 	if (record < 0)
 		return NULL;
-	for (call = *list_at(calls, record); call && call->stack <= highest; call = call->outer)
+	for (call = *list_at(calls, record); call && call->stack <= highest; call = call->outer) {
 		if (call->site == site && (!found || call->stack > found->stack))
 			found = call;
+		if (found && TAPVM_ABANDONED_CALLS_RETURN)
+			break;
+	}
 	return found;
 }
 

@@ -8,6 +8,9 @@
 
 #include "kvm-module/probes/probes.h"
 
+/* On 32-bit ARM the kernel goes on waiting for abandoned calls, and takes each for the next return. */
+#define TAPVM_ABANDONED_CALLS_RETURN IS_ENABLED(CONFIG_ARM)
+
 struct tapvm_call {
 	struct tapvm_call *outer;
 	unsigned long stack;

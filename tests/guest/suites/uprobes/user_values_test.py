@@ -24,12 +24,14 @@ class UserValues(UserCase):
           printf("%d %d %d %d\n", int_arg(3), long_arg(4), ulong_arg(7), long_arg(8))
         }
         probe T.function("by_value") { printf("%d %d %d\n", $pair->first, $pair->second, $after) }
-        probe T.function("mixed") { println($count) }"""
+        probe T.function("mixed") {
+          println($count, " ", fp_to_string($half, 2), " ", fp_to_string($quarter, 2))
+        }"""
         for _ in self.flavours():
             self.expect(script, "DIR/t values", [
                 "1 x 1099511627776", "1 1099511627776", "7 -4 {.first=3, .second=-4} -6",
                 "-11 0 -11", "4294967285 1", "5 5 -5", "-1 -2 -3 -4 5 6 7 -8", "-3 -4 7 -8",
-                "8 -9 10", "12"])
+                "8 -9 10", "12 0.50 -0.25"])
 
     def test_statements_labels_and_inlined_calls(self):
         script = f"""
@@ -58,12 +60,18 @@ class UserValues(UserCase):
                 "descend 0 0", "descend 1 1", "descend 2 3", "descend 3 6", "leap 2 20",
                 "leap 3 21", "tail_end 40 41", "tail_start 4 41", "77 77"])
 
+    def test_a_plain_return_probe_survives_longjmp(self):
+        self.expect("""probe T.function("leap").return { println($return) }
+                       probe T.function("leap").return { println("again") }""",
+                    "DIR/t leap leap", ["20", "again", "21", "again"] * 2)
+
     def test_returns_beyond_the_kernels_depth_are_counted(self):
         result = self.trace("""global n; probe end { println(n) }
                                probe T.function("descend").return { n += @entry(1) }""",
                             "DIR/t deep")
         self.assertEqual(result.out, "64\n")
         self.assertIn("6 returns missed", result.err)
+        self.assertIn("64 nested calls", result.err)
 
     def test_markers(self):
         script = r"""
@@ -111,5 +119,7 @@ class UserValues(UserCase):
 
     def test_guru_mode_changes_a_variable(self):
         self.expect("""probe T.function("tail_end") { $value = 6; $counter = 8 }
-                       probe T.function("tail_start").return { println($return, @var("counter")) }""",
+                       probe T.function("tail_start").return {
+                         println($return, @var("counter"))
+                       }""",
                     "DIR/t tail", ["78"], "-g")
