@@ -235,7 +235,13 @@ void Reporter::skipped_hits(SiteReports reports, tvm_skip_cause cause) {
                                 count_of(reports[site].skipped[cause], wording.noun),
                                 wording.reason));
   }
-  list_losses(lines, wording.hint);
+  const auto is_user_return = [&](std::size_t site) {
+    return program_.sites()[site].kind == TVM_PROBE_URETPROBE;
+  };
+  const bool is_depth = cause == TVM_SKIP_RETURN && std::ranges::all_of(sites, is_user_return);
+  list_losses(lines, is_depth
+                         ? "the kernel follows 64 nested calls in a thread; probe fewer returns"
+                         : wording.hint);
 }
 
 void Reporter::list_losses(const std::vector<std::string>& lines, std::string_view hint) {

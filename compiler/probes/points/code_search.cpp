@@ -167,7 +167,9 @@ CompileError CodeSearch::no_function(target::Object& object) const {
   }
   error = std::move(error).hint(suggest_function(object, name));
   if (object.has_debug_info()) return error;
-  const target::Error missing = object.missing("finding a function that is always inlined");
+  const target::Error missing =
+      object.missing(object.binary() != nullptr ? "finding a function that is inlined or stripped"
+                                                : "finding a function that is always inlined");
   return std::move(error).hint(missing.what()).hint(missing.hint());
 }
 

@@ -81,12 +81,19 @@ std::vector<ResolvedSite> SiteList::finish(Diagnostics& warnings) && {
         .hint("probe one of its callers instead");
   }
   std::set<std::string> names;
+  const SiteKind kind = sites_.front().site.kind;
+  const bool in_program = kind == SiteKind::kUprobe || kind == SiteKind::kUretprobe;
+  std::string why;
   for (const Refusal& refusal : refusals_) {
-    if (!refusal.is_harmless) names.insert(refusal.function);
+    if (refusal.is_harmless) continue;
+    names.insert(refusal.function);
+    if (in_program && why.empty())
+      why = fmt::format("for '{}': {}", refusal.function, refusal.reason);
   }
   if (!names.empty()) {
-    warnings.warning(point_.location, fmt::format("left out places that are unsafe to probe, in {}",
-                                                  some_of(names)));
+    warnings.warning(point_.location,
+                     fmt::format("left out places that are unsafe to probe, in {}", some_of(names)),
+                     why);
   }
   return std::move(sites_);
 }

@@ -230,6 +230,11 @@ Expr Reader::value(Place place) {
     return Place::typed(integer(std::move(place), false), type, space);
   }
   if (is_scalar(type)) return integer(std::move(place), type.resolved()->is_signed);
+  // The tapset's fp_ functions work on the bits of a double.
+  if (kind_of(type) == TypeKind::Float && type.size() == 8) return integer(std::move(place), false);
+  if (kind_of(type) == TypeKind::Float && type.size() == 4) {
+    return build::call("fp32_to_fp64", build::list(integer(std::move(place), false)));
+  }
 
   CompileError error(fmt::format("{} is of type '{}', which a script's integer cannot hold",
                                  place.name, type.spelling()));

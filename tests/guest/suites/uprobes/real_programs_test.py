@@ -3,6 +3,7 @@
 
 import re
 import shlex
+import shutil
 import tempfile
 from pathlib import Path
 
@@ -47,16 +48,16 @@ class RealPrograms(UserCase):
         script = f"""global calls, large
             probe process("{libc}").function("malloc").call {{ calls++ }}
             probe process("{libc}").function("malloc").return {{
-              if (@entry(ulong_arg(1)) > 1000000 && returnval()) large++
+              if (@entry(ulong_arg(1)) > 400 && returnval()) large++
             }}
             probe end {{ println(calls, " ", large) }}"""
-        work = 'my %h = map { $_ => "x" x $_ } 1..500; $h{big} .= "x" x @ARGV[0] for 1'
+        work = 'my %h = map { $_ => "x" x $_ } 1..500'
         calls, large = self.output(self.trace(
             script, f"{HOME}/lib/ld-linux-x86-64.so.2 --library-path {HOME}/lib "
-                    f"/usr/bin/perl -e {shlex.quote(work)} 2000000")).split()
+                    f"/usr/bin/perl -e {shlex.quote(work)}")).split()
         self.assertEqual(calls, self.guest.check("cat events/uprobe_profile").out.split()[-1])
         self.assertGreater(int(calls), 1000)
-        self.assertGreater(int(large), 0)
+        self.assertGreaterEqual(int(large), 100)
 
     def test_python_markers(self):
         script = """
@@ -69,7 +70,8 @@ class RealPrograms(UserCase):
             probe process("/usr/bin/python3").provider("python").mark("gc__start") {
               if ($arg1 == 1) println("gc")
             }"""
-        printed = self.output(self.tapvm(script, "-c", f"/usr/bin/python3 -ISc {shlex.quote(PYTHON)}"))
+        command = f"/usr/bin/python3 -ISc {shlex.quote(PYTHON)}"
+        printed = self.output(self.tapvm(script, "-c", command))
         self.assertEqual(printed.splitlines()[-3:], ["known.event", "gc", "known_absent 0"])
 
 
@@ -88,13 +90,8 @@ class GlibcDebugFile(UserCase):
         glibc = self.directory / "work/glibc"
         glibc.mkdir(parents=True)
         for name in ("libc.so.6", "ld-linux-x86-64.so.2"):
-            (glibc / name).write_bytes(next(packages.glob(f"**/x86_64-linux-gnu/{name}")).read_bytes())
-            (glibc / name).chmod(0o755)
-        # Links within a sysroot cannot lead out of it.
-        for file in packages.glob("usr/lib/debug/.build-id/*/*"):
-            copy = self.directory / file.relative_to(packages)
-            copy.parent.mkdir(parents=True, exist_ok=True)
-            copy.write_bytes(file.read_bytes())
+            shutil.copy(next(packages.glob(f"**/x86_64-linux-gnu/{name}")), glibc)
+        shutil.copytree(packages / "usr/lib/debug", self.directory / "usr/lib/debug")
         self.guest.put(glibc)
         self.expect("""global n, size, arena
                        probe process("/work/glibc/libc.so.6").function("malloc").return {

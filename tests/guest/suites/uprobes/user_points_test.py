@@ -29,7 +29,8 @@ class UserPoints(UserCase):
     def test_a_variable_of_a_program_from_a_kernel_probe(self):
         self.expect("""probe syscall.close { if (fd == 12345) {
                          println(@var("counter", "DIR/t"))
-                         try { println(@var("runs", "DIR/libplugin.so")) } catch (why) { println(why) }
+                         try { println(@var("runs", "DIR/libplugin.so")) }
+                         catch (why) { println(why) }
                        } }""", "DIR/t close",
                     ["7", "this process has not loaded the variable's file"])
 

@@ -35,6 +35,8 @@ struct pair {
 int counter = 7;
 static struct pair corner = { 3, -4 };
 __attribute__((visibility("hidden"))) short hidden[3] = { 5, -6, 7 };
+double half = 0.5;
+float quarter = -0.25f;
 volatile long sink;
 static jmp_buf escape;
 
