@@ -61,9 +61,9 @@ static enum tvm_user_ending leave_frame(struct tvm_user_walk *walk,
 	if (walk->count == 1 && registers->helper_return) {
 		caller->values[TVM_UNWIND_PC] = registers->helper_return;
 		caller->how[TVM_UNWIND_PC] = TVM_UNWIND_IS;
-	} else if (!place->file) {
-		return TVM_USER_NO_FILE;
 	} else {
+		if (!place->file)
+			return TVM_USER_NO_FILE;
 		/* A call can be the last instruction of its function. */
 		head = follow_rule(walk, place->file->table, place->offset - *in_call);
 		if (!head || head & TVM_UNWIND_OUTERMOST)

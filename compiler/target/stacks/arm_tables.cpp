@@ -11,12 +11,6 @@ namespace {
 constexpr std::uint64_t kCannotUnwind = 1;
 constexpr std::uint64_t kCompactModel = 0x80000000;
 constexpr std::uint8_t kFinish = 0xb0;
-/// Only the PLT's first entry, which calls the dynamic linker, uses the stack.
-constexpr Address kPltHeaderSize = 20;
-/// How much of the entry point is taken for `_start` where no symbol gives its size.
-constexpr Address kStartSize = 60;
-/// In glibc a new thread starts in code that has no symbol, and follows that of `clone`.
-constexpr Address kThreadStartSize = 16;
 
 Address relative_address(Address place, std::uint64_t word) {
   return (place + Cursor::extended(word, 31)) & UINT32_MAX;
@@ -108,22 +102,12 @@ void each_arm_entry(ElfFile& file, const Visitor& visit) {
   }
 }
 
-void add_undescribed_code(ElfFile& file, const std::vector<UserSymbol>& symbols,
-                          UnwindRules& rules) {
-  if (const Section* plt = file.find_section(".plt")) {
-    rules.add(plt->address + kPltHeaderSize, plt->address + plt->size, kArmLeafRule);
-  }
-  GElf_Ehdr header;
-  const Address entry = gelf_getehdr(file.handle(), &header)->e_entry & ~Address{1};
-  Address size = entry != 0 ? kStartSize : 0;
-  UnwindRule outermost = kArmLeafRule;
-  outermost.registers[kArmLr].how = Recovery::kLost;
-  for (const UserSymbol& symbol : symbols) {
-    const Address end = symbol.address + symbol.size;
-    if (symbol.address == entry) size = symbol.size;
-    if (symbol.name == "clone") rules.add(end, end + kThreadStartSize, outermost);
-  }
-  rules.add(entry, entry + size, outermost);
+void follow_function(ElfFile& file, const UserSymbol& symbol, const UnwindRule& at_calls,
+                     UnwindRules& rules) {
+  if (!symbol.is_function || symbol.name.find(".cold") != std::string::npos) return;
+  if (symbol.is_thumb) return rules.add(symbol.address, symbol.address + 2, kArmLeafRule);
+  follow_arm_code(file.bytes_at(symbol.address).substr(0, symbol.size), symbol.address, at_calls,
+                  rules);
 }
 
 }  // namespace
@@ -132,15 +116,8 @@ void read_arm_tables(ElfFile& file, const std::vector<UserSymbol>& symbols, Unwi
   auto symbol = symbols.begin();
   each_arm_entry(file, [&](Range code, const UnwindRule& rule) {
     for (; symbol != symbols.end() && symbol->address < code.end; ++symbol) {
-      if (symbol->address < code.begin || !symbol->is_function || rule.is_signal ||
-          rule.frame.how == Recovery::kLost || symbol->name.find(".cold") != std::string::npos) {
-        continue;
-      }
-      if (symbol->is_thumb) {
-        rules.add(symbol->address, symbol->address + 2, kArmLeafRule);
-      } else {
-        follow_arm_code(file.bytes_at(symbol->address).substr(0, symbol->size), symbol->address,
-                        rule, rules);
+      if (symbol->address >= code.begin && !rule.is_signal && rule.frame.how != Recovery::kLost) {
+        follow_function(file, *symbol, rule, rules);
       }
     }
   });
@@ -148,7 +125,17 @@ void read_arm_tables(ElfFile& file, const std::vector<UserSymbol>& symbols, Unwi
   each_arm_entry(
       file, [&](Range code, const UnwindRule& rule) { rules.add(code.begin, code.end, rule); });
   rules.end_layer();
-  add_undescribed_code(file, symbols, rules);
+}
+
+void follow_bare_arm_functions(ElfFile& file, const std::vector<UserSymbol>& symbols,
+                               UnwindRules& rules) {
+  auto span = rules.spans().begin();
+  for (const UserSymbol& symbol : symbols) {
+    while (span != rules.spans().end() && span->end <= symbol.address) ++span;
+    if (span == rules.spans().end() || span->begin > symbol.address) {
+      follow_function(file, symbol, kArmLeafRule, rules);
+    }
+  }
   rules.end_layer();
 }
 

@@ -53,6 +53,9 @@ class UnwindRules {
   void add(Address begin, Address end, const UnwindRule& rule);
   void end_layer();
 
+  [[nodiscard]] std::uint8_t stack_pointer() const {
+    return static_cast<std::uint8_t>(stack_pointer_);
+  }
   /// Sorted and apart.
   [[nodiscard]] const std::vector<Span>& spans() const { return spans_; }
   /// The part TVM_USER_RULES.
@@ -71,8 +74,14 @@ class UnwindRules {
 /// Adds a layer from ".eh_frame" or ".debug_frame" of `holder`, which is `file` or its debug file.
 /// Throws an Error if the section is damaged.
 void read_call_frames(ElfFile& holder, std::string_view name, ElfFile& file, UnwindRules& rules);
-/// Adds layers from .ARM.exidx, and for the code that ARM's tools never describe.
+/// Adds layers from .ARM.exidx.
 void read_arm_tables(ElfFile& file, const std::vector<UserSymbol>& symbols, UnwindRules& rules);
+/// Adds a layer for the PLT, and for the code in which processes and threads start.
+void add_undescribed_code(ElfFile& file, const std::vector<UserSymbol>& symbols,
+                          UnwindRules& rules);
+/// Adds a layer by which an ARM function with no table can be left while it is the innermost.
+void follow_bare_arm_functions(ElfFile& file, const std::vector<UserSymbol>& symbols,
+                               UnwindRules& rules);
 /// Adds rules for the instructions of an ARM function that are not calls. `at_calls` is its rule
 /// from .ARM.exidx, which does not hold in prologues and epilogues.
 void follow_arm_code(std::string_view code, Address start, const UnwindRule& at_calls,

@@ -103,6 +103,8 @@ class UserTableWriter {
     read_call_frames(file_, ".debug_frame", file_, rules);
     if (debug_ != nullptr) read_call_frames(*debug_, ".debug_frame", file_, rules);
     if (is_arm) read_arm_tables(file_, symbols_, rules);
+    add_undescribed_code(file_, symbols_, rules);
+    if (is_arm) follow_bare_arm_functions(file_, symbols_, rules);
   }
 
   /// Sorts entries by place. Of those at one place, the last that says something holds.

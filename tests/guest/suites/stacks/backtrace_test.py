@@ -25,7 +25,8 @@ def build(guest, name, *flags, source="chain.c"):
         install(architecture.toolchain)
         linker = next(libraries.glob("ld-linux*"))
         guest.put(linker, libraries / "libc.so.6")
-        flags += ("-Wl,-rpath,/work", f"-Wl,--dynamic-linker=/work/{linker.name}")
+        flags += ("-static-libgcc", "-Wl,-rpath,/work",
+                  f"-Wl,--dynamic-linker=/work/{linker.name}")
     if "-static" not in flags:
         flags += ("-DDYNAMIC",)
 
@@ -65,7 +66,9 @@ class StackCase(GuestCase):
               stacks[ubacktrace()]++
               if (++total == {samples}) exit()
             }}
-            probe end {{ foreach (s in stacks) printf("%s%d\\n\\n", sprint_usyms(s), stacks[s]) }}"""
+            probe end {{
+              foreach (s in stacks) printf("%s%d\\n\\n", sprint_usyms(s), stacks[s])
+            }}"""
         text = self.output(self.tapvm(script, "--ldd", "-DMAXSTRINGLEN=1024", "-DSTP_NO_OVERLOAD",
                                       "-DMAXBACKTRACE=40", "-c", command, *options))
         stacks = [block.rsplit("\n", 1) for block in text.strip().split("\n\n")]
@@ -96,7 +99,8 @@ class Chains(StackCase):
     def test_in_a_thread(self):
         found = self.chain("./c-O2 thread")
         self.assertEqual(found[:-1], [*CHAIN[:3], "thread", "start_thread"])
-        self.assertNotEqual(found[-1], "...")
+        # Debian's armel C library has no table for start_thread.
+        self.assertEqual(found[-1] == "...", self.guest.target.architecture.kernel == "arm", found)
 
     def test_a_call_that_ends_its_function(self):
         self.assert_whole(self.chain("./c-O2 dying"), ["leaf", "last_words", "dying", *CHAIN[1:]])
@@ -123,7 +127,8 @@ class Chains(StackCase):
                 ("./c-pie", "[libc.so.6+0x", "no unwind table for this file; see -d and --ldd"),
                 ("./c-O2 deep", "deep+", "deeper than MAXBACKTRACE")):
             with self.subTest(command):
-                printed, rest = self.at_leaf(show, command).split(f" ... ({cause})\n")
+                text = self.at_leaf(show, command, "-DMAXSTRINGLEN=512")
+                printed, rest = text.split(f" ... ({cause})\n")
                 addresses, *lines = rest.splitlines()
                 self.assertIn(last, printed.splitlines()[-1])
                 self.assertEqual(addresses.split(),
@@ -133,7 +138,8 @@ class Chains(StackCase):
     def test_short_strings_hold_whole_frames_and_the_mark(self):
         result = self.tapvm(AT_LEAF.format("println(ubacktrace()); print(sprint_ubacktrace())"),
                             "-DMAXSTRINGLEN=48", "-c", "./c-O2 deep")
-        self.assertRegex(result.out, r"^(0x[0-9a-f]{5,6} )+\.\.\. \n(\w+\+\w+ \[c-O2\]\n)+\.\.\.\n$")
+        self.assertRegex(result.out,
+                         r"^(0x[0-9a-f]{5,6} )+\.\.\. \n(\w+\+\w+ \[c-O2\]\n)+\.\.\.\n$")
 
     def test_every_form(self):
         text = self.at_leaf("""
@@ -175,8 +181,8 @@ class Chains(StackCase):
             self.assertIn(message, result.err)
 
     def test_from_a_kernel_function_that_holds_the_address_space_locked(self):
-        text = self.output(self.tapvm("""probe kernel.function("copy_page_range") {
-            if (pid() == target() && execname() == "c-O2") { print_ubacktrace_brief(); exit() } }""",
+        text = self.output(self.tapvm("""probe kprobe.function("copy_page_range") {
+            if (execname() == "c-O2") { print_ubacktrace_brief(); exit() } }""",
                                       "-c", "./c-O2 fork"))
         self.assertIn("fork", names(text)[0].lower())
 
@@ -218,21 +224,32 @@ class Workstation(StackCase):
 
     @classmethod
     def prepare(cls, guest):
-        build(guest, "c-lines", "-O2", "-g")
+        build(guest, "c-lines", "-O2", "-g", "-static")
+        build(guest, "c-shared", "-O2")
 
     def test_source_lines(self):
         text = self.at_leaf("""print_ubacktrace_fileline()
             printdln(" ", usymfileline(ustack(1) - 1), usymfile(ustack(1) - 1),
-                     usymline(ustack(1) - 1), usymfileline(16))""", "./c-lines", "--ldd")
+                     usymline(ustack(1) - 1), usymfileline(16))""", "./c-lines")
         found = re.findall(r" : (\w+)\+.* at .*/chain\.c:(\d+)\n", text)
         self.assertEqual(found, [(name, str(LINES[name])) for name in CHAIN])
         self.assertRegex(text, rf"\n(.*/chain\.c):{LINES['leaf']} \1 {LINES['leaf']} 0x10\n$")
 
     def test_profile_through_the_c_library(self):
-        stacks = self.profile("./c-lines work", 500)
+        stacks = self.profile("./c-shared work", 500)
         for found in map(names, stacks):
             self.assert_whole(found[found.index("outer"):], ["outer", "main"])
         self.assertTrue(any("qsort_r+" in stack for stack in stacks))
+
+    def test_profile_through_the_stubs_of_a_static_program(self):
+        for found in map(names, self.profile("./c-lines work", 200)):
+            self.assert_whole(found[found.index("outer"):], ["outer", "main"])
+
+    def test_the_dynamic_linker_starts_a_whole_stack(self):
+        text = self.output(self.tapvm("""probe syscall.openat {
+            if (pid() == target()) print(sprint_ubacktrace(), "\\n") }""",
+                                      "--ldd", "-DMAXSTRINGLEN=2048", "-c", "./c-shared"))
+        self.assertRegex(text, r"^((.* \[ld-linux.*\]\n){4,}\n)+$")
 
 
 class Narrow(StackCase):
@@ -244,9 +261,11 @@ class Narrow(StackCase):
     @classmethod
     def prepare(cls, guest):
         install(["libc6-dev-i386", "lib32gcc-12-dev"])
-        build(guest, "c-32", "-m32", "-O2", "-static", "-idirafter", "/usr/include/x86_64-linux-gnu")
+        build(guest, "c-32", "-m32", "-O2", "-static",
+              "-idirafter", "/usr/include/x86_64-linux-gnu")
 
     def test_from_a_system_call(self):
-        text = self.output(self.tapvm("""probe kernel.function("__do_sys_getppid").call
-            { if (pid() == target()) print_ubacktrace_brief() }""", "-c", "./c-32"))
-        self.assert_whole(names(text)[1:], ["syscall", *CHAIN])
+        self.assert_whole(self.chain("./c-32"), CHAIN)
+
+    def test_through_a_signal_handler(self):
+        self.assert_whole(self.chain("./c-32 signal")[4:], ["syscall", "interrupted", *CHAIN[1:]])
