@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "compiler/target/dwarf/dwarf_code.hpp"
 
+#include <elf.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -8,6 +10,18 @@
 
 namespace tapvm::target {
 namespace {
+
+// A landing pad and two instructions for ftrace to patch.
+constexpr Address kLongestUndescribedEntry = 12;
+
+/// On arm64, GCC describes a function only from past its patchable entry.
+Address true_entry(DwarfFile& file, SymbolTable& symbols, Address described) {
+  if (file.elf().architecture().elf_machine != EM_AARCH64) return described;
+  const std::optional<Symbol> symbol = symbols.covering(described);
+  return symbol && symbol->is_code && described - symbol->address <= kLongestUndescribedEntry
+             ? symbol->address
+             : described;
+}
 
 Scope read_scope(DwarfFile& file, Dwarf_Die die, Address entry) {
   return {std::string(name_of(die)), file.declared(die), entry, is_external(die), true};
@@ -102,6 +116,7 @@ std::vector<DwarfRoutine> read_routines(DwarfFile& file, SymbolTable& symbols, D
     std::vector<Range> ranges = ranges_of(die);
     // The linker puts what it discarded at 0 or 1.
     if (ranges.empty() || ranges.front().begin <= 1) return;
+    ranges.front().begin = true_entry(file, symbols, ranges.front().begin);
     const Scope own = read_scope(file, die, ranges.front().begin);
     routines.push_back({{file.unit_name(unit), std::move(ranges), {own}}, {die}});
     add_inlined(file, die, die, 0, routines.back());
@@ -168,7 +183,11 @@ const DwarfRoutine* DwarfCode::find(Address address) {
     return nullptr;
   };
   if (const DwarfRoutine* found = in_recent()) return found;
-  if (const std::optional<Dwarf_Die> unit = file_.unit_at(address)) routines_of(*unit);
+  std::optional<Dwarf_Die> unit = file_.unit_at(address);
+  for (Address ahead = 4; !unit && ahead <= kLongestUndescribedEntry; ahead += 4) {
+    unit = file_.unit_at(address + ahead);
+  }
+  if (unit) routines_of(*unit);
   return in_recent();
 }
 
@@ -215,7 +234,7 @@ std::vector<Global> DwarfCode::globals(std::string_view name, bool external_only
 
 std::optional<Global> DwarfCode::static_beside(const Routine& routine, std::string_view name) {
   std::optional<Global> found;
-  const std::optional<Dwarf_Die> unit = file_.unit_at(routine.entry());
+  const std::optional<Dwarf_Die> unit = file_.unit_at(routine.ranges.front().end - 1);
   if (!unit) return found;
   each_declared(*unit, [&](Dwarf_Die die, int tag) {
     if (found || tag != DW_TAG_variable || name_of(die) != name || is_external(die)) return;

@@ -73,12 +73,18 @@ bool uses_frame(const LocationList& list) {
                      [&](const LocationEntry& entry) { return in_program(entry.program); });
 }
 
-LocationList frame_addresses(DwarfFile& file, const std::vector<Range>& ranges) {
+LocationList frame_addresses(DwarfFile& file, const std::vector<Range>& ranges, unsigned padding) {
   LocationList list;
   for (Range rest : ranges) {
     Dwarf_CFI* frames = file.frames(rest.begin);
     Dwarf_Frame* row = nullptr;
-    while (rest.begin < rest.end && dwarf_cfi_addrframe(frames, rest.begin, &row) == 0) {
+    // The rules may begin past the entry's padding, which changes nothing.
+    const auto find_row = [&] {
+      return dwarf_cfi_addrframe(frames, rest.begin, &row) == 0 ||
+             (rest.begin == ranges.front().begin &&
+              dwarf_cfi_addrframe(frames, rest.begin + padding, &row) == 0);
+    };
+    while (rest.begin < rest.end && find_row()) {
       const std::unique_ptr<Dwarf_Frame, void (*)(void*)> guard(row, std::free);
       Dwarf_Addr end = 0;
       Dwarf_Op* operations = nullptr;
@@ -133,13 +139,17 @@ Frame read_frame(DwarfTypes& types, const DwarfRoutine& routine) {
     if (scope == 0) frame.follows_convention = follows_convention(function, block.locals);
     add_blocks(types, routine.dies[scope], std::move(block), 0, frame.blocks);
   }
+  if (const std::vector<Range> described = ranges_of(function); !described.empty()) {
+    const auto left_out = static_cast<unsigned>(described.front().begin - routine.routine.entry());
+    frame.padding = std::max(frame.padding, left_out);
+  }
   const auto needs_frame = [](const Block& block) {
     return std::any_of(block.locals.begin(), block.locals.end(),
                        [](const Local& local) { return uses_frame(local.locations); });
   };
   if (std::any_of(frame.blocks.begin(), frame.blocks.end(), needs_frame)) {
     frame.base = locations_of(function, DW_AT_frame_base);
-    frame.address = frame_addresses(types.file(), routine.routine.ranges);
+    frame.address = frame_addresses(types.file(), routine.routine.ranges, frame.padding);
     if (types.file().elf().architecture().elf_machine == EM_ARM) {
       mend_arm_frame(function, routine.routine.entry(), frame);
     }
