@@ -65,11 +65,18 @@ std::string cross_prefix(const std::string& tree, const target::Architecture& ar
   const std::string version = target::config_value(config, "CONFIG_CC_VERSION_TEXT");
   const std::string compiler = version.substr(0, version.find(' '));
   const std::size_t end = compiler.rfind("-gcc");
-  if (end == std::string::npos || !is_command(compiler.substr(0, end) + "-gcc")) {
+  if (end != std::string::npos && is_command(compiler.substr(0, end) + "-gcc")) {
+    return compiler.substr(0, end + 1);
+  }
+  // A distribution builds its kernels natively, so their compiler has no prefix.
+  const char* usual = architecture.name == "arm64" ? "aarch64-linux-gnu-"
+                      : architecture.name == "arm" ? "arm-linux-gnueabi-"
+                                                   : "x86_64-linux-gnu-";
+  if (!is_command(fmt::format("{}gcc", usual))) {
     throw Error(fmt::format("there is no known cross compiler for {}", architecture.name),
                 "install one, and give its prefix, as in -B CROSS_COMPILE=arm-linux-gnueabi-");
   }
-  return compiler.substr(0, end + 1);
+  return usual;
 }
 
 }  // namespace
