@@ -180,8 +180,10 @@ class Guest:
             if commands:
                 for name in product.COMMANDS:
                     files.copy(f"{image.COMMANDS}/{name}", commands / name)
-            if commands and not self._bare:
+            if commands and not self._bare and not kernel.has("CONFIG_DEBUG_INFO_BTF"):
                 files.copy(f"/usr/lib/modules/{kernel.release}/tapvm.index", product.index(target))
+            if kernel.root:  # As the kernel's package would.
+                files.copy(f"/boot/config-{kernel.release}", kernel.tree / ".config")
             self._machine.boot_device(files.initramfs())
         self.check(f"{' && '.join(setup)} || {{ dmesg | tail >&2; exit 1; }}", "finish booting")
 

@@ -57,8 +57,12 @@ class Target:
 AMD64 = Architecture("amd64", "x86", "", ("g++",), "qemu-system-x86_64", "qemu-system-x86", 64)
 ARMEL = Architecture("armel", "arm", "arm-linux-gnueabi-", ("g++-arm-linux-gnueabi",),
                      "qemu-system-arm", "qemu-system-arm", 32)
+ARM64 = Architecture("arm64", "arm64", "aarch64-linux-gnu-", ("g++-aarch64-linux-gnu",),
+                     "qemu-system-aarch64", "qemu-system-arm", 64)
 
 _WORKSTATION_MODULES = ("virtio_pci", "virtio_console", "virtiofs", "overlay")
+_VIRTIO_MMIO_PORT = ("-device", "virtio-serial-device,max_ports=2",
+                     "-device", "virtserialport,chardev=agent")
 _X86 = Target(
     name="x86", architecture=AMD64, kernel=DebianKernel("cloud-amd64", _WORKSTATION_MODULES),
     machine=("-machine", "pc"), cpus=2, memory_mb=2048, memory_base=0,
@@ -78,6 +82,14 @@ TARGETS = {target.name: target for target in (
         workstation=False, channel="/dev/ttyS1", channel_device=("-serial", "chardev:agent")),
     replace(_X86, name="x86-6.12", kernel=DebianKernel("6.12-cloud-amd64", _WORKSTATION_MODULES)),
     replace(_X86, name="x86-debug", kernel=SourceKernel("x86-debug.config", "bzImage")),
+    Target(
+        name="arm64", architecture=ARM64,
+        kernel=DebianKernel("cloud-arm64", ("virtio_mmio", "virtio_console", "loop", "tun")),
+        # Return addresses are signed as on today's CPUs, by a cipher that is quick to emulate.
+        machine=("-machine", "virt,gic-version=3", "-cpu", "max,pauth-impdef=on,sve=off"),
+        cpus=2, memory_mb=1024, memory_base=0x40000000,
+        kernel_options="console=ttyAMA0 cryptomgr.notests",
+        workstation=False, channel="/dev/vport0p1", channel_device=_VIRTIO_MMIO_PORT),
 )}
 
 # What tests and benchmarks use unless they are given a guest.

@@ -40,7 +40,7 @@ class Watchpoints(KnownCase):
 
 
 class NoWatchpoints(EventCase):
-    targets = ("arm",)
+    targets = ("arm", "arm64")
 
     def test_the_compiler_says_so(self):
         result = self.tapvm('probe kernel.data("jiffies").write { exit() }')

@@ -112,6 +112,7 @@ class Writes(FixtureCase):
         printed = self.output(self.trace("dwarf", script, play(scenes), "-g"))
         self.assertEqual(printed.splitlines(), list(lines))
 
+    @needing("CONFIG_KALLSYMS_ALL")
     def test_parameters_and_results(self):
         self.check("parameters recursion", """
             probe FIX.function("scalars") { $a = -100; $e += 1000; $i--; set_uint_arg(2, 7) }
@@ -124,6 +125,7 @@ class Writes(FixtureCase):
             """, str((-100 + 7 - 2 + 65535 + 997 + 4294967295 - 4 + 4000000000 - 10) & 0xffff),
                    "3 4", str(-1 + (1 << 33) + 4 + 5), "1 -14 -42 ")
 
+    @needing("CONFIG_KALLSYMS_ALL")
     def test_members_bit_fields_and_globals(self):
         self.check("structures", """
             probe FIX.function("structures") {

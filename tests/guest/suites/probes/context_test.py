@@ -6,7 +6,7 @@ import re
 from .fixture import FixtureCase, play, tree
 
 CHAIN = ["chain_inner", "chain_middle", "chain_outer", "run_chain", "fix_write"]
-FRAME = r" 0x[0-9a-f]+ : (\w+)\+0x[0-9a-f]+/0x[0-9a-f]+ \[(?:fix|kernel)\]\n"
+FRAME = r" 0x[0-9a-f]+ : ([\w.]+)\+0x[0-9a-f]+/0x[0-9a-f]+ \[(?:fix|kernel)\]\n"
 
 
 class Context(FixtureCase):

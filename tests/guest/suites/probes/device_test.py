@@ -25,6 +25,7 @@ class Device(GuestCase):
 
 class FromIndex(Device):
     targets = ("device",)
+    needs = ("!CONFIG_DEBUG_INFO_BTF",)
     INDEX = "/usr/lib/modules/$(uname -r)/tapvm.index"
 
     def test_the_index_alone_gives_a_file_name(self):

@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Context variables have the same right values from every source that can give them."""
 
+from tests.guest.harness.suite import needing
+
 from .fixture import EVERY_SOURCE, WITH_LINES, WITH_TYPES, FixtureCase, line_of, play
 
 
@@ -132,6 +134,7 @@ class Values(FixtureCase):
             """, "1 1 2 3 10 n1 {.x=2, .y=0}", "2 2 1 3 20 n2 {.x=1, .y=0}",
                     "3 6 0 3 30 n3 {.x=0, .y=0}")
 
+    @needing("CONFIG_KALLSYMS_ALL")
     def test_globals_and_statics_of_one_name(self):
         self.expect(WITH_LINES, "instances", """
             probe begin {
@@ -142,6 +145,7 @@ class Values(FixtureCase):
             probe FIX.function("twin") { println($hidden, " ", @var("hidden")) }
             """, "-7 -20 1099511627776 11 22 0", "11 11", "22 22")
 
+    @needing("CONFIG_KALLSYMS_ALL")
     def test_a_static_of_another_file_is_out_of_scope(self):
         self.expect(WITH_LINES, "structures", """
             probe FIX.function("take") {
@@ -149,6 +153,7 @@ class Values(FixtureCase):
             }
             """, "0 0 255 -7")
 
+    @needing("CONFIG_KALLSYMS_ALL")
     def test_the_address_of_a_global_needs_only_symbols(self):
         self.expect(EVERY_SOURCE, "structures", """
             probe FIX.function("take") {
@@ -173,7 +178,7 @@ class Values(FixtureCase):
     def test_values_that_were_spilled_to_the_stack(self):
         values = {f"${letter}{n}": first + n for letter, first in (("a", 10), ("b", 16))
                   for n in range(6)}
-        least = 8 if self.is_32_bit else 12  # On ARM, GCC loses track of some.
+        least = 12 if "x86" in self.guest.target.traits else 8  # ARM's GCC loses some.
         kept = " + ".join(f"@defined({name})" for name in values)
         wrong = " + ".join(f"(@choose_defined({name}, {n}) != {n})" for name, n in values.items())
         self.expect(WITH_LINES, "crowd", f"""

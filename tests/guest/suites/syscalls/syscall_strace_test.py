@@ -84,6 +84,10 @@ class Strace(SyscallCase):
             add_packaged(guest, ("strace", "libc6", "libgcc-s1", "libunwind8", "liblzma5"),
                          ["usr/bin/strace"])
 
+    def abis(self):
+        # Debian's strace for arm64 cannot decode a 32-bit task.
+        return ["native"] if "arm64" in self.guest.target.traits else super().abis()
+
     def both(self, options, command):
         ours = parse(self.trace(SCRIPT, f"strace -o strace.out -s 50 {options} {command}"))
         theirs = parse(self.guest.read("strace.out").decode().splitlines())

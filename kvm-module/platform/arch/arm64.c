@@ -1,0 +1,121 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* arm64 exports no unwinder, so this follows the chain of frame records itself. */
+#include <linux/kallsyms.h>
+#include <linux/kprobes.h>
+#include <asm/insn.h>
+
+#include "bytecode/platform/port.h"
+#include "kvm-module/platform/arch.h"
+
+#define FP	29
+#define LR	30
+#define SP	31
+#define PC	32
+
+/* What x29 points to. The kernel's entry code makes one for an interrupted instruction too. */
+struct frame_link {
+	unsigned long fp;
+	unsigned long lr;
+};
+
+void tapvm_arch_init(void)
+{
+}
+
+int tvm_port_register_offset(s64 number, bool returning)
+{
+	if (number == PC)
+		return TVM_REGISTER_PC;
+	if (number == SP)
+		return offsetof(struct pt_regs, sp);
+	if (number == TAPVM_REGISTER_STATUS)
+		return offsetof(struct pt_regs, pstate);
+	if (number >= 0 && number < LR)
+		return offsetof(struct pt_regs, regs) + number * sizeof(long);
+	/* At a return, x30 holds the trampoline's address, and the slots past pstate are unwritten. */
+	if (returning)
+		return number == LR ? TVM_REGISTER_PC : TVM_REGISTER_MISSING;
+	if (number == LR)
+		return offsetof(struct pt_regs, regs[LR]);
+	if (number == TAPVM_REGISTER_SYSCALL)
+		return offsetof(struct pt_regs, orig_x0);
+	return TVM_REGISTER_MISSING;
+}
+
+/* Where a call made from the frame `fp` returns to, given the link register that it has or saved. */
+static unsigned long true_return(unsigned long fp, unsigned long lr)
+{
+	struct kretprobe_instance *instance;
+
+	/* Of the return probes on one call, only the earliest, listed last, saw the true address. */
+	llist_for_each_entry(instance, current->kretprobe_instances.first, llist)
+		if ((unsigned long)instance->fp == fp)
+			lr = (unsigned long)instance->ret_addr;
+	/* The high bits may hold a signature. */
+	return lr & BIT(55) ? lr | GENMASK(63, VA_BITS_MIN) : 0;
+}
+
+static bool follow(unsigned long fp, struct frame_link *link)
+{
+	if (!IS_ALIGNED(fp, sizeof(long)) || !tvm_port_read(link, fp, sizeof(*link), false))
+		return false;
+	link->lr = true_return(link->fp, link->lr);
+	return link->lr;
+}
+
+static bool follows_call(unsigned long address)
+{
+	u32 code;
+
+	return tvm_port_read(&code, address - sizeof(code), sizeof(code), false) &&
+	       (aarch64_insn_is_bl(code) || aarch64_insn_is_blr(code));
+}
+
+/* The bounds of the function that holds an address. The kernel exports them only as text. */
+static noinline bool find_function(unsigned long address, unsigned long *start, unsigned long *size)
+{
+	char text[KSYM_SYMBOL_LEN] = "";
+	unsigned long offset;
+	const char *place;
+
+	sprint_symbol(text, address);
+	place = strchr(text, '+');
+	if (!place || sscanf(place, "+%lx/%lx", &offset, size) != 2)
+		return false;
+	*start = address - offset;
+	return true;
+}
+
+/*
+ * The caller of a function that has no frame record at `pc`: a leaf, or one in its prologue or
+ * epilogue. Otherwise 0, and x30 is a copy of the record's, left from a call, or a scratch register.
+ */
+static unsigned long unrecorded_caller(const struct pt_regs *regs, unsigned long pc)
+{
+	unsigned long caller = true_return(regs->regs[FP], regs->regs[LR]);
+	unsigned long start, size;
+	struct frame_link link;
+
+	if (!caller || !find_function(pc, &start, &size))
+		return 0;
+	if (pc == start)
+		return caller;
+	if (caller - start <= size || (follow(regs->regs[FP], &link) && link.lr == caller))
+		return 0;
+	return follows_call(caller) ? caller : 0;
+}
+
+int tapvm_walk_stack(struct pt_regs *regs, unsigned long start, bool returning,
+		     unsigned long *frames, u32 room)
+{
+	unsigned long caller = returning ? 0 : unrecorded_caller(regs, start);
+	struct frame_link link = { .fp = regs->regs[FP] };
+	u32 count = 0;
+
+	frames[count++] = start;
+	if (caller && count < room)
+		frames[count++] = caller;
+	while (count < room && follow(link.fp, &link))
+		frames[count++] = link.lr;
+	return count;
+}
