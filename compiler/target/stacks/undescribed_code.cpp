@@ -11,14 +11,10 @@ struct BareCode {
   std::int32_t pushed_by_call;
   /// The PLT's first entry calls the dynamic linker, and uses the stack. x86's has a table.
   Address plt_header_size;
-  /// Of the code after glibc's `clone`, which has no symbol, in which a new thread starts.
-  Address thread_start_size;
 };
 
-constexpr BareCode kBareCode[] = {{EM_X86_64, 16, 8, 0, 0},
-                                  {EM_386, 8, 4, 0, 0},
-                                  {EM_ARM, kArmLr, 0, 20, 16},
-                                  {EM_AARCH64, 30, 0, 32, 0}};
+constexpr BareCode kBareCode[] = {
+    {EM_X86_64, 16, 8, 0}, {EM_386, 8, 4, 0}, {EM_ARM, kArmLr, 0, 20}, {EM_AARCH64, 30, 0, 32}};
 
 /// How much of the entry point is taken for `_start` where no symbol gives its size.
 constexpr Address kStartSize = 60;
@@ -42,9 +38,7 @@ void add_bare_code(const BareCode& bare, ElfFile& file, const std::vector<UserSy
   const Address entry = gelf_getehdr(file.handle(), &header)->e_entry & ~thumb_bit;
   Address size = kStartSize;
   for (const UserSymbol& symbol : symbols) {
-    const Address end = symbol.address + symbol.size;
     if (symbol.address == entry) size = symbol.size;
-    if (symbol.name == "clone") rules.add(end, end + bare.thread_start_size, rule);
   }
   // An old linker makes the first function of any library its entry point.
   const std::string_view path = file.path();

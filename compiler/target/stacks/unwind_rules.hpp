@@ -76,7 +76,7 @@ class UnwindRules {
 void read_call_frames(ElfFile& holder, std::string_view name, ElfFile& file, UnwindRules& rules);
 /// Adds layers from .ARM.exidx.
 void read_arm_tables(ElfFile& file, const std::vector<UserSymbol>& symbols, UnwindRules& rules);
-/// Adds a layer for the PLT, and for the code in which processes and threads start.
+/// Adds a layer for the PLT, and for the code in which a process starts.
 void add_undescribed_code(ElfFile& file, const std::vector<UserSymbol>& symbols,
                           UnwindRules& rules);
 /// Adds a layer by which an ARM function with no table can be left while it is the innermost.

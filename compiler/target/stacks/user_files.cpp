@@ -86,6 +86,10 @@ std::vector<std::string> make_user_tables(Target& target, const std::vector<std:
         "this build of tapvm does not read DWARF, so it knows no source lines; for those, compile "
         "with -p4 on another machine");
   }
+  if (files.empty() && (needs & TVM_USER_NEEDS_RULES) != 0 && target.options().warn) {
+    target.options().warn(
+        "no program is known, so user backtraces will end at their first frame; name it with -d");
+  }
   std::vector<std::string> tables;
   tables.reserve(files.size());
   for (const auto& [path, binary] : files) {

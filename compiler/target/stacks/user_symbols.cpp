@@ -9,21 +9,15 @@ namespace {
 
 void add_user_symbols(ElfFile& file, const Section& table, std::vector<UserSymbol>& symbols) {
   const std::vector<Section>& sections = file.sections();
-  if (table.link >= sections.size()) return;
-  const std::string_view names = file.contents(sections[table.link]);
-  Elf_Data* data = elf_getdata(elf_getscn(file.handle(), table.index), nullptr);
   const bool is_arm = file.architecture().elf_machine == EM_ARM;
-  GElf_Sym symbol;
-  for (int i = 0; gelf_getsym(data, i, &symbol) != nullptr; ++i) {
+  for (const auto& [name, symbol] : file.symbols_in(table)) {
     const unsigned type = GELF_ST_TYPE(symbol.st_info);
     const bool is_function = type == STT_FUNC || type == STT_GNU_IFUNC;
     if ((!is_function && (type != STT_OBJECT || symbol.st_size == 0)) ||
-        symbol.st_shndx >= sections.size() || symbol.st_name >= names.size() ||
+        symbol.st_shndx >= sections.size() || name.empty() ||
         (sections[symbol.st_shndx].flags & SHF_ALLOC) == 0) {
       continue;
     }
-    std::string_view name = names.substr(symbol.st_name);
-    name = name.substr(0, name.find('\0'));
     const bool is_thumb = is_arm && is_function && (symbol.st_value & 1) != 0;
     symbols.push_back({.address = symbol.st_value - (is_thumb ? 1 : 0),
                        .size = static_cast<std::uint32_t>(symbol.st_size),

@@ -170,6 +170,12 @@ class Chains(StackCase):
                             rest="global seen probe end { println(usymname(seen)) }")
         self.assertRegex(text, r"^leaf\nleaf\n0x\w+\n$")
 
+    def test_a_warning_says_when_no_program_is_known(self):
+        result = self.tapvm(AT_LEAF.format("print(sprint_ubacktrace())"), "--ldd",
+                            "-c", "./c-O2 | cat")
+        self.assertRegex(result.out, r"^0x\w+ \[c-O2\+0x\w+\]\n\.\.\.\n$")
+        self.assertIn("warning: no program is known", result.err)
+
     def test_a_changed_or_missing_file_is_refused(self):
         self.guest.check("cp c-O2 c-changed")
         self.output(self.tapvm(AT_LEAF.format("print_ubacktrace()"), "-d", "c-changed", "-p4",
