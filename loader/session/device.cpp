@@ -22,6 +22,21 @@ Descriptor try_open() {
   return Descriptor(::open(TAPVM_DEVICE, O_RDWR | O_CLOEXEC));
 }
 
+std::string how_to_get(std::string_view probe_kind) {
+  constexpr std::pair<std::string_view, const char*> kOptions[] = {
+      {"kretprobe", "CONFIG_KRETPROBES"}, {"tracepoint", "CONFIG_TRACEPOINTS"},
+      {"sys", "CONFIG_TRACEPOINTS"},      {"process", "CONFIG_TRACEPOINTS"},
+      {"perf", "CONFIG_PERF_EVENTS"},     {"watchpoint", "CONFIG_HAVE_HW_BREAKPOINT"},
+      {"netfilter", "CONFIG_NETFILTER"},  {"procfs", "CONFIG_PROC_FS"},
+      {"uprobe", "CONFIG_UPROBES"},       {"uretprobe", "CONFIG_UPROBES"}};
+  for (const auto& [prefix, option] : kOptions) {
+    if (probe_kind.starts_with(prefix)) {
+      return fmt::format("build the kernel with {}, and then the module again", option);
+    }
+  }
+  return "load the tapvm.ko of release " TAPVM_VERSION " or later";
+}
+
 // The mode in force, such as "integrity", or "" if the kernel is not locked down.
 std::string lockdown_mode() {
   const std::string modes = peek_file("/sys/kernel/security/lockdown");
@@ -108,7 +123,7 @@ void require_capable_module(const tapvm_version& version, const Program& program
     if (site.kind >= TVM_PROBE_KIND_COUNT || (version.probe_kinds >> site.kind & 1) != 0) continue;
     throw Failure(fmt::format("probe {} needs {} support, which the loaded tapvm module ({}) lacks",
                               program.text(site.point), tvm_probe_kinds[site.kind].name, release),
-                  "enable that kind of probe in the kernel, and build the module again");
+                  how_to_get(tvm_probe_kinds[site.kind].name));
   }
 }
 

@@ -194,6 +194,20 @@ TEST(Device, NamesAModuleThatCannotRunTheProgram) {
               HasSubstr("probe timer.s(1) needs timer support"));
 }
 
+TEST(Device, NamesTheKernelOptionThatAProbeNeeds) {
+  tapvm_version version{};
+  version.interface = TAPVM_INTERFACE_VERSION;
+  version.format = TVM_FORMAT_VERSION;
+  const auto verdict = [&](tvm_probe_kind kind) {
+    const Program program = altered(compiled("probe timer.s(1) { exit() }"),
+                                    [&](const tvm_image& image) { image.sites[0].kind = kind; });
+    return failure_of([&] { require_capable_module(version, program); });
+  };
+  EXPECT_THAT(verdict(TVM_PROBE_SYSRETURN), HasSubstr("kernel with CONFIG_TRACEPOINTS"));
+  EXPECT_THAT(verdict(TVM_PROBE_PERF), HasSubstr("kernel with CONFIG_PERF_EVENTS"));
+  EXPECT_THAT(verdict(TVM_PROBE_PROCFS_WRITE), HasSubstr("kernel with CONFIG_PROC_FS"));
+}
+
 std::string user_verdict(const Program& program) {
   tvm_parameters limits = parameters();
   return failure_of([&] { open_user_session(program, limits); });
