@@ -72,7 +72,7 @@ def fuzzing() -> list[Counts]:
 
 def examples(full: bool) -> list[Counts]:
     command = [sys.executable, "-m", "tests.examples.run", "--needs", "kernel", "--needs", "guru",
-               *([] if full else ["--compile-only"])]
+               "--needs", "user", *([] if full else ["--compile-only"])]
     return [count("examples", command, str(ROOT))]
 
 

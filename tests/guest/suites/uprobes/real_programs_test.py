@@ -62,10 +62,10 @@ class RealPrograms(UserCase):
     def test_python_markers(self):
         script = """
             probe process("/usr/bin/python3").mark("audit") {
-              if (user_string($arg1) =~ "^known") println(user_string($arg1))
+              if (user_string($arg1, "") =~ "^known") println(user_string($arg1))
             }
             probe process("/usr/bin/python3").mark("import__find__load__done") {
-              if (user_string($arg1) =~ "^known") println(user_string($arg1), " ", $arg2)
+              if (user_string($arg1, "") =~ "^known") println(user_string($arg1), " ", $arg2)
             }
             probe process("/usr/bin/python3").provider("python").mark("gc__start") {
               if ($arg1 == 1) println("gc")
@@ -79,6 +79,7 @@ class GlibcDebugFile(UserCase):
     """The newest libc6 and its libc6-dbg, neither of them installed."""
 
     targets = ("workstation",)
+    full_only = True
 
     @property
     def root(self):

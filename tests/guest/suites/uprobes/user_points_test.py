@@ -165,7 +165,7 @@ class UserPointsInTheGuest(UserCase):
             global seen""")
         self.output(self.guest.run(f"tapvm -e {shlex.quote(both)} {first} {second}"))
 
-    def test_a_killed_tracer_leaves_no_breakpoint(self):
+    def test_a_process_survives_a_killed_tracer(self):
         pid = self.serve()
         script = f'probe process({pid}).function("tick") {{ system("touch hit") }}'
         self.guest.check(f"rm -f hit; tapvm -e {shlex.quote(script)} & "
