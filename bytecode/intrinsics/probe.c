@@ -96,7 +96,7 @@ TVM_DEFINE_INTRINSIC(file_base)
 	if (!base)
 		return tvm_fail(context, "this process has not loaded the variable's file");
 	if (base == -1)
-		return tvm_fail(context, "cannot read this process's memory map now");
+		return tvm_fail(context, "cannot find the variable's file among so many mappings");
 	return tvm_give(result, (unsigned long)base);
 }
 

@@ -11,6 +11,7 @@
 #include "kvm-module/platform/arch.h"
 #include "kvm-module/platform/signals.h"
 #include "kvm-module/probes/modules.h"
+#include "kvm-module/probes/thumb_returns.h"
 
 static long answer(void __user *argument, const void *reply, size_t size)
 {
@@ -210,6 +211,8 @@ static void __exit tapvm_exit(void)
 {
 	misc_deregister(&device);
 	tapvm_signals_exit();
+	if (IS_ENABLED(CONFIG_UPROBES) && IS_ENABLED(CONFIG_ARM))
+		tapvm_thumb_returns_exit();
 	tapvm_modules_exit();
 }
 

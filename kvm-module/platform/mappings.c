@@ -94,15 +94,23 @@ bool tapvm_find_mapping(unsigned long address, struct tapvm_mapping *mapping)
 long tvm_port_file_base(unsigned long file)
 {
 	struct tapvm_mapping mapping;
-	unsigned long address = 0;
+	unsigned long address = 0, base = 0;
 	u32 count;
 
 	for (count = 0; count < MOST_MAPPINGS; count++) {
 		unsigned long last = ULONG_MAX;
 
-		if (find_mapping(address, &mapping, &last) && !mapping.offset && file &&
-		    (unsigned long)mapping.inode == file)
-			return mapping.start;
+		/* The process may have mapped the file as data too, but then no code follows. */
+		if (find_mapping(address, &mapping, &last) && file &&
+		    (unsigned long)mapping.inode == file) {
+			bool is_code = mapping.flags & VM_EXEC;
+
+			/* A small file's code may share its first page with its headers. */
+			if (!mapping.offset && !(is_code && base && mapping.start == base + PAGE_SIZE))
+				base = mapping.start;
+			if (is_code && base)
+				return base;
+		}
 		if (last == ULONG_MAX)
 			return 0;
 		address = last + 1;

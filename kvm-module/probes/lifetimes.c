@@ -23,6 +23,8 @@ struct lifetime_probe {
 	unsigned long *due;
 	/* TVM_PROCESS_* */
 	u32 event;
+	/* Until the existing tasks are marked, one that had run could be marked again. */
+	bool is_ready;
 };
 
 struct tapvm_lifetimes {
@@ -39,7 +41,7 @@ static void run_due(const struct tapvm_lifetimes *lifetimes, u32 event, u32 id)
 	const struct lifetime_probe *probe;
 
 	for_each_probe(probe, lifetimes)
-		if (probe->event == event && test_bit(id, probe->due) &&
+		if (probe->event == event && test_bit(id, probe->due) && READ_ONCE(probe->is_ready) &&
 		    test_and_clear_bit(id, probe->due) && !tapvm_is_loader(probe->attachment.machine))
 			tapvm_hit(probe->attachment.handler, task_pt_regs(current), NULL, NULL);
 }
@@ -176,6 +178,7 @@ static int attach_lifetime(struct tapvm_attachment *attachment)
 	/* Hits may be walking the list. */
 	smp_store_release(link, probe);
 	mark_existing(probe);
+	WRITE_ONCE(probe->is_ready, true);
 	return 0;
 }
 

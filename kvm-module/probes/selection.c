@@ -83,6 +83,11 @@ int tapvm_select(struct tapvm_attachment *attachment, struct tapvm_selector *sel
 
 	if (!(attachment->site->flags & TVM_SITE_SELECTS))
 		return 0;
+	/* Even for a site that has no use for it: a child must be in it before other hooks look. */
+	if (probes->machine->parameters.target_pid && !probes->family)
+		error = follow_family(probes);
+	if (error)
+		return error;
 	if (tvm_is_path(name)) {
 		const struct tapvm_file *file = tapvm_get_file(probes, attachment->site->module);
 
@@ -92,10 +97,8 @@ int tapvm_select(struct tapvm_attachment *attachment, struct tapvm_selector *sel
 	} else if (name.size) {
 		return select_one(name, selector);
 	}
-	if (probes->machine->parameters.target_pid && !probes->family)
-		error = follow_family(probes);
 	selector->family = probes->family;
-	return error;
+	return 0;
 }
 
 void tapvm_release_selection(struct tapvm_probes *probes)

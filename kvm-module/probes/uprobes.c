@@ -10,6 +10,7 @@
 #include "kvm-module/probes/hit.h"
 #include "kvm-module/probes/lifetimes.h"
 #include "kvm-module/probes/selection.h"
+#include "kvm-module/probes/thumb_returns.h"
 #include "kvm-module/probes/user_calls.h"
 
 struct user_probe {
@@ -18,6 +19,8 @@ struct user_probe {
 	struct tapvm_uprobe uprobe;
 	/* Of a return probe that has something to do at the entry too; else NULL. */
 	struct tapvm_calls *calls;
+	const struct tapvm_file *file;
+	bool has_thumb_callers;
 };
 
 static struct user_probe *probe_behind(struct uprobe_consumer *consumer)
@@ -70,13 +73,15 @@ static noinline bool run_with_slots(const struct user_probe *probe, const struct
 
 static int on_user_entry(struct uprobe_consumer *consumer, struct pt_regs *regs)
 {
-	const struct user_probe *probe = probe_behind(consumer);
+	struct user_probe *probe = probe_behind(consumer);
 	struct tvm_machine *machine = probe->attachment.machine;
 	u32 site = probe->attachment.index;
 	const struct tvm_probe *saver = &machine->sites[site].entry_handler;
 	bool is_too_deep = current->utask->depth >= MAX_URETPROBE_DEPTH;
 	struct tapvm_call *call = NULL;
 
+	if (tapvm_is_called_from_thumb(regs))
+		probe->has_thumb_callers = true;
 	if ((!probe->calls && !is_too_deep) || !is_wanted(probe))
 		return 0;
 	if (!is_too_deep)
@@ -89,17 +94,6 @@ static int on_user_entry(struct uprobe_consumer *consumer, struct pt_regs *regs)
 	if (saver->code && !run_with_slots(probe, saver, regs, instruction_pointer(regs), call->slots))
 		tapvm_call_end(probe->calls, call);
 	return 0;
-}
-
-/* The kernel jumps to a Thumb caller's return address without switching back to Thumb. */
-static void mend_user_return(struct pt_regs *regs)
-{
-#ifdef CONFIG_ARM
-	if (regs->ARM_pc & 1) {
-		regs->ARM_pc--;
-		regs->ARM_cpsr |= PSR_T_BIT;
-	}
-#endif
 }
 
 /*
@@ -131,7 +125,7 @@ static int on_user_return(struct uprobe_consumer *consumer, unsigned long functi
 	const struct user_probe *probe = probe_behind(consumer);
 	struct tapvm_call *call = NULL;
 
-	mend_user_return(regs);
+	tapvm_mend_thumb_return(regs);
 	if (probe->calls) {
 		call = tapvm_call_returning(probe->calls, probe->attachment.index,
 					    user_stack_pointer(regs));
@@ -155,7 +149,7 @@ static TAPVM_UPROBE_FILTER(wants_breakpoint, consumer, mm)
 	const struct user_probe *probe = probe_behind(consumer);
 	const struct tapvm_selector *selector = &probe->selector;
 	struct task_struct *process, *task;
-	bool is_selected = false;
+	bool is_selected = false, is_owned = false;
 
 	if (mm == current->mm)
 		return is_wanted(probe);
@@ -164,12 +158,15 @@ static TAPVM_UPROBE_FILTER(wants_breakpoint, consumer, mm)
 	if (!selector->pid && !selector->family)
 		return true;
 	rcu_read_lock();
-	for_each_process(process)
-		if (tapvm_selects_id(selector, process->tgid))
-			for_each_thread(process, task)
-				is_selected |= READ_ONCE(task->mm) == mm;
+	for_each_process_thread(process, task) {
+		if (READ_ONCE(task->mm) != mm)
+			continue;
+		is_owned = true;
+		is_selected |= tapvm_selects_id(selector, task->tgid);
+	}
 	rcu_read_unlock();
-	return is_selected;
+	/* A child that is still being forked is in no list. */
+	return is_selected || !is_owned;
 }
 
 static int attach_uprobe(struct tapvm_attachment *attachment)
@@ -190,6 +187,7 @@ static int attach_uprobe(struct tapvm_attachment *attachment)
 	if (site->offset >= i_size_read(file->inode) || site->amount >= i_size_read(file->inode))
 		return -EINVAL;
 	probe->calls = saves ? attachment->probes->calls : NULL;
+	probe->file = file;
 	probe->uprobe.inode = file->inode;
 	probe->uprobe.offset = site->offset;
 	consumer->filter = wants_breakpoint;
@@ -201,8 +199,11 @@ static int attach_uprobe(struct tapvm_attachment *attachment)
 static void detach_uprobes(struct tapvm_attachment **attachments, u32 count)
 {
 	while (count--) {
-		tapvm_uprobe_remove(&container_of(attachments[count], struct user_probe,
-						  attachment)->uprobe);
+		struct user_probe *probe = container_of(attachments[count], typeof(*probe), attachment);
+
+		if (IS_ENABLED(CONFIG_ARM) && probe->has_thumb_callers)
+			tapvm_keep_thumb_returns(probe->file, probe->uprobe.offset);
+		tapvm_uprobe_remove(&probe->uprobe);
 		cond_resched();
 	}
 	tapvm_uprobes_sync();

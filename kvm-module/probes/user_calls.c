@@ -12,6 +12,7 @@
 #define MOST_CALLS	16384
 
 struct tapvm_calls {
+	struct tvm_machine *machine;
 	/* For each task with calls in flight, its innermost. */
 	struct tapvm_task_slots tasks;
 	/* Never taken by a handler or in an interrupt. */
@@ -147,15 +148,20 @@ static void copy_calls(void *data, struct task_struct *parent, struct task_struc
 	int to = from < 0 ? -1 : start_list(calls, child);
 	struct tapvm_call **link, *call;
 
-	if (to < 0)
+	if (from < 0)
 		return;
-	link = list_at(calls, to);
+	link = to < 0 ? NULL : list_at(calls, to);
 	for (call = *list_at(calls, from); call; call = call->outer) {
-		*link = take_spare(calls);
-		if (!*link)
-			return;
-		memcpy(*link, call, calls->size);
-		link = &(*link)->outer;
+		struct tapvm_call *copy = link ? take_spare(calls) : NULL;
+
+		if (!copy) {
+			tvm_machine_skip(calls->machine, call->site, TVM_SKIP_RETURN, 1);
+			continue;
+		}
+		memcpy(copy, call, calls->size);
+		copy->outer = NULL;
+		*link = copy;
+		link = &copy->outer;
 	}
 }
 
@@ -193,6 +199,7 @@ int tapvm_calls_prepare(struct tapvm_probes *probes)
 	if (!calls)
 		return -ENOMEM;
 	raw_spin_lock_init(&calls->lock);
+	calls->machine = probes->machine;
 	calls->size = size;
 	for (i = 0; i < count; i++) {
 		struct tapvm_call *call = (struct tapvm_call *)(calls->pool + (size_t)i * size);

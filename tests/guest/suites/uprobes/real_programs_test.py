@@ -45,19 +45,19 @@ class RealPrograms(UserCase):
                          "echo 1 > events/uprobes/enable")
         self.addCleanup(self.guest.check, "echo 0 > events/events/uprobes/enable && "
                         "echo > events/uprobe_events && umount events && rmdir events")
-        script = f"""global calls, large
+        script = f"""global calls, served
             probe process("{libc}").function("malloc").call {{ calls++ }}
             probe process("{libc}").function("malloc").return {{
-              if (@entry(ulong_arg(1)) > 400 && returnval()) large++
+              if (@entry(ulong_arg(1)) && returnval()) served++
             }}
-            probe end {{ println(calls, " ", large) }}"""
+            probe end {{ println(calls, " ", served) }}"""
         work = 'my %h = map { $_ => "x" x $_ } 1..500'
-        calls, large = self.output(self.trace(
+        calls, served = self.output(self.trace(
             script, f"{HOME}/lib/ld-linux-x86-64.so.2 --library-path {HOME}/lib "
                     f"/usr/bin/perl -e {shlex.quote(work)}")).split()
         self.assertEqual(calls, self.guest.check("cat events/uprobe_profile").out.split()[-1])
         self.assertGreater(int(calls), 1000)
-        self.assertGreaterEqual(int(large), 100)
+        self.assertEqual(served, calls)
 
     def test_python_markers(self):
         script = """

@@ -34,8 +34,13 @@ class UserPoints(UserCase):
                        } }""", "DIR/t close",
                     ["7", "this process has not loaded the variable's file"])
 
+    def test_a_library_that_is_mapped_as_data_too(self):
+        self.expect('probe T.function("tick") { println(@var("total", "DIR/libknown.so")) }',
+                    "DIR/t library map DIR/libknown.so tick", ["1030"])
+
     def test_threads_forks_and_execs(self):
         script = """
+        probe process(1).end { println("init ends") }
         function say(what) { println(pid() == target() ? "parent " : "child ", what) }
         probe T.begin { say("begins") }
         probe T.end { say("ends") }
@@ -125,6 +130,15 @@ class ThumbCallers(UserCase):
         self.expect('probe T.function("tail_end").return { println($return) }',
                     "sh -c 'DIR/t thumb > said'", ["8"])
         self.assertEqual(self.guest.read("said"), b"9\n")
+
+    def test_it_does_so_after_the_script_has_ended(self):
+        self.install('probe T.function("serve").return { println("too late") }')
+        result = self.guest.run(self.expand(
+            "rm -f serving stop status; tapvm-run trace.tvm -c "
+            "\"sh -c '(DIR/t serve_thumb; echo done) > status 2>&1 & "
+            "until [ -e serving ]; do sleep 0.1; done'\" && touch stop && "
+            "until grep -q done status; do sleep 0.1; done; cat status"))
+        self.assertEqual(self.output(result), "8\ndone\n")
 
 
 class UserPointsInTheGuest(UserCase):

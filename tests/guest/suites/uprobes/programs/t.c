@@ -186,7 +186,7 @@ static void orphan(void)
 }
 
 /* Runs until the file `stop` appears. */
-static void serve(void)
+KEEP void serve(void)
 {
 	close(creat("serving", 0600));
 	while (access("stop", F_OK)) {
@@ -194,6 +194,14 @@ static void serve(void)
 		usleep(10000);
 	}
 }
+
+#ifdef __arm__
+KEEP __attribute__((target("thumb"))) int serve_thumb(int value)
+{
+	serve();
+	return value + 1;
+}
+#endif
 
 int main(int argc, char **argv)
 {
@@ -217,7 +225,9 @@ int main(int argc, char **argv)
 		SCENE("close", close(12345));
 #ifdef __arm__
 		SCENE("thumb", printf("%d\n", in_thumb(7)));
+		SCENE("serve_thumb", printf("%d\n", serve_thumb(7)));
 #endif
+		SCENE("map", mmap(NULL, 1 << 16, PROT_READ, MAP_PRIVATE, open(argv[i + 1], O_RDONLY), 0));
 		SCENE("serve", serve());
 		SCENE("allocate", for (int n = 0; n < 100; n++) sink = (long)malloc(4321));
 	}
