@@ -24,8 +24,9 @@ namespace {
 bool depends_on_return_address(std::string_view function) {
   constexpr const char* kPatterns[] = {"*get_pc_thunk*", "_dl_runtime_*", "__restore*",
                                        "__default_*_restorer", "_Unwind_*"};
-  constexpr std::string_view kNames[] = {"setjmp", "sigsetjmp", "GI___sigsetjmp", "getcontext",
-                                         "swapcontext"};
+  constexpr std::string_view kNames[] = {"setjmp",     "sigsetjmp",   "GI___sigsetjmp",
+                                         "getcontext", "swapcontext", "dlsym",
+                                         "dlvsym",     "mcount",      "fentry__"};
   const std::string_view bare =
       function.substr(std::min(function.find_first_not_of('_'), function.size()));
   return std::ranges::find(kNames, bare) != std::end(kNames) ||
@@ -58,6 +59,7 @@ class UserResolution {
     std::vector<std::string> unread;
     for (const Processes& where : files) {
       try {
+        if (sites_.returns()) check_returns(*where.file, warnings);
         add_all(where);
       } catch (const target::Error& error) {
         if (!failure) failure = std::current_exception();
@@ -79,11 +81,38 @@ class UserResolution {
   }
 
  private:
+  // Whatever walks the stack meets the kernel's return address in place of the true one.
+  void check_returns(target::Object& file, Diagnostics& warnings) const {
+    if (!file.symbols("runtime.morestack*").empty()) {
+      throw target::Error(
+          fmt::format("{} is a Go program, which a return probe can crash", file.name()),
+          "probe the function's last statement instead");
+    }
+    const auto is_cxx = [](const std::string& name) {
+      return name.starts_with("libstdc++") || name.starts_with("libc++");
+    };
+    if (std::ranges::any_of(file.binary()->linkage().needed, is_cxx) ||
+        !file.symbols("__cxa_throw").empty()) {
+      warnings.warning(
+          point_.location,
+          fmt::format("{} aborts if a C++ exception leaves a function whose return is probed",
+                      file.name()),
+          "probe only the returns of functions that do not throw; -w hides this");
+    }
+  }
+
   void add_all(const Processes& where) {
     if (mark_ != nullptr) return add_markers(where);
     if (plt_ != nullptr) return add_stubs(where);
     const CodeSearch search(point_);
     for (const target::Site& site : search.find(*where.file)) {
+      // An old version of the name may remain, which hardly any program calls.
+      if (site.instance != target::Instance::Inlined &&
+          where.file->binary()->is_indirect(site.function)) {
+        sites_.refuse(site.function,
+                      "it is an indirect function, whose code the dynamic linker chooses", false);
+        continue;
+      }
       if (!admit(*where.file, site.address, site.function)) continue;
       sites_.add({make_site(where, site.address, search.text(site), site.function),
                   make_site_scope(target_, *where.file, site, sites_.returns())});

@@ -98,6 +98,7 @@ class UserPoints(UserCase):
         self.refused('probe T.function("only_inlined").return {}', "always inlined")
         self.refused('probe T.function("_start").return {}', "'_start' cannot be probed")
         self.refused('probe T.library("libc").function("_setjmp").return {}', "return address")
+        self.refused('probe T.library("libc").function("dlsym").return {}', "return address")
         self.refused('probe T.mark("size") {}', "has no marker", "'sizes'")
         self.refused('probe T.provider("none").mark("*") {}', "has no provider")
         self.refused('probe T.mark("sizes") { println($arg7) }', "no $arg7", "$arg6")
@@ -110,7 +111,9 @@ class UserPoints(UserCase):
         if self.guest.target.architecture.kernel == "arm":
             self.refused('probe T.function("in_thumb") {}', "'in_thumb' cannot be probed", "Thumb")
         else:
-            self.refused('probe T.library("libc").function("strlen") {}', "indirect function")
+            for name in ("strlen", "memcpy"):
+                self.refused(f'probe T.library("libc").function("{name}") {{}}',
+                             "indirect function")
 
     def test_a_changed_or_missing_program_is_refused(self):
         self.install('probe T.function("tick") { println($who) }')
