@@ -15,8 +15,10 @@ void tapvm_arch_init(void);
 int tapvm_walk_stack(struct pt_regs *regs, unsigned long start, bool returning,
 		     unsigned long *frames, u32 room);
 
-/* Where the next variadic argument that is not in a register lies. */
-#if defined(CONFIG_X86)
+/* Where the next variadic argument on the stack lies. Sparse cannot see into the list. */
+#if defined(__CHECKER__)
+#define tapvm_next_on_stack(arguments) ((void *)&(arguments))
+#elif defined(CONFIG_X86)
 #define tapvm_next_on_stack(arguments) ((arguments)->overflow_arg_area)
 #elif defined(CONFIG_ARM64)
 #define tapvm_next_on_stack(arguments) ((arguments).__stack)
