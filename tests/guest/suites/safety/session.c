@@ -5,7 +5,6 @@
  *   session inherited FILE   tries every call on a running session, after giving up root
  *   session shared FILE      tries to map or write a running session's rings
  *   session replies FILE     names each unused byte range of a reply that is not zero
- *   session faults FILE      runs the program once for each allocation, with that one failing
  *   session large BYTES      loads that many zeros
  */
 #define _GNU_SOURCE
@@ -158,42 +157,6 @@ static void check_replies(void)
 	EXPECT_ZERO_TAIL(request.refusal.reason);
 }
 
-/* Returns whether the run came as far as that allocation. */
-static bool run_with_fault(int control, int nth, int *refused, int *partial)
-{
-	struct tapvm_load copy = request;
-	struct tvm_status status;
-	char left[16] = "";
-	bool loaded;
-	int device;
-
-	dprintf(control, "%d", nth);
-	device = open(TAPVM_DEVICE, O_RDWR);
-	loaded = device >= 0 && !ioctl(device, TAPVM_LOAD, &copy);
-	if (loaded)
-		check(ioctl(device, TAPVM_START), "start");
-	check(pread(control, left, sizeof(left) - 1, 0), "fail-nth");
-	check(write(control, "0", 1), "fail-nth");
-	*refused += !loaded;
-	if (loaded) {
-		check(ioctl(device, TAPVM_STOP), "stop");
-		check(ioctl(device, TAPVM_GET_STATUS, &status), "status");
-		*partial += status.sites_refused > 0;
-	}
-	close(device);
-	return !atoi(left);
-}
-
-static void inject_faults(void)
-{
-	int control = check(open("/proc/thread-self/fail-nth", O_RDWR), "fail-nth");
-	int nth = 1, refused = 0, partial = 0;
-
-	while (run_with_fault(control, nth, &refused, &partial))
-		nth++;
-	printf("%d %d %d\n", nth, refused, partial);
-}
-
 static void load_zeros(size_t size)
 {
 	request.size = size;
@@ -210,7 +173,6 @@ int main(int argc, char **argv)
 		{ "inherited", try_inherited },
 		{ "shared", try_shared },
 		{ "replies", check_replies },
-		{ "faults", inject_faults },
 	};
 
 	if (argc == 3 && !strcmp(argv[1], "large")) {

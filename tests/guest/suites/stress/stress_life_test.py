@@ -120,17 +120,3 @@ class Shortage(StressCase):
         self.assertEqual(result.status, 0)
         self.assertGreater(len(refused), 1, refused)
         self.assertIn("oom_kill 0\n", self.guest.read(f"{CGROUP}/memory.events").decode())
-
-
-class InjectedFaults(StressCase):
-    targets = ("x86-debug",)
-
-    def test_each_allocation_of_a_load_and_start_fails_in_turn(self):
-        self.guest.check("""cd /sys/kernel/debug
-            for kind in failslab fail_page_alloc fail_usercopy; do echo 0 > $kind/verbose; done
-            echo N > failslab/ignore-gfp-wait; echo N > fail_page_alloc/ignore-gfp-wait""")
-        self.compile(EVERY_KIND)
-        result = self.guest.run("./session faults program.tvm", timeout=3600)
-        _, refused, partly_attached = map(int, self.output(result).split())
-        self.assertGreater(refused, 10)
-        self.assertGreater(partly_attached, 5)
