@@ -1,7 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Which code and which processes a `process` probe point reaches."""
 
+import re
 import shlex
+
+from tests.guest.harness.host import run
+from tests.guest.harness.suite import needing
 
 from .base import HOME, UserCase, line_of
 
@@ -181,6 +185,31 @@ class UserPointsInTheGuest(UserCase):
                                                             if (seen[$1] && seen[$2]) exit() }
             global seen""")
         self.output(self.guest.run(f"tapvm -e {shlex.quote(both)} {first} {second}"))
+
+    def ticks_code(self, pid):
+        """A command that shows the first bytes of tick() in a process. O0 is not relocated."""
+        symbols = run("readelf", "-sW", self.root / self.expand("DIR/symbols")[1:])
+        address = int(re.search(r": (\w+) .* tick$", symbols, re.MULTILINE)[1], 16)
+        return f"dd if=/proc/{pid}/mem bs=1 skip={address} count=4 2> /dev/null | od -An -tx1"
+
+    def end_tracer(self, script, signal, before=":"):
+        """Signals it once it has run system("touch hit"). Gives what `before` printed."""
+        return self.guest.check(
+            f"rm -f hit; tapvm -e {shlex.quote(self.expand(script))} & "
+            "until [ -e hit ]; do kill -0 $! || exit 1; sleep 0.01; done; "
+            f"{before}; kill -{signal} $!; wait").out
+
+    @needing("CONFIG_X86")
+    def test_no_breakpoint_is_left_by_a_kill_or_an_interrupted_start(self):
+        pid = self.serve()
+        show = self.ticks_code(pid)
+        original = self.guest.check(show).out
+        tick = f'probe process({pid}).function("tick") {{ if (!n++) system("touch hit") }} global n'
+        self.assertNotEqual(self.end_tracer(tick, "KILL", show), original)
+        self.assertEqual(self.guest.check(show).out, original)
+        self.end_tracer(f"""probe process("DIR/many").function("f_*") {{ println(1) }} {tick}
+                            probe begin {{ system("touch hit") }}""", "TERM")
+        self.assertEqual(self.guest.check(show).out, original)
 
     def test_a_process_survives_a_killed_tracer(self):
         pid = self.serve()
