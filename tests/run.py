@@ -106,6 +106,9 @@ def main() -> int:
         "fuzz": [fuzzing] if "user" in places else [],
     }
     chosen = options.only or (["guest"] if options.patterns else STAGES)
+    if "guest" in chosen and any(TARGETS[name].workstation for name in places if name in TARGETS):
+        # This can upgrade the C library, which a running guest borrows, so it cannot wait.
+        install(["gcc-12-multilib"])
     with ProcessPoolExecutor(min(JOBS, MOST_AT_ONCE)) as pool:
         running = [pool.submit(attempt, stage, job)
                    for stage, jobs in stages.items() if stage in chosen for job in jobs]
