@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Builds the fuzz targets, and runs one under libFuzzer."""
 
-import functools
 import os
 import re
 import resource
@@ -18,7 +17,7 @@ from tests.guest.harness.host import ROOT, install
 
 from . import seeds
 
-PACKAGES = ("clang", "libclang-rt-14-dev", "llvm-14", "util-linux")  # LLVM's tools name the lines.
+PACKAGES = ("clang", "libclang-rt-14-dev", "llvm-14")  # LLVM's tools name the lines.
 CORPORA = cache.DIRECTORY / "fuzz/corpus"
 FINDINGS = cache.DIRECTORY / "fuzz/findings"
 LONGEST_INPUT = 8192
@@ -88,13 +87,6 @@ def _build(target: FuzzTarget) -> Path:
     return directory / "bin" / f"fuzz-{target.name}"
 
 
-@functools.cache
-def _at_fixed_addresses() -> list[str]:
-    """libFuzzer copies compared values into inputs, addresses too. A container may forbid this."""
-    prefix = ["setarch", "--addr-no-randomize"]
-    return prefix if subprocess.run([*prefix, "true"], capture_output=True).returncode == 0 else []
-
-
 def _deepen_stack() -> None:
     _, most = resource.getrlimit(resource.RLIMIT_STACK)
     size = STACK_BYTES if most == resource.RLIM_INFINITY else min(most, STACK_BYTES)
@@ -110,7 +102,7 @@ def _execute(target: FuzzTarget, arguments: Sequence[str], scratch: Path,
              cpu_seconds: float | None = None) -> Report:
     FINDINGS.mkdir(parents=True, exist_ok=True)
     program = _build(target)
-    command = [*_at_fixed_addresses(), str(program), f"-max_len={LONGEST_INPUT}",
+    command = [str(program), f"-max_len={LONGEST_INPUT}",
                f"-timeout={HANG_SECONDS}", f"-report_slow_units={HANG_SECONDS}", "-reload=0",
                "-print_final_stats=1", "-print_funcs=0",
                f"-artifact_prefix={FINDINGS}/{target.name}-", *arguments]
@@ -142,8 +134,9 @@ def short_run(target: FuzzTarget, corpus: Path) -> Report:
     """Tries the same inputs every time, given an empty corpus."""
     with tempfile.TemporaryDirectory() as name:
         runs = len(_lay_out_seeds(target, Path(name))) + 1 + target.short_runs
-        return _execute(target, ["-seed=1", f"-runs={runs}", "-seed_inputs=@seeds", str(corpus)],
-                        Path(name))
+        # Compared values, which it would copy into inputs, can be addresses.
+        return _execute(target, ["-seed=1", f"-runs={runs}", "-use_cmp=0", "-seed_inputs=@seeds",
+                                 str(corpus)], Path(name))
 
 
 def long_run(target: FuzzTarget, cpu_seconds: float) -> Report:
