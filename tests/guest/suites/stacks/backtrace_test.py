@@ -232,6 +232,11 @@ class Workstation(StackCase):
     def prepare(cls, guest):
         build(guest, "c-lines", "-O2", "-g", "-static")
         build(guest, "c-shared", "-O2")
+        build(guest, "known.so", "-O2", "-g", "-fPIC", "-shared", source="plugin.c")
+
+    def test_a_variable_of_a_library_that_is_also_mapped_as_data(self):
+        self.assertEqual(self.at_leaf('println(@var("calls", "/work/known.so"))',
+                                      "./c-shared plugin ./known.so"), "42\n")
 
     def test_source_lines(self):
         text = self.at_leaf("""print_ubacktrace_fileline()

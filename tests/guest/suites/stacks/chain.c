@@ -2,10 +2,12 @@
 /* Known call chains, chosen by the first argument. Each ends in getppid, which a probe can catch. */
 #define _GNU_SOURCE
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -147,6 +149,8 @@ int main(int argc, char **argv)
 	} else if (!strcmp(mode, "plugin")) {
 		void (*plugin)(void (*)(void)) = dlsym(dlopen(argv[2], RTLD_NOW), "plugin");
 
+		/* As a library that reads symbols would, and below the loaded copy. */
+		mmap((void *)0x20000000, 16384, PROT_READ, MAP_PRIVATE, open(argv[2], O_RDONLY), 0);
 		plugin(leaf);
 #endif
 	} else {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-static volatile int calls;
+volatile int calls = 42;
 
 void plugin(void (*next)(void))
 {
