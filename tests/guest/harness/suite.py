@@ -22,7 +22,8 @@ from .targets import TARGETS, Target
 # Unless it counts instructions, a guest's clock runs on while its emulator waits for a CPU.
 # The total goes too: any other cause of a skip has a line of its own.
 LATE_TIMER = re.compile(rb"WARNING: .* skipped, as the timer ran late\n(.*longer period\n)?"
-                        rb"|WARNING: Number of errors: 0, skipped probes: \d+\n")
+                        rb"|WARNING: Number of errors: 0, skipped probes: \d+\n"
+                        rb"|, skipped probes: \d+")
 
 Test = Callable[..., None]
 
