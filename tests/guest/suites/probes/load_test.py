@@ -89,5 +89,5 @@ class HeavyLoad(FixtureCase):
               println(n > 0, torn)
             }
             """, "-DSTP_NO_OVERLOAD", "-DMAXSKIPPED=100000000")
-        result = self.run_installed("while :; do ls /proc > /dev/null; done")
+        result = self.run_installed("while [ -d /proc/$PPID ]; do ls /proc > /dev/null; done")
         self.assertEqual(result.out, "10\n", result.err)

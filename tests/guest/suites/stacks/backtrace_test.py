@@ -69,8 +69,11 @@ class StackCase(GuestCase):
             probe end {{
               foreach (s in stacks) printf("%s%d\\n\\n", sprint_usyms(s), stacks[s])
             }}"""
-        text = self.output(self.tapvm(script, "--ldd", "-DMAXSTRINGLEN=1024", "-DSTP_NO_OVERLOAD",
-                                      "-DMAXBACKTRACE=40", "-c", command, *options))
+        result = self.tapvm(script, "--ldd", "-DMAXSTRINGLEN=1024", "-DSTP_NO_OVERLOAD",
+                            "-DMAXBACKTRACE=40", "-c", command, *options)
+        # The command outlives the script, and never ends by itself.
+        self.guest.check(f"kill -KILL $(pidof {command.split()[0].removeprefix('./')})")
+        text = self.output(result)
         stacks = [block.rsplit("\n", 1) for block in text.strip().split("\n\n")]
         self.assertGreaterEqual(sum(int(count) for _, count in stacks), samples)
         return [stack for stack, _ in stacks]
