@@ -93,7 +93,7 @@ class Machine(contextlib.ExitStack):
     def _spawn(self, command: Sequence[str], **options: Any) -> subprocess.Popen[bytes]:
         """Starts a process that Ctrl-C does not reach, and that cannot outlive this thread."""
         process = self.enter_context(subprocess.Popen(
-            ["setpriv", "--pdeathsig", "KILL", *command], start_new_session=True, **options))
+            ["setpriv", "--pdeathsig", "KILL", *command], process_group=0, **options))
         self.callback(process.kill)
         return process
 
@@ -140,10 +140,8 @@ class Machine(contextlib.ExitStack):
     def _hardware(self) -> list[str]:
         target = self._target
         kernel = kernel_of(target)
-        # /dev/kvm can exist and yet hang the guest, so it is used only on request.
-        kvm = os.environ.get("TAPVM_KVM") and target.workstation and not self._icount
         command = [
-            target.architecture.qemu, *target.machine, "-accel", "kvm" if kvm else "tcg",
+            target.architecture.qemu, *target.machine, "-accel", self._accelerator(),
             "-nodefaults", "-no-reboot", "-display", "none", "-nic", "none",
             "-m", str(target.memory_mb), "-smp", str(1 if self._icount else target.cpus),
             "-kernel", str(kernel.image), "-chardev", "stdio,id=agent,signal=off",
@@ -153,6 +151,15 @@ class Machine(contextlib.ExitStack):
         if self._icount:
             command += ["-icount", "shift=0,sleep=off"]
         return command
+
+    def _accelerator(self) -> str:
+        if self._icount:
+            return "tcg"
+        # /dev/kvm can exist and yet hang the guest, so it is used only on request.
+        if os.environ.get("TAPVM_KVM") and self._target.workstation:
+            return "kvm"
+        # With a thread for each CPU, QEMU 7.2 can go on running code that another CPU has patched.
+        return f"tcg,thread={'multi' if os.environ.get('TAPVM_PARALLEL_CPUS') else 'single'}"
 
 
 def _copy_sparse(source: int, destination: int) -> None:
