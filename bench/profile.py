@@ -8,16 +8,17 @@ import socket
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator
 from pathlib import Path
 
 from bench.hits import GETUID
-from bench.table import print_table
+from bench.measurement import Measurement, Selection
+from bench.results import Figure, Table
 from bench.tracers import Bench
 from bench.workload import WORKLOADS
 from tests.guest.harness.guest import Guest
 from tests.guest.harness.monitor import Monitor
-from tests.guest.harness.targets import Target
+from tests.guest.harness.targets import TARGETS, Target
 
 LOG_BYTES = 20 << 20
 LEAST_SHOWN = 1.5  # Instructions per call
@@ -38,7 +39,12 @@ class Symbols:
         return name if address - start < 1 << 15 else "(generated code)"
 
 
-def report(target: Target, engines: Sequence[str], names: Sequence[str]) -> None:
+def _measure(selection: Selection) -> Iterator[Table]:
+    for target in selection.targets:
+        yield from _profiles(TARGETS[target], selection.engines, selection.among(WORKLOADS))
+
+
+def _profiles(target: Target, engines: list[str], names: list[str]) -> Iterator[Table]:
     subject = GETUID[target.architecture.kernel]
     with tempfile.TemporaryDirectory() as scratch, socket.socket(socket.AF_UNIX) as connection:
         control, log = Path(scratch, "control"), Path(scratch, "log")
@@ -51,8 +57,11 @@ def report(target: Target, engines: Sequence[str], names: Sequence[str]) -> None
                 for name, engine in ((name, engine) for name in names for engine in engines):
                     with bench.running(engine, subject, WORKLOADS[name]):
                         executed = _executed(monitor, log)
-                    print(f"{target.name} {name} {engine}: instructions per call, by function")
-                    _print(executed, symbols, symbols.address(subject.symbol))
+                    table = Table(f"profile-{target.name}-{name}-{engine}",
+                                  f"{target.name} {name} {engine}", "instructions per call",
+                                  "Function")
+                    _fill(table, executed, symbols, symbols.address(subject.symbol))
+                    yield table
 
 
 def _executed(monitor: Monitor, log: Path) -> Counter[int]:
@@ -71,11 +80,14 @@ def _executed(monitor: Monitor, log: Path) -> Counter[int]:
         return Counter(int(address, 16) for address in re.findall(r"\[\w+/(\w+)/", file.read()))
 
 
-def _print(executed: Counter[int], symbols: Symbols, probed: int) -> None:
+def _fill(table: Table, executed: Counter[int], symbols: Symbols, probed: int) -> None:
     totals: Counter[str] = Counter()
     for address, count in executed.items():
         totals[symbols.name(address)] += count
     calls = executed[probed]
-    print_table(["function", "instructions"], [
-        [name, f"{count / calls:.0f}"] for name, count in totals.most_common()
-        if count / calls >= LEAST_SHOWN])
+    for name, count in totals.most_common():
+        if count / calls >= LEAST_SHOWN:
+            table.add(name, "Instructions", Figure(round(count / calls)))
+
+
+MEASUREMENT = Measurement("profile", "where the instructions of tapvm's hits go", _measure)

@@ -2,59 +2,42 @@
 """./dev bench: doc/benchmarks.md has the method."""
 
 import argparse
-from collections.abc import Collection
+from pathlib import Path
 
-from bench import native, profile, startup, syscalls
-from bench.hits import STUDY, UPROBE, HitCosts
-from bench.tracers import ENGINES, TRACERS
-from bench.workload import WORKLOADS
+from bench import profile
+from bench.catalog import MEASUREMENTS
+from bench.measurement import TRACERS, Selection
+from bench.report import machine, stored, text
 from tests.guest.harness.host import entry_point
-from tests.guest.harness.targets import TARGETS, USUAL_TARGETS
-
-STARTUP = "startup"
-MEASUREMENTS = (*WORKLOADS, STUDY, UPROBE, STARTUP)
+from tests.guest.harness.targets import USUAL_TARGETS
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(
-        "./dev bench", description="Measure tapvm beside raw kprobes, SystemTap and bpftrace. "
-        "The status is 0 unless a measurement failed; goals do not change it.")
+    names = [name for known in MEASUREMENTS for name in (known.name, *known.parts)]
+    parser = argparse.ArgumentParser("./dev bench")
     parser.add_argument("--target", action="append", choices=USUAL_TARGETS, help="default: both")
     parser.add_argument("--only", action="extend", type=lambda text: text.split(","), default=[],
-                        metavar="NAME,...", help=f"tracers ({', '.join(TRACERS)}) and "
-                        f"measurements ({', '.join(MEASUREMENTS)})")
+                        metavar="NAME,...", help=", ".join((*TRACERS, *names)))
+    parser.add_argument("--output", type=Path, metavar="DIR", help="store the results there")
     parser.add_argument("--profile", action="store_true",
                         help="instead, show where the instructions of tapvm's hits go")
     options = parser.parse_args()
     for name in options.only:
-        if name not in (*TRACERS, *MEASUREMENTS):
-            parser.error(f"--only {name}: choose from {', '.join((*TRACERS, *MEASUREMENTS))}")
-
-    def chosen(names: Collection[str]) -> list[str]:
-        return [name for name in names if name in options.only] or list(names)
-
-    tracers, measurements = chosen(TRACERS), chosen(MEASUREMENTS)
-    targets = options.target or list(USUAL_TARGETS)
-    engines = [tracer for tracer in tracers if tracer in ENGINES]
-    if options.profile:
-        for target in targets:
-            profile.report(TARGETS[target], engines, chosen(WORKLOADS))
-        return 0
-    failures = 0
-    if per_hit := [name for name in measurements if name != STARTUP]:
-        for target in targets:
-            costs = HitCosts(TARGETS[target], tracers)
-            costs.report(per_hit)
-            failures += costs.failures
-    if STARTUP in measurements and engines:
-        if "x86" in targets:
-            startup.report_host(with_peer="systemtap" in tracers)
-        if "x86" in targets and "native" in engines:
-            native.report_build(with_peer="systemtap" in tracers)
-        if "n800" in targets:
-            startup.report_device()
-            syscalls.report_device()
-    return int(failures > 0)
+        if name not in (*TRACERS, *names):
+            parser.error(f"--only {name}: choose from {', '.join((*TRACERS, *names))}")
+    selection = Selection(tuple(options.target or USUAL_TARGETS),
+                          tuple(name for name in TRACERS if name in options.only) or TRACERS,
+                          tuple(options.only))
+    chosen = [known for known in MEASUREMENTS if {known.name, *known.parts} & {*options.only}]
+    report = stored.Report(machine.describe(selection.targets))
+    for measurement in [profile.MEASUREMENT] if options.profile else chosen or MEASUREMENTS:
+        for table in measurement.measure(selection):
+            print(text.render(table), flush=True)
+            report.tables[table.name] = table
+            if options.output:
+                options.output.mkdir(parents=True, exist_ok=True)
+                stored.save(report, options.output / stored.FILE_NAME)
+    return int(any(table.failed for table in report.tables.values()))
 
 
 if __name__ == "__main__":

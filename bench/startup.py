@@ -4,12 +4,14 @@
 import shlex
 import tempfile
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from bench.table import print_table, verdict
-from bench.workload import DIRECTORY, WORKLOADS
+from bench import native, syscalls
+from bench.measurement import Measurement, Selection
+from bench.results import Figure, Table
+from bench.workload import USAGE, WORKLOADS
 from tests.guest.harness import fixtures, product, systemtap
 from tests.guest.harness.guest import Guest
 from tests.guest.harness.host import Argument, run
@@ -17,7 +19,6 @@ from tests.guest.harness.kernels import kernel_of
 from tests.guest.harness.targets import TARGETS
 
 X86, N800 = TARGETS["x86"], TARGETS["n800"]
-USAGE = DIRECTORY / "programs/usage.c"
 PROBE_POINT = 'kernel.function("vfs_read")'
 SCRIPTS = {
     "count": WORKLOADS["count"].script(PROBE_POINT),
@@ -27,14 +28,17 @@ SCRIPTS = {
 # By source of facts, the most that tapvm may need as a share of SystemTap's CPU time and memory.
 GOALS = {"btf": (1 / 100, 1 / 20), "index": (1 / 100, 1 / 20), "dwarf": (1 / 10, None)}
 OUTPUT_GOAL = 1 / 100
+NATIVE_GOAL = 1 / 2
+FACTS = {"btf": "BTF", "index": "an index", "dwarf": "DWARF"}
+COLUMNS = {"CPU ms": "milliseconds", "Peak MB": "peak_mb", "Output bytes": "output_bytes"}
 TRIES = 3
 
 
 @dataclass(frozen=True)
 class Cost:
-    seconds: float
-    peak_kb: int
-    output_bytes: int
+    milliseconds: Figure
+    peak_mb: Figure
+    output_bytes: Figure
 
 
 def _usage(output: str) -> tuple[float, int]:
@@ -42,7 +46,7 @@ def _usage(output: str) -> tuple[float, int]:
     return float(seconds), int(peak_kb)
 
 
-def best(command: Callable[[], Sequence[Argument]], environment: dict[str, str]) -> Cost:
+def _best(command: Callable[[], Sequence[Argument]], environment: dict[str, str]) -> Cost:
     """The quickest of a few compilations, each in an empty directory that is also its cache."""
     costs = []
     for _ in range(TRIES):
@@ -50,14 +54,15 @@ def best(command: Callable[[], Sequence[Argument]], environment: dict[str, str])
             printed = run(fixtures.build_program(X86, USAGE), *command(), cwd=Path(scratch),
                           env={"XDG_CACHE_HOME": scratch, **environment})
             product_file = next(Path(scratch).glob("*.tvm"), None) or Path(printed.split()[0])
-            costs.append(Cost(*_usage(printed), product_file.stat().st_size))
-    return min(costs, key=lambda cost: cost.seconds)
+            costs.append((*_usage(printed), product_file.stat().st_size))
+    seconds, peak_kb, output_bytes = (Figure.of(samples, min) for samples in zip(*costs))
+    return Cost(seconds.times(1000), peak_kb.times(1 / 1024), output_bytes)
 
 
-def systemtap_cost(script: str) -> Cost:
+def _systemtap(script: str) -> Cost:
     # A new macro each time defeats its cache of modules, but not its cache of kernel tests.
-    return best(lambda: [*systemtap.command(X86), "-p4", f"-DBENCH_RUN={time.time_ns()}",
-                         "-e", script], systemtap.environment())
+    return _best(lambda: [*systemtap.command(X86), "-p4", f"-DBENCH_RUN={time.time_ns()}",
+                          "-e", script], systemtap.environment())
 
 
 def _tapvm(script: str, facts: str) -> Cost:
@@ -65,51 +70,57 @@ def _tapvm(script: str, facts: str) -> Cost:
                                "-r", kernel_of(X86).tree, f"--facts={facts}", "-e", script]
     if facts == "index":
         command += ["--index", product.index(X86, optimized=True)]
-    return best(lambda: command, {})
+    return _best(lambda: command, {})
 
 
-def _share(ours: float, theirs: float, goal: float | None) -> str:
-    judged = f" (1/{1 / goal:.0f} {verdict(ours / theirs, goal)})" if goal else ""
-    return f"1/{theirs / ours:.0f}{judged}"
+def _on_host(selection: Selection) -> Table:
+    table = Table("compile", "Compiling on the host for the x86 guest", "", "Script and compiler")
 
+    def add(row: str, cost: Cost, peer: Cost | None, *shares: float | None) -> None:
+        for (column, attribute), share in zip(COLUMNS.items(), (*shares, None, None, None)):
+            goal = getattr(peer, attribute).value * share if peer and share else None
+            table.add(row, column, getattr(cost, attribute).at_most(goal))
 
-def report_host(with_peer: bool) -> None:
-    rows = []
     for name, script in SCRIPTS.items():
-        peer = systemtap_cost(script) if with_peer else None
+        peer = _systemtap(script) if "systemtap" in selection.tracers else None
         if peer:
-            rows.append([f"{name}: systemtap", *_cells(peer), "", "", ""])
-        for facts, (time_goal, memory_goal) in GOALS.items():
-            ours = _tapvm(script, facts)
-            shares = ["-"] * 3 if not peer else [
-                _share(ours.seconds, peer.seconds, time_goal),
-                _share(ours.peak_kb, peer.peak_kb, memory_goal),
-                _share(ours.output_bytes, peer.output_bytes, OUTPUT_GOAL)]
-            rows.append([f"{name}: tapvm, {facts}", *_cells(ours), *shares])
-    print("Compiling on the host for the x86 guest, and tapvm's share of SystemTap's cost (goal).")
-    print_table(["script", "CPU ms", "peak MB", "output bytes", "CPU", "memory", "output"], rows)
+            add(f"`{name}`: SystemTap", peer, None)
+        for facts, goals in GOALS.items():
+            add(f"`{name}`: tapvm, from {FACTS[facts]}", _tapvm(script, facts), peer, *goals,
+                OUTPUT_GOAL)
+        if name == "count" and "native" in selection.engines:
+            add(f"`{name}`: tapvm, to a native module",
+                _best(lambda: native.command(X86, script), {}), peer, NATIVE_GOAL)
+    return table
 
 
-def _cells(cost: Cost) -> list[str]:
-    return [f"{cost.seconds * 1000:.1f}", f"{cost.peak_kb / 1024:.1f}", str(cost.output_bytes)]
-
-
-def report_device() -> None:
+def _on_device() -> Table:
     figures = []
     with Guest(N800.name, icount=True, put=[fixtures.build_program(N800, USAGE)]) as guest:
         for name, script in SCRIPTS.items():
             seconds, peak_kb = _usage(guest.check(
                 f"./usage tapvm -c /bin/true -e {shlex.quote(script)}").out)
-            figures += [(f"{name}: million instructions, start to exit", seconds * 1000, 100),
-                        (f"{name}: peak resident MB", peak_kb / 1024, 8)]
+            figures += [(f"`{name}`: million instructions, start to exit", seconds * 1000, 100),
+                        (f"`{name}`: peak resident MB", peak_kb / 1024, 8)]
     sizes = run(f"{N800.architecture.cross_compile}size", product.module(N800)).splitlines()[1]
     vmlinux = (kernel_of(N800).tree / "vmlinux").stat().st_size
     figures += [
-        ("tapvm, static and stripped, MB",
+        ("`tapvm`, static and stripped: MB",
          (product.commands(N800) / "tapvm").stat().st_size / 2**20, 3),
-        ("module code and data, KB", int(sizes.split()[3]) / 1024, 200),
-        ("index, percent of vmlinux", 100 * product.index(N800).stat().st_size / vmlinux, 10)]
-    print("n800: compiling and running on the device, with the index.")
-    print_table(["", "tapvm", "goal", ""], [
-        [what, f"{figure:.1f}", str(goal), verdict(figure, goal)]
-        for what, figure, goal in figures])
+        ("The module's code and data: KB", int(sizes.split()[3]) / 1024, 200),
+        ("The index: % of vmlinux", 100 * product.index(N800).stat().st_size / vmlinux, 10)]
+    table = Table("startup-n800", "Compiling and running on the N800, with the index", "")
+    for what, figure, goal in figures:
+        table.add(what, "tapvm", Figure(figure).at_most(goal))
+    return table
+
+
+def _measure(selection: Selection) -> Iterator[Table]:
+    if selection.engines and "x86" in selection.targets:
+        yield _on_host(selection)
+    if selection.engines and "n800" in selection.targets:
+        yield _on_device()
+        yield syscalls.on_device()
+
+
+MEASUREMENT = Measurement("startup", "from script text to running, and sizes", _measure)

@@ -3,31 +3,33 @@
 
 import shlex
 
-from bench.startup import N800, USAGE
-from bench.table import print_table, verdict
+from bench.results import Figure, Table
+from bench.workload import USAGE
 from tests.guest.harness import fixtures
 from tests.guest.harness.guest import Guest
+from tests.guest.harness.targets import TARGETS
 
 GOAL = 300
 # Only the first has the goal. None prints, so the command's own calls cost next to nothing.
 SCRIPTS = {
-    "syscall.*": "global n probe syscall.* { n++ }",
-    "syscall.*, by name": "global n probe syscall.* { n[name]++ }",
-    "syscall.*, with argstr and retstr": "global last probe syscall.* { last = name . argstr } "
-                                         "probe syscall.*.return { last = retstr }",
-    "syscall_any, by name": "global n probe syscall_any { n[name]++ }",
-    "syscall.openat, with argstr": "global last probe syscall.openat { last = argstr }",
+    "`syscall.*`": "global n probe syscall.* { n++ }",
+    "`syscall.*`, by name": "global n probe syscall.* { n[name]++ }",
+    "`syscall.*`, with argstr and retstr": "global last probe syscall.* { last = name . argstr } "
+                                           "probe syscall.*.return { last = retstr }",
+    "`syscall_any`, by name": "global n probe syscall_any { n[name]++ }",
+    "`syscall.openat`, with argstr": "global last probe syscall.openat { last = argstr }",
 }
 
 
-def report_device() -> None:
-    rows: list[list[str]] = []
-    program = fixtures.build_program(N800, USAGE)
-    with Guest(N800.name, icount=True, bare=True, put=[program]) as guest:
+def on_device() -> Table:
+    table = Table("syscalls-n800", "System call probes on the N800, from start to exit", "",
+                  "Probes", note="They are compiled on the device, without an index.")
+    program = fixtures.build_program(TARGETS["n800"], USAGE)
+    with Guest("n800", icount=True, bare=True, put=[program]) as guest:
         for name, script in SCRIPTS.items():
             printed = guest.check(f"./usage tapvm -c /bin/true -e {shlex.quote(script)}").out
             seconds, peak_kb = map(float, printed.split()[-2:])
-            judged = ["", ""] if rows else [str(GOAL), verdict(seconds * 1000, GOAL)]
-            rows.append([name, f"{peak_kb / 1024:.1f}", f"{seconds * 1000:.1f}", *judged])
-    print("n800: system call probes, compiled on the device without an index, from start to exit.")
-    print_table(["", "peak MB", "million instructions", "goal", ""], rows)
+            goal = None if table.rows else GOAL
+            table.add(name, "Million instructions", Figure(seconds * 1000).at_most(goal))
+            table.add(name, "Peak MB", Figure(peak_kb / 1024))
+    return table

@@ -8,15 +8,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from bench import native
+from bench.measurement import ENGINES
 from bench.workload import CALLS, DIRECTORY, ROUNDS, Workload
 from tests.guest.harness import fixtures, systemtap
 from tests.guest.harness.guest import Guest
 from tests.guest.harness.host import DevError
 from tests.guest.harness.image import BUSYBOX
 
-ENGINES = ("interpreter", "jit", "native")
-PEERS = ("systemtap", "bpftrace")
-TRACERS = (*ENGINES, *PEERS)
 BUFFER_MB = 4  # For every tracer: room for one round of the printf workload
 # Whatever its buffer size, SystemTap drops lines when more than about 430 come at once.
 SYSTEMTAP_BURST = 400

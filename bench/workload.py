@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 DIRECTORY = Path(__file__).parent
+USAGE = DIRECTORY / "programs/usage.c"
 CALLS = 20_000
 ROUNDS = 5
 # The tracer and the shell that starts the driver make a few calls of their own.
