@@ -5,16 +5,18 @@
 
 #include "compiler/target/error.hpp"
 #include "compiler/target/model/type_table.hpp"
+#include "compiler/target/type_walk.hpp"
 
 namespace tapvm::target {
 namespace {
 
-std::optional<Member> search_members(Type type, std::string_view name, unsigned depth) {
-  check_type_depth(depth);
+std::optional<Member> search_members(Type type, std::string_view name, TypeWalk& walk,
+                                     unsigned depth) {
+  walk.visit(depth);
   for (const Member& member : type.resolved()->members) {
     if (member.name == name) return member;
     if (!member.name.empty()) continue;
-    if (std::optional<Member> inner = search_members(member.type, name, depth + 1)) {
+    if (std::optional<Member> inner = search_members(member.type, name, walk, depth + 1)) {
       inner->bit_offset += member.bit_offset;
       return inner;
     }
@@ -95,7 +97,8 @@ std::uint64_t Type::size() const {
 }
 
 std::optional<Member> Type::find_member(std::string_view name) const {
-  return name.empty() ? std::nullopt : search_members(*this, name, 0);
+  TypeWalk walk;
+  return name.empty() ? std::nullopt : search_members(*this, name, walk, 0);
 }
 
 std::string Type::spelling() const {

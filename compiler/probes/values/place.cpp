@@ -44,6 +44,7 @@ CompileError unavailable(const Place& place) {
       .hint("tapvm -L 'PROBE POINT' lists what is; @defined() tests for it in a script");
 }
 
+// A failed find_member() has shown that this walk ends.
 void collect_member_names(target::Type record, std::vector<std::string>& names) {
   for (const target::Member& member : record.resolved()->members) {
     if (member.name.empty()) {

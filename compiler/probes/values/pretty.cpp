@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "compiler/syntax/build.hpp"
+#include "compiler/target/type_walk.hpp"
 
 namespace tapvm::probes {
 namespace {
@@ -37,21 +38,22 @@ class Printer {
 
   Expr run(Place place) {
     if (!is_scalar(place.type)) reader_.pin(place);
-    print(place, true);
+    print(place, 0);
     return text_.finish();
   }
 
  private:
-  void print(const Place& place, bool outermost) {
+  void print(const Place& place, unsigned depth) {
+    walk_.visit(depth);
     const bool is_array = place.type.stripped()->kind == TypeKind::Array;
-    if ((is_array || is_record(place.type)) && !outermost && !deep_) {
+    if ((is_array || is_record(place.type)) && depth > 0 && !deep_) {
       text_.add(is_array ? "[...]" : "{...}");
     } else if (!place.is_available()) {
       text_.add("?");
     } else if (is_record(place.type)) {
-      record(place);
+      record(place, depth);
     } else if (is_array) {
-      array(place);
+      array(place, depth);
     } else if (is_scalar(place.type)) {
       scalar(place);
     } else {
@@ -59,7 +61,7 @@ class Printer {
     }
   }
 
-  void record(const Place& place) {
+  void record(const Place& place, unsigned depth) {
     const char* separator = "";
     text_.add("{");
     for (const target::Member& member : place.type.resolved()->members) {
@@ -74,22 +76,23 @@ class Printer {
       } else {
         text_.add(member.type.stripped()->kind == TypeKind::Union ? "<union>=" : "<class>=");
       }
-      print(place.part(member), false);
+      print(place.part(member), depth + 1);
     }
     text_.add("}");
   }
 
-  void array(Place place) {
+  void array(Place place, unsigned depth) {
     if (is_string(place.type) && place.kind == Place::Kind::kMemory) {
       const std::uint64_t count = place.type.stripped()->count;
       string(place, count > 1 ? static_cast<std::int64_t>(count) : -1);
       return;
     }
     while (place.type.stripped()->kind == TypeKind::Array) {
+      walk_.visit(++depth);
       place.type = place.type.stripped()->target;
     }
     text_.add("[");
-    print(place, false);
+    print(place, depth);
     text_.add(", ...]");
   }
 
@@ -113,6 +116,7 @@ class Printer {
   Reader& reader_;
   bool deep_;
   Text text_;
+  target::TypeWalk walk_;
 };
 
 }  // namespace

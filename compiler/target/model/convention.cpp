@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "compiler/target/model/type_table.hpp"
+#include "compiler/target/type_walk.hpp"
 
 namespace tapvm::target {
 namespace {
@@ -17,12 +17,13 @@ struct Shape {
   bool is_pinned = false;
 };
 
-Shape shape_of(const Architecture& architecture, Type type, bool soft_float, unsigned depth = 0) {
-  check_type_depth(depth);
+Shape shape_of(const Architecture& architecture, Type type, bool soft_float, TypeWalk& walk,
+               unsigned depth) {
+  walk.visit(depth);
   const TypeInfo& info = type.resolved().info();
   Shape shape{.size = type.size()};
   if (info.kind == TypeKind::Array) {
-    const Shape element = shape_of(architecture, info.target, soft_float, depth + 1);
+    const Shape element = shape_of(architecture, info.target, soft_float, walk, depth + 1);
     shape.is_pinned = element.is_pinned;
     shape.alignment = element.alignment;
     shape.is_plain = element.is_plain;
@@ -32,7 +33,7 @@ Shape shape_of(const Architecture& architecture, Type type, bool soft_float, uns
     shape.is_plain = !info.is_declaration && (shape.size == 0 || !info.members.empty());
     shape.is_pinned = info.is_pinned;
     for (const Member& member : info.members) {
-      const Shape inner = shape_of(architecture, member.type, soft_float, depth + 1);
+      const Shape inner = shape_of(architecture, member.type, soft_float, walk, depth + 1);
       shape.is_pinned = shape.is_pinned || inner.is_pinned;
       const bool is_aligned =
           member.bit_size != 0 || member.bit_offset % (8 * inner.alignment) == 0;
@@ -47,6 +48,11 @@ Shape shape_of(const Architecture& architecture, Type type, bool soft_float, uns
                      (info.kind != TypeKind::Float || (soft_float && shape.size <= 8));
   }
   return shape;
+}
+
+Shape shape_of(const Architecture& architecture, Type type, bool soft_float) {
+  TypeWalk walk;
+  return shape_of(architecture, type, soft_float, walk, 0);
 }
 
 bool is_returned_in_memory(const Architecture& architecture, const Shape& shape) {
