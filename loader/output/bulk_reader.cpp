@@ -12,6 +12,9 @@ namespace {
 
 constexpr std::size_t kReadSize = std::size_t{64} << 10;
 constexpr std::uint64_t kNever = UINT64_MAX;
+// How many times over a file's bytes may be summed in vain. A file of nothing but false headers
+// would otherwise cost a whole block's checksum for each.
+constexpr std::uint64_t kPatience = 16;
 
 }  // namespace
 
@@ -49,8 +52,8 @@ void BulkReader::advance() {
 // Fewer bytes only at the end of the file.
 std::string_view BulkReader::peek(std::size_t size) {
   if (window_.size() - at_ < size) {
-    window_.erase(0, std::exchange(at_, 0));
-    while (window_.size() < size && read_some(file_.get(), window_, kReadSize, path_)) {
+    if (at_ >= window_.size() - at_) window_.erase(0, std::exchange(at_, 0));
+    while (window_.size() - at_ < size && read_some(file_.get(), window_, kReadSize, path_)) {
     }
   }
   return std::string_view(window_).substr(at_, size);
@@ -65,9 +68,11 @@ void BulkReader::find_block(std::uint64_t give_up_at) {
   block_.reset();
   for (; offset_ < give_up_at && !peek(1).empty(); skip(1)) {
     const std::size_t size = bulk::claimed_size(peek(bulk::kBlockHeaderSize));
-    if (size == 0 || peek(size).size() != size) continue;
+    if (size == 0 || summed_in_vain_ > kPatience * (offset_ + bulk::kMaxBlockText)) continue;
+    if (peek(size).size() != size) continue;
     block_ = bulk::decode_block(peek(size));
     if (block_) return;
+    summed_in_vain_ += size;
   }
 }
 

@@ -41,6 +41,7 @@ class BulkReader {
   std::string window_;
   std::size_t at_ = 0;        // In the window,
   std::uint64_t offset_ = 0;  // and in the file.
+  std::uint64_t summed_in_vain_ = 0;
   std::optional<bulk::Block> block_;
   bool damaged_ = false;
 };

@@ -57,6 +57,21 @@ TEST_F(Bulk, ADamagedByteIsNoticedAndCostsOnlyItsBlock) {
   }
 }
 
+// Summing what each header claims would take minutes.
+TEST_F(Bulk, GetsThroughAFileOfFalseHeaders) {
+  record("t", 2);
+  std::string header;
+  bulk::append_block(header, {0, 0, 0, std::string(bulk::kMaxBlockText, 'x')});
+  header.resize(bulk::kBlockHeaderSize);
+  std::string forged = bulk::file_header();
+  while (forged.size() < 2 * bulk::kMaxBlockText) forged += header;
+  write("t_0", forged + std::string(bulk::kMaxBlockText, '\0') +
+                   read("t_0").substr(bulk::kFileHeaderSize));
+  const Outcome merged = merge({"t_0", "t_1"});
+  EXPECT_THAT(merged, FailsWith("t_0 is damaged"));
+  EXPECT_EQ(merged.out, "0\n1\n");
+}
+
 TEST_F(Bulk, EveryCutIsNoticedAndKeepsTheWholeBlocks) {
   record("t", 4);
   const std::string sound = read("t_0");
