@@ -16,7 +16,7 @@ from .cpio import Archive
 from .host import DevError, install
 from .kernels import kernel_of
 from .machine import Machine
-from .targets import TARGETS
+from .targets import TARGETS, Target
 
 PARTS = ("commands", "module")
 KILL_GRACE_SECONDS = 60
@@ -54,10 +54,10 @@ class Guest:
     name. A warning, crash or hang of the guest's kernel raises GuestFault.
     """
 
-    def __init__(self, target: str, *, icount: bool = False, bare: bool = False,
+    def __init__(self, target: str | Target, *, icount: bool = False, bare: bool = False,
                  put: Iterable[Path] = (), without: Collection[str] = (),
                  optimized: bool = False, qemu_options: Iterable[str] = ()) -> None:
-        self.target = TARGETS[target]
+        self.target = TARGETS[target] if isinstance(target, str) else target
         self._icount = icount
         self._bare = bare
         self._paths = list(put)

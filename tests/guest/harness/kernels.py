@@ -114,13 +114,15 @@ def _built(target: Target, spec: SourceKernel) -> Kernel:
         make = ["make", "-s", f"-j{JOBS}", "-C", str(source_tree()), f"O={tree}",
                 *kbuild_variables(target), "KBUILD_BUILD_USER=tapvm", "KBUILD_BUILD_HOST=tapvm"]
         say(f"building the {target.name} kernel, once; this takes up to 15 CPU-minutes")
-        run(*make, f"KCONFIG_ALLCONFIG={config}", "allnoconfig")
-        _check_options(config, tree / ".config")
+        (tree / spec.config).write_bytes(options)
+        run(*make, f"KCONFIG_ALLCONFIG={tree / spec.config}", "allnoconfig")
+        _check_options(config, options, tree / ".config")
         run(*make, *products)
         if target.workstation:
             _lay_out(tree, tree / "root")
 
-    options = b"".join(line for line in config.read_bytes().splitlines(True) if b"CONFIG_" in line)
+    options = b"".join(line for line in config.read_bytes().splitlines(True) if b"CONFIG_" in line
+                       and line.partition(b"=")[0].decode() not in spec.without)
     key = hashlib.sha256(options).hexdigest()[:12]
     tree = cache.entry(f"{target.name}-{key}", fill, resumable=True)
     boot = tree / "arch" / target.architecture.kernel / "boot"
@@ -129,11 +131,11 @@ def _built(target: Target, spec: SourceKernel) -> Kernel:
     return Kernel(tree, boot / spec.image, device_tree, root)
 
 
-def _check_options(wanted: Path, made: Path) -> None:
+def _check_options(config: Path, wanted: bytes, made: Path) -> None:
     """Kconfig silently drops an option whose dependencies are not met."""
-    options = {line for line in wanted.read_text().splitlines() if line.startswith("CONFIG_")}
+    options = {line for line in wanted.decode().splitlines() if line.startswith("CONFIG_")}
     if dropped := options - set(made.read_text().splitlines()):
-        raise DevError(f"{wanted} lacks what these options depend on: {' '.join(sorted(dropped))}")
+        raise DevError(f"{config} lacks what these options depend on: {' '.join(sorted(dropped))}")
 
 
 def _lay_out(tree: Path, root: Path) -> None:

@@ -26,6 +26,7 @@ class SourceKernel:
     config: str  # In tests/guest/kernels/, applied on top of allnoconfig
     image: str
     device_tree: str | None = None
+    without: tuple[str, ...] = ()  # Options of `config` to leave out
 
 
 @dataclass(frozen=True)
