@@ -8,7 +8,7 @@ from pathlib import Path
 from bench.measurement import ENGINES, LABELS, PEERS, Measurement, Selection
 from bench.results import Chart, Failure, Figure, Table
 from bench.tracers import Bench, Instructions, Subject
-from bench.workload import DIRECTORY, WORKLOADS, Workload
+from bench.workload import CALLS, DIRECTORY, DRIVER, ROUNDS, WORKLOADS, Workload
 from tests.guest.harness import cache
 from tests.guest.harness.channel import GuestFault
 from tests.guest.harness.guest import PARTS, Guest
@@ -17,10 +17,6 @@ from tests.guest.harness.kernels import kernel_of
 from tests.guest.harness.targets import TARGETS, Target
 
 GETUID = {"x86": Subject("getuid", "__x64_sys_getuid"), "arm": Subject("getuid", "sys_getuid")}
-# The micro benchmark of a 2008 study of SystemTap on the Nokia N800.
-STUDY = "study"
-STUDY_SUBJECT = Subject("gettimeofday", "ktime_get_real_ts64")
-STUDY_GOAL = 600
 UPROBE = "uprobe"
 UPROBE_WORKLOADS = ("count", "latency")
 
@@ -71,16 +67,6 @@ class HitCosts:
                          baseline.under(workload), goals, with_reader=False)
         return table
 
-    def study(self) -> Table:
-        baseline = _baseline(self._bench, STUDY_SUBJECT)
-        table = Table("study", "Empty probes under gettimeofday", "instructions per call")
-        table.add(STUDY, "Unprobed", Figure(baseline.unprobed))
-        table.add(STUDY, "Raw probes", Figure(baseline.kretprobe))
-        _add_row(table, STUDY, self._outcomes(STUDY_SUBJECT, WORKLOADS["pair"], baseline), 0, {})
-        if isinstance(ours := table.rows[STUDY].get(LABELS["interpreter"]), Figure):
-            table.add(STUDY, LABELS["interpreter"], ours.at_most(STUDY_GOAL))
-        return table
-
     def uprobes(self) -> Table:
         subject = self._bench.user_subject()
         unprobed = self._bench.unprobed(subject)
@@ -116,12 +102,13 @@ class HitCosts:
                 continue
             say(f"{what}: {cost.total - baseline.under(workload):.0f}")
             outcomes[tracer] = Outcome(cost)
-            memo.write_text(f"{cost.total} {cost.in_driver}")
+            memo.write_text(cost.text)
         return outcomes
 
     def _memo(self, tracer: str, subject: Subject, workload: Workload) -> Path:
         key = cache.digest(kernel_of(self._target).identity, repr(subject), workload.script(""),
-                           workload.bpftrace_script(""), DIRECTORY / "programs/driver.c")
+                           workload.bpftrace_script(""), DRIVER, DIRECTORY / "tracers.py",
+                           f"{self._bench.calls} {self._bench.rounds}")
         (cache.DIRECTORY / "figures").mkdir(exist_ok=True)
         return cache.DIRECTORY / "figures" / f"{tracer}-{key}"
 
@@ -133,10 +120,13 @@ def _baseline(bench: Bench, subject: Subject) -> Baseline:
 def _add_row(table: Table, row: str, outcomes: Outcomes, above: float, shares: dict[str, float],
              with_reader: bool = True) -> None:
     """An engine's goal is its share of the cheaper peer's figure."""
-    figures = {
-        tracer: replace(Figure(round((outcome.cost.total if with_reader else outcome.cost.in_driver)
-                                     - above)), earlier=outcome.earlier)
-        for tracer, outcome in outcomes.items() if isinstance(outcome, Outcome)}
+    def figure(outcome: Outcome) -> Figure:
+        rounds = outcome.cost.totals if with_reader else outcome.cost.driver_only
+        return replace(Figure.of([round(cost - above) for cost in rounds], min),
+                       earlier=outcome.earlier)
+
+    figures = {tracer: figure(outcome) for tracer, outcome in outcomes.items()
+               if isinstance(outcome, Outcome)}
     peer = min((figures[tracer].value for tracer in PEERS if tracer in figures), default=None)
     for tracer, outcome in outcomes.items():
         goal = shares[tracer] * peer if peer and tracer in shares else None
@@ -154,14 +144,13 @@ def _measure(selection: Selection) -> Iterator[Table]:
         with Guest(target.name, icount=True, bare=True,
                    optimized=any(workload.prints for workload in workloads),
                    without=() if selection.engines else PARTS) as guest:
-            costs = HitCosts(Bench(guest), target, selection.tracers)
+            bench = Bench(guest, selection.calls or CALLS, selection.rounds or ROUNDS)
+            costs = HitCosts(bench, target, selection.tracers)
             if workloads:
                 yield costs.workloads(workloads)
-            if STUDY in parts and target.name == "n800":
-                yield costs.study()
             if UPROBE in parts:
                 yield costs.uprobes()
 
 
 MEASUREMENT = Measurement("hits", "instructions per hit, beside the peers", _measure,
-                          (*WORKLOADS, STUDY, UPROBE))
+                          (*WORKLOADS, UPROBE))

@@ -17,11 +17,14 @@ LABELS = dict(zip(TRACERS, ("Interpreter", "JIT", "Native", "SystemTap", "bpftra
 
 @dataclass(frozen=True)
 class Selection:
-    """What --target and --only ask for."""
+    """What the options ask for."""
 
     targets: tuple[str, ...]
     tracers: tuple[str, ...] = TRACERS
     names: tuple[str, ...] = ()
+    # Each measurement has its own defaults for these.
+    calls: int | None = None
+    rounds: int | None = None
 
     @property
     def engines(self) -> list[str]:

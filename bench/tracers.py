@@ -5,19 +5,21 @@ import contextlib
 import re
 import shlex
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from bench import native
 from bench.measurement import ENGINES
-from bench.workload import CALLS, DIRECTORY, ROUNDS, Workload
+from bench.workload import CALLS, DRIVER, RAW, ROUNDS, Workload
 from tests.guest.harness import fixtures, systemtap
 from tests.guest.harness.guest import Guest
 from tests.guest.harness.host import DevError
 from tests.guest.harness.image import BUSYBOX
 
-BUFFER_MB = 4  # For every tracer: room for one round of the printf workload
-# Whatever its buffer size, SystemTap drops lines when more than about 430 come at once.
-SYSTEMTAP_BURST = 400
+BUFFER_MB = 4  # For every tracer
+# Every tracer's reader may catch up after this many lines. Whatever its buffer size, SystemTap
+# loses output when more than about 430 come at once.
+BURST = 400
+OPTIMIZATION = "/proc/sys/debug/kprobes-optimization"
 
 
 @dataclass(frozen=True)
@@ -37,20 +39,35 @@ class UserSubject(Subject):
 
 @dataclass(frozen=True)
 class Instructions:
-    total: float
-    in_driver: float  # Leaving out the reader of a workload that prints
+    """For each round."""
+
+    totals: tuple[float, ...]
+    driver_only: tuple[float, ...]  # Leaving out the reader of a workload that prints
+    text: str = field(default="", compare=False)  # As the driver wrote them
+
+    @property
+    def total(self) -> float:
+        return min(self.totals)
 
     @classmethod
     def parse(cls, text: str) -> "Instructions":
-        return cls(*map(float, text.split()))
+        """Reads what the driver writes."""
+        try:
+            _, own, totals, _ = zip(*(map(float, line.split()) for line in text.splitlines()[1:]),
+                                    strict=True)
+        except ValueError as error:
+            raise DevError(f"the driver gave no results, but {text[:200]!r}") from error
+        return cls(totals, own, text)
 
 
 class Bench:
-    def __init__(self, guest: Guest) -> None:
+    def __init__(self, guest: Guest, calls: int = CALLS, rounds: int = ROUNDS) -> None:
         self._guest = guest
+        self.calls = calls
+        self.rounds = rounds
         self._has_staprun = False
-        self._driver = fixtures.build_program(guest.target, DIRECTORY / "programs/driver.c")
-        guest.put(self._driver, fixtures.build_module(guest.target, DIRECTORY / "raw"))
+        self._driver = fixtures.build_program(guest.target, DRIVER)
+        guest.put(self._driver)
 
     def user_subject(self) -> UserSubject:
         """The C library's syscall(), which the static driver calls once for each system call."""
@@ -59,25 +76,32 @@ class Bench:
         return UserSubject("getuid", "syscall", str(self._driver))
 
     def unprobed(self, subject: Subject) -> float:
-        return self._measure(_driver(subject)).total
+        return self.unprobed_rounds(subject).total
+
+    def unprobed_rounds(self, subject: Subject) -> Instructions:
+        return self._measure(self._driving(subject))
 
     def raw(self, subject: Subject, returns: bool) -> float:
+        return self.raw_rounds(subject, returns).total
+
+    def raw_rounds(self, subject: Subject, returns: bool) -> Instructions:
+        self._guest.put(fixtures.build_module(self._guest.target, RAW))
         return self._measure(f"insmod raw_probe.ko symbol={subject.symbol} returns={int(returns)} "
-                             f"&& {_driver(subject)} && rmmod raw_probe").total
+                             f"&& {self._driving(subject)} && rmmod raw_probe")
 
     def traced(self, tracer: str, subject: Subject, workload: Workload) -> Instructions:
         command = self._command(tracer, subject, workload)
-        burst = SYSTEMTAP_BURST if tracer == "systemtap" else CALLS
-        driver = _driver(subject) + (f" trace {burst}" if workload.prints else "")
+        driver = self._driving(subject) + (f" -p -b {BURST}" if workload.prints else "")
         instructions = self._measure(f"{command} -c {shlex.quote(driver)} > trace")
-        if fault := workload.fault_in(self._guest.read("trace").decode(errors="replace")):
+        output = self._guest.read("trace").decode(errors="replace")
+        if fault := workload.fault_in(output, self.calls * self.rounds):
             raise DevError(fault)
         return instructions
 
     @contextlib.contextmanager
     def running(self, tracer: str, subject: Subject, workload: Workload) -> Iterator[None]:
         """Keeps the driver making calls under the tracer."""
-        driver = f"./driver {subject.call} {CALLS} 1000000 result"
+        driver = f"./driver -s {subject.call} -n {CALLS} -r 1000000 -o /dev/null"
         self._guest.check(f"{self._command(tracer, subject, workload)} -c {shlex.quote(driver)} "
                           "> /dev/null 2> errors < /dev/null & echo $! > tracer; "
                           "until pidof driver; do kill -0 $! || { cat errors >&2; exit 1; }; "
@@ -115,16 +139,15 @@ class Bench:
 
     def _measure(self, command: str) -> Instructions:
         # SystemTap turns kprobe optimization off, for everyone.
-        self._guest.check("rm -f result; echo 1 > /proc/sys/debug/kprobes-optimization")
+        self._guest.check(f"rm -f result; [ ! -e {OPTIMIZATION} ] || echo 1 > {OPTIMIZATION}")
         result = self._guest.run(f"{{ {command}; }} && cat result", timeout=900)
         if result.status != 0:
             raise DevError(f"status {result.status}: {result.err.strip()}")
         return Instructions.parse(result.out)
 
-
-def _driver(subject: Subject) -> str:
-    program = shlex.quote(subject.program) if isinstance(subject, UserSubject) else "./driver"
-    return f"{program} {subject.call} {CALLS} {ROUNDS} result"
+    def _driving(self, subject: Subject) -> str:
+        program = shlex.quote(subject.program) if isinstance(subject, UserSubject) else "./driver"
+        return f"{program} -s {subject.call} -n {self.calls} -r {self.rounds} -o result"
 
 
 def _script(subject: Subject, workload: Workload) -> str:

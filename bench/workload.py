@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 DIRECTORY = Path(__file__).parent
+DRIVER = DIRECTORY / "programs/driver.c"
+RAW = DIRECTORY / "raw"
 USAGE = DIRECTORY / "programs/usage.c"
 CALLS = 20_000
 ROUNDS = 5
@@ -35,7 +37,7 @@ class Workload:
     def _read(self, suffix: str) -> str:
         return (DIRECTORY / "workloads" / f"{self.name}.{suffix}").read_text()
 
-    def fault_in(self, output: str) -> str | None:
+    def fault_in(self, output: str, calls: int) -> str | None:
         """Says what is wrong if the output does not account for each of the driver's calls."""
         if self.prints:
             hits, slack = len(re.findall(r"^\d+ driver$", output, re.MULTILINE)), 0
@@ -44,9 +46,9 @@ class Workload:
             hits, slack = sum(int(match[match.lastindex or 0], 0) for match in numbers), STRAY_HITS
         else:
             return None
-        if 0 <= hits - CALLS * ROUNDS <= slack:
+        if 0 <= hits - calls <= slack:
             return None
-        return f"its output accounts for {hits} of {CALLS * ROUNDS} calls"
+        return f"its output accounts for {hits} of {calls} calls"
 
 
 WORKLOADS = {workload.name: workload for workload in (

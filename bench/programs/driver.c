@@ -1,21 +1,33 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/*
- * Usage: driver getuid|gettimeofday CALLS ROUNDS RESULT [TRACE BURST]
- *
- * Makes a system call CALLS times a round, and writes to the file RESULT the nanoseconds of CPU
- * time per call in the best round: in all, and in this process. Given the file that a tracer
- * prints "PID driver" lines to, it waits for its lines after every BURST calls, and the round is
- * charged with all that other processes did meanwhile.
- */
-#include <dirent.h>
+/* Makes a system call many times, and reports what one takes. See USAGE. */
+#define _GNU_SOURCE
+#include <errno.h>
+#include <limits.h>
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
 #include <time.h>
 #include <unistd.h>
+
+#define USAGE \
+"usage: driver [OPTION]...\n" \
+"  -n CALLS    calls in a round, shared among the threads (2000000)\n" \
+"  -t T,...    numbers of threads to try (1)\n" \
+"  -r ROUNDS   rounds for each number of threads (1)\n" \
+"  -s CALL     getuid or gettimeofday (getuid)\n" \
+"  -o FILE     write the results there\n" \
+"  -p          the parent is a tracer: let it catch up, and count its CPU time too\n" \
+"  -b BURST    with -p, let it catch up after this many calls (a round)\n" \
+"Each round gives a line: the threads, then nanoseconds per call of the threads' CPU time,\n" \
+"of that and the tracer's, and of elapsed time.\n"
 
 #ifdef SYS_getuid32
 #define GETUID SYS_getuid32
@@ -23,100 +35,254 @@
 #define GETUID SYS_getuid
 #endif
 
-struct cost {
-	double total, own;
+#define MOST_THREADS	256
+#define MOST_COUNTS	16
+/* The kernel turns new kprobes into jumps a little later. */
+#define SETTLING_US	500000
+#define NAP_US		50000
+#define MOST_NAPS	200
+
+struct options {
+	long number, calls, rounds, burst;
+	long threads[MOST_COUNTS];
+	int thread_counts;
+	const char *results;
+	bool traced;
+	clockid_t tracer;
+	cpu_set_t cpus;
 };
+
+struct worker {
+	pthread_t thread;
+	pthread_barrier_t *start;
+	long number, calls;
+	int cpu;		/* Or -1 for any */
+	double used, began, ended;
+};
+
+/* In nanoseconds. */
+struct cost {
+	double own, tracer, elapsed;
+};
+
+static void __attribute__((noreturn, format(printf, 2, 3))) fail(int status, const char *format, ...)
+{
+	va_list values;
+
+	va_start(values, format);
+	fputs("driver: ", stderr);
+	vfprintf(stderr, format, values);
+	fputc('\n', stderr);
+	va_end(values);
+	exit(status);
+}
 
 static double nanoseconds(clockid_t clock)
 {
-	struct timespec time = { 0, 0 };
+	struct timespec time;
 
-	clock_gettime(clock, &time);
+	if (clock_gettime(clock, &time))
+		fail(1, "cannot read a clock: %s", strerror(errno));
 	return time.tv_sec * 1e9 + time.tv_nsec;
 }
 
-static double cpu_time_of_others(void)
+static void *work(void *argument)
 {
-	DIR *processes = opendir("/proc");
-	struct dirent *entry;
-	double total = 0;
-	clockid_t clock;
-
-	while ((entry = readdir(processes))) {
-		pid_t pid = atoi(entry->d_name);
-
-		if (pid > 0 && pid != getpid() && clock_getcpuclockid(pid, &clock) == 0)
-			total += nanoseconds(clock);
-	}
-	closedir(processes);
-	return total;
-}
-
-static off_t size_of(const char *file)
-{
-	struct stat status;
-
-	return stat(file, &status) == 0 ? status.st_size : 0;
-}
-
-/* Gives up in the end, since lines may have been dropped; whoever reads the file will see that. */
-static void await_size(const char *file, off_t size)
-{
-	for (int tries = 0; tries < 200 && size_of(file) < size; tries++)
-		usleep(10000);
-}
-
-static double time_calls(long number, long calls)
-{
-	double start = nanoseconds(CLOCK_THREAD_CPUTIME_ID);
+	struct worker *worker = argument;
+	long number = worker->number, calls = worker->calls;
 	struct timeval time;
+	double start;
 
+	if (worker->cpu >= 0) {
+		cpu_set_t only;
+
+		CPU_ZERO(&only);
+		CPU_SET(worker->cpu, &only);
+		if (sched_setaffinity(0, sizeof(only), &only))
+			fail(1, "cannot move to CPU %d: %s", worker->cpu, strerror(errno));
+	}
+	pthread_barrier_wait(worker->start);
+	worker->began = nanoseconds(CLOCK_MONOTONIC);
+	start = nanoseconds(CLOCK_THREAD_CPUTIME_ID);
 	for (long i = 0; i < calls; i++)
 		syscall(number, &time, NULL);
-	return nanoseconds(CLOCK_THREAD_CPUTIME_ID) - start;
+	worker->used = nanoseconds(CLOCK_THREAD_CPUTIME_ID) - start;
+	worker->ended = nanoseconds(CLOCK_MONOTONIC);
+	return NULL;
 }
 
-static struct cost time_calls_and_reader(long number, long calls, const char *trace, long burst)
+static int cpu_after(int cpu, const cpu_set_t *cpus)
 {
-	int line = snprintf(NULL, 0, "%d driver\n", getpid());
-	double others = cpu_time_of_others();
-	off_t size = size_of(trace);
-	struct cost cost = { 0, 0 };
+	do
+		cpu = (cpu + 1) % CPU_SETSIZE;
+	while (!CPU_ISSET(cpu, cpus));
+	return cpu;
+}
 
-	for (long done = 0; done < calls; done += burst) {
-		cost.own += time_calls(number, burst);
-		size += burst * line;
-		await_size(trace, size);
+/* Several threads are dealt out to the CPUs, or a short round could end before they spread. */
+static void make_calls(const struct options *options, long threads, long calls, struct cost *cost)
+{
+	struct worker workers[MOST_THREADS];
+	pthread_barrier_t start;
+	double began, ended;
+	int cpu = -1, error;
+
+	pthread_barrier_init(&start, NULL, threads);
+	for (long i = 0; i < threads; i++) {
+		cpu = threads > 1 ? cpu_after(cpu, &options->cpus) : -1;
+		workers[i] = (struct worker) { .start = &start, .number = options->number, .cpu = cpu,
+					       .calls = calls / threads + (i < calls % threads) };
+		error = i ? pthread_create(&workers[i].thread, NULL, work, &workers[i]) : 0;
+		if (error)
+			fail(1, "cannot start %ld threads: %s", threads, strerror(error));
 	}
-	cost.total = cost.own + cpu_time_of_others() - others;
+	work(&workers[0]);
+	began = workers[0].began;
+	ended = workers[0].ended;
+	for (long i = 0; i < threads; i++) {
+		if (i)
+			pthread_join(workers[i].thread, NULL);
+		cost->own += workers[i].used;
+		began = workers[i].began < began ? workers[i].began : began;
+		ended = workers[i].ended > ended ? workers[i].ended : ended;
+	}
+	cost->elapsed += ended - began;
+	pthread_barrier_destroy(&start);
+	sched_setaffinity(0, sizeof(options->cpus), &options->cpus);
+}
+
+/* A reader may gather output for a while before it wakes, so one quiet nap is not enough. */
+static void await_rest(clockid_t tracer)
+{
+	for (int naps = 0, quiet = 0; naps < MOST_NAPS && quiet < 2; naps++) {
+		double before = nanoseconds(tracer);
+
+		usleep(NAP_US);
+		quiet = nanoseconds(tracer) - before < NAP_US * 1000 / 100 ? quiet + 1 : 0;
+	}
+}
+
+/* The share of a CPU that the tracer takes with nothing to read, which is no cost of a call. */
+static double resting_share(clockid_t tracer)
+{
+	double used = nanoseconds(tracer), began = nanoseconds(CLOCK_MONOTONIC);
+
+	usleep(SETTLING_US);
+	return (nanoseconds(tracer) - used) / (nanoseconds(CLOCK_MONOTONIC) - began);
+}
+
+static struct cost run_round(const struct options *options, long threads)
+{
+	double used = options->traced ? nanoseconds(options->tracer) : 0;
+	double began = nanoseconds(CLOCK_MONOTONIC);
+	struct cost cost = { 0, 0, 0 };
+
+	for (long left = options->calls; left > 0; left -= options->burst) {
+		make_calls(options, threads, left < options->burst ? left : options->burst, &cost);
+		if (options->traced)
+			await_rest(options->tracer);
+	}
+	if (options->traced) {
+		double span = nanoseconds(CLOCK_MONOTONIC) - began;
+
+		cost.tracer = nanoseconds(options->tracer) - used;
+		cost.tracer -= span * resting_share(options->tracer);
+		if (cost.tracer < 0)
+			cost.tracer = 0;
+	}
 	return cost;
+}
+
+static long count_in(const char *text, int option, long most)
+{
+	char *end;
+	long count;
+
+	errno = 0;
+	count = strtol(text, &end, 10);
+	if (errno || *end || count < 1 || count > most)
+		fail(2, "-%c %s: give a whole number from 1 to %ld", option, text, most);
+	return count;
+}
+
+static void take_threads(struct options *options, char *list)
+{
+	for (options->thread_counts = 0; list; options->thread_counts++) {
+		if (options->thread_counts == MOST_COUNTS)
+			fail(2, "-t: give at most %d numbers", MOST_COUNTS);
+		options->threads[options->thread_counts] =
+			count_in(strsep(&list, ","), 't', MOST_THREADS);
+	}
+}
+
+static struct options parse(int argc, char **argv)
+{
+	struct options options = { .number = GETUID, .calls = 2000000, .rounds = 1,
+				   .burst = LONG_MAX, .threads = { 1 }, .thread_counts = 1 };
+	int option;
+
+	while ((option = getopt(argc, argv, "n:t:r:s:o:pb:h")) != -1) {
+		switch (option) {
+		case 'n':
+			options.calls = count_in(optarg, option, INT_MAX);
+			break;
+		case 't':
+			take_threads(&options, optarg);
+			break;
+		case 'r':
+			options.rounds = count_in(optarg, option, INT_MAX);
+			break;
+		case 'b':
+			options.burst = count_in(optarg, option, INT_MAX);
+			break;
+		case 's':
+			if (strcmp(optarg, "getuid") && strcmp(optarg, "gettimeofday"))
+				fail(2, "-s %s: give getuid or gettimeofday", optarg);
+			options.number = strcmp(optarg, "getuid") ? SYS_gettimeofday : GETUID;
+			break;
+		case 'o':
+			options.results = optarg;
+			break;
+		case 'p':
+			options.traced = true;
+			break;
+		default:
+			fputs(USAGE, option == 'h' ? stdout : stderr);
+			exit(option == 'h' ? 0 : 2);
+		}
+	}
+	if (optind < argc)
+		fail(2, "%s: not an option; -h lists them", argv[optind]);
+	return options;
 }
 
 int main(int argc, char **argv)
 {
-	struct cost cost, best = { 0, 0 };
-	long number, calls;
-	FILE *result;
+	struct options options = parse(argc, argv);
+	FILE *results = options.results ? fopen(options.results, "w") : stdout;
 
-	if (argc != 5 && argc != 7) {
-		fputs("usage: driver getuid|gettimeofday CALLS ROUNDS RESULT [TRACE BURST]\n",
-		      stderr);
-		return 2;
+	if (!results)
+		fail(1, "%s: %s", options.results, strerror(errno));
+	if (sched_getaffinity(0, sizeof(options.cpus), &options.cpus))
+		fail(1, "cannot list the CPUs: %s", strerror(errno));
+	if (options.traced) {
+		/* Calls that outlast the tracer would seem cheap. */
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
+		if (clock_getcpuclockid(getppid(), &options.tracer))
+			fail(1, "cannot read the parent's CPU time");
 	}
-	number = strcmp(argv[1], "getuid") == 0 ? GETUID : SYS_gettimeofday;
-	calls = atol(argv[2]);
-	usleep(500000);	/* The kernel turns new kprobes into jumps a little later. */
-	for (int round = 0; round < atoi(argv[3]); round++) {
-		if (argc == 7)
-			cost = time_calls_and_reader(number, calls, argv[5], atol(argv[6]));
-		else
-			cost.total = cost.own = time_calls(number, calls);
-		if (round == 0 || cost.total < best.total)
-			best = cost;
+	usleep(SETTLING_US);
+	fprintf(results, "%7s %12s %12s %12s\n", "threads", "ns/call", "with-tracer", "elapsed");
+	for (int i = 0; i < options.thread_counts; i++) {
+		for (long round = 0; round < options.rounds; round++) {
+			struct cost cost = run_round(&options, options.threads[i]);
+
+			fprintf(results, "%7ld %12.1f %12.1f %12.1f\n", options.threads[i],
+				cost.own / options.calls, (cost.own + cost.tracer) / options.calls,
+				cost.elapsed / options.calls);
+		}
 	}
-	result = fopen(argv[4], "w");
-	if (!result)
-		return 1;
-	fprintf(result, "%.1f %.1f\n", best.total / calls, best.own / calls);
-	return fclose(result) != 0;
+	if (fclose(results))
+		fail(1, "cannot write the results: %s", strerror(errno));
+	return 0;
 }
