@@ -4,7 +4,8 @@
  * it, with a <tvm_port.h> that adds the kernel's common idioms (memcpy, min, READ_ONCE, cmpxchg,
  * vsnprintf and so on) and these, which are inline for speed:
  *
- *   tvm_port_pid(), tvm_port_tid(), tvm_port_cpu(), tvm_port_local_ns()
+ *   tvm_port_pid(), tvm_port_tid(), tvm_port_cpu(), tvm_port_local_ns(),
+ *   tvm_port_stopwatch_ns()
  *
  * It also defines TVM_HITS_NEVER_OVERLAP, which is true on a kernel that is built for one CPU. Globals
  * need no lock there.

@@ -18,7 +18,7 @@ static enum tvm_outcome check_time(struct tvm_context *context, u64 steps)
 
 	if (context->pending & TVM_RUNS_ALONE)
 		return host->breathe(host->owner) ? TVM_OK : TVM_ABORTED;
-	if (steps > MAX_STEPS_AT_ONCE || tvm_port_local_ns() > context->deadline_ns)
+	if (steps > MAX_STEPS_AT_ONCE || tvm_port_stopwatch_ns() > context->deadline_ns)
 		return exhausted(context, "handler would keep its CPU for too long");
 	return TVM_OK;
 }
@@ -30,7 +30,7 @@ enum tvm_outcome tvm_refill(struct tvm_context *context, u64 steps)
 	if (!(context->pending & TVM_REFILLED)) {
 		context->pending |= TVM_REFILLED;
 		context->reserve = context->probe->steps - context->probe->first_slice;
-		context->deadline_ns = tvm_port_local_ns() + MAX_HIT_NS;
+		context->deadline_ns = tvm_port_stopwatch_ns() + MAX_HIT_NS;
 	}
 	left = context->reserve + context->budget;
 	if (steps > left)

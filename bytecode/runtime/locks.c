@@ -7,15 +7,15 @@
 
 #define PER_CPU (1U << TVM_LOCK_PER_CPU)
 
-/* False if the bits are not clear in time. */
+/* False if the bits are not clear in time. A try counts as a nanosecond, should the clock stand. */
 static bool wait_until_clear(struct tvm_context *context, u32 *word, u32 bits, u64 *deadline_ns)
 {
 	while (tvm_load_acquire(word) & bits) {
-		u64 now = tvm_port_local_ns();
+		u64 now = tvm_port_stopwatch_ns();
 
 		if (!*deadline_ns)
 			*deadline_ns = now + (u64)context->machine->parameters.lock_wait_us * 1000;
-		else if (now > *deadline_ns)
+		else if (now >= (*deadline_ns)--)
 			return false;
 		cpu_relax();
 	}

@@ -47,6 +47,12 @@ static void record(struct tvm_timing *timing, u64 elapsed_ns)
 	timing->total_ns += elapsed_ns;
 }
 
+/* A handler that runs alone may move to another CPU, where only the local clock is about the same. */
+static u64 read_clock(bool alone)
+{
+	return alone ? tvm_port_local_ns() : tvm_port_stopwatch_ns();
+}
+
 enum tvm_outcome tvm_run_timed(struct tvm_context *context)
 {
 	const struct tvm_probe *probe = context->probe;
@@ -57,10 +63,9 @@ enum tvm_outcome tvm_run_timed(struct tvm_context *context)
 	u64 start_ns, elapsed_ns;
 
 	set_interval(context, timing || context->suspected ? 1 : SAMPLE_INTERVAL);
-	start_ns = tvm_port_local_ns();
+	start_ns = read_clock(alone);
 	outcome = tvm_run(context, probe);
-	/* A handler that runs alone may move to a CPU whose clock is behind. */
-	elapsed_ns = max_t(s64, tvm_port_local_ns() - start_ns, 0);
+	elapsed_ns = max_t(s64, read_clock(alone) - start_ns, 0);
 	if (!alone)
 		watch_load(context, elapsed_ns * stands_for, start_ns + elapsed_ns);
 	if (!timing)

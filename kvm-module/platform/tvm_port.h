@@ -47,4 +47,13 @@ static inline u64 tvm_port_local_ns(void)
 	return local_clock();
 }
 
+/*
+ * For spans of time on one CPU. Where the kernel distrusts its CPUs' clocks, local_clock() stands
+ * still once interrupts have been off for a tick.
+ */
+static inline u64 tvm_port_stopwatch_ns(void)
+{
+	return sched_clock();
+}
+
 #endif

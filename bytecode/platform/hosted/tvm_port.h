@@ -51,4 +51,9 @@ s64 tvm_port_tid(void);
 s64 tvm_port_cpu(void);
 u64 tvm_port_local_ns(void);
 
+static inline u64 tvm_port_stopwatch_ns(void)
+{
+	return tvm_port_local_ns();
+}
+
 #endif
