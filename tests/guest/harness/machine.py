@@ -4,6 +4,7 @@
 import contextlib
 import errno
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -13,7 +14,8 @@ from typing import Any
 
 from . import cache, shares
 from .channel import Channel
-from .host import install, say
+from .fixtures import build_program
+from .host import ROOT, install, run, say
 from .kernels import kernel_of
 from .monitor import Monitor
 from .targets import Target
@@ -65,13 +67,26 @@ class Machine(contextlib.ExitStack):
 
     def _boot_and_save(self, initramfs: bytes, directory: Path) -> None:
         memory = self._new_memory()
-        with self._start_workstation(memory, self._initrd(initramfs)) as monitor:
+        options = [*self._initrd(initramfs), "-append", self._command_line() + self._clock_rates()]
+        with self._start_workstation(memory, options) as monitor:
             self.channel.await_boot()
             monitor.save(directory / "devices")
             with open(directory / "memory", "wb") as file:
                 _copy_sparse(memory, file.fileno())
             monitor.call("quit")
         self.channel.await_exit()  # Only now is the saved state sure to be all written.
+
+    def _clock_rates(self) -> str:
+        """Kernel options. On a busy host, the guest's own measurements can be far out."""
+        if self._icount:
+            return ""
+        khz = int(run(build_program(self._target, ROOT / "tests/guest/boot/tsc_rate.c")))
+        config = (kernel_of(self._target).tree / ".config").read_text()
+        ticks_per_second = int(re.findall(r"^CONFIG_HZ=(\d+)", config, re.MULTILINE)[0])
+        return f" tsc_early_khz={khz} lpj={khz * 1000 // ticks_per_second}"
+
+    def _command_line(self) -> str:
+        return f"{self._target.kernel_options} quiet panic=-1 channel={self._target.channel}"
 
     def _new_memory(self) -> int:
         memory = os.memfd_create("guest")
@@ -145,7 +160,7 @@ class Machine(contextlib.ExitStack):
             "-nodefaults", "-no-reboot", "-display", "none", "-nic", "none",
             "-m", str(target.memory_mb), "-smp", str(1 if self._icount else target.cpus),
             "-kernel", str(kernel.image), "-chardev", "stdio,id=agent,signal=off",
-            "-append", f"{target.kernel_options} quiet panic=-1 channel={target.channel}"]
+            "-append", self._command_line()]
         if kernel.device_tree:
             command += ["-dtb", str(kernel.device_tree)]
         if self._icount:

@@ -78,9 +78,7 @@ class TwoCpus(CommandCase):
             f"taskset 1 {calls(10**9)} & first=$!; taskset 2 {calls(10**9)} & second=$!\n"
             "tapvm -g -DMAXSKIPPED=2 -DMAXTRYLOCK=1 -DTRYLOCKDELAY=1 -DSTP_NO_OVERLOAD -T 60 "
             '-e "$S"; status=$?; kill $first $second; exit $status',
-            # QEMU can crash if a kprobe patches code that both CPUs are running flat out.
-            "global n probe timer.profile.freq.hz(300) { n = n * 3 + 1; mdelay(1); n = n * 3; "
-            "mdelay(1) }")
+            f"global n probe {POINT} {{ n = n * 3 + 1; mdelay(1); n = n * 3 }}")
         self.assertEqual(result.status, 1)
         self.assertIn("ERROR: Skipped too many probes", result.err)
         self.assertIn("a lock on a global was not had in time", result.err)
