@@ -36,6 +36,7 @@ else()
 endif()
 
 if(TAPVM_TESTS AND NOT TAPVM_FUZZ)
+  add_subdirectory(bench/core)
   enable_testing()
   # Optimizing the tests' own code takes far longer than it saves.
   add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-O0>)

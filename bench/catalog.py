@@ -1,9 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """The measurements of ./dev bench, in the order in which they run."""
 
-from bench import hits, startup
+from bench import hits, scripts, startup
+from bench.core import timing
 
 MEASUREMENTS = (
     hits.MEASUREMENT,
+    scripts.PRINTING,
+    timing.MEASUREMENT,
+    scripts.CONTENTION,
     startup.MEASUREMENT,
 )

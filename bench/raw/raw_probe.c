@@ -2,6 +2,8 @@
 /* The least that a probe can cost: a kprobe, and on request a kretprobe, with empty handlers. */
 #include <linux/kprobes.h>
 #include <linux/module.h>
+#include <linux/sched.h>
+#include <linux/timekeeping.h>
 
 static char *symbol;
 module_param(symbol, charp, 0);
@@ -10,6 +12,9 @@ module_param(returns, bool, 0);
 
 static int on_entry(struct kprobe *probe, struct pt_regs *regs)
 {
+	{
+#include "handler.inc"
+	}
 	return 0;
 }
 

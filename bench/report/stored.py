@@ -5,7 +5,7 @@ import json
 import math
 import os
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,7 @@ from tests.guest.harness.host import DevError
 FORMAT = "tapvm-bench"
 VERSION = 1
 FILE_NAME = "results.json"
+ADVICE = "give what ./dev bench --output or tapvm-bench -j wrote"
 TABLE_NAME = re.compile(r"\w[\w.-]*")  # It becomes the name of a file.
 
 
@@ -22,6 +23,17 @@ TABLE_NAME = re.compile(r"\w[\w.-]*")  # It becomes the name of a file.
 class Report:
     machine: dict[str, str]
     tables: dict[str, Table] = field(default_factory=dict)
+
+    def take(self, later: "Report") -> None:
+        """Its figures replace those in the same places. Facts that differ are both kept."""
+        for name, fact in later.machine.items():
+            known = self.machine.get(name, fact).split("; ")
+            self.machine[name] = "; ".join(dict.fromkeys([*known, *fact.split("; ")]))
+        for name, table in later.tables.items():
+            merged = replace(table, rows=self.tables[name].rows if name in self.tables else {})
+            for row, column, cell in table.cells():
+                merged.add(row, column, cell)
+            self.tables[name] = merged
 
 
 def save(report: Report, file: Path) -> None:
@@ -36,16 +48,22 @@ def save(report: Report, file: Path) -> None:
     os.replace(partial, file)
 
 
-def load(file: Path) -> Report:
-    advice = "give a file that ./dev bench --output wrote"
+def load(path: Path) -> Report:
+    """From a file, or from the folder that holds it."""
+    file = path / FILE_NAME if path.is_dir() else path
     try:
-        data = json.loads(file.read_bytes())
+        return parse(file.read_bytes(), str(file))
     except OSError as error:
-        raise DevError(f"{file}: {error.strerror}; {advice}") from error
-    except ValueError as error:
-        raise DevError(f"{file}: not JSON: {error}; {advice}") from error
+        raise DevError(f"{file}: {error.strerror}; {ADVICE}") from error
+
+
+def parse(content: bytes, file: str) -> Report:
+    try:
+        data = json.loads(content.decode(errors="replace"))
+    except (RecursionError, ValueError) as error:
+        raise DevError(f"{file}: not JSON: {error}; {ADVICE}") from error
     if not isinstance(data, dict) or data.get("format") != FORMAT:
-        raise DevError(f"{file}: not benchmark results; {advice}")
+        raise DevError(f"{file}: not benchmark results; {ADVICE}")
     if data.get("version") != VERSION:
         raise DevError(f"{file}: version {data.get('version')!r} of the format, but this tapvm "
                        f"reads version {VERSION}; use the tapvm that wrote it")
@@ -56,9 +74,9 @@ def load(file: Path) -> Report:
             place = f"table {index + 1}"
             table = _to_table(stored)
             report.tables[table.name] = table
-    except (AttributeError, KeyError, TypeError, ValueError) as error:
+    except (AttributeError, KeyError, OverflowError, TypeError, ValueError) as error:
         problem = f"{error} is missing" if isinstance(error, KeyError) else error
-        raise DevError(f"{file}: damaged at {place}: {problem}; {advice}") from error
+        raise DevError(f"{file}: damaged at {place}: {problem}; {ADVICE}") from error
     return report
 
 

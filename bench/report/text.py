@@ -3,7 +3,7 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from bench.results import Cell, Failure, Figure, Table
 
@@ -34,6 +34,14 @@ def render(table: Table) -> str:
     return "\n\n".join(paragraphs) + "\n"
 
 
+def render_machine(facts: Mapping[str, str]) -> str:
+    return "".join(f"- {_plain(name)}: {_plain(fact)}\n" for name, fact in facts.items())
+
+
+def render_all(facts: Mapping[str, str], tables: Iterable[Table]) -> str:
+    return "\n".join([*map(render, tables), render_machine(facts)])
+
+
 def _cell(cell: Cell | None) -> str:
     if not isinstance(cell, Figure):
         return "FAILED" if cell else ""
@@ -49,10 +57,13 @@ def _cell(cell: Cell | None) -> str:
     return text
 
 
-def _plain(text: str) -> str:
+def printable(text: str) -> str:
     """Names and reasons can come from a user's files and a tracer's output."""
-    printable = "".join(char if char.isprintable() else " " for char in text)
-    return re.sub(r"[\\|<\[]", r"\\\g<0>", printable)
+    return "".join(char if char.isprintable() else " " for char in text)
+
+
+def _plain(text: str) -> str:
+    return re.sub(r"[\\|<\[]", r"\\\g<0>", printable(text))
 
 
 def _grid(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:

@@ -1,0 +1,1 @@
+/* The statements of the handler, which can use `regs`. ./dev bench --raw fills them in. */

@@ -1,0 +1,3 @@
+# add to a counter
+global n
+probe TEST { n++ }
