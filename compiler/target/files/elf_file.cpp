@@ -133,6 +133,14 @@ std::string_view ElfFile::contents(std::string_view name) {
   return section != nullptr ? contents(*section) : std::string_view{};
 }
 
+void ElfFile::release(std::string_view name) {
+  const Section* section = find_section(name);
+  // Relocations are written into the mapping, and would be lost.
+  if (section != nullptr && !is_relocatable_ && data_[section->index] != nullptr) {
+    mapping_.release(contents(*section));
+  }
+}
+
 std::string_view ElfFile::bytes_at(Address address) {
   for (const Section& section : sections_) {
     const Address offset = address - section.address;

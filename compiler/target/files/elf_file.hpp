@@ -54,6 +54,8 @@ class ElfFile {
   std::string_view contents(const Section& section);
   /// Empty if there is no such section.
   std::string_view contents(std::string_view name);
+  /// Gives back the memory behind a section that is done with for now. Views of it stay valid.
+  void release(std::string_view name);
   /// From an address to the end of its section; empty if the file does not hold that.
   [[nodiscard]] std::string_view bytes_at(Address address);
 

@@ -176,9 +176,15 @@ Lazy<Btf> Finder::find_btf(const std::string& name, const Files& files, std::str
           kernel_btf_ || (kernel_.is_live() && kernel_.has_file(kernel_.rooted(btf_path_of({}))));
       base = find_btf({}, is_at_hand ? Files{} : find_files({}, kernel_.build_id()), ignored);
     }
-    const std::string data = file ? std::string() : read_file(origin).value_or("");
-    return std::make_shared<Btf>(file ? file->contents(".BTF") : data, origin,
-                                 kernel_.architecture().word_size, base);
+    const unsigned word_size = kernel_.architecture().word_size;
+    if (!file)
+      return std::make_shared<Btf>(read_file(origin).value_or(""), origin, word_size, base);
+    // libbpf makes a copy, so this is when the compiler holds the most memory.
+    file->release(".symtab");
+    file->release(".strtab");
+    auto types = std::make_shared<Btf>(file->contents(".BTF"), origin, word_size, base);
+    file->release(".BTF");
+    return types;
   });
   if (name.empty()) {
     kernel_btf_ = btf;

@@ -52,6 +52,20 @@ std::vector<ForbiddenRange> module_ranges(ElfFile& file, SymbolTable& symbols) {
   return ranges;
 }
 
+SymbolList::Entry entry_of(const ElfFile& file, const GElf_Sym& symbol, const Section* per_cpu) {
+  const Section& section = file.sections().at(symbol.st_shndx);
+  const bool is_code =
+      GELF_ST_TYPE(symbol.st_info) == STT_FUNC && (section.flags & SHF_EXECINSTR) != 0;
+  const Address thumb_bit = file.architecture().elf_machine == EM_ARM && is_code ? 1 : 0;
+  return {.address = symbol.st_value & ~thumb_bit,
+          .name = symbol.st_name,
+          .size = static_cast<std::uint32_t>(symbol.st_size),
+          .section = file.is_relocatable() ? symbol.st_shndx : std::uint16_t{0},
+          .is_code = is_code,
+          .is_global = GELF_ST_BIND(symbol.st_info) != STB_LOCAL,
+          .is_per_cpu = &section == per_cpu};
+}
+
 }  // namespace
 
 std::shared_ptr<SymbolTable> read_elf_symbols(const std::shared_ptr<ElfFile>& file) {
@@ -63,33 +77,27 @@ std::shared_ptr<SymbolTable> read_elf_symbols(const std::shared_ptr<ElfFile>& fi
   std::string_view names = file->contents(sections[table->link]);
   names = names.substr(0, names.rfind('\0') + 1);
 
-  const Section* per_cpu = file->find_section(".data..percpu");
-  const bool is_arm = file->architecture().elf_machine == EM_ARM;
   const std::size_t count = file->symbol_count();
-  std::vector<SymbolList::Entry> entries;
-  entries.reserve(count);
-  for (std::size_t i = 0; i < count; ++i) {
+  std::vector<SymbolList::Key> keys;
+  keys.reserve(count);
+  for (std::uint32_t i = 0; i < count; ++i) {
     const GElf_Sym symbol = file->symbol(i);
-    const unsigned type = GELF_ST_TYPE(symbol.st_info);
-    if (type > STT_FUNC || symbol.st_shndx >= sections.size() || symbol.st_name >= names.size()) {
+    if (GELF_ST_TYPE(symbol.st_info) > STT_FUNC || symbol.st_shndx >= sections.size() ||
+        symbol.st_name >= names.size()) {
       continue;
     }
-    const Section& section = sections[symbol.st_shndx];
-    if ((section.flags & SHF_ALLOC) == 0 || is_noise(&names[symbol.st_name])) continue;
-    const bool is_code = type == STT_FUNC && (section.flags & SHF_EXECINSTR) != 0;
-    const Address thumb_bit = is_arm && is_code ? 1 : 0;
-    entries.push_back({.address = symbol.st_value & ~thumb_bit,
-                       .name = symbol.st_name,
-                       .size = static_cast<std::uint32_t>(symbol.st_size),
-                       .section = file->is_relocatable() ? symbol.st_shndx : std::uint16_t{0},
-                       .is_code = is_code,
-                       .is_global = GELF_ST_BIND(symbol.st_info) != STB_LOCAL,
-                       .is_per_cpu = &section == per_cpu});
+    if ((sections[symbol.st_shndx].flags & SHF_ALLOC) != 0 && !is_noise(&names[symbol.st_name])) {
+      keys.push_back({symbol.st_name, i});
+    }
   }
+  // A kernel has so many symbols that a copy of them would add a tenth to the compiler's memory.
+  const auto read_entry = [file, per_cpu = file->find_section(".data..percpu")](std::uint32_t i) {
+    return entry_of(*file, file->symbol(i), per_cpu);
+  };
   const auto read_forbidden = [file](SymbolTable& symbols) {
     return file->is_relocatable() ? module_ranges(*file, symbols) : kernel_ranges(*file, symbols);
   };
-  return std::make_shared<SymbolList>(std::move(entries), names, file, read_forbidden, false);
+  return std::make_shared<SymbolList>(std::move(keys), names, read_entry, read_forbidden);
 }
 
 }  // namespace tapvm::target

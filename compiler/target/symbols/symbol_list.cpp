@@ -11,33 +11,44 @@ namespace tapvm::target {
 SymbolList::SymbolList(std::vector<Entry> entries, std::string_view names,
                        std::shared_ptr<const void> owner, ForbiddenReader read_forbidden,
                        bool hides_addresses)
-    : entries_(std::move(entries)),
-      names_(names),
-      owner_(std::move(owner)),
-      read_forbidden_(std::move(read_forbidden)),
-      hides_addresses_(hides_addresses) {}
+    : names_(names), read_forbidden_(std::move(read_forbidden)), hides_addresses_(hides_addresses) {
+  keys_.reserve(entries.size());
+  for (std::uint32_t i = 0; i < entries.size(); ++i) keys_.push_back({entries[i].name, i});
+  read_entry_ = [entries = std::move(entries), owner = std::move(owner)](std::uint32_t number) {
+    return entries[number];
+  };
+}
 
-Symbol SymbolList::symbol(const Entry& entry) const {
-  return {name_of(entry),  entry.address,    entry.size,   entry.is_code,
+SymbolList::SymbolList(std::vector<Key> keys, std::string_view names, EntryReader read_entry,
+                       ForbiddenReader read_forbidden)
+    : keys_(std::move(keys)),
+      names_(names),
+      read_entry_(std::move(read_entry)),
+      read_forbidden_(std::move(read_forbidden)) {}
+
+Symbol SymbolList::symbol(Key key) const {
+  const Entry entry = read_entry_(key.number);
+  return {name_of(key),    entry.address,    entry.size,   entry.is_code,
           entry.is_global, entry.is_per_cpu, entry.section};
 }
 
 void SymbolList::sort_names() {
-  by_name_.resize(entries_.size());
+  by_name_.resize(keys_.size());
   std::iota(by_name_.begin(), by_name_.end(), 0);
   std::sort(by_name_.begin(), by_name_.end(), [&](std::uint32_t a, std::uint32_t b) {
-    return std::strcmp(name_of(entries_[a]), name_of(entries_[b])) < 0;
+    return std::strcmp(name_of(keys_[a]), name_of(keys_[b])) < 0;
   });
 }
 
 void SymbolList::sort_addresses() {
-  by_address_.resize(entries_.size());
+  by_address_.resize(keys_.size());
   std::iota(by_address_.begin(), by_address_.end(), 0);
-  const auto lower = [&](std::uint32_t a, std::uint32_t b) {
-    return entries_[a].address < entries_[b].address;
-  };
+  std::vector<Address> addresses;
+  addresses.reserve(keys_.size());
+  for (const Key key : keys_) addresses.push_back(read_entry_(key.number).address);
+  const auto lower = [&](std::uint32_t a, std::uint32_t b) { return addresses[a] < addresses[b]; };
   // Kallsyms comes sorted, and an ELF table in long runs, which suit a merge sort.
-  if (!std::is_sorted(by_address_.begin(), by_address_.end(), lower)) {
+  if (!std::is_sorted(addresses.begin(), addresses.end())) {
     std::stable_sort(by_address_.begin(), by_address_.end(), lower);
   }
 }
@@ -46,33 +57,34 @@ std::vector<Symbol> SymbolList::starting_with(std::string_view prefix) {
   constexpr unsigned kScansWorthASort = 48;
   if (++name_questions_ == kScansWorthASort) sort_names();
 
-  const auto compare = [&](const Entry& entry) {
-    return std::strncmp(name_of(entry), prefix.data(), prefix.size());
+  const auto compare = [&](Key key) {
+    return std::strncmp(name_of(key), prefix.data(), prefix.size());
   };
   std::vector<Symbol> symbols;
   if (by_name_.empty()) {
     // The last letter tells names apart better than the first, so often an underscore.
     const std::size_t last = prefix.empty() ? 0 : prefix.size() - 1;
-    for (const Entry& entry : entries_) {
-      const std::size_t probe = entry.name + last;
+    for (const Key key : keys_) {
+      const std::size_t probe = key.name + last;
       if (!prefix.empty() && (probe >= names_.size() || names_[probe] != prefix[last])) continue;
-      if (compare(entry) == 0) symbols.push_back(symbol(entry));
+      if (compare(key) == 0) symbols.push_back(symbol(key));
     }
     return symbols;
   }
   auto next = std::partition_point(by_name_.begin(), by_name_.end(),
-                                   [&](std::uint32_t i) { return compare(entries_[i]) < 0; });
-  for (; next != by_name_.end() && compare(entries_[*next]) == 0; ++next) {
-    symbols.push_back(symbol(entries_[*next]));
+                                   [&](std::uint32_t i) { return compare(keys_[i]) < 0; });
+  for (; next != by_name_.end() && compare(keys_[*next]) == 0; ++next) {
+    symbols.push_back(symbol(keys_[*next]));
   }
   return symbols;
 }
 
 void SymbolList::each_below(Address address, const Visitor& visit) {
   if (by_address_.empty()) sort_addresses();
-  auto next = std::partition_point(by_address_.begin(), by_address_.end(),
-                                   [&](std::uint32_t i) { return entries_[i].address <= address; });
-  while (next != by_address_.begin() && visit(symbol(entries_[*--next]))) {
+  auto next = std::partition_point(by_address_.begin(), by_address_.end(), [&](std::uint32_t i) {
+    return read_entry_(keys_[i].number).address <= address;
+  });
+  while (next != by_address_.begin() && visit(symbol(keys_[*--next]))) {
   }
 }
 

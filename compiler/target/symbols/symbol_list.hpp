@@ -23,11 +23,20 @@ class SymbolList final : public SymbolTable {
     bool is_global = false;
     bool is_per_cpu = false;
   };
+  /// Stands for an entry that is kept elsewhere, under that number.
+  struct Key {
+    std::uint32_t name = 0;
+    std::uint32_t number = 0;
+  };
+  using EntryReader = std::function<Entry(std::uint32_t number)>;
   using ForbiddenReader = std::function<std::vector<ForbiddenRange>(SymbolTable&)>;
 
   /// `owner` keeps `names` alive.
   SymbolList(std::vector<Entry> entries, std::string_view names, std::shared_ptr<const void> owner,
              ForbiddenReader read_forbidden, bool hides_addresses);
+  /// `read_entry` keeps `names` alive.
+  SymbolList(std::vector<Key> keys, std::string_view names, EntryReader read_entry,
+             ForbiddenReader read_forbidden);
 
   std::vector<Symbol> starting_with(std::string_view prefix) override;
   void each_below(Address address, const Visitor& visit) override;
@@ -35,16 +44,16 @@ class SymbolList final : public SymbolTable {
   [[nodiscard]] bool hides_addresses() const override { return hides_addresses_; }
 
  private:
-  [[nodiscard]] const char* name_of(const Entry& entry) const { return &names_[entry.name]; }
-  [[nodiscard]] Symbol symbol(const Entry& entry) const;
+  [[nodiscard]] const char* name_of(Key key) const { return &names_[key.name]; }
+  [[nodiscard]] Symbol symbol(Key key) const;
   void sort_names();
   void sort_addresses();
 
-  std::vector<Entry> entries_;
+  std::vector<Key> keys_;
   std::string_view names_;
-  std::shared_ptr<const void> owner_;
+  EntryReader read_entry_;
   ForbiddenReader read_forbidden_;
-  bool hides_addresses_;
+  bool hides_addresses_ = false;
   unsigned name_questions_ = 0;
   std::vector<std::uint32_t> by_name_;
   std::vector<std::uint32_t> by_address_;

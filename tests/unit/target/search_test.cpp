@@ -196,6 +196,19 @@ TEST_F(Search, AModuleGivenByPathIsKnownByItsOwnName) {
               HasSubstr("not a kernel module for arm"));
 }
 
+TEST(ElfFiles, KeepTheContentsOfReleasedSections) {
+  for (const char* name : {"/vmlinux", "/my-module.ko"}) {
+    ElfFile file(built_kernel("x86_64") + name);
+    file.release(".no-such-section");
+    for (const Section& section : file.sections()) {
+      const std::string_view view = file.contents(section);
+      const std::string copy(view);
+      file.release(section.name);
+      EXPECT_TRUE(view == copy) << name << ' ' << section.name;
+    }
+  }
+}
+
 TEST(Options, MistakesAreNamed) {
   const auto error = [](std::string kernel, std::string architecture = {}) {
     TargetOptions options;
