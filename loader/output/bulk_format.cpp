@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "loader/output/bulk_format.hpp"
 
-#include "bytecode/format/crc32.h"
+#include <zlib.h>
+
 #include "loader/base/text.hpp"
 
 namespace tapvm::loader::bulk {
@@ -15,7 +16,8 @@ constexpr std::size_t kCpuAt = 24;
 constexpr std::size_t kSizeAt = 28;
 
 std::uint32_t checksum_of(std::string_view block) {
-  return tvm_crc32(block.data() + kRunAt, block.size() - kRunAt);
+  const auto* bytes = reinterpret_cast<const Bytef*>(block.data());
+  return static_cast<std::uint32_t>(crc32_z(0, bytes + kRunAt, block.size() - kRunAt));
 }
 
 }  // namespace

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include "bytecode/format/crc32.h"
+#include "loader/base/text.hpp"
 #include "loader/output/bulk_format.hpp"
 #include "loader/output/bulk_merge.hpp"
 #include "tests/unit/loader/sandbox.hpp"
@@ -31,6 +33,12 @@ class Bulk : public Sandbox {
 TEST_F(Bulk, MergesInTheOrderPrinted) {
   record("t", 1000);
   EXPECT_EQ(merge({"t_1", "t_0", "t_1"}), prints(numbered_lines(0, 1000)));
+}
+
+TEST(BulkBlocks, CarryTheCrc32OfWhatFollowsTheChecksum) {
+  std::string bytes;
+  bulk::append_block(bytes, {1, 2, 3, numbered_lines(0, 1000)});
+  EXPECT_EQ(little_endian(bytes, 4, 4), tvm_crc32(&bytes[8], bytes.size() - 8));
 }
 
 TEST_F(Bulk, SaysWhenACpusFileIsLeftOut) {
