@@ -151,11 +151,13 @@ char *tvm_decimal(char *end, u64 value)
 {
 	unsigned long word;
 
-	/* Dividing 64 bits is slow on a 32-bit machine, so it is done only for the top digits. */
+	/* Dividing 64 bits is slow on a 32-bit machine, so each division yields nine digits. */
 	while (value != (unsigned long)value) {
-		u64 rest = tvm_udiv(value, 10);
+		u64 rest = tvm_udiv(value, 1000000000);
+		const char *start = end - 9;
 
-		*--end = '0' + (value - rest * 10);
+		for (word = value - rest * 1000000000; end > start; word /= 10)
+			*--end = '0' + word % 10;
 		value = rest;
 	}
 	word = value;
@@ -212,12 +214,15 @@ static void put_number(struct tvm_sink *sink, const struct tvm_piece *piece, s64
 		digits = power_of_two_digits(end, value, piece->conversion);
 	size = end - digits;
 	zeros = max_t(s32, piece->precision - size, 0);
-	size += strlen(prefix);
+	if (*prefix)
+		size += strlen(prefix);
 	if ((piece->flags & (TVM_FORMAT_ZERO | TVM_FORMAT_LEFT)) == TVM_FORMAT_ZERO)
 		zeros = max_t(s32, zeros, piece->width - size);
 	pad(sink, piece, size + zeros, false);
-	tvm_sink_text(sink, prefix);
-	tvm_sink_fill(sink, '0', zeros);
+	if (*prefix)
+		tvm_sink_text(sink, prefix);
+	if (zeros)
+		tvm_sink_fill(sink, '0', zeros);
 	tvm_sink_write(sink, digits, end - digits);
 	pad(sink, piece, size + zeros, true);
 }

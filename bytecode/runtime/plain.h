@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * A quick way to draw the commonest formats: those with no conversions but bare %d and %s.
- * It unpacks and draws in one pass, and copies whole words.
+ * A quick way to draw the commonest formats: those with no `*` and no memory dump. It makes sure of
+ * the room once, unpacks and draws in one pass, and copies whole words where the CPU can.
  */
 #ifndef TVM_PLAIN_H
 #define TVM_PLAIN_H
@@ -9,49 +9,135 @@
 #include "bytecode/isa/arithmetic.h"
 #include "bytecode/runtime/template.h"
 
-/* A word of an item makes at most this much text. Copies may overrun by as much. */
-#define TVM_PLAIN_WORD_SIZE 24
+/* Apart from padding, a word of an item makes at most this much text, with what copies overrun. */
+#define TVM_PLAIN_WORD_SIZE 32
 
-struct tvm_plain_step {
-	char text[8];
-	u32 size;
-	/* What follows the text: 'd', 's', 0 for nothing, or TVM_PLAIN_END. */
-	s32 conversion;
+/* Whether a word can be stored at any address, with its first byte lowest. */
+#if (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__) && (!defined(__arm__) || defined(__ARM_FEATURE_UNALIGNED))
+#define TVM_PLAIN_BY_WORDS true
+#else
+#define TVM_PLAIN_BY_WORDS false
+#endif
+
+enum tvm_plain_kind {
+	TVM_PLAIN_NO_VALUE,
+	/* A bare %d or %s. */
+	TVM_PLAIN_DECIMAL,
+	TVM_PLAIN_STRING,
+	/* Any other conversion, as `piece` says. */
+	TVM_PLAIN_NUMBER_FIELD,
+	TVM_PLAIN_STRING_FIELD,
 };
 
-#define TVM_PLAIN_END (-1)
+/* A value, and then a little of the format's own text. */
+struct tvm_plain_step {
+	char text[8];
+	size_t size;
+	u8 kind;
+	bool last;
+	const struct tvm_piece *piece;
+};
 
 struct tvm_plain_format {
 	/* What the sink needs room for, beside the item's values. */
-	u64 room;
+	size_t room;
 	struct tvm_plain_step steps[];
 };
 
-/* NULL if the template is not plain. Free it with tvm_port_free(). */
+/* NULL if the template is not plain. The template must outlive it. Free it with tvm_port_free(). */
 struct tvm_plain_format *tvm_plain_format_create(const struct tvm_template *template);
 
+/* Each of these, and those below, writes at `to` and returns the end of what it drew. */
 char *tvm_plain_decimal(char *to, s64 value);
+char *tvm_plain_number_field(char *to, const struct tvm_piece *piece, s64 value);
+char *tvm_plain_string_field(char *to, const struct tvm_piece *piece, const char *bytes, size_t size);
 
-/* For a value below 100,000,000: splits it in halves, quarters and digits, side by side. */
-static inline char *tvm_plain_eight_digits(char *to, u32 value)
+/* Both sides need room up to the end of the 8-byte word that follows the last whole one. */
+static __always_inline char *tvm_plain_copy(char *to, const char *from, size_t size)
+{
+	size_t done = 0;
+
+	/* Without the barriers the compiler makes each loop a call, which costs more than most texts. */
+	if (TVM_PLAIN_BY_WORDS) {
+		do {
+			__builtin_memcpy(to + done, from + done, 8);
+			done += 8;
+			__asm__("" : "+r"(done));
+		} while (unlikely(done < size));
+	} else {
+		char *at = to;
+
+		do {
+			*at++ = *from++;
+			*at++ = *from++;
+			__asm__("" : "+r"(at));
+		} while (at < to + size);
+	}
+	return to + size;
+}
+
+#define TVM_PLAIN_SHORT 100000000
+
+/* A short value's digits, a byte each: it is split in halves, quarters and digits, side by side. */
+static inline u64 tvm_plain_eight_digits(u32 value)
 {
 	u64 halves = value / 10000 | (u64)(value % 10000) << 32;
 	u64 hundreds = halves * 10486 >> 20 & 0x0000007f0000007fULL;
 	u64 quarters = hundreds | (halves - 100 * hundreds) << 16;
 	u64 tens = quarters * 103 >> 10 & 0x000f000f000f000fULL;
-	u64 digits = tens | (quarters - 10 * tens) << 8;
-	u32 zeros = __builtin_ctzll(digits | 1ULL << 56) & 56;
 
-	digits = (digits | 0x3030303030303030ULL) >> zeros;
-	__builtin_memcpy(to, &digits, 8);
-	return to + 8 - zeros / 8;
+	return tens | (quarters - 10 * tens) << 8;
+}
+
+static inline u32 tvm_plain_four_digits(u32 value)
+{
+	u32 hundreds = value * 10486 >> 20;
+	u32 pairs = (value << 16) - hundreds * ((100 << 16) - 1);
+	u32 tens = pairs * 103 >> 10 & 0x000f000f;
+
+	return (pairs << 8) - tens * ((10 << 8) - 1);
+}
+
+static __always_inline char *tvm_plain_digit_by_digit(char *to, u32 value, u32 count)
+{
+	char *at = to + count;
+
+	do {
+		*--at = '0' + value % 10;
+		value /= 10;
+	} while (at > to);
+	return to + count;
+}
+
+static __always_inline char *tvm_plain_short_decimal(char *to, u32 value)
+{
+	u32 zeros, count, power;
+
+	if (TVM_PLAIN_BY_WORDS && value < 10000) {
+		u32 digits = tvm_plain_four_digits(value);
+
+		zeros = __builtin_ctz(digits | 1U << 24) & 24;
+		digits = (digits | 0x30303030) >> zeros;
+		__builtin_memcpy(to, &digits, 4);
+		return to + 4 - zeros / 8;
+	}
+	if (TVM_PLAIN_BY_WORDS && sizeof(long) == 8) {
+		u64 digits = tvm_plain_eight_digits(value);
+
+		zeros = __builtin_ctzll(digits) & 56;
+		digits = (digits | 0x3030303030303030ULL) >> zeros;
+		__builtin_memcpy(to, &digits, 8);
+		return to + 8 - zeros / 8;
+	}
+	for (count = 1, power = 10; power <= value; power *= 10)
+		count++;
+	return tvm_plain_digit_by_digit(to, value, count);
 }
 
 static inline bool tvm_plain_fits(const struct tvm_plain_format *format, u32 item_size,
 				  const struct tvm_sink *sink)
 {
-	return format->room + (u64)item_size * (TVM_PLAIN_WORD_SIZE / 8) <=
-	       (size_t)(sink->end - sink->at);
+	return format->room + item_size <= (size_t)(sink->end - sink->at) / (TVM_PLAIN_WORD_SIZE / 8);
 }
 
 /* False if the item does not suit the format. */
@@ -59,45 +145,44 @@ static __always_inline bool tvm_plain_draw(const struct tvm_plain_format *format
 					   const struct tvm_item *item, struct tvm_sink *sink)
 {
 	const char *from = (const char *)(item + 1), *end = (const char *)item + item->size;
-	const struct tvm_plain_step *step;
+	const struct tvm_plain_step *step = format->steps;
 	char *to = sink->at;
 
-	for (step = format->steps;; step++) {
-		u64 value;
-		size_t done;
+	do {
+		if (step->kind == TVM_PLAIN_DECIMAL || unlikely(step->kind == TVM_PLAIN_NUMBER_FIELD)) {
+			u64 value;
 
-		__builtin_memcpy(to, step->text, 8);
-		to += step->size;
-		if (step->conversion < 0)
-			break;
-		if (!step->conversion)
-			continue;
-		if (from == end)
-			return false;
-		value = *(const u64 *)from;
-		if (step->conversion == 'd') {
-			from += 8;
-			if (sizeof(long) == 8 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ &&
-			    value < 100000000)
-				to = tvm_plain_eight_digits(to, value);
+			if (unlikely(from == end))
+				return false;
+			value = *(const u64 *)from;
+			from += sizeof(value);
+			if (unlikely(step->kind != TVM_PLAIN_DECIMAL))
+				to = tvm_plain_number_field(to, step->piece, value);
+			else if (likely(value < TVM_PLAIN_SHORT))
+				to = tvm_plain_short_decimal(to, value);
 			else
 				to = tvm_plain_decimal(to, value);
-			continue;
+		} else if (step->kind != TVM_PLAIN_NO_VALUE) {
+			size_t size;
+
+			if (unlikely(from == end))
+				return false;
+			size = ((const struct tvm_text *)from)->size;
+			from += sizeof(struct tvm_text);
+			if (unlikely(size >= (size_t)(end - from)))
+				return false;
+			if (likely(step->kind == TVM_PLAIN_STRING))
+				to = tvm_plain_copy(to, from, size);
+			else
+				to = tvm_plain_string_field(to, step->piece, from, size);
+			from += (size | 7) + 1;
 		}
-		value = ((const struct tvm_text *)from)->size;
-		from += sizeof(struct tvm_text);
-		if (value >= (size_t)(end - from))
-			return false;
-		done = 0;
-		do {
-			__builtin_memcpy(to + done, from + done, 8);
-			done += 8;
-			/* Or the compiler makes this a call, which costs more than most strings. */
-			__asm__("" : "+r"(done));
-		} while (done <= value);
-		to += value;
-		from += done;
-	}
+		if (TVM_PLAIN_BY_WORDS)
+			__builtin_memcpy(to, step->text, sizeof(step->text));
+		else
+			tvm_plain_copy(to, step->text, step->size);
+		to += step->size;
+	} while (!step++->last);
 	sink->at = to;
 	return from == end;
 }

@@ -7,6 +7,19 @@ static u32 *pair_at(const struct tvm_ring *ring, u32 position)
 	return (u32 *)(ring->data + (position & (ring->size - 1)));
 }
 
+/* Fully ordered, so that either the writer sees `announced` cleared or the reader sees this. */
+static u32 take_sequence(struct tvm_machine *machine)
+{
+	u32 sequence;
+
+	if (!TVM_HITS_NEVER_OVERLAP)
+		return tvm_fetch_add(&machine->sequence.word, 1);
+	/* The reader is on this CPU too, so the order of the instructions is enough. */
+	sequence = READ_ONCE(machine->sequence.word);
+	WRITE_ONCE(machine->sequence.word, sequence + 1);
+	return sequence;
+}
+
 void tvm_ring_publish(struct tvm_context *context)
 {
 	struct tvm_machine *machine = context->machine;
@@ -19,8 +32,7 @@ void tvm_ring_publish(struct tvm_context *context)
 	cpu[0] = context->cpu;
 	cpu[1] = 0;
 	size_and_sequence[0] = end - start;
-	/* Fully ordered, so that either this sees `announced` cleared or the reader sees this. */
-	size_and_sequence[1] = tvm_fetch_add(&machine->sequence.word, 1);
+	size_and_sequence[1] = take_sequence(machine);
 	if (unlikely(!READ_ONCE(machine->announced) ||
 		     (waiting + end - start >= filling && waiting < filling)))
 		context->pending |= TVM_WANTS_WAKE;
@@ -118,7 +130,7 @@ long tvm_machine_read(struct tvm_machine *machine, void *buffer, size_t room)
 	u32 cpu = 0, fruitless = 0;
 	size_t taken = 0;
 
-	/* Fully ordered; see tvm_ring_publish(). */
+	/* Fully ordered; see take_sequence(). */
 	cmpxchg(&machine->announced, 1, 0);
 	while (fruitless < cpus && tvm_machine_has_output(machine)) {
 		struct tvm_ring *ring = &machine->contexts[cpu]->ring;

@@ -47,28 +47,37 @@ static inline void tvm_text_set(struct tvm_text *text, const char *bytes, u32 si
 	tvm_text_seal(text, size);
 }
 
-/* Where a word's first zero byte is, or 8. */
-static inline u32 tvm_first_zero(u64 word)
+/* A set bit marks the word's first zero byte, if it has one. Later bytes may be marked too. */
+static inline unsigned long tvm_mark_zero(unsigned long word)
 {
-	const u64 low_bits = 0x7f7f7f7f7f7f7f7fULL;
-	u64 zeros = ~(((word & low_bits) + low_bits) | word | low_bits);
+	const unsigned long ones = ~0UL / 0xff, low_bits = ones * 0x7f;
 
-	if (!zeros)
-		return 8;
 	if (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)
-		return (64 - fls64(zeros)) / 8;
-	return (sizeof(long) == 8 ? __builtin_ctzl(zeros) : fls64(zeros & (0 - zeros)) - 1) / 8;
+		return ~(((word & low_bits) + low_bits) | word | low_bits);
+	return (word - ones) & ~word & ~low_bits;
 }
 
-/* Ends a text that holds a task's name. That is two words, for which every text has room. */
+static inline u32 tvm_first_marked(unsigned long marks)
+{
+	if (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)
+		return (u32)__builtin_clzl(marks) / 8;
+	return (u32)__builtin_ctzl(marks) / 8;
+}
+
+/* Ends a text that holds a task's name, for which every text has room. */
 static inline void tvm_text_seal_name(struct tvm_text *text)
 {
-	const u64 *words = (const u64 *)text->bytes;
-	u32 size = tvm_first_zero(words[0]);
+	u32 size;
 
-	if (size == 8)
-		size += min_t(u32, tvm_first_zero(words[1]), 7);
-	tvm_text_seal(text, size);
+	for (size = 0; size < TVM_TASK_NAME_SIZE; size += sizeof(long)) {
+		unsigned long marks = tvm_mark_zero(*(const unsigned long *)(text->bytes + size));
+
+		if (marks) {
+			tvm_text_seal(text, size + tvm_first_marked(marks));
+			return;
+		}
+	}
+	tvm_text_seal(text, TVM_TASK_NAME_SIZE - 1);
 }
 
 /* Returns how many words it copied. */
@@ -100,11 +109,24 @@ static inline bool tvm_text_equal(const struct tvm_text *a, const struct tvm_tex
 	return true;
 }
 
+/* A word as a number in which its first byte counts most. */
+static inline unsigned long tvm_in_text_order(unsigned long word)
+{
+	if (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)
+		return word;
+	return sizeof(long) == 8 ? __builtin_bswap64(word) : __builtin_bswap32(word);
+}
+
 static inline int tvm_text_compare(const struct tvm_text *a, const struct tvm_text *b)
 {
-	int order = memcmp(a->bytes, b->bytes, min_t(u32, a->size, b->size) + 1);
+	const unsigned long *left = (const unsigned long *)a->bytes;
+	const unsigned long *right = (const unsigned long *)b->bytes;
+	u32 more = min_t(u32, a->size, b->size) / sizeof(long);
 
-	return (order > 0) - (order < 0);
+	for (; *left == *right; left++, right++)
+		if (!more--)
+			return 0;
+	return tvm_in_text_order(*left) < tvm_in_text_order(*right) ? -1 : 1;
 }
 
 #endif

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // The runtime's quick ways of doing common things give what the general ones do.
 #include <gtest/gtest.h>
+#include <sys/prctl.h>
 
 #include <map>
 #include <random>
@@ -34,6 +35,84 @@ TEST(PlainFormats, DrawEveryLengthOfNumberAndText) {
     }
   }
   EXPECT_EQ(output_of(a), expected);
+}
+
+// What sprintf gives comes from the general formatter, and what printf gives from the quick one.
+TEST(PlainFormats, DrawFieldsAsSprintfDoes) {
+  Assembler quick;
+  Assembler general;
+  quick.handler(TVM_PROBE_BEGIN);
+  general.handler(TVM_PROBE_BEGIN);
+  const auto draw = [&](const std::string& format, const auto& value) {
+    quick.emit(TVM_PRINT, {quick.format(format), value(quick), value(quick)});
+    general.emit(TVM_FORMAT, {s(0), general.format(format), value(general), value(general)});
+    general.emit(TVM_PRINT, {general.format("%s"), s(0)});
+  };
+  const std::vector<int64_t> numbers{1, -1, 42, 4294967297, 100000000000000033, INT64_MIN + 1};
+  for (const std::string flags : {"", "-", "0", "+", "#"}) {
+    for (const std::string size : {"", "1", "9", "30", ".3", "12.25"}) {
+      const auto twice = [&](char conversion) {
+        const std::string field = '%' + flags + size + conversion;
+        return field + field + "|\n";
+      };
+      for (const char conversion : std::string_view("cdopuxX")) {
+        for (const int64_t number : numbers) {
+          draw(twice(conversion), [&](Assembler&) { return num(number); });
+        }
+      }
+      for (const std::size_t length : {0U, 1U, 8U, 9U, 31U}) {
+        draw(twice('s'), [&](Assembler& a) { return a.str(std::string(length, 'x')); });
+      }
+    }
+  }
+  const std::string expected = output_of(general);
+  EXPECT_NE(expected.find("\n       42       42|\n"), std::string::npos);
+  EXPECT_EQ(output_of(quick), expected);
+}
+
+TEST(PlainFormats, DrawEveryNumberOfUpToFiveDigits) {
+  Assembler a;
+  a.handler(TVM_PROBE_BEGIN);
+  std::string expected;
+  for (int64_t number = 0; number <= 11000; ++number) {
+    a.emit(TVM_PRINT, {a.format("%d "), num(number)});
+    expected += std::to_string(number) + ' ';
+  }
+  EXPECT_TRUE(output_of(a) == expected);
+}
+
+TEST(Strings, CompareAsUnsignedBytesWhereverTheyDiffer) {
+  Assembler a;
+  a.handler(TVM_PROBE_BEGIN);
+  std::string expected;
+  const std::vector<std::string> endings{"", "a", "b", "az", "ba", "\xff", "a\x01", "aaaaaaaaa"};
+  for (std::size_t shared = 0; shared < 18; ++shared) {
+    for (const std::string& left : endings) {
+      for (const std::string& right : endings) {
+        const std::string start(shared, 'x');
+        a.emit(TVM_COMPARE, {r(0), a.str(start + left), a.str(start + right)});
+        a.emit(TVM_PRINT, {a.format("%d "), r(0)});
+        expected += left < right ? "-1 " : left == right ? "0 " : "1 ";
+      }
+    }
+  }
+  EXPECT_EQ(output_of(a), expected);
+}
+
+TEST(Strings, HoldTaskNamesOfEveryLength) {
+  char own[16];
+  ASSERT_EQ(prctl(PR_GET_NAME, own), 0);
+  for (std::size_t size = 0; size < sizeof own; ++size) {
+    const std::string name = std::string("a\x01\x80\xff\x01\x7fghijklmno").substr(0, size);
+    ASSERT_EQ(prctl(PR_SET_NAME, name.c_str()), 0);
+    Assembler a;
+    a.handler(TVM_PROBE_BEGIN);
+    a.emit(TVM_INTR_S, {s(0), ix(TVM_INTRINSIC_execname)});
+    a.emit(TVM_COMPARE, {r(0), s(0), a.str(name)});
+    a.emit(TVM_PRINT, {a.format("%s|%d"), s(0), r(0)});
+    EXPECT_EQ(output_of(a), name + "|0");
+  }
+  prctl(PR_SET_NAME, own);
 }
 
 // A full table has chains longer than the quick look-up follows.
