@@ -111,6 +111,28 @@ static void emit_comparison(struct tapvm_assembler *out, const struct tvm_code *
 	tapvm_emit(out, BPF_MOV64_IMM(result, 1));
 }
 
+/*
+ * On a 32-bit machine a product takes three multiplications. False unless a shift, and at most one
+ * addition or subtraction, can do instead.
+ */
+static bool emit_cheap_product(struct tapvm_assembler *out, u8 result, u32 left, s32 factor)
+{
+	u8 home = tapvm_home_of(out, left, result);
+	u32 power = factor;
+
+	if (BITS_PER_LONG == 64 || factor < 2)
+		return false;
+	if (!is_power_of_2(power) && home != result)
+		power = is_power_of_2(power - 1) ? power - 1 : power + 1;
+	if (!is_power_of_2(power))
+		return false;
+	tapvm_emit_load(out, result, left);
+	tapvm_emit(out, BPF_ALU64_IMM(BPF_LSH, result, ilog2(power)));
+	if (power != factor)
+		tapvm_emit(out, BPF_ALU64_REG(power < factor ? BPF_ADD : BPF_SUB, result, home));
+	return true;
+}
+
 /* Returns the register that has the result. */
 static u8 emit_binary(struct tapvm_assembler *out, const struct tvm_code *code, u8 result)
 {
@@ -122,6 +144,8 @@ static u8 emit_binary(struct tapvm_assembler *out, const struct tvm_code *code, 
 	if (rule.shape == COMMUTES && (right == code->a || right == out->in_left))
 		swap(left, right);
 	if (tapvm_is_immediate(out, right, &number)) {
+		if (rule.operation == BPF_MUL && emit_cheap_product(out, result, left, number))
+			return result;
 		tapvm_emit_load(out, result, left);
 		/* 32-bit ARM's JIT gets a left shift by 0 wrong. */
 		if (rule.shape != SHIFT)

@@ -141,6 +141,7 @@ void tapvm_emit_address(struct tapvm_assembler *out, u8 to, u32 reference)
 		return;
 	}
 	out->failed |= reference > S32_MAX;
-	tapvm_emit(out, BPF_MOV64_REG(to, R_FRAME));
-	tapvm_emit(out, BPF_ALU64_IMM(BPF_ADD, to, reference));
+	/* In this order, 32-bit ARM needs no spare pair of registers for the constant. */
+	tapvm_emit(out, BPF_MOV64_IMM(to, reference));
+	tapvm_emit(out, BPF_ALU64_REG(BPF_ADD, to, R_FRAME));
 }

@@ -1,10 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * The instructions that call the runtime. Any can go through its operation. Where eBPF passes
- * pointers as C does, the commonest call what that would, with their operands already resolved.
+ * The instructions that call the runtime. Any can go through its operation. The commonest call what
+ * that would, with their operands already resolved.
  */
 #include "bytecode/interpreter/operations.h"
 #include "kvm-module/jit/translate.h"
+
+/*
+ * On 32-bit ARM, an argument of eBPF's fills two of C's, with its low half first. So the context and
+ * a second pointer share one. A 64-bit fourth argument skips a register there, and has one to itself.
+ */
+#define R_THIRD		(PASSES_POINTERS ? BPF_REG_3 : BPF_REG_2)
+#define R_WIDE_FOURTH	(PASSES_POINTERS ? BPF_REG_4 : BPF_REG_3)
 
 /* `result` is an outcome, or one negated in place of a cursor. */
 static u64 locate(struct tvm_context *context, const struct tvm_code *code, s32 result)
@@ -62,18 +69,17 @@ static bool is_direct(const struct tvm_code *code)
 {
 	const struct tvm_array *array = code->object;
 
-	if (!PASSES_POINTERS)
-		return false;
 	switch (code->plain_form) {
 	case TVM_FORM_INTR_S:
-		return !code->c;
+		return PASSES_POINTERS && !code->c;
+	case TVM_FORM_INTR:
+	case TVM_FORM_INTR_I:
+		return PASSES_POINTERS;
 	case TVM_FORM_AGET:
 	case TVM_FORM_ASET:
 		return array->copies == 1;
 	case TVM_FORM_AADD:
 		return array->cpu_stride <= S32_MAX;
-	case TVM_FORM_INTR:
-	case TVM_FORM_INTR_I:
 	case TVM_FORM_PRINT:
 	case TVM_FORM_LOCK:
 	case TVM_FORM_AFIND:
@@ -88,31 +94,38 @@ static bool is_direct(const struct tvm_code *code)
 /* Calls function(context, object, ...). */
 static void emit_call_on(struct tapvm_assembler *out, const void *function, const void *object)
 {
-	tapvm_emit(out, BPF_MOV64_REG(BPF_REG_1, R_CONTEXT));
-	if (object)
-		tapvm_emit_pointer(out, BPF_REG_2, object);
+	BUILD_BUG_ON(!PASSES_POINTERS && !IS_ENABLED(CONFIG_ARM));
+	if (PASSES_POINTERS) {
+		tapvm_emit(out, BPF_MOV64_REG(BPF_REG_1, R_CONTEXT));
+		if (object)
+			tapvm_emit_pointer(out, BPF_REG_2, object);
+	} else {
+		tapvm_emit_number(out, BPF_REG_1, (u64)(unsigned long)object << 32);
+		tapvm_emit(out, BPF_ALU64_REG(BPF_OR, BPF_REG_1, R_CONTEXT));
+	}
 	tapvm_emit_call(out, function);
 }
 
-/* On 32-bit ARM, an argument of eBPF's fills two of C's, with its low half first. */
 static void emit_operation_call(struct tapvm_assembler *out, tvm_operation_fn *operation,
 				const struct tvm_code *code)
 {
-	BUILD_BUG_ON(!PASSES_POINTERS && !IS_ENABLED(CONFIG_ARM));
-	if (PASSES_POINTERS) {
-		tapvm_emit(out, BPF_LDX_MEM(BPF_DW, BPF_REG_3, R_CONTEXT, IN_CONTEXT(frame)));
-		emit_call_on(out, operation, code);
-		return;
-	}
-	tapvm_emit_number(out, BPF_REG_1, (u64)(unsigned long)code << 32);
-	tapvm_emit(out, BPF_ALU64_REG(BPF_OR, BPF_REG_1, R_CONTEXT));
-	tapvm_emit(out, BPF_MOV64_REG(BPF_REG_2, R_FRAME));
-	tapvm_emit_call(out, operation);
+	if (PASSES_POINTERS)
+		tapvm_emit(out, BPF_LDX_MEM(BPF_DW, R_THIRD, R_CONTEXT, IN_CONTEXT(frame)));
+	else
+		tapvm_emit(out, BPF_MOV64_REG(R_THIRD, R_FRAME));
+	emit_call_on(out, operation, code);
 }
 
-static void emit_check(struct tapvm_assembler *out, const struct tvm_code *code, u8 failure)
+/* A test of the register against itself, since 32-bit ARM would load a 0 into two others. */
+static void emit_outcome_check(struct tapvm_assembler *out, const struct tvm_code *code)
 {
-	tapvm_emit_jump(out, BPF_JMP32_IMM(failure, R_LEFT, 0, 0),
+	tapvm_emit_jump(out, BPF_JMP32_REG(BPF_JSET, R_LEFT, R_LEFT, 0),
+			tapvm_label(out, code, LABEL_FAILURE));
+}
+
+static void emit_cursor_check(struct tapvm_assembler *out, const struct tvm_code *code)
+{
+	tapvm_emit_jump(out, BPF_JMP32_IMM(BPF_JSLT, R_LEFT, 0, 0),
 			tapvm_label(out, code, LABEL_FAILURE));
 }
 
@@ -142,13 +155,13 @@ static void emit_keyed(struct tapvm_assembler *out, const struct tvm_code *code,
 	const struct tvm_array *array = code->object;
 
 	if (code->count == 1) {
-		tapvm_emit_address(out, BPF_REG_3, code->list[0]);
+		tapvm_emit_address(out, R_THIRD, code->list[0]);
 		emit_call_on(out, array->string_keys ? keyed.one_text : keyed.one_int, array);
 	} else {
 		emit_gather(out, code);
 		emit_call_on(out, keyed.listed, array);
 	}
-	emit_check(out, code, BPF_JSLT);
+	emit_cursor_check(out, code);
 }
 
 /* Points R_RIGHT at the first CPU's integer for the keys. */
@@ -188,12 +201,12 @@ static void emit_sample(struct tapvm_assembler *out, const struct tvm_code *code
 		/* A scalar's count of entries, once it is not 0, is also its one cursor. */
 		tapvm_emit_pointer(out, R_LEFT, &array->count);
 		tapvm_emit(out, BPF_LDX_MEM(BPF_W, R_LEFT, R_LEFT, 0));
-		tapvm_emit_jump(out, BPF_JMP32_IMM(BPF_JNE, R_LEFT, 0, 0), found);
+		tapvm_emit_jump(out, BPF_JMP32_REG(BPF_JSET, R_LEFT, R_LEFT, 0), found);
 	}
 	emit_keyed(out, code, KEYED(tvm_array_insert));
 	tapvm_place(out, found);
-	tapvm_emit(out, BPF_MOV32_REG(BPF_REG_3, R_LEFT));
-	tapvm_emit_load(out, BPF_REG_4, code->a);
+	tapvm_emit(out, BPF_MOV32_REG(R_THIRD, R_LEFT));
+	tapvm_emit_load(out, R_WIDE_FOURTH, code->a);
 	emit_call_on(out, tvm_aggregate_add, array);
 }
 
@@ -239,7 +252,7 @@ static void emit_direct(struct tapvm_assembler *out, const struct tvm_code *code
 			tapvm_emit_address(out, BPF_REG_2, code->a);
 		emit_call_on(out, code->intrinsic, NULL);
 	}
-	emit_check(out, code, BPF_JNE);
+	emit_outcome_check(out, code);
 }
 
 void tapvm_emit_operation(struct tapvm_assembler *out, const struct tvm_code *code)
@@ -257,7 +270,7 @@ void tapvm_emit_operation(struct tapvm_assembler *out, const struct tvm_code *co
 		out->failed = true;
 	} else {
 		emit_operation_call(out, operation, code);
-		emit_check(out, code, BPF_JNE);
+		emit_outcome_check(out, code);
 	}
 }
 
@@ -269,7 +282,7 @@ void tapvm_emit_overdraft(struct tapvm_assembler *out, const struct tvm_code *ju
 void tapvm_emit_failure(struct tapvm_assembler *out, const struct tvm_code *code)
 {
 	if (is_direct(code)) {
-		tapvm_emit(out, BPF_MOV32_REG(BPF_REG_3, R_LEFT));
+		tapvm_emit(out, BPF_MOV32_REG(R_THIRD, R_LEFT));
 		emit_call_on(out, locate, code);
 	}
 }

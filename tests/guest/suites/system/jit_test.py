@@ -57,6 +57,20 @@ class Jit(SystemCase):
                 expected = wrapped(expected * 1000003 + apply(operator, x, right))
         self.assertEqual(self.under("jit", script), (0, f"{expected}\n", ""))
 
+    def test_products_in_a_loop(self):
+        """Some factors become shifts, but only where the other operand stays in a register."""
+        factors = (*range(-3, 10), 31, 33, 2**30 + 1, 2**31 - 1, 2**31, 2**32 + 1)
+        start = 0x1234567_89abcdef
+        loops = "\n".join(f"""for (i = zero; i < 3; i++) x = (x * {literal(factor)} + i) ^ (x >> 3)
+                              println(x * {literal(factor)})""" for factor in factors)
+        script = f"global zero; probe begin {{ x = {start} + zero; {loops}; zero = 0; exit() }}"
+        x, expected = start, ""
+        for factor in factors:
+            for i in range(3):
+                x = wrapped(x * factor + i) ^ x >> 3
+            expected += f"{wrapped(x * factor)}\n"
+        self.assertEqual(self.under("jit", script), (0, expected, ""))
+
     def test_loops_spend_the_budget_as_the_interpreter_does(self):
         loops = (
             "for (i = zero; i < 7; i++) n++",
