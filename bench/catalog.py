@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """The measurements of ./dev bench, in the order in which they run."""
 
-from bench import hits, scripts, startup
+from bench import hits, scaling, scripts, startup, throughput
 from bench.core import timing
 
 MEASUREMENTS = (
@@ -9,5 +9,7 @@ MEASUREMENTS = (
     scripts.PRINTING,
     timing.MEASUREMENT,
     scripts.CONTENTION,
+    scaling.MEASUREMENT,
+    throughput.MEASUREMENT,
     startup.MEASUREMENT,
 )
