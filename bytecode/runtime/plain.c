@@ -144,6 +144,11 @@ char *tvm_plain_number_field(char *to, const struct tvm_piece *piece, s64 value)
 	case 'c':
 		*to = value;
 		return pad(to, to + 1, piece);
+	case 'b':
+		if (__BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__)
+			return put_in_general(to, piece, value);
+		__builtin_memcpy(to, &value, sizeof(value));
+		return to + (piece->width == 1 || piece->width == 2 || piece->width == 4 ? piece->width : 8);
 	default:
 		return put_in_general(to, piece, value);
 	}

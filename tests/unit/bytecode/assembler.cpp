@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "tests/unit/bytecode/assembler.hpp"
 
-#include <array>
 #include <stdexcept>
 
 #include "bytecode/runtime/render.h"
@@ -13,7 +12,7 @@ namespace {
 // Appends to a string through a buffer so small that every flushing path is taken.
 class StringSink {
  public:
-  explicit StringSink(std::string& text) : text_(text) {
+  StringSink(std::string& text, std::size_t size) : text_(text), buffer_(size) {
     sink_ = {buffer_.data(), buffer_.data() + buffer_.size(), flush, this, false};
   }
   StringSink(const StringSink&) = delete;
@@ -30,7 +29,7 @@ class StringSink {
   }
 
   std::string& text_;
-  std::array<char, 7> buffer_{};
+  std::vector<char> buffer_;
   tvm_sink sink_{};
 };
 
@@ -124,7 +123,7 @@ Image::Image(Bytes file)
 
 std::string Image::listing() const {
   std::string text;
-  tvm_disassemble(&image_, StringSink(text).get());
+  tvm_disassemble(&image_, StringSink(text, 7).get());
   return text;
 }
 
@@ -163,7 +162,8 @@ const std::string& Session::drain() {
   std::vector<uint64_t> records(tvm_machine_has_output(machine_) ? parameters_.ring_size / 8 : 0);
   while (const long size = tvm_machine_read(machine_, records.data(), records.size() * 8)) {
     if (size == TVM_READ_TOO_SMALL && records.empty()) break;
-    if (size < 0 || !tvm_render(renderer.get(), records.data(), size, StringSink(output_).get())) {
+    if (size < 0 ||
+        !tvm_render(renderer.get(), records.data(), size, StringSink(output_, sink_size).get())) {
       throw std::runtime_error("the output does not suit the program");
     }
   }

@@ -103,6 +103,9 @@ class Session {
   // Takes an error; its message is empty if there is none.
   tvm_error error();
 
+  // The room that output is drawn into. So little splits most values, and rules out the quick way.
+  std::size_t sink_size = 7;
+
  private:
   Image image_;
   tvm_parameters parameters_;

@@ -14,8 +14,15 @@ namespace {
 std::string output_of(Assembler& a) {
   a.emit(TVM_RET);
   Session session(a.file());
+  session.sink_size = std::size_t{64} << 10;
   const std::string output = session.run();
   return output + session.error().message;
+}
+
+// A format's first use goes the general way, and later ones the quick way.
+void print_twice(Assembler& a, const std::vector<tvm_operand>& operands) {
+  a.emit(TVM_PRINT, operands);
+  a.emit(TVM_PRINT, operands);
 }
 
 TEST(PlainFormats, DrawEveryLengthOfNumberAndText) {
@@ -30,8 +37,9 @@ TEST(PlainFormats, DrawEveryLengthOfNumberAndText) {
     for (std::size_t size = 0; size < 26; ++size) {
       const std::string literal(size, '.');
       const std::string text(25 - size, 'x');
-      a.emit(TVM_PRINT, {a.format(literal + "%d%s%%" + literal), num(number), a.str(text)});
-      expected += literal + std::to_string(number) + text + '%' + literal;
+      const std::string line = literal + std::to_string(number) + text + '%' + literal;
+      print_twice(a, {a.format(literal + "%d%s%%" + literal), num(number), a.str(text)});
+      expected += line + line;
     }
   }
   EXPECT_EQ(output_of(a), expected);
@@ -44,9 +52,9 @@ TEST(PlainFormats, DrawFieldsAsSprintfDoes) {
   quick.handler(TVM_PROBE_BEGIN);
   general.handler(TVM_PROBE_BEGIN);
   const auto draw = [&](const std::string& format, const auto& value) {
-    quick.emit(TVM_PRINT, {quick.format(format), value(quick), value(quick)});
+    print_twice(quick, {quick.format(format), value(quick), value(quick)});
     general.emit(TVM_FORMAT, {s(0), general.format(format), value(general), value(general)});
-    general.emit(TVM_PRINT, {general.format("%s"), s(0)});
+    general.emit(TVM_PRINT, {general.format("%s%s"), s(0), s(0)});
   };
   const std::vector<int64_t> numbers{1, -1, 42, 4294967297, 100000000000000033, INT64_MIN + 1};
   for (const std::string flags : {"", "-", "0", "+", "#"}) {
@@ -70,12 +78,32 @@ TEST(PlainFormats, DrawFieldsAsSprintfDoes) {
   EXPECT_EQ(output_of(quick), expected);
 }
 
+TEST(PlainFormats, DrawBinaryFieldsLowByteFirst) {
+  Assembler a;
+  a.handler(TVM_PROBE_BEGIN);
+  std::string expected;
+  for (const auto& [size, text] :
+       std::map<std::string, std::string>{{"", "abcdefgh"},
+                                          {"1", "a"},
+                                          {"2", "ab"},
+                                          {"3", "abcdefgh"},
+                                          {"-4", "abcd"},
+                                          {"8", "abcdefgh"},
+                                          {"30", "abcdefgh"},
+                                          {"4.2", std::string("\0\0ab", 4)}}) {
+    print_twice(a, {a.format('%' + size + "b|"), num(0x6867666564636261)});
+    expected += text + '|' + text + '|';
+  }
+  EXPECT_EQ(output_of(a), expected);
+}
+
 TEST(PlainFormats, DrawEveryNumberOfUpToFiveDigits) {
   Assembler a;
   a.handler(TVM_PROBE_BEGIN);
   std::string expected;
+  const tvm_operand format = a.format("%d ");
   for (int64_t number = 0; number <= 11000; ++number) {
-    a.emit(TVM_PRINT, {a.format("%d "), num(number)});
+    a.emit(TVM_PRINT, {format, num(number)});
     expected += std::to_string(number) + ' ';
   }
   EXPECT_TRUE(output_of(a) == expected);
