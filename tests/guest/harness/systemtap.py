@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Real SystemTap, as a peer to compare with: modules are built on the host and run in a guest."""
 
+import contextlib
 import re
 import shutil
 from collections.abc import Sequence
@@ -25,7 +26,7 @@ def command(target: Target) -> list[str]:
     architecture = target.architecture
     install(["systemtap", *MODULE_PACKAGES, *architecture.toolchain])
     # Without BTF for its modules, stap does the same work as on an ordinary Debian machine.
-    words = ["stap", "-r", str(kernel_of(target).tree.resolve()), "-R", str(_runtime()),
+    words = ["stap", "-r", str(_tree(target)), "-R", str(_runtime()),
              "-B", "CONFIG_DEBUG_INFO_BTF_MODULES="]
     if architecture.cross_compile:
         words += ["-a", architecture.kernel, "-B", f"CROSS_COMPILE={architecture.cross_compile}"]
@@ -57,6 +58,15 @@ def add_staprun(guest: Guest) -> None:
     """Puts `staprun` on the guest's PATH. A workstation has it already, from the host."""
     if not guest.target.workstation:
         add_packaged(guest, DEVICE_PACKAGES, ["usr/bin/staprun", "usr/**/systemtap/stapio"])
+
+
+def _tree(target: Target) -> Path:
+    """stap finds tracepoints through the link `source`, which Debian's header directory lacks."""
+    tree = kernel_of(target).tree.resolve()
+    for common in tree.parent.glob("linux-headers-*-common*"):
+        with contextlib.suppress(FileExistsError):
+            (tree / "source").symlink_to(f"../{common.name}")
+    return tree
 
 
 def _runtime() -> Path:
