@@ -3,6 +3,7 @@
 
 from bench import hits, scaling, scripts, startup, throughput
 from bench.core import timing
+from bench.study import measure as study
 
 MEASUREMENTS = (
     hits.MEASUREMENT,
@@ -11,5 +12,6 @@ MEASUREMENTS = (
     scripts.CONTENTION,
     scaling.MEASUREMENT,
     throughput.MEASUREMENT,
+    study.MEASUREMENT,
     startup.MEASUREMENT,
 )
