@@ -228,6 +228,8 @@ void tapvm_probes_detach(struct tapvm_probes *probes)
 	mutex_lock(&probes->lock);
 	probes->live = false;
 	detach(probes, NULL);
+	/* A grace period does not wait for a hit in ARM's idle loop. An interrupt does. */
+	kick_all_cpus_sync();
 	if (IS_ENABLED(CONFIG_UPROBES))
 		tapvm_calls_release(probes);
 	if (IS_ENABLED(CONFIG_TRACEPOINTS))
