@@ -53,7 +53,9 @@ void tapvm_signals_exit(void)
 {
 	int cpu, i;
 
+	/* On a real-time kernel each wait is a grace period, so those never used are passed over. */
 	for_each_possible_cpu(cpu)
 		for (i = 0; i < SIGNALS_PER_CPU; i++)
-			irq_work_sync(&per_cpu(deferred[i], cpu).work);
+			if (per_cpu(deferred[i], cpu).work.func)
+				irq_work_sync(&per_cpu(deferred[i], cpu).work);
 }
