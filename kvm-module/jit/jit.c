@@ -133,7 +133,8 @@ static bool compile_all(struct tapvm_jit *jit, struct tvm_machine *machine,
 			return tvm_refuse(refusal, TVM_RULE_UNSUPPORTED,
 					  "the JIT cannot compile '%.*s' (%s); use --engine=auto",
 					  min_t(int, name.size, 64), name.data,
-					  error == -E2BIG ? "it is too large" : "there is too little memory");
+					  error == -E2BIG ? "it is too large, or memory is short" :
+							    "there is too little memory");
 	}
 	return true;
 }

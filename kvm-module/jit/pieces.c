@@ -86,7 +86,9 @@ static int compile_piece(struct tapvm_jit *jit, struct tvm_machine *machine,
 	error = program->jit_requested ? 0 : -EOPNOTSUPP;
 	if (!error) {
 		program = bpf_prog_select_runtime(program, &error);
-		error = error || !program->jited ? -E2BIG : keep(jit, program);
+		/* The kernel's JIT does not say why it gave up, which can be for want of memory. */
+		if (error != -ENOMEM)
+			error = error || !program->jited ? -E2BIG : keep(jit, program);
 	}
 	if (error)
 		bpf_prog_free(program);
