@@ -162,15 +162,18 @@ static void update_addresses(struct tvm_machine *machine, struct module *module,
 	}
 }
 
-static int module_coming(struct notifier_block *block, unsigned long state, void *module)
+static int module_changed(struct notifier_block *block, unsigned long state, void *module)
 {
 	struct tapvm_probes *probes;
 
-	if (state == MODULE_STATE_GOING)
-		return NOTIFY_DONE;
-	/* Again when it is live, for a session that began after it came and before sysfs had it. */
 	mutex_lock(&watchers_lock);
 	list_for_each_entry(probes, &watchers, link) {
+		if (state == MODULE_STATE_GOING) {
+			tapvm_probes_module_gone(probes, module);
+			update_addresses(probes->machine, module, false);
+			continue;
+		}
+		/* Again when it is live, for a session that began before sysfs had it. */
 		update_addresses(probes->machine, module, true);
 		tapvm_probes_module_coming(probes, module);
 	}
@@ -185,16 +188,18 @@ static int module_going(struct notifier_block *block, unsigned long state, void 
 	if (state != MODULE_STATE_GOING)
 		return NOTIFY_DONE;
 	mutex_lock(&watchers_lock);
-	list_for_each_entry(probes, &watchers, link) {
+	list_for_each_entry(probes, &watchers, link)
 		tapvm_probes_module_going(probes, module);
-		update_addresses(probes->machine, module, false);
-	}
 	mutex_unlock(&watchers_lock);
 	return NOTIFY_DONE;
 }
 
-/* After the kprobes' notifier, which learns which of the module's functions are unsafe. */
-static struct notifier_block coming = { .notifier_call = module_coming, .priority = -1 };
+/*
+ * After the kprobes' notifier, which learns which of a new module's functions are unsafe, and kills
+ * the probes in one that goes. An optimized probe that was removed just before that would never be
+ * freed: the kernel would warn at the next probe on its address, and refuse it.
+ */
+static struct notifier_block changed = { .notifier_call = module_changed, .priority = -1 };
 /* Before the tracepoints' notifier, which warns if one is still in use. */
 static struct notifier_block going = { .notifier_call = module_going, .priority = 3 };
 
@@ -202,11 +207,11 @@ static struct notifier_block going = { .notifier_call = module_going, .priority 
 void tapvm_modules_init(void)
 {
 	register_module_notifier(&going);
-	register_module_notifier(&coming);
+	register_module_notifier(&changed);
 }
 
 void tapvm_modules_exit(void)
 {
-	unregister_module_notifier(&coming);
+	unregister_module_notifier(&changed);
 	unregister_module_notifier(&going);
 }

@@ -203,24 +203,30 @@ static bool is_in(const struct tapvm_attachment *attachment, const struct module
 	       tapvm_string_is(attachment->machine, attachment->site->module, module->name);
 }
 
-/* One batch for each kind, as each costs a grace period. With no module, every site. */
+/* In one batch, as each costs a grace period. With no module, every site of the kind. */
+static void detach_kind(struct tapvm_probes *probes, const struct module *module, u32 kind)
+{
+	u32 count = 0, i;
+
+	for (i = 0; i < probes->machine->image.site_count; i++) {
+		struct tapvm_attachment *attachment = probes->attachments[i];
+
+		if (is_in(attachment, module) && attachment->attached &&
+		    attachment->site->kind == kind) {
+			attachment->attached = false;
+			probes->batch[count++] = attachment;
+		}
+	}
+	if (count)
+		kinds[kind]->detach(probes->batch, count);
+}
+
 static void detach(struct tapvm_probes *probes, const struct module *module)
 {
-	u32 kind, count, i;
+	u32 kind;
 
-	for (kind = 0; kind < TVM_PROBE_KIND_COUNT; kind++) {
-		for (count = 0, i = 0; i < probes->machine->image.site_count; i++) {
-			struct tapvm_attachment *attachment = probes->attachments[i];
-
-			if (is_in(attachment, module) && attachment->attached &&
-			    attachment->site->kind == kind) {
-				attachment->attached = false;
-				probes->batch[count++] = attachment;
-			}
-		}
-		if (count)
-			kinds[kind]->detach(probes->batch, count);
-	}
+	for (kind = 0; kind < TVM_PROBE_KIND_COUNT; kind++)
+		detach_kind(probes, module, kind);
 }
 
 void tapvm_probes_detach(struct tapvm_probes *probes)
@@ -250,6 +256,13 @@ void tapvm_probes_module_coming(struct tapvm_probes *probes, struct module *modu
 }
 
 void tapvm_probes_module_going(struct tapvm_probes *probes, struct module *module)
+{
+	mutex_lock(&probes->lock);
+	detach_kind(probes, module, TVM_PROBE_TRACEPOINT);
+	mutex_unlock(&probes->lock);
+}
+
+void tapvm_probes_module_gone(struct tapvm_probes *probes, struct module *module)
 {
 	mutex_lock(&probes->lock);
 	detach(probes, module);

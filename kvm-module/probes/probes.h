@@ -95,7 +95,9 @@ int tapvm_probes_input(struct tapvm_probes *probes, u32 site, const char __user 
 
 /* For sites in modules. */
 void tapvm_probes_module_coming(struct tapvm_probes *probes, struct module *module);
+/* The first lets go of the module's tracepoints, and the second of the rest. */
 void tapvm_probes_module_going(struct tapvm_probes *probes, struct module *module);
+void tapvm_probes_module_gone(struct tapvm_probes *probes, struct module *module);
 
 static inline bool tapvm_string_is(const struct tvm_machine *machine, u32 index, const char *text)
 {

@@ -118,7 +118,8 @@ class Points(FixtureCase):
 
     def test_probes_follow_their_module_in_and_out(self):
         self.guest.check("rmmod fix")
-        visit = f"insmod fix.ko; {play('structures')}; rmmod fix"
+        # The pause lets the kernel turn breakpoints into jumps.
+        visit = f"insmod fix.ko; {play('structures')}; sleep 0.5; rmmod fix"
         script = """probe FIX.function("loaded") { println($answer, " ", @var("fix_counter")) }
                     probe FIX.function("take").return { println($p->big) }"""
         for source in self.sources(WITH_LINES):
