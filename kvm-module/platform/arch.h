@@ -3,6 +3,7 @@
 #ifndef TAPVM_ARCH_H
 #define TAPVM_ARCH_H
 
+#include <linux/compat.h>
 #include <linux/ptrace.h>
 
 /* Numbers for registers that DWARF has none for. */
@@ -10,6 +11,16 @@
 #define TAPVM_REGISTER_STATUS	257
 
 void tapvm_arch_init(void);
+
+/* With CONFIG_X86_X32_ABI, the kernel's own test also holds for a task that is in no call at all. */
+static inline bool tapvm_in_compat_syscall(void)
+{
+#ifdef CONFIG_X86
+	return in_ia32_syscall();
+#else
+	return in_compat_syscall();
+#endif
+}
 
 /* Collects the frames from the registers on. Negative if the kernel offers no way to. */
 int tapvm_walk_stack(struct pt_regs *regs, unsigned long start, bool returning,

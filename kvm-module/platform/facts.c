@@ -11,6 +11,7 @@
 #include <linux/timex.h>
 
 #include "bytecode/platform/port.h"
+#include "kvm-module/platform/arch.h"
 
 /*
  * A hit may be inside RCU's own code. With preemption off, no grace period can end anyway.
@@ -31,7 +32,7 @@ static pid_t parent_id(void)
 static bool has_32_bit_user_space(void)
 {
 #if defined(CONFIG_X86_64)
-	return test_thread_flag(TIF_ADDR32) || in_compat_syscall();
+	return test_thread_flag(TIF_ADDR32) || tapvm_in_compat_syscall();
 #elif defined(CONFIG_COMPAT)
 	return is_compat_task();
 #else

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Probes on system calls. However many a script has, they share two tracepoints and a table. */
-#include <linux/compat.h>
 #include <linux/rculist.h>
 #include <asm/syscall.h>
 
+#include "kvm-module/platform/arch.h"
 #include "kvm-module/probes/hit.h"
 #include "kvm-module/probes/probes.h"
 #include "kvm-module/probes/selection.h"
@@ -174,7 +174,7 @@ static void take_origin(struct tapvm_syscalls *syscalls, struct origin *origin)
 
 static void on_enter(void *data, struct pt_regs *regs, long number)
 {
-	bool compat = in_compat_syscall();
+	bool compat = tapvm_in_compat_syscall();
 
 	if (changes_number(number, compat))
 		keep_origin(data, (struct origin){ number, compat });
@@ -183,7 +183,7 @@ static void on_enter(void *data, struct pt_regs *regs, long number)
 
 static void on_exit(void *data, struct pt_regs *regs, long result)
 {
-	struct origin origin = { syscall_get_nr(current, regs), in_compat_syscall() };
+	struct origin origin = { syscall_get_nr(current, regs), tapvm_in_compat_syscall() };
 	struct tapvm_syscalls *syscalls = data;
 
 	if (!IS_ENABLED(CONFIG_ARM) && unlikely(atomic_read_acquire(&syscalls->origins)))
