@@ -32,11 +32,13 @@ pid_t fork_daemon() {
   const Descriptor nothing(::open("/dev/null", O_RDWR | O_CLOEXEC));
   if (!nothing) throw system_failure("open /dev/null");
   Pipe settled;
+  Pipe left;
   const pid_t daemon = ::fork();
   if (daemon < 0) throw system_failure("start a daemon");
   if (daemon != 0) {
     settled.write_end = Descriptor();
     read_to_end(settled.read_end.get(), 0, "the daemon's answer");
+    left.write_end.release();  // Exiting closes it.
     return daemon;
   }
   ::setsid();
@@ -44,6 +46,10 @@ pid_t fork_daemon() {
     ::dup2(nothing.get(), standard);
   }
   close_inherited_descriptors();
+  settled.write_end = Descriptor();
+  // Probes spare only the last process to read, so they would see the parent's parting words.
+  left.write_end = Descriptor();
+  read_to_end(left.read_end.get(), 0, "the parent's end");
   return 0;
 }
 

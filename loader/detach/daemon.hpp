@@ -6,7 +6,8 @@
 namespace tapvm::loader {
 
 // Forks a process that has no terminal, and none of the descriptors that this one inherited.
-// Returns 0 there, and its process id here once it stands alone. There must be only one thread.
+// Returns its process id here once it stands alone, and 0 there once this process has exited.
+// There must be only one thread.
 pid_t fork_daemon();
 
 }  // namespace tapvm::loader
