@@ -116,8 +116,9 @@ static __always_inline bool is_memory_under(pmd_t pmd, unsigned long address)
 		return false;
 	if (pmd_leaf(pmd))
 		return is_user_memory(__pte(pmd_val(pmd)));
-	if (IS_ENABLED(CONFIG_HIGHPTE)) {
-		table = kmap_local_page(pmd_page(pmd));
+	if (IS_ENABLED(CONFIG_HIGHPTE) && PageHighMem(pmd_page(pmd))) {
+		/* By the page, ARM would take kmap_lock, which the probed code may hold. */
+		table = kmap_local_pfn(page_to_pfn(pmd_page(pmd)));
 		entry = ptep_get(table + pte_index(address));
 		kunmap_local(table);
 	} else {
@@ -128,7 +129,9 @@ static __always_inline bool is_memory_under(pmd_t pmd, unsigned long address)
 
 /*
  * Whether memory is mapped there now. Interrupts must be off, which keeps page tables from being
- * freed. Each entry is read once, as another thread may clear it.
+ * freed. Each entry is read once, as another thread may clear it. SMP ARM without LPAE frees a table
+ * regardless, but only once it is unlinked: what is read is still memory, nothing in it is followed,
+ * and the copy then faults.
  */
 static __always_inline bool tapvm_is_user_memory(struct mm_struct *mm, unsigned long address)
 {

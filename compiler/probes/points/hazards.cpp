@@ -14,6 +14,7 @@ struct Hazard {
 };
 
 constexpr std::string_view kInTrap = "it runs while a probe's own trap is being taken";
+constexpr std::string_view kInUnwinder = "it can hold the lock that a backtrace needs";
 constexpr std::string_view kPatched = "the kernel rewrites its code while running";
 constexpr std::string_view kNoReturn = "it does not return as an ordinary function does";
 

@@ -52,7 +52,10 @@ class ForgedOnX86(ForgedCase):
 
 class LateHits(SafetyCase):
     def test_a_reaped_thread_has_no_parent(self):
-        script = """probe kprobe.function("do_task_dead") {
+        # On ARMv7, do_task_dead() starts with an instruction that the kernel cannot probe.
+        script = """probe %( CONFIG_CPU_V7 == "y" %? kprobe.function("dequeue_task_fair")
+                          %: kprobe.function("do_task_dead") %) {
+                      %( CONFIG_CPU_V7 == "y" %? if (task_state(task_current()) != 0x80) next %)
                       if (execname() != "calls" || tid() == pid()) next
                       printf("%d [%s]\\n", ppid(), pexecname()); exit()
                     }"""
@@ -82,3 +85,31 @@ class SecretMemory(SafetyCase):
                       try { println(user_int_error(pointer_arg(1))) } catch { println("fault") }
                     }"""
         self.assertEqual(self.output(self.tapvm(script, "-c", "./secret")), "fault\n")
+
+
+class HighPageTables(SafetyCase):
+    needs = ("CONFIG_HIGHPTE",)
+
+    def test_user_memory_is_read_under_the_lock_on_high_memory(self):
+        # kmap_high_get() calls this function with its lock held.
+        script = """global seen
+            probe kernel.function("page_address").call {
+              if (execname() != "calls" || symname(caller_addr()) != "kmap_high_get") next
+              try { seen[user_int_error(task_current()->mm->start_stack)]++ } catch { }
+            }
+            probe end { println(3 in seen) }"""
+        result = self.tapvm(script, "-DSTP_NO_OVERLOAD", "-c", "./calls alone 1")
+        self.assertEqual(self.output(result), "1\n")
+
+
+class ArmUnwinder(ForgedCase):
+    targets = ("arm",)
+
+    def test_its_lock_is_kept_from_backtraces(self):
+        result = self.tapvm('probe kernel.function("unwind_frame") { print_backtrace() }')
+        self.assertEqual(result.status, 1)
+        self.assertIn("the lock that a backtrace needs", result.err)
+        result = self.run_forged('probe kprobe.function("write_null") { print_backtrace() }',
+                                 lambda file: forge.with_first_site(file, symbol="unwind_frame"),
+                                 "-c true")
+        self.assertIn("does not allow a probe there", result.err)
