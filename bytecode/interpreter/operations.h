@@ -15,6 +15,10 @@
 #include "bytecode/runtime/locks.h"
 #include "bytecode/runtime/print.h"
 
+#ifndef TVM_WHY_NO_ADDRESS
+#define TVM_WHY_NO_ADDRESS "the variable's module is not loaded, or has no such symbol"
+#endif
+
 static __always_inline const void *tvm_resolve(const struct tvm_context *context, const char *frame,
 					       u32 reference)
 {

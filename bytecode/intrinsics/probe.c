@@ -7,6 +7,10 @@
 #define STEPS_PER_SEARCH	4096
 #define STEPS_PER_FRAME		64
 
+#ifndef TVM_WHY_NO_STACK
+#define TVM_WHY_NO_STACK "this runtime cannot walk the kernel's stack"
+#endif
+
 static enum tvm_outcome give_string(struct tvm_context *context, struct tvm_text *result, u32 index)
 {
 	const struct tvm_bytes *string = &context->machine->image.strings[index];
@@ -162,7 +166,7 @@ static enum tvm_outcome walk_stack(struct tvm_context *context)
 	count = tvm_port_backtrace(context->registers, probe_address(context),
 				   is_returning(context), context->frames, room);
 	if (count < 0)
-		return tvm_fail(context, "this runtime cannot walk the kernel's stack");
+		return tvm_fail(context, TVM_WHY_NO_STACK);
 	context->frame_count = count;
 	context->pending |= TVM_WALKED_STACK;
 	return TVM_OK;

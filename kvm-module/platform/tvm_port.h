@@ -13,6 +13,16 @@
 
 #define TVM_HITS_NEVER_OVERLAP	(!IS_ENABLED(CONFIG_SMP))
 
+/* What a script is told when it needs something that this kernel was built without. */
+#ifndef CONFIG_STACKTRACE
+#define TVM_WHY_NO_STACK \
+	"a backtrace from a probe that has no registers needs a kernel with CONFIG_STACKTRACE"
+#endif
+#ifndef CONFIG_KALLSYMS_ALL
+#define TVM_WHY_NO_ADDRESS \
+	"the variable's module is not loaded, or its variables are hidden by the lack of CONFIG_KALLSYMS_ALL"
+#endif
+
 #define tvm_load_acquire	smp_load_acquire
 #define tvm_store_release	smp_store_release
 

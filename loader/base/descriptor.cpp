@@ -25,6 +25,9 @@ Pipe::Pipe() {
 }
 
 Bell::Bell() : event_(::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) {
+  if (!event_ && errno == ENOSYS) {
+    throw Failure("this kernel has no event descriptors", "build it with CONFIG_EVENTFD");
+  }
   if (!event_) throw system_failure("make an event descriptor");
 }
 

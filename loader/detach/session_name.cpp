@@ -70,6 +70,10 @@ Descriptor open_socket(const std::string& path, int (*operation)(int, const sock
   }
   path.copy(address.sun_path, path.size());
   Descriptor socket(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
+  if (!socket && (errno == ENOSYS || errno == EAFNOSUPPORT)) {
+    throw Failure("a detached session needs Unix sockets, which this kernel lacks",
+                  "build it with CONFIG_UNIX, or run the script in the background with -o FILE");
+  }
   if (!socket) throw system_failure("make a socket");
   if (operation(socket.get(), reinterpret_cast<sockaddr*>(&address), sizeof address) != 0) {
     return Descriptor();

@@ -23,12 +23,20 @@ Descriptor try_open() {
 }
 
 std::string how_to_get(std::string_view probe_kind) {
+  // The kernel's menus offer neither of these by itself.
+  constexpr const char* kTracepoints = "CONFIG_TRACEPOINTS (set by CONFIG_FTRACE_SYSCALLS)";
+  constexpr const char* kUprobes = "CONFIG_UPROBES (set by CONFIG_UPROBE_EVENTS)";
   constexpr std::pair<std::string_view, const char*> kOptions[] = {
-      {"kretprobe", "CONFIG_KRETPROBES"}, {"tracepoint", "CONFIG_TRACEPOINTS"},
-      {"sys", "CONFIG_TRACEPOINTS"},      {"process", "CONFIG_TRACEPOINTS"},
-      {"perf", "CONFIG_PERF_EVENTS"},     {"watchpoint", "CONFIG_HAVE_HW_BREAKPOINT"},
-      {"netfilter", "CONFIG_NETFILTER"},  {"procfs", "CONFIG_PROC_FS"},
-      {"uprobe", "CONFIG_UPROBES"},       {"uretprobe", "CONFIG_UPROBES"}};
+      {"kretprobe", "CONFIG_KRETPROBES"},
+      {"tracepoint", kTracepoints},
+      {"sys", kTracepoints},
+      {"process", kTracepoints},
+      {"perf", "CONFIG_PERF_EVENTS"},
+      {"watchpoint", "CONFIG_HAVE_HW_BREAKPOINT"},
+      {"netfilter", "CONFIG_NETFILTER"},
+      {"procfs", "CONFIG_PROC_FS"},
+      {"uprobe", kUprobes},
+      {"uretprobe", kUprobes}};
   for (const auto& [prefix, option] : kOptions) {
     if (probe_kind.starts_with(prefix)) {
       return fmt::format("build the kernel with {}, and then the module again", option);
