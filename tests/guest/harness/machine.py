@@ -174,7 +174,8 @@ class Machine(contextlib.ExitStack):
         if os.environ.get("TAPVM_KVM") and self._target.workstation:
             return "kvm"
         # With a thread for each CPU, QEMU 7.2 can go on running code that another CPU has patched.
-        return f"tcg,thread={'multi' if os.environ.get('TAPVM_PARALLEL_CPUS') else 'single'}"
+        parallel = os.environ.get("TAPVM_PARALLEL_CPUS") or not self._target.cpus_yield
+        return f"tcg,thread={'multi' if parallel else 'single'}"
 
 
 def _copy_sparse(source: int, destination: int) -> None:

@@ -44,6 +44,7 @@ class Target:
     workstation: bool
     channel: str  # The guest's name for the port that leads to the host
     channel_device: tuple[str, ...]  # QEMU's options for that port
+    cpus_yield: bool = True  # A CPU that spins lets the emulator run another.
 
     @property
     def traits(self) -> set[str]:
@@ -83,6 +84,7 @@ TARGETS = {target.name: target for target in (
         workstation=False, channel="/dev/ttyS1", channel_device=("-serial", "chardev:agent")),
     replace(_X86, name="x86-6.12", kernel=DebianKernel("6.12-cloud-amd64", _WORKSTATION_MODULES)),
     replace(_X86, name="x86-debug", kernel=SourceKernel("x86-debug.config", "bzImage")),
+    replace(_X86, name="x86-rt", kernel=DebianKernel("rt-amd64", _WORKSTATION_MODULES)),
     Target(
         name="arm64", architecture=ARM64,
         kernel=DebianKernel("cloud-arm64", ("virtio_mmio", "virtio_console", "loop", "tun")),
@@ -91,6 +93,13 @@ TARGETS = {target.name: target for target in (
         cpus=2, memory_mb=1024, memory_base=0x40000000,
         kernel_options="console=ttyAMA0 cryptomgr.notests",
         workstation=False, channel="/dev/vport0p1", channel_device=_VIRTIO_MMIO_PORT),
+    Target(
+        name="armv7", architecture=ARMEL, kernel=SourceKernel("armv7.config", "zImage"),
+        # With this much memory, processes and their page tables lie outside the kernel's map.
+        machine=("-machine", "virt,highmem=off", "-cpu", "cortex-a15"),
+        cpus=2, memory_mb=1024, memory_base=0x40000000, kernel_options="console=ttyAMA0",
+        workstation=False, channel="/dev/vport0p1", channel_device=_VIRTIO_MMIO_PORT,
+        cpus_yield=False),
 )}
 
 # What tests and benchmarks use unless they are given a guest.

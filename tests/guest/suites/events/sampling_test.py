@@ -68,12 +68,16 @@ class Timers(EventCase):
 
 class Profiles(KnownCase):
     icount = True
-    SAMPLERS = ("timer.profile", "timer.profile.freq.hz(997)", "perf.sw.cpu_clock",
-                "perf.sw.cpu_clock.hz(500)")
+
+    @property
+    def samplers(self):
+        perf = ("perf.sw.cpu_clock", "perf.sw.cpu_clock.hz(500)")
+        return ("timer.profile", "timer.profile.freq.hz(997)",
+                *(perf if self.kernel.has("CONFIG_PERF_EVENTS") else ()))
 
     def profile(self, key, letter):
         return table(self.output(self.during(f"""global samples
-            probe {", ".join(self.SAMPLERS)} {{
+            probe {", ".join(self.samplers)} {{
               if (pid() == target() && !user_mode()) samples[pn(), {key}] <<< 1
             }}
             probe end {{
@@ -81,7 +85,7 @@ class Profiles(KnownCase):
             }}""", f"echo {letter} > /proc/known")))
 
     def assert_split(self, samples, heavy, light):
-        for sampler in self.SAMPLERS:
+        for sampler in self.samplers:
             with self.subTest(sampler=sampler, samples=samples):
                 most, rest = samples[f"{sampler} {heavy}"], samples[f"{sampler} {light}"]
                 self.assertGreaterEqual(most + rest, 20)
@@ -91,9 +95,10 @@ class Profiles(KnownCase):
     def test_a_flat_profile_shows_an_80_20_split(self):
         samples = self.profile("symname(addr())", "f")
         self.assert_split(samples, "known_heavy", "known_light")
-        # A sample to a million nanoseconds, against 500 a second.
-        self.assertAlmostEqual(samples["perf.sw.cpu_clock known_heavy"],
-                               2 * samples["perf.sw.cpu_clock.hz(500) known_heavy"], delta=3)
+        if self.kernel.has("CONFIG_PERF_EVENTS"):
+            # A sample to a million nanoseconds, against 500 a second.
+            self.assertAlmostEqual(samples["perf.sw.cpu_clock known_heavy"],
+                                   2 * samples["perf.sw.cpu_clock.hz(500) known_heavy"], delta=3)
 
     def test_call_graphs_split_one_function_between_its_callers(self):
         chain = """(symname(addr()) != "known_leaf" ? "elsewhere"
@@ -127,8 +132,10 @@ class Counters(EventCase):
         self.assertIn("config(999) is not attached: this machine cannot sample", result.err)
 
     def test_probing_lock_functions_while_sampling_never_hangs(self):
+        # On ARMv7 the kernel cannot probe the first instruction of the spin locks or the mutex.
         script = """global a, b, locks, ticks
-            probe kprobe.function("*spin_lock*")?, kprobe.function("mutex_lock") {
+            probe kprobe.function("*spin_lock*")?, kprobe.function("mutex_lock"),
+                  kprobe.function("down_read") {
               a[cpu()]++; b[cpu()]++; locks++
             }
             probe timer.profile { b[cpu()]++; a[cpu()]++; ticks++ }

@@ -6,13 +6,15 @@ from .base import FamilyCase
 
 class Interrupts(FamilyCase):
     def test_handlers_agree_with_proc(self):
+        # A real-time kernel's handlers only wake a thread.
+        done = "2" if self.kernel.has("CONFIG_PREEMPT_RT") else "1"
         lines = self.trace("""
             global entered
             probe irq_handler.entry { entered[cpu()] = action }
             probe irq_handler.exit {
-              if (entered[cpu()] == action && ret == 1)
+              if (entered[cpu()] == action && ret == DONE)
                 printdln(";", irq, kernel_string(dev_name), symname(handler), flags, flags_str)
-            }""", "sleep 0.1; echo > /dev/console; sleep 0.1")
+            }""".replace("DONE", done), "sleep 0.1; echo > /dev/console; sleep 0.1")
         self.assertTrue(lines)
         listed = self.guest.check("cat /proc/interrupts").out
         for line in set(lines):

@@ -55,12 +55,16 @@ class Processes(FamilyCase):
     def test_scheduler_switches(self):
         self.expect("""
             @define napper %( (execname() == "napper") %)
+            // On a real-time kernel, any lock can lend its holder a waiter's priority.
+            @define boosted(task) %(
+              %( CONFIG_PREEMPT_RT == "y" %? @cast(@task, "task_struct")->pi_top_task %: 0 %)
+            %)
             global left_on
             probe scheduler.ctxswitch {
               if (prev_task_name == "napper" && prevtsk_state == 1)
                 printdln(" ", name, "from", prev_pid == target(), prev_tid == target(),
                          prev_priority, prev_task == task_current())
-              if (next_task_name == "napper")
+              if (next_task_name == "napper" && !@boosted(next_task))
                 printdln(" ", name, "to", next_pid == target(), next_tid == target(),
                          next_priority, task_cpu(next_task) == cpu())
             }
@@ -73,7 +77,7 @@ class Processes(FamilyCase):
               if (@napper) printdln(" ", name, idle, task_prev == left_on[cpu()])
             }
             probe scheduler.wakeup {
-              if (task_execname(task) == "napper")
+              if (task_execname(task) == "napper" && !@boosted(task))
                 printdln(" ", name, task_pid == target(), task_tid == target(), task_priority,
                          task_state, task_cpu < num_online_cpus())
             }
