@@ -6,7 +6,7 @@ import random
 import re
 import time
 
-from tests.guest.suites.safety.base import CGROUP, skipped
+from tests.guest.suites.safety.base import skipped
 from tests.guest.suites.system.base import in_background
 
 from .base import BUSY, CALL, EVERY_KIND, StressCase
@@ -103,20 +103,3 @@ class Readers(StressCase):
         self.compile(PRINTER, *BUSY)
         result = self.guest.run(self.under_load("tapvm-run program.tvm | head -n 1"))
         self.assertEqual(result.out.split(), ["calls"])
-
-
-class Shortage(StressCase):
-    def test_a_load_runs_out_of_memory_at_every_stage(self):
-        """As the limit rises, the arrays, then each CPU's ring, and at last all of it fits."""
-        self.make_cgroup()
-        self.compile(EVERY_KIND + " probe timer.ms(1) { exit() }", "-DMAXMAPENTRIES=40000", *BUSY)
-        refused = set()
-        for megabytes in range(16, 400, 6):
-            result = self.in_cgroup(megabytes, "tapvm-run -b 8 program.tvm")
-            if result.status == 0:
-                break
-            self.assertEqual(result.status, 1, result.err)
-            refused.add(re.search(r"not enough memory for (.*) \(", result.err)[1])
-        self.assertEqual(result.status, 0)
-        self.assertGreater(len(refused), 1, refused)
-        self.assertIn("oom_kill 0\n", self.guest.read(f"{CGROUP}/memory.events").decode())

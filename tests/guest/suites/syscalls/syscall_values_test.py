@@ -71,6 +71,11 @@ class Values(SyscallCase):
                     with self.subTest(abi=abi, point=point):
                         self.assertIn(line, seen)
 
+    def test_one_prctl_is_one_line(self):
+        script = "probe syscall.prctl { if (pid() == target()) println(name) }"
+        for abi in self.abis():
+            self.assertEqual(self.trace(script, f"{abi}/workload varied"), ["prctl"])
+
     def test_each_call_is_one_hit_under_any_names(self):
         script = f"""
             global any, wild, both

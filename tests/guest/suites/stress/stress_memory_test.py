@@ -1,0 +1,77 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Scripts load and start while memory cannot be had."""
+
+import collections
+import re
+from pathlib import Path
+
+from tests.guest.harness.channel import KERNEL_FAULT
+from tests.guest.harness.fixtures import build_program
+from tests.guest.harness.host import ROOT, say
+from tests.guest.suites.safety.base import CGROUP
+
+from .base import BUSY, CALL, EVERY_KIND, StressCase
+
+# starve.c causes a hit of each of these, and of none of the others for sure.
+CAUSED = (CALL, f"{CALL}.return", "syscall.gettimeofday", "syscall.gettimeofday.return",
+          'kernel.trace("sys_enter")', 'procfs("file").read',
+          'process("./starve").function("cause_events")',
+          'process("./starve").function("cause_events").return')
+OTHERS = ("timer.s(100)", "timer.profile", "perf.sw.page_faults", "netfilter.ipv4.local_out",
+          'process("./starve").end')
+
+
+class Shortage(StressCase):
+    def test_a_load_runs_out_of_memory_at_every_stage(self):
+        """As the limit rises, the arrays, then each CPU's ring, and at last all of it fits."""
+        self.make_cgroup()
+        self.compile(EVERY_KIND + " probe timer.ms(1) { exit() }", "-DMAXMAPENTRIES=40000", *BUSY)
+        refused = set()
+        for megabytes in range(16, 400, 6):
+            result = self.in_cgroup(megabytes, "tapvm-run -b 8 program.tvm")
+            if result.status == 0:
+                break
+            self.assertEqual(result.status, 1, result.err)
+            refused.add(re.search(r"not enough memory for (.*) \(", result.err)[1])
+        self.assertEqual(result.status, 0)
+        self.assertGreater(len(refused), 1, refused)
+        self.assertIn("oom_kill 0\n", self.guest.read(f"{CGROUP}/memory.events").decode())
+
+
+class FailedAllocations(StressCase):
+    needs = ("CONFIG_FAILSLAB", "CONFIG_FAIL_PAGE_ALLOC")
+
+    def setUp(self):
+        self.guest.put(build_program(self.guest.target, Path(__file__).parent / "starve.c",
+                                     ("-O0", "-g", f"-I{ROOT}")))
+        # These only widen what a task can ask to have failed.
+        self.guest.check("""cd /sys/kernel/debug && echo 0 > fail_page_alloc/min-order &&
+                            for each in fail_page_alloc/ignore-gfp-* failslab/ignore-gfp-wait
+                            do echo N > $each; done &&
+                            for each in fail*/verbose; do echo 0 > $each; done""")
+        # The kernel prints a call trace for some failures of its own, so the test reads the log.
+        level = self.guest.read("/proc/sys/kernel/printk").split()[0].decode()
+        self.addCleanup(self.guest.check, f"dmesg -n {level}")
+        self.guest.check("dmesg -c && dmesg -n 1")
+
+    def test_each_allocation_of_a_load_and_a_start_fails_in_turn(self):
+        handler = "{ counts[cpu()]++; sizes <<< strlen(execname()) }"
+        self.compile(f"""global counts, sizes
+                         probe {", ".join(CAUSED + OTHERS)} {handler}
+                         probe end {{ foreach (c in counts) println(@count(sizes)) }}""")
+        lines = self.output(self.guest.run("./starve program.tvm", timeout=3600)).splitlines()
+        log = self.guest.check("dmesg").stdout
+        self.assertNotRegex(log.replace(b"Call Trace", b""), KERNEL_FAULT)
+        outcomes = collections.Counter()
+        caused = (1 << len(CAUSED)) - 1
+        for line in lines:
+            if sites := re.fullmatch(r"ran (\w+) (\w+)", line):
+                hit, refused = (int(mask, 16) for mask in sites.groups())
+                self.assertEqual((hit | refused) & caused, caused, "a site was lost in silence")
+                outcomes["refused a site" if refused else "ran"] += 1
+            else:
+                self.assertRegex(line, "memory|Bad address")
+                outcomes["refused the script"] += 1
+        say(f"{len(lines) - 1} allocations failed: {dict(outcomes)}")
+        self.assertRegex(lines[-1], r"^ran \w+ 0$")
+        self.assertEqual(len(outcomes), 3, outcomes)
