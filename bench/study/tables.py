@@ -5,7 +5,7 @@ import statistics
 from collections.abc import Callable, Mapping
 
 from bench.measurement import ENGINES, LABELS
-from bench.results import Failure, Figure, Table
+from bench.results import Chart, Failure, Figure, Table
 from bench.study.runs import WORDS, Run, Session
 
 GOAL = 1 / 3  # Of SystemTap's added cost
@@ -40,6 +40,16 @@ def summary(name: str, title: str, unprobed: Session, outcomes: Outcomes) -> Tab
             table.add(f"Lines of `{word}`", column, _figure(session, lambda run: run.events[word]))
         table.add("Lines dropped", column, Figure(session.dropped))
         table.add("Hits skipped", column, Figure(session.skipped))
+    return table
+
+
+def by_test(name: str, title: str, unprobed: Session, outcomes: Outcomes) -> Table:
+    table = Table(name, title, "million instructions", "Test", Chart.BARS)
+    sessions = {LABELS[tracer]: outcome for tracer, outcome in outcomes.items()
+                if isinstance(outcome, Session)}
+    for column, session in {UNPROBED: unprobed, **sessions}.items():
+        for test in session.runs[0].tests:
+            table.add(test, column, _figure(session, lambda run: run.tests[test] / 1e6))
     return table
 
 

@@ -6,8 +6,9 @@ import shlex
 import tempfile
 from pathlib import Path
 
+from bench import native
 from bench.study.runs import Session
-from tests.guest.harness import product
+from tests.guest.harness import product, systemtap
 from tests.guest.harness.guest import Guest
 from tests.guest.harness.host import DevError, run
 from tests.guest.harness.kernels import kernel_of
@@ -15,6 +16,8 @@ from tests.guest.harness.targets import TARGETS
 
 SCRIPT = Path(__file__).parent / "four_tapsets.stp"
 BUFFER_MB = 4
+# SystemTap cannot compile the script without the first, and would give up without the others.
+SYSTEMTAP_OPTIONS = ("--skip-badvars", "-DSTP_NO_OVERLOAD", "-DMAXSKIPPED=1000000000")
 SECONDS_TO_START = 900
 SECONDS_A_ROUND = 30
 
@@ -31,14 +34,23 @@ class Benchmark:
     def unprobed(self) -> Session:
         return self._session(self._command)
 
-    def traced(self, engine: str) -> Session:
-        start = self._tapvm(engine)
+    def traced(self, tracer: str) -> Session:
+        start = self._systemtap() if tracer == "systemtap" else self._tapvm(tracer)
         session = self._session(f"{start} -b {BUFFER_MB} -o trace -c {shlex.quote(self._command)}")
         if not all(run.events for run in session.runs):
             raise DevError("it logged nothing during a run")
         return session
 
+    def _systemtap(self) -> str:
+        module = systemtap.build_module(self._guest.target, SCRIPT.read_text(), SYSTEMTAP_OPTIONS)
+        systemtap.add_staprun(self._guest)
+        self._guest.put(module)
+        return f"staprun ./{module.name}"
+
     def _tapvm(self, engine: str) -> str:
+        """Compiles on the host, as SystemTap does."""
+        if engine == "native":
+            return f"tapvm-run --engine=native {native.install(self._guest, SCRIPT.read_text())}"
         tapvm = product.commands(TARGETS["x86"], optimized=True) / "tapvm"
         with tempfile.TemporaryDirectory() as scratch:
             run(tapvm, "-p4", "-m", "study", "-r", kernel_of(self._guest.target).tree, SCRIPT,
