@@ -183,7 +183,8 @@ static void emit_turn(struct tapvm_assembler *out, const struct loop *loop)
 	struct tapvm_label *leave = tapvm_label(out, loop->foot, LABEL_LEAVE);
 
 	if (loop->counter) {
-		tapvm_emit_jump(out, BPF_JMP_REG(BPF_JSLT, out->held[0].home, loop->keeper, 0), body);
+		/* 32-bit ARM fetches a left operand from its stack in one load, and a right in two. */
+		tapvm_emit_jump(out, BPF_JMP_REG(BPF_JSGT, loop->keeper, out->held[0].home, 0), body);
 		return;
 	}
 	tapvm_emit_test(out, loop->foot, true, leave);
