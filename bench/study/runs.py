@@ -3,7 +3,7 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from tests.guest.harness.host import DevError
 
@@ -31,14 +31,26 @@ class Session:
     runs: list[Run]
     dropped: int
     skipped: int
+    # From a run of its own, which only counts and so loses nothing.
+    fired: Counter[str] = field(default_factory=Counter)
 
     @classmethod
     def parse(cls, report: str, trace: bytes, warnings: str) -> "Session":
-        runs = [_run(paragraph, trace) for paragraph in report.strip().split("\n\n")]
-        return cls(runs, _sum(_DROPPED, warnings), _sum(_SKIPPED, warnings))
+        dropped = _sum(_DROPPED, warnings)
+        runs = [_run(paragraph, trace, lossy=dropped > 0)
+                for paragraph in report.strip().split("\n\n")]
+        return cls(runs, dropped, _sum(_SKIPPED, warnings))
 
 
-def _run(report: str, trace: bytes) -> Run:
+def parse_counts(trace: bytes) -> Counter[str]:
+    """Reads lines of a word and its number of events."""
+    text = trace.decode(errors="backslashreplace")
+    if not re.fullmatch(rf"(({'|'.join(WORDS)}) \d+\n)+", text):
+        raise DevError(f"the script gave no counts, but {text[:200]!r}")
+    return Counter({word: int(count) for word, count in map(str.split, text.splitlines())})
+
+
+def _run(report: str, trace: bytes, lossy: bool) -> Run:
     numbers = {name: int(number) for number, name in re.findall(r"^ *(\d+) (.+)$", report, re.M)}
     if missing := [name for name in _TOTALS if name not in numbers]:
         raise DevError(f"the benchmark's report lacks '{missing[0]}': {report!r}")
@@ -46,9 +58,11 @@ def _run(report: str, trace: bytes) -> Run:
     if end > len(trace):
         raise DevError(f"the trace had {end} bytes, and now has {len(trace)}")
     events = Counter(trace[start:end].decode(errors="backslashreplace").splitlines())
-    if strays := [line for line in events if line not in WORDS]:
+    # SystemTap garbles the lines beside a loss.
+    if (strays := [line for line in events if line not in WORDS]) and not lossy:
         raise DevError(f"the trace has a line that the script does not log: {strays[0]!r}")
-    return Run(numbers, total, reader, events)
+    return Run(numbers, total, reader,
+               Counter({word: events[word] for word in WORDS if word in events}))
 
 
 def _sum(pattern: str, text: str) -> int:

@@ -16,12 +16,12 @@ Outcomes = Mapping[str, Session | Failure]  # By tracer
 
 
 def summary(name: str, title: str, unprobed: Session, outcomes: Outcomes) -> Table:
-    table = Table(name, title, "", note="Losses are those of all runs and the program's start.")
+    table = Table(name, title, "", note="Lines are those of one run. Losses are those of all "
+                  "runs, and events those of one; both include the program's start.")
     baseline = statistics.median(run.total for run in unprobed.runs)
     costs: dict[str, Callable[[Run], float]] = {
         "Added, %": lambda run: 100 * (run.total - baseline) / baseline,
         "Added, reader aside, %": lambda run: 100 * (run.total - run.reader - baseline) / baseline,
-        "Added instructions per line": lambda run: (run.total - baseline) / run.events.total(),
     }
     peer = outcomes.get("systemtap")
     table.add(TOTAL, UNPROBED, _figure(unprobed, lambda run: run.total / 1e6))
@@ -38,8 +38,10 @@ def summary(name: str, title: str, unprobed: Session, outcomes: Outcomes) -> Tab
             table.add(row, column, _figure(session, cost).at_most(goal))
         for word in WORDS:
             table.add(f"Lines of `{word}`", column, _figure(session, lambda run: run.events[word]))
-        table.add("Lines dropped", column, Figure(session.dropped))
+        table.add("Losses reported", column, Figure(session.dropped))
         table.add("Hits skipped", column, Figure(session.skipped))
+        for word in WORDS:
+            table.add(f"Events of `{word}`", column, Figure(session.fired[word]))
     return table
 
 

@@ -6,7 +6,7 @@ from collections import Counter
 
 from bench.results import Failure
 from bench.study import tables
-from bench.study.runs import Run, Session
+from bench.study.runs import Run, Session, parse_counts
 from tests.guest.harness.host import DevError
 
 TRACE = b"signal\nvm\nvm\nsyscall\nprocess\n"
@@ -29,6 +29,15 @@ class Reading(unittest.TestCase):
         self.assertEqual(first, Run({"Entry": 40, "Add text": 55}, 100, 5,
                                     Counter(vm=2, syscall=1)))
         self.assertEqual(second.events, Counter(process=1))
+
+    def test_a_garbled_line_beside_a_loss_is_left_out(self):
+        run, = Session.parse(report(1, 10), TRACE, "There were 2 transport failures.").runs
+        self.assertEqual(run.events, Counter(vm=1))
+
+    def test_counts(self):
+        self.assertEqual(parse_counts(b"vm 12\nsignal 3\n"), Counter(vm=12, signal=3))
+        with self.assertRaisesRegex(DevError, "gave no counts"):
+            parse_counts(b"")
 
     def test_losses_in_either_tracers_words(self):
         for warnings, losses in {

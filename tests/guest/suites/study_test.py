@@ -25,6 +25,7 @@ class Study(GuestCase):
             # and completes an exec.
             self.assertEqual(run.events["process"], 4 * (3 * 4 + 2))
             self.assertEqual(set(run.events), {"vm", "process", "signal", "syscall"})
+        self.assertGreaterEqual(session.fired["process"], 5 * (3 * 4 + 2))  # One round warms up.
         self.assertNotIn("processes-", self.guest.check("ls").out)
 
     def test_a_bad_count_is_refused(self):
