@@ -4,7 +4,6 @@
 from bench import scripts
 from bench.device.kit import Subjects
 from bench.results import Failure
-from bench.workload import DIRECTORY
 from tests.guest.harness.host import DevError
 from tests.guest.harness.suite import GuestCase
 
@@ -43,11 +42,12 @@ class Kit(GuestCase):
                       self.one(too_much, "-a", "-s 1 -DMAXACTION=1000000", "-n", "1").reason)
 
     def test_a_script_that_outruns_the_reader_is_paced(self):
-        plan = scripts.Plan(Subjects([DIRECTORY / "workloads/printing/one_by_one.st"]), "1",
-                            "stream", "null")
-        table = scripts.run_in(self.guest, plan, ["-n", "4000", "-r", "1"])
+        # These fields cost far more to draw than to record, and one burst of them fits the buffer.
+        snippet = 'for (i = 1; i < 100; i++) printf("%#o", -i)'
+        plan = scripts.Plan(Subjects(snippets=[snippet]), "1", "stream", "null")
+        table = scripts.run_in(self.guest, plan, ["-n", "4000", "-r", "1", "-a", "-s 1"])
         self.assertFalse(table.failed, table)
-        self.assertIn("calls: one_by_one: stream to /dev/null.", table.note)
+        self.assertIn("calls: snippet-1: stream to /dev/null", table.note)
 
     def test_a_bad_script_is_located(self):
         with self.assertRaisesRegex(DevError, r"snippet-1\.st:1:"):
