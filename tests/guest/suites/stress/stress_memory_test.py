@@ -49,25 +49,37 @@ class FailedAllocations(StressCase):
                             for each in fail_page_alloc/ignore-gfp-* failslab/ignore-gfp-wait
                             do echo N > $each; done &&
                             for each in fail*/verbose; do echo 0 > $each; done""")
+        # Most of each try is spent waiting for grace periods.
+        self.guest.check("echo 1 > /sys/kernel/rcu_expedited")
+        self.addCleanup(self.guest.check, "echo 0 > /sys/kernel/rcu_expedited")
         # The kernel prints a call trace for some failures of its own, so the test reads the log.
         level = self.guest.read("/proc/sys/kernel/printk").split()[0].decode()
         self.addCleanup(self.guest.check, f"dmesg -n {level}")
         self.guest.check("dmesg -c && dmesg -n 1")
 
+    def caused_sites(self, script):
+        """As a mask. A system call has a second site, for 32-bit programs, which is not hit."""
+        listing = self.output(self.tapvm(script, "-p3")).partition("site timer")[0]
+        sites = re.findall(r"^site .*", listing, re.MULTILINE)
+        numbers = [number for number, site in enumerate(sites) if " spread 1 " not in site]
+        self.assertEqual(len(numbers), len(CAUSED), sites)
+        return sum(1 << number for number in numbers)
+
     def test_each_allocation_of_a_load_and_a_start_fails_in_turn(self):
         handler = "{ counts[cpu()]++; sizes <<< strlen(execname()) }"
-        self.compile(f"""global counts, sizes
-                         probe {", ".join(CAUSED + OTHERS)} {handler}
-                         probe end {{ foreach (c in counts) println(@count(sizes)) }}""")
+        script = f"""global counts, sizes
+                     probe {", ".join(CAUSED + OTHERS)} {handler}
+                     probe end {{ foreach (c in counts) println(@count(sizes)) }}"""
+        caused = self.caused_sites(script)
+        self.compile(script)
         lines = self.output(self.guest.run("./starve program.tvm", timeout=3600)).splitlines()
         log = self.guest.check("dmesg").stdout
         self.assertNotRegex(log.replace(b"Call Trace", b""), KERNEL_FAULT)
         outcomes = collections.Counter()
-        caused = (1 << len(CAUSED)) - 1
         for line in lines:
             if sites := re.fullmatch(r"ran (\w+) (\w+)", line):
                 hit, refused = (int(mask, 16) for mask in sites.groups())
-                self.assertEqual((hit | refused) & caused, caused, "a site was lost in silence")
+                self.assertEqual((hit | refused) & caused, caused, f"lost in silence: {line}")
                 outcomes["refused a site" if refused else "ran"] += 1
             else:
                 self.assertRegex(line, "memory|Bad address")
