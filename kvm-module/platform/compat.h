@@ -4,8 +4,10 @@
 #ifndef TAPVM_COMPAT_H
 #define TAPVM_COMPAT_H
 
+#include <linux/context_tracking_state.h>
 #include <linux/hrtimer.h>
 #include <linux/module.h>
+#include <linux/sched.h>
 #include <linux/string.h>
 #include <linux/timer.h>
 #include <linux/uprobes.h>
@@ -36,6 +38,19 @@ static inline void tapvm_hrtimer_setup(struct hrtimer *timer,
 {
 	hrtimer_init(timer, CLOCK_MONOTONIC, HRTIMER_MODE_REL_HARD);
 	timer->function = expire;
+}
+
+/* Whether the code that a kprobe has stopped is deep in the idle loop, where RCU is off. */
+static __always_inline bool tapvm_probed_without_rcu(void)
+{
+	if (likely(!is_idle_task(current)))
+		return false;
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 3, 0) && defined(CONFIG_CONTEXT_TRACKING_IDLE)
+	/* A breakpoint turns RCU on, except on 32-bit ARM. Later kernels allow none there. */
+	if (IS_ENABLED(CONFIG_ARM64) || in_nmi())
+		return ct_dynticks_nmi_nesting() == 1;
+#endif
+	return !rcu_is_watching();
 }
 
 static inline const void *tapvm_module_rodata(const struct module *module, size_t *size)

@@ -51,7 +51,7 @@ static noinline void hook_return(struct tapvm_kernel_probe *probe, struct pt_reg
 				 TVM_SKIP_REENTERED, 1);
 		return;
 	}
-	probe->entry.pre_handler(&probe->entry, regs);
+	tapvm_hook_return(probe, regs);
 	ftrace_test_recursion_unlock(bit);
 }
 NOKPROBE_SYMBOL(hook_return);

@@ -22,6 +22,12 @@ static int on_instruction(struct kprobe *kprobe, struct pt_regs *regs)
 }
 NOKPROBE_SYMBOL(on_instruction);
 
+static int on_call(struct kprobe *kprobe, struct pt_regs *regs)
+{
+	return tapvm_hook_return(container_of(kprobe, struct tapvm_kernel_probe, entry), regs);
+}
+NOKPROBE_SYMBOL(on_call);
+
 /* NULL while the probe is being removed. */
 static __always_inline const struct tvm_site_state *state_of(struct kretprobe_instance *instance)
 {
@@ -179,6 +185,8 @@ static int attach_kretprobe(struct tapvm_attachment *attachment)
 	probe->exit.maxactive = instances;
 	error = register_kretprobe(&probe->exit);
 	if (!error) {
+		probe->hook = probe->entry.pre_handler;
+		probe->entry.pre_handler = on_call;
 		error = enable(probe);
 		if (error < 0)
 			unregister_kretprobe(&probe->exit);

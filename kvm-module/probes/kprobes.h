@@ -5,6 +5,7 @@
 
 #include <linux/kprobes.h>
 
+#include "kvm-module/platform/compat.h"
 #include "kvm-module/probes/probes.h"
 
 struct tapvm_kernel_probe {
@@ -14,6 +15,8 @@ struct tapvm_kernel_probe {
 	struct tapvm_ftrace_set *set;
 	struct tapvm_ftrace_slot *slot;
 	bool returns;
+	/* The kernel's handler for the entry of a function whose return is probed. */
+	kprobe_pre_handler_t hook;
 	/* What the kernel has allocated for calls in flight. */
 	u64 instance_memory;
 	/* A return probe starts with its kprobe, so `entry` serves for both. */
@@ -26,6 +29,15 @@ struct tapvm_kernel_probe {
 static inline struct tapvm_kernel_probe *tapvm_kernel_probe_of(struct tapvm_attachment *attachment)
 {
 	return container_of(attachment, struct tapvm_kernel_probe, attachment);
+}
+
+/* Only RCU keeps a return probe alive while the kernel uses it, at the entry and the return. */
+static __always_inline int tapvm_hook_return(struct tapvm_kernel_probe *probe, struct pt_regs *regs)
+{
+	if (likely(!tapvm_probed_without_rcu()))
+		return probe->hook(&probe->entry, regs);
+	tvm_machine_skip(probe->attachment.machine, probe->attachment.index, TVM_SKIP_RETURN, 1);
+	return 0;
 }
 
 bool tapvm_is_hazard(unsigned long address, bool returns);

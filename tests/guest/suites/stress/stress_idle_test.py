@@ -1,0 +1,30 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Return probes deep in the idle loop, where RCU is off and so cannot keep them alive."""
+
+from dataclasses import replace
+
+from tests.guest.harness.guest import Guest
+from tests.guest.harness.suite import GuestCase
+from tests.guest.suites.safety.base import skipped
+
+from .base import BUSY
+
+
+class IdleLoop(GuestCase):
+    targets = ("x86",)
+    full_only = True
+
+    def test_returns_are_counted_as_missed(self):
+        target = self.guest.target
+        # Otherwise the CPU's model decides whether default_idle() is called.
+        options = target.kernel_options + " idle=halt"
+        with Guest(replace(target, kernel_options=options)) as self.guest:
+            # ftrace reaches the first, and a jump or a breakpoint the second.
+            for function, jumps in ("arch_cpu_idle", 0), ("default_idle", 1), ("default_idle", 0):
+                with self.subTest(function=function, jumps=jumps):
+                    self.guest.check(f"echo {jumps} > /proc/sys/debug/kprobes-optimization")
+                    script = f"""global n probe kprobe.function("{function}").return {{ n++ }}
+                                 probe end {{ println(n) }}"""
+                    result = self.tapvm(script, *BUSY, "-c", "sleep 1")
+                    self.assertEqual((result.status, result.out), (0, "0\n"), result.err)
+                    self.assertGreater(skipped(result), 0)
