@@ -167,8 +167,10 @@ class UserPointsInTheGuest(UserCase):
 
     def serve(self):
         started = self.guest.check(self.expand(
-            "rm -f serving stop; DIR/symbols serve > /dev/null 2>&1 & "
-            "until [ -e serving ]; do sleep 0.1; done; echo $!"))
+            "rm -f serving stop pid ended; "
+            "(DIR/symbols serve & echo $! > pid; wait $!; echo status $? > ended) "
+            "> /dev/null 2>&1 & "
+            "until [ -e serving ] && [ -s pid ]; do sleep 0.1; done; cat pid"))
         self.addCleanup(self.guest.check, "touch stop; while pidof symbols; do sleep 0.1; done")
         return started.out.strip()
 
@@ -216,6 +218,6 @@ class UserPointsInTheGuest(UserCase):
         script = f'probe process({pid}).function("tick") {{ system("touch hit") }}'
         self.guest.check(f"rm -f hit; tapvm -e {shlex.quote(script)} & "
                          "until [ -e hit ]; do kill -0 $! || exit 1; sleep 0.1; done; "
-                         f"kill -9 $!; wait; kill -0 {pid}")
+                         f"kill -9 $!; wait; kill -0 {pid} || {{ cat ended >&2; exit 1; }}")
         self.assertEqual(self.output(self.tapvm(
             f'probe process({pid}).function("tick") {{ exit() }}')), "")
