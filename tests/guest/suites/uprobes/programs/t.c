@@ -45,7 +45,8 @@ KEEP unsigned int unsigned11(void) { return 0xfffffff5; }
 KEEP long long wide(long long value) { return -value; }
 KEEP void take(struct s *p) { sink = p->c; }
 KEEP void path(const char *s) { sink = !s; }
-KEEP void tick(int who) { sink = who; }
+/* Early in a page, the emulated N800 notices that a killed tracer's breakpoint is gone. */
+KEEP __attribute__((aligned(4096))) void tick(int who) { sink = who; }
 KEEP long by_value(struct pair pair, int after) { return pair.first + after; }
 KEEP int mixed(double ratio, int count) { return ratio * count; }
 
