@@ -44,8 +44,8 @@ class Benchmark:
     def traced(self, tracer: str) -> Session:
         script = SCRIPT.read_text()
         session = self._session(self._under(tracer, script, self._command))
-        if not all(run.events for run in session.runs):
-            raise DevError("it logged nothing during a run")
+        if not session.dropped and not all(run.events for run in session.runs):
+            raise DevError("it logged nothing during a run, and reported no loss")
         self._run(self._under(tracer, script.replace(LOG, COUNT) + COUNTS, self._one_run))
         return replace(session, fired=parse_counts(self._guest.read("trace")))
 
