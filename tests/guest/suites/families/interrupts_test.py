@@ -19,7 +19,9 @@ class Interrupts(FamilyCase):
         listed = self.guest.check("cat /proc/interrupts").out
         for line in set(lines):
             number, device, handler, flags, names = line.split(";")
-            self.assertRegex(listed, rf"(?m)^ *{number}:.*{device}")
+            # On ARM, those between CPUs are listed by numbers of their own.
+            row = r"IPI\d+:" if device == "IPI" else f"{number}:.*{device}"
+            self.assertRegex(listed, rf"(?m)^ *{row}")
             self.assertRegex(handler, r"^[a-z]\w+$")
             self.assertEqual(bool(int(flags) & 0x80), "IRQF_SHARED" in names.split("|"))
 
