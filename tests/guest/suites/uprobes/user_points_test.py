@@ -215,9 +215,7 @@ class UserPointsInTheGuest(UserCase):
 
     def test_a_process_survives_a_killed_tracer(self):
         pid = self.serve()
-        script = f'probe process({pid}).function("tick") {{ system("touch hit") }}'
-        self.guest.check(f"rm -f hit; tapvm -e {shlex.quote(script)} & "
-                         "until [ -e hit ]; do kill -0 $! || exit 1; sleep 0.1; done; "
-                         f"kill -9 $!; wait; kill -0 {pid} || {{ cat ended >&2; exit 1; }}")
+        self.end_tracer(f'probe process({pid}).function("tick") {{ system("touch hit") }}', "KILL")
+        self.guest.check(f"kill -0 {pid} || {{ cat ended >&2; exit 1; }}")
         self.assertEqual(self.output(self.tapvm(
             f'probe process({pid}).function("tick") {{ exit() }}')), "")
