@@ -73,6 +73,7 @@ std::vector<Flag> common_flags(CommonOptions& options) {
        turn_on(options, setting::kSuppressErrors)},
       {"--trace-loader", nullptr, "Let probes fire in this command's own system calls",
        turn_on(options, setting::kTraceLoader)},
+      {"--color,--colour", nullptr, nullptr, ignore()},
   };
 }
 

@@ -8,6 +8,7 @@
 
 #include "loader/base/files.hpp"
 #include "loader/base/text.hpp"
+#include "loader/commands/tapvm/diagnostics.hpp"
 #include "loader/commands/tapvm/index.hpp"
 #include "loader/commands/tapvm/native.hpp"
 #include "loader/commands/tapvm/options.hpp"
@@ -115,7 +116,7 @@ Program write_products(Program program, TapvmOptions& options, Messages& message
 
 int compile_and_run(TapvmOptions& options, Messages& messages) {
   const CompileResult result = cache::compile_cached(options.compile, options.cache);
-  Messages::to_standard_error(result.messages);
+  report_diagnostics(result, messages);
   write_standard_output(result.text);
   if (!result.ok) return EXIT_FAILURE;
   if (options.compile.goal != Goal::kBytecode) return EXIT_SUCCESS;

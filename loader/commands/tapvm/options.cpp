@@ -80,6 +80,8 @@ std::vector<Flag> script_flags(TapvmOptions& options) {
   CompileOptions& compile = options.compile;
   return {
       {"-e", "SCRIPT", "Run SCRIPT", [&](Value text) { set_script(options, text); }},
+      {"--example", nullptr, "Run the toolbox's script of that name; with no name, list them",
+       set_to(options.example)},
       {"-E", "SCRIPT", "Run SCRIPT as well as the main one", append_to(options.extra_scripts)},
       {"-I", "DIR", "Search DIR for library scripts", append_to(compile.include_directories)},
       {"-p", "1-5", "Stop after: parse, elaborate, translate, write NAME.tvm, run",

@@ -18,6 +18,7 @@ struct TapvmOptions {
   CompileOptions compile;  // Without the scripts and their arguments.
   unsigned last_pass = kRunPass;
   std::optional<std::string> script;  // -e, or the probe point of -l and -L.
+  bool example = false;               // The script's name is one of the toolbox.
   std::vector<std::string> extra_scripts;
   std::string name;  // -m
   bool keep_files = false;

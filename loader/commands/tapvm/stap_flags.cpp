@@ -60,7 +60,7 @@ std::vector<Flag> stap_only_flags(TapvmOptions& options) {
 
       // These steer the building of a module, and change nothing that a script does.
       hidden("-R,--modinfo,--sysenv", "VALUE", ignore()),
-      hidden("-P,--prologue-searching,--all-modules,--color,--colour,--check-version,"
+      hidden("-P,--prologue-searching,--all-modules,--check-version,"
              "--save-uprobes,--sign-module,--use-server,"
              "--use-server-on-error,--remote-prefix",
              nullptr, ignore()),
@@ -76,7 +76,6 @@ std::vector<Flag> stap_only_flags(TapvmOptions& options) {
       hidden("-i,--interactive", nullptr,
              unsupported("interactive mode", "give each script with -e")),
       hidden("--monitor", nullptr, unsupported("--monitor", "-t reports each probe's hits")),
-      hidden("--example", nullptr, unsupported("--example", "give the script's path")),
       hidden("--list-servers,--trust-servers", nullptr,
              unsupported("a compile server", kNoServers)),
       hidden("--remote", "HOST",

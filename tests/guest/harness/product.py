@@ -18,12 +18,12 @@ COMMANDS = ("tapvm", "tapvm-run")
 PROGRESS_SECONDS = 20
 BUILD_PACKAGES = (
     "ccache", "cmake", "g++", "make", "ninja-build", "pkgconf", "libbpf-dev", "libcli11-dev",
-    "libdw-dev", "libelf-dev", "libfmt-dev", "libgmock-dev", "libgtest-dev", "liblzma-dev",
-    "libzstd-dev", "zlib1g-dev")
+    "libdw-dev", "libelf-dev", "libevent-dev", "libfmt-dev", "libgmock-dev", "libgtest-dev",
+    "liblzma-dev", "libzstd-dev", "zlib1g-dev")
 MODULE_PACKAGES = ("cmake", "gcc", "libelf1", "make", "ninja-build", "pahole")
 SYSROOT_PACKAGES = (
-    "libbpf-dev", "libcli11-dev", "libelf-dev", "libfmt-dev", "liblzma-dev", "libzstd-dev",
-    "zlib1g-dev")
+    "libbpf-dev", "libcli11-dev", "libelf-dev", "libevent-dev", "libfmt-dev", "liblzma-dev",
+    "libzstd-dev", "zlib1g-dev")
 # With paths made relative, every clone hits the same compiler cache.
 CCACHE_ENVIRONMENT = {"CCACHE_BASEDIR": str(ROOT), "CCACHE_NOHASHDIR": "1"}
 CCACHE_OPTIONS = ("-DCMAKE_C_COMPILER_LAUNCHER=ccache", "-DCMAKE_CXX_COMPILER_LAUNCHER=ccache")
@@ -76,7 +76,7 @@ def commands(target: Target, optimized: bool = False) -> Path:
     architecture = target.architecture
     install([*BUILD_PACKAGES, *architecture.toolchain])
     sysroot = debian.unpacked(architecture.debian, SYSROOT_PACKAGES)
-    directory = BUILD / "guest" / architecture.debian
+    directory = BUILD / "guest" / sysroot.name  # CMake cannot move to another sysroot.
     with cache.locked(directory):
         configure(ROOT, directory, *CCACHE_OPTIONS, "-DTAPVM_DWARF=OFF", "-DTAPVM_TESTS=OFF",
                   "--toolchain", ROOT / "tests/guest/device/toolchain.cmake",

@@ -88,9 +88,9 @@ TEST_F(Options, OfStapAreAllAcceptedOrExplained) {
     EXPECT_EQ(outcome.out, "hello\n") << option;
     EXPECT_THAT(outcome.err, HasSubstr("WARNING: ")) << option;
   }
-  for (const char* option : {"-i", "--bpf", "--dyninst", "--monitor=1", "--example",
-                             "--unprivileged", "--privilege=stapusr", "--remote x",
-                             "--list-servers", "--trust-servers=ssl", "--target-namespace=1"}) {
+  for (const char* option :
+       {"-i", "--bpf", "--dyninst", "--monitor=1", "--unprivileged", "--privilege=stapusr",
+        "--remote x", "--list-servers", "--trust-servers=ssl", "--target-namespace=1"}) {
     EXPECT_THAT(run(kHello, option), AllOf(FailsWith("is not supported"), FailsWith("hint: ")));
   }
 }
