@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Writes the C++ that defines compiler/library/builtin.hpp: embed.py OUTPUT FILE...
 
+After --toolbox, it defines toolbox_files() of loader/commands/tapvm/toolbox.hpp instead.
+
 Names are found without preprocessing, so both arms of a conditional count, and a declaration that a
 macro writes is not seen.
 """
@@ -75,7 +77,7 @@ def packed_file(path: str, text: str) -> str:
     return f"{{{literal(path.encode())}, {len(data)}, {literal(zlib.compress(data, 9))}}},\n"
 
 
-def main(output: str, *paths: str) -> None:
+def write_library(output: str, *paths: str) -> None:
     files = []
     index = set()
     for number, path in enumerate(sorted(Path(path).resolve() for path in paths)):
@@ -95,5 +97,19 @@ def main(output: str, *paths: str) -> None:
         "}\n")
 
 
+def write_toolbox(output: str, *paths: str) -> None:
+    files = [packed_file(f"toolbox/{path.name}", path.read_text(encoding="utf-8"))
+             for path in sorted(map(Path, paths), key=lambda path: path.stem)]
+    Path(output).write_text(
+        '#include "loader/commands/tapvm/toolbox.hpp"\n'
+        "namespace tapvm::loader {\n"
+        f"constexpr PackedFile kTools[] = {{\n{''.join(files)}}};\n"
+        "std::span<const PackedFile> toolbox_files() { return kTools; }\n"
+        "}\n")
+
+
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    if sys.argv[1] == "--toolbox":
+        write_toolbox(*sys.argv[2:])
+    else:
+        write_library(*sys.argv[1:])

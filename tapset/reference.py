@@ -54,10 +54,14 @@ def section(path: Path) -> Iterator[str]:
         yield from ("| Name | Meaning |", "|---|---|", *rows)
 
 
+def library() -> list[Path]:
+    return sorted(path for path in TAPSET.glob("*/**/*")
+                  if path.suffix in (".stp", ".stpm") and path.parent != TAPSET / "toolbox")
+
+
 def page() -> str:
     lines = [HEAD.rstrip()]
-    files = sorted(path for path in TAPSET.glob("*/**/*") if path.suffix in (".stp", ".stpm"))
-    for subject, paths in groupby(files, lambda path: path.relative_to(TAPSET).parts[0]):
+    for subject, paths in groupby(library(), lambda path: path.relative_to(TAPSET).parts[0]):
         lines.append(f"\n## {subject.capitalize()}")
         for path in paths:
             lines += section(path)

@@ -13,6 +13,7 @@
 #include "loader/commands/tapvm/native.hpp"
 #include "loader/commands/tapvm/options.hpp"
 #include "loader/commands/tapvm/scripts.hpp"
+#include "loader/commands/tapvm/toolbox.hpp"
 #include "loader/detach/session_name.hpp"
 #include "loader/program/editor.hpp"
 #include "loader/run/command_words.hpp"
@@ -154,6 +155,7 @@ int tapvm(std::vector<std::string> arguments, Messages& messages) {
     make_native(operands, options, messages);
     return EXIT_SUCCESS;
   }
+  if (options.example && operands.empty()) return list_toolbox();
   gather_scripts(options, std::move(operands));
   return compile_and_run(options, messages);
 }

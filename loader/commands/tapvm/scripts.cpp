@@ -6,6 +6,7 @@
 
 #include "loader/base/files.hpp"
 #include "loader/base/text.hpp"
+#include "loader/commands/tapvm/toolbox.hpp"
 
 namespace tapvm::loader {
 
@@ -37,7 +38,14 @@ std::vector<std::string> with_interpreter_options_split(std::vector<std::string>
 
 void gather_scripts(TapvmOptions& options, std::vector<std::string> operands) {
   CompileOptions& compile = options.compile;
-  if (options.script) {
+  if (options.example) {
+    if (options.script || compile.goal != Goal::kBytecode) {
+      throw Failure("--example names the script, so it cannot go with -e, -l, -L or --dump-*",
+                    "to run a script of your own as well, use -E SCRIPT");
+    }
+    compile.scripts.push_back(toolbox_script(operands.at(0), std::span(operands).subspan(1)));
+    operands.erase(operands.begin());
+  } else if (options.script) {
     compile.scripts.push_back({kUnnamed, *options.script});
   } else if (compile.goal == Goal::kBytecode) {
     if (operands.empty()) {
