@@ -8,11 +8,13 @@
 #include <string_view>
 
 #include "loader/base/failure.hpp"
+#include "loader/base/json.hpp"
+#include "loader/base/terminal.hpp"
 
 namespace tapvm::loader {
 
 // Everything that the commands say on standard error. Any thread may speak, and any bytes may be
-// given: they are made printable here.
+// given: they are made printable, or JSON, here. `facts` are further fields for JSON.
 class Messages {
  public:
   // Gets whole lines.
@@ -22,27 +24,49 @@ class Messages {
   explicit Messages(Sink sink = to_standard_error) : sink_(std::move(sink)) {}
 
   void redirect(Sink sink);
+  void set_style(Style style) { style_ = style; }
+  const Style& style() const { return style_; }
   void set_verbosity(int verbosity) { verbosity_ = verbosity; }
   int verbosity() const { return verbosity_; }
   void suppress_warnings() { warnings_suppressed_ = true; }
 
-  void error(std::string_view text, std::string_view hint = {});
+  void error(std::string_view text, std::string_view hint = {}, const JsonObject& facts = {});
   void error(const Failure& failure) { error(failure.what(), failure.hint()); }
   // Said once, unless the verbosity is 2 or more.
-  void warning(std::string_view text, std::string_view hint = {});
+  void warning(std::string_view text, std::string_view hint = {}, const JsonObject& facts = {});
   // A warning that results are incomplete, which -w does not silence.
   void loss(std::string_view text, std::string_view hint = {});
-  void note(std::string_view text) { say({}, text, {}); }
+  // The same for what was counted. doc/output.md lists the causes.
+  void lost(std::string_view cause, std::uint64_t count, std::string_view text,
+            std::string_view hint = {}, const JsonObject& facts = {});
+  void note(std::string_view text);
   // A note for -v.
   void detail(std::string_view text);
+  // Whole lines that are in this style already.
+  void pass_on(std::string_view lines);
+
+  // Shows a line that the next message, or the next call, replaces. See Progress.
+  void show_status(std::string_view text);
+  // Writes to standard output, so that neither a message nor that line lands inside the bytes.
+  void write_output(std::string_view bytes);
 
  private:
+  struct Kind {
+    const char* type;
+    const char* label;
+    const char* color;
+  };
+
   bool is_repeat(std::string_view text);
-  void say(std::string_view label, std::string_view text, std::string_view hint);
+  void say(const Kind& kind, std::string_view text, std::string_view hint, const JsonObject& facts);
+  void erase_status();
 
   std::mutex mutex_;
   Sink sink_;
   std::set<std::string, std::less<>> warned_;
+  Style style_;
+  bool status_shown_ = false;
+  bool inside_line_ = false;  // Of output on the terminal, which a status would overwrite.
   int verbosity_ = 0;
   bool warnings_suppressed_ = false;
 };

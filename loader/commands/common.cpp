@@ -23,6 +23,36 @@ Runtime parse_runtime(const std::string& name) {
                 "--runtime is kernel, which runs every script, or user");
 }
 
+Format parse_format(const std::string& name) {
+  if (name == "text") return Format::kText;
+  if (name == "json") return Format::kJson;
+  if (name == "folded") return Format::kFolded;
+  if (name == "flamegraph") return Format::kFlameGraph;
+  throw Failure(fmt::format("there is no format called '{}'", name),
+                "--format is text, json, folded or flamegraph");
+}
+
+ColorChoice parse_color(const std::string& when) {
+  // The parser gives a switch with no value as "true".
+  if (when == "auto" || when == "true" || when.empty()) return ColorChoice::kAuto;
+  if (when == "always") return ColorChoice::kAlways;
+  if (when == "never") return ColorChoice::kNever;
+  throw Failure(fmt::format("--color is auto, always or never, not '{}'", when));
+}
+
+// So that even a mistake in the options is reported as JSON.
+bool asks_for_json(const std::vector<std::string>& arguments) {
+  bool json = false;
+  for (std::size_t i = 0; i < arguments.size() && arguments[i] != "--"; ++i) {
+    const std::string_view argument = arguments[i];
+    const std::string_view name = argument.substr(0, argument.find('='));
+    if (!name.starts_with("--fo") || !std::string_view("--format").starts_with(name)) continue;
+    json = name != argument ? argument.substr(name.size()) == "=json"
+                            : i + 1 < arguments.size() && arguments[i + 1] == "json";
+  }
+  return json;
+}
+
 Rotation parse_rotation(const std::string& text) {
   const std::size_t comma = text.find(',');
   Rotation rotation;
@@ -57,6 +87,8 @@ std::vector<Flag> common_flags(CommonOptions& options) {
       {"-o", "FILE", "Write output to FILE, a strftime pattern", store_in(run.output.path)},
       {"-S", "MB[,N]", "Start a new file after MB megabytes; keep the last N",
        [&](Value limits) { run.output.rotation = parse_rotation(limits); }},
+      {"--format", "NAME", "Write output as text, json, folded (stacks) or flamegraph (SVG)",
+       [&](Value name) { run.output.format = parse_format(name); }},
       {"-t", nullptr, "Report each probe's hits, times and engine",
        turn_on(options, setting::kTiming)},
       {"--runtime", "kernel|user", "Where the script runs; user needs no root and no module",
@@ -73,7 +105,8 @@ std::vector<Flag> common_flags(CommonOptions& options) {
        turn_on(options, setting::kSuppressErrors)},
       {"--trace-loader", nullptr, "Let probes fire in this command's own system calls",
        turn_on(options, setting::kTraceLoader)},
-      {"--color,--colour", nullptr, nullptr, ignore()},
+      {"--color,--colour", nullptr,
+       "Colour messages: --color=auto (on a terminal), always or never", set_color(options)},
   };
 }
 
@@ -89,6 +122,10 @@ Flag::Action set_buffer_size(CommonOptions& options) {
     options.run.settings[setting::kBufferMegabytes] = std::to_string(
         parse_option_number("the buffer size in megabytes", megabytes, 1, kMaxBufferMegabytes));
   };
+}
+
+Flag::Action set_color(CommonOptions& options) {
+  return [&options](const std::string& when) { options.color = parse_color(when); };
 }
 
 Flag::Action turn_on(CommonOptions& options, const char* setting) {
@@ -111,6 +148,7 @@ bool answer_query(const CommonOptions& options, const Syntax& syntax) {
 }
 
 void set_up_messages(const CommonOptions& options, Messages& messages) {
+  messages.set_style(choose_style(options.run.output.format == Format::kJson, options.color));
   messages.set_verbosity(options.verbosity);
   if (options.quiet) messages.suppress_warnings();
   for (const std::string& warning : options.warnings) messages.warning(warning);
@@ -121,7 +159,9 @@ int run_command(int argc, char** argv,
   occupy_standard_descriptors();
   Messages messages;
   try {
-    return command({argv + (argc > 0 ? 1 : 0), argv + argc}, messages);
+    std::vector<std::string> arguments(argv + (argc > 0 ? 1 : 0), argv + argc);
+    messages.set_style({.json = asks_for_json(arguments)});
+    return command(std::move(arguments), messages);
   } catch (const Failure& failure) {
     messages.error(failure);
   } catch (const std::bad_alloc&) {

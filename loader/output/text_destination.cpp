@@ -9,7 +9,14 @@ namespace {
 
 class StandardOutput final : public Destination {
  public:
-  void write(std::uint32_t, std::string_view text) override { write_standard_output(text); }
+  explicit StandardOutput(Messages* messages) : messages_(messages) {}
+
+  void write(std::uint32_t, std::string_view text) override {
+    messages_ != nullptr ? messages_->write_output(text) : write_standard_output(text);
+  }
+
+ private:
+  Messages* messages_;
 };
 
 class TextFiles final : public Destination {
@@ -29,8 +36,9 @@ class TextFiles final : public Destination {
 
 }  // namespace
 
-std::unique_ptr<Destination> open_text_destination(const OutputOptions& options) {
-  if (options.path.empty()) return std::make_unique<StandardOutput>();
+std::unique_ptr<Destination> open_text_destination(const OutputOptions& options,
+                                                   Messages* messages) {
+  if (options.path.empty()) return std::make_unique<StandardOutput>(messages);
   return std::make_unique<TextFiles>(options);
 }
 
