@@ -86,6 +86,16 @@ class Exporter(ExporterCase):
             "ERROR: cannot read /proc/systemtap/fails/__prometheus: Input/output error",
             "  hint: the script is starting or ending, or its handler failed"]))
 
+    def test_a_session_that_ends_as_it_is_read_is_whole_or_failed(self):
+        self.export()
+        self.session("last", """global a[3000]
+            probe begin { for (i = 0; i < 3000; i++) a[i] = i }
+            probe prometheus { @prometheus_dump_array1(a, "m", "k"); exit() }""")
+        status, lines = self.get("/metrics")
+        self.assertIn((status, sum(line.startswith("m{") for line in lines)),
+                      ((200, 3000), (500, 0)))
+        self.assertIn(self.get("/metrics/last")[0], (404, 500))
+
 
 class UnprivilegedExporter(ExporterCase):
     targets = ("workstation",)
