@@ -1,0 +1,67 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""tapvm --example itself, and that no script of the toolbox goes untested or undocumented."""
+
+import re
+from pathlib import Path
+
+from tests.guest.harness.host import ROOT
+from tests.guest.harness.suite import GuestCase
+
+SCRIPTS = {path.stem: path.read_text() for path in ROOT.glob("tapset/toolbox/*.stp")}
+
+
+class ToolboxCommand(GuestCase):
+    targets = ("workstation",)
+    bare = True
+
+    def refusal(self, arguments):
+        result = self.guest.run(f"tapvm --example {arguments}")
+        self.assertEqual((result.status, result.out), (1, ""))
+        return result.err
+
+    def test_the_list_has_each_name_and_summary(self):
+        lines = self.output(self.guest.run("tapvm --example")).splitlines()
+        self.assertEqual([re.split("  +", line) for line in lines],
+                         [[name, SCRIPTS[name].splitlines()[1].removeprefix("// ")]
+                          for name in sorted(SCRIPTS)])
+
+    def test_each_script_has_a_usage_a_test_and_a_row_in_the_manual(self):
+        manual = (ROOT / "doc/toolbox.md").read_text()
+        tests = "".join(path.read_text() for path in ROOT.glob("tests/guest/suites/**/*_test.py")
+                        if path != Path(__file__)
+                        and (path.parent.name == "toolbox" or "--example" in path.read_text()))
+        for name, text in SCRIPTS.items():
+            with self.subTest(name):
+                self.assertRegex(text, rf"\A// SPDX.*\n// .+\n//\n// Usage: tapvm --example {name}")
+                self.assertTrue(re.search(rf'("|--example ){name}[" ]', tests), "has no test")
+                self.assertTrue(re.search(rf"(?m)^\| `{name}[` ]", manual), "is not in the manual")
+
+    def test_an_unknown_name_gets_near_ones(self):
+        self.assertIn("no script 'opns'\n  hint: did you mean 'opens'?", self.refusal("opns"))
+        self.assertIn("did you mean 'file-top' or 'syscall-top'?", self.refusal("top"))
+        self.assertIn("hint: `tapvm --example` lists them all", self.refusal("''"))
+
+    def test_wrong_arguments_get_the_usage(self):
+        for arguments, problem in (("call-graph", "needs FUNCTIONS"),
+                                   ("call-graph ''", "needs FUNCTIONS"),
+                                   ("call-graph a b c", "has no use for the argument 'c'"),
+                                   ("opens.stp cat", "has no use for the argument 'cat'")):
+            self.assertRegex(self.refusal(arguments), f"{problem}\n  hint: Usage: tapvm --example")
+
+    def test_another_script_cannot_take_its_place(self):
+        self.assertIn("cannot go with -e", self.refusal("opens -e 'probe begin { }'"))
+
+    def test_its_globals_are_not_in_the_library(self):
+        self.assertIn("global slow_us = 10000", SCRIPTS["slow-syscalls"])
+        result = self.tapvm("probe oneshot { println(slow_us + 0) }", "-w")
+        self.assertEqual(self.output(result), "0\n")
+
+    def test_a_copy_runs_and_so_does_a_compiled_one(self):
+        self.guest.check("tapvm --example opens -p1 > copy.stp && "
+                         "tapvm --example opens.stp -G failed=1 -p4 -m compiled")
+        command = "-c 'true < /proc/version; true < /no/such; true'"
+        opened = [re.findall(r'(\S+) +"(/proc/version|/no/such)"',
+                             self.guest.check(f"{runner} {command}").out)
+                  for runner in ("tapvm copy.stp", "tapvm-run compiled.tvm")]
+        self.assertEqual(opened, [[("3", "/proc/version"), ("(ENOENT)", "/no/such")],
+                                  [("(ENOENT)", "/no/such")]])

@@ -1,0 +1,260 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""What each script of the toolbox reports of a workload whose behaviour is known.
+
+A time lies between what the workload slept or spun, and what it measured around that.
+"""
+
+import re
+import shlex
+
+from tests.guest.harness.suite import needing
+
+from .base import DISK, NAP_US, NASTY, ToolboxCase
+
+
+class Events:
+    def test_opens(self):
+        report = self.tool("opens", scene="opens")
+        results = [f'3 "{NASTY}"', '4 "/proc/version"', '-2 (ENOENT) "/no/such"',
+                   "-14 (EFAULT) 0x10"]
+        if "arm64" not in self.guest.target.traits:
+            results += ['-20 (ENOTDIR) "/proc/version/x"', '-21 (EISDIR) "/"']
+        self.assertEqual(report.events(), [f"{report.facts['pid']} {NASTY} {r}" for r in results])
+
+    def test_opens_of_every_process_that_fail(self):
+        start = 'probe begin { system(sprintf("./scenes alone opens; kill -INT %d", stp_pid())) }'
+        report = self.report(
+            self.guest.run(f"tapvm --example opens -G failed=1 -o report -E {shlex.quote(start)}"))
+        self.assertEqual([event.split()[2] for event in report.events()][:2], ["-2", "-14"])
+
+    def test_execs(self):
+        report = self.tool("execs", "-Gmax_args=1000", scene="execs")
+        facts = report.facts
+        self.assertEqual([" ".join(row[1:]) for row in report.rows('"nothing"|missing')], [
+            f'{facts["few"]} {facts["pid"]} {NASTY} "first" "alone" "nothing" "two words" "" '
+            f'"{NASTY}"',
+            f'{facts["many"]} {facts["pid"]} scenes "many" "alone" "nothing"'
+            + ' "x"' * 97 + " ...",
+            f'{facts["long"]} {facts["pid"]} scenes "long" "alone" "nothing" "{"y" * 195}"... ...'])
+
+    def test_exits(self):
+        report = self.tool("exits", scene="exits")
+        facts = report.facts
+        rows = report.rows(rf"^ *\S+ +\d+ +{facts['pid']} ")
+        self.assertEqual([(int(row[1]), row[3], " ".join(row[5:])) for row in rows],
+                         [(facts["napper"], NASTY, "status 0"),
+                          (facts["threads"], NASTY, "status 3"),
+                          (facts["leaderless"], NASTY, "status 5"),
+                          (facts["killed"], NASTY, "SIGKILL")])
+        for row in rows[0], rows[2]:
+            self.between(NAP_US // 1000, row[4], facts["took_us"] // 1000)
+
+    def test_exits_that_fail(self):
+        report = self.tool("exits", "-Gfailed=1", scene="exits")
+        self.assertEqual([event.split()[-1] for event in report.events()], ["3", "5", "SIGKILL"])
+
+    def test_one_signal(self):
+        report = self.tool("signals", "-Gonly=14", scene="signals")
+        self.assertEqual(report.events(), [f"0 kernel SIGALRM {report.facts['pid']} {NASTY}"])
+
+    def test_signals(self):
+        report = self.tool("signals", scene="signals")
+        us, child = (f"{report.facts[key]} {NASTY}" for key in ("pid", "child"))
+        self.assertEqual(report.events(), [
+            f"{us} SIGUSR1 {us}", f"{us} SIGUSR2 {us}", f"0 kernel SIGALRM {us}",
+            f"{us} SIGKILL {child}", f"0 kernel SIGCHLD {us}"])
+
+    def connections(self, scene, host):
+        report = self.tool("tcp-connections", scene=scene)
+        server, client, refused = (f"{host}:{report.facts[key]}"
+                                   for key in ("server", "client", "refused"))
+        self.assertCountEqual(report.events(), [
+            f"{event} {report.facts['pid']} {NASTY} {local} {remote}"
+            for events, local, remote in ((("connect", "close"), client, server),
+                                          (("accept", "close"), server, client),
+                                          (("connect", "fail"), refused, server))
+            for event in events])
+
+    def test_tcp_connections(self):
+        self.connections("tcp4", "127.0.0.1")
+
+    def test_tcp_connections_of_one_port(self):
+        self.assertEqual(self.tool("tcp-connections", "-Gport=7", scene="tcp4").events(), [])
+
+    @needing("CONFIG_IPV6")
+    def test_tcp_connections_over_ipv6(self):
+        self.connections("tcp6", "[0000:0000:0000:0000:0000:0000:0000:0001]")
+
+    def test_slow_syscalls(self):
+        report = self.tool("slow-syscalls", f"-Gslow_us={NAP_US}", scene="calls")
+        [(_, pid, process, us, _, result)] = report.rows("clock_nanosleep")
+        self.assertEqual((int(pid), process, result), (report.facts["pid"], NASTY, "0"))
+        self.between(NAP_US, us, report.facts["took_us"])
+        self.assertGreaterEqual(min(int(row[3]) for row in report.rows(r"^ *\d")), NAP_US)
+
+    def call_graph(self, *arguments, scene):
+        report = self.tool("call-graph", *arguments, scene=scene)
+        lines = report.text.splitlines()[1:]
+        for line in lines:
+            self.assertEqual(line[:23].split(), [str(report.facts["pid"]), NASTY])
+            if "<-" in line:
+                self.between(NAP_US, line[24:34], report.facts["took_us"])
+        return [line[35:] for line in lines]
+
+    @needing("CONFIG_UPROBES")
+    def test_call_graph_of_a_program(self):
+        self.assertEqual(self.call_graph("step_*", "./scenes", scene="steps"), [
+            "-> step_root", "  -> step_branch", "    -> step_leaf", "    <- step_leaf",
+            "  <- step_branch", "  -> step_leaf", "  <- step_leaf", "<- step_root"])
+
+    def test_call_graph_to_a_depth(self):
+        self.assertEqual(self.call_graph("[hd]*_nanosleep", "-Gmax_depth=1", scene="naps"),
+                         ["-> hrtimer_nanosleep", "<- hrtimer_nanosleep"] * 3)
+
+    def test_call_graph_within_a_kernel_function(self):
+        self.assertEqual(
+            self.call_graph("*_nanosleep", "-Gwithin=hrtimer_nanosleep", scene="naps"),
+            ["-> hrtimer_nanosleep", "  -> do_nanosleep", "  <- do_nanosleep",
+             "<- hrtimer_nanosleep"] * 3)
+
+
+class Tables:
+    def test_syscall_top(self):
+        report = self.tool("syscall-top", "-Grows=99", scene="calls")
+        calls, processes = ({row[3]: list(map(int, row[:3])) for row in map(str.split, rows)}
+                            for _, *rows in map(str.splitlines, report.text.split("\n\n")[1:]))
+        self.assertEqual([(name, row[0]) for name, row in calls.items()][:3],
+                         [("getpgid", 300), ("fchdir", 200), ("chdir", 100)])
+        [(count, total, most)] = [row for name, row in calls.items() if "nanosleep" in name]
+        self.assertEqual((count, total), (1, most))
+        self.between(NAP_US, total, report.facts["took_us"])
+        self.assertEqual(processes[NASTY][0], 602)  # With the nap, and the call that names it.
+
+    def test_failed_syscalls(self):
+        report = self.tool("failed-syscalls", "-Grows=2", scene="calls")
+        self.assertEqual(report.rows(r"^ *\d"), [["200", NASTY, "fchdir", "EBADF"],
+                                                 ["100", NASTY, "chdir", "ENOENT"]])
+
+    def test_file_top(self):
+        report = self.tool("file-top", scene="files")
+        file = [NASTY, str(report.facts["inode"]), f'"{NASTY}"']
+        self.assertEqual(report.rows(re.escape(NASTY)),
+                         [["1234", "3", "write", *file], ["534", "2", "read", *file]])
+
+    @needing("CONFIG_PERF_EVENTS", "CONFIG_BLK_DEV_LOOP")
+    def test_page_faults(self):
+        self.attach_disk()
+        report = self.tool("page-faults", scene="faults")
+        self.assertGreaterEqual(report.facts["minor"], 200)
+        self.assertEqual(report.rows("faulting"),
+                         [[str(report.facts["minor"]), "5", r"faulting\n"]])
+
+    def crowded(self, name, count_column, *options):
+        """Each of 2100 names counts once in its row, or else in the warning."""
+        result = self.over_command("./scenes alone crowd", name, "-Grows=9999", *options)
+        self.assertEqual(result.status, 0, result.err)
+        [left_out] = re.findall(r"(\d+) \w+ found \w+ table full", result.err)
+        rows = [line.split() for line in self.guest.read("report").decode().splitlines()
+                if " crowd" in line]
+        return sum(int(row[count_column]) for row in rows), int(left_out)
+
+    def test_a_full_table_counts_what_it_leaves_out(self):
+        for name in "failed-syscalls", "page-faults":
+            shown, left_out = self.crowded(name, 0)
+            self.assertGreater(shown, 2000)
+            self.assertGreaterEqual(shown + left_out, 2100)
+        self.assertEqual(self.crowded("file-top", 1), (2048, 52))
+        shown, left_out = self.crowded("syscall-top", 0, "-DMAXMAPENTRIES=64")
+        self.assertGreater(shown, 0)
+        self.assertGreaterEqual(shown + left_out, 3 * 2100)
+
+    def test_an_interval_reports_and_starts_afresh(self):
+        # A timer has a smaller budget than the end, so the table is a full one.
+        result = self.over_command(
+            "./scenes alone calls; ./scenes alone crowd; "
+            "until grep -q crowd1000 report; do sleep 0.2; done; ./scenes alone calls",
+            "syscall-top", "-Ginterval=1", "-Grows=9999")
+        self.assertEqual(result.status, 0, result.err)
+        counts = re.findall(r"(?m)^ *(\d+) .* getpgid$", self.guest.read("report").decode())
+        self.assertEqual(sum(map(int, counts)), 600)
+        self.assertLessEqual(max(map(int, counts)), 300)
+
+    def test_irq_time(self):
+        def counts(name):
+            """By the first word of each line of /proc/interrupts and /proc/softirqs."""
+            return {key: sum(map(int, numbers.split())) for key, numbers
+                    in re.findall(r"(?m)^ *(\w+):((?: +\d+\b)+)", self.guest.read(name).decode())}
+
+        save = "cat /proc/interrupts /proc/softirqs >"
+        self.guest.check(f"{save} irqs0")
+        report = self.report(self.over_command(
+            f"{save} irqs1; ./scenes alone packets; echo > /dev/console; sleep 0.1; {save} irqs2",
+            "irq-time", "-Grows=99"))
+        self.guest.check(f"{save} irqs3")
+        before, first, last, after = (counts(f"irqs{n}") for n in range(4))
+        rows = [row for row in report.rows(r"^ *\d") if row[5] != "IPI"]
+        for count, total, most, kind, number, name, *_ in rows:
+            key = name if kind == "soft" else number
+            self.between(last[key] - first[key], count, after[key] - before[key])
+            self.between(int(most), total, (int(most) + 1) * int(count))
+        self.assertIn("hard", [row[3] for row in rows])
+        [(count, total, *_)] = report.rows("soft +3 NET_RX")
+        self.assertGreaterEqual(int(count), 50)
+        self.between(1, total, report.facts["took_us"])
+
+
+class Histograms:
+    @needing("CONFIG_BLK_DEV_LOOP")
+    def test_io_latency(self):
+        self.attach_disk()
+        report = self.report(
+            self.over_command("./scenes alone blocks", "io-latency", f"-Gdisk={DISK}"))
+        writes, reads = (report.histogram(f"{DISK} {kind}") for kind in ("write", "read"))
+        self.assertEqual((writes[0], reads[0]), (7, 3))
+        self.between(10, 7 * writes[1] + 3 * reads[1], report.facts["took_us"])
+
+    def test_runqueue_latency(self):
+        report = self.tool("runqueue-latency", f"-Gslow_us={NAP_US}", scene="queue")
+        parent, child = report.facts["pid"], report.facts["child"]
+        name = re.escape(NASTY)
+        for waiter in parent, child:
+            waits = [int(row[4]) for row in report.rows(rf"{name} \({waiter}\) waited")]
+            self.between(NAP_US, max(waits, default=0), report.facts["took_us"])
+        slow = [int(row[4]) for row in report.rows("waited")]
+        self.assertGreaterEqual(min(slow), NAP_US)
+        self.assertEqual(report.histogram("run queue")[2], max(slow))
+
+    def three_naps(self, function, *where):
+        report = self.tool("function-latency", function, *where, f"-Gslow_us={NAP_US}",
+                           scene="naps")
+        count, mean, most = report.histogram(function)
+        self.assertEqual(count, 3)
+        self.between(NAP_US, mean // 1000, report.facts["took_us"] // 3)
+        slow = report.rows(rf"{re.escape(NASTY)} \({report.facts['pid']}\) spent .* in {function}$")
+        self.assertEqual((len(slow), max(int(row[4]) for row in slow)), (3, most // 1000))
+
+    def test_function_latency(self):
+        self.three_naps("hrtimer_nanosleep")
+
+    @needing("CONFIG_UPROBES")
+    def test_function_latency_in_a_program(self):
+        self.three_naps("nap", "./scenes")
+
+
+class ToolboxWithBtf(Events, Tables, Histograms, ToolboxCase):
+    """As on a stock kernel with nothing else installed."""
+
+    needs = ("CONFIG_TRACEPOINTS", "CONFIG_DEBUG_INFO_BTF")
+    bare = True
+
+    @needing("CONFIG_X86", "CONFIG_BLK_DEV_LOOP")
+    def test_function_latency_in_a_module(self):
+        self.attach_disk()
+        report = self.report(
+            self.over_command("./scenes alone blocks", "function-latency", "lo_release", "loop"))
+        self.assertEqual(report.histogram("lo_release")[0], 1)
+
+
+class ToolboxWithIndex(Events, Tables, Histograms, ToolboxCase):
+    needs = ("CONFIG_TRACEPOINTS", "!CONFIG_DEBUG_INFO_BTF")
+    targets = ("device",)
