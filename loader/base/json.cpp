@@ -130,4 +130,17 @@ JsonObject& JsonObject::add(const JsonObject& more) {
   return *this;
 }
 
+JsonObject position_fields(std::string_view position) {
+  const std::size_t second = position.rfind(':');
+  const std::size_t first = position.substr(0, second).rfind(':');
+  if (first == std::string_view::npos) return {};
+  const auto line = parse_digits(position.substr(first + 1, second - first - 1), 10);
+  const auto column = parse_digits(position.substr(second + 1), 10);
+  if (!line || !column) return {};
+  return JsonObject()
+      .text("file", position.substr(0, first))
+      .count("line", *line)
+      .count("column", *column);
+}
+
 }  // namespace tapvm::loader

@@ -39,4 +39,7 @@ class JsonObject {
   std::string fields_;
 };
 
+// "FILE:LINE:COLUMN" as the fields file, line and column; anything else as none.
+JsonObject position_fields(std::string_view position);
+
 }  // namespace tapvm::loader

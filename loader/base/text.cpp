@@ -18,14 +18,6 @@ std::size_t printable_length(std::string_view text) {
   return control ? 0 : length;
 }
 
-std::optional<std::uint64_t> parse_digits(std::string_view text, int base) {
-  std::uint64_t value = 0;
-  const char* end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, value, base);
-  if (error != std::errc() || stop != end) return std::nullopt;
-  return value;
-}
-
 }  // namespace
 
 Character first_character(std::string_view text) {
@@ -60,6 +52,14 @@ std::string printable(std::string_view text) {
     text.remove_prefix(length != 0 ? length : 1);
   }
   return result;
+}
+
+std::optional<std::uint64_t> parse_digits(std::string_view text, int base) {
+  std::uint64_t value = 0;
+  const char* end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data(), end, value, base);
+  if (error != std::errc() || stop != end) return std::nullopt;
+  return value;
 }
 
 std::optional<std::int64_t> parse_integer(std::string_view text) {

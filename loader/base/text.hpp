@@ -21,6 +21,9 @@ Character first_character(std::string_view text);
 // become \xNN, and lines after the first are indented, so that none can pass for a message.
 std::string printable(std::string_view text);
 
+// Digits and nothing else.
+std::optional<std::uint64_t> parse_digits(std::string_view text, int base);
+
 // A C integer: decimal, 0x hexadecimal or 0 octal, with an optional sign. Values up to 2^64 - 1
 // wrap, as they do in scripts.
 std::optional<std::int64_t> parse_integer(std::string_view text);

@@ -73,13 +73,16 @@ bool Backlog::empty() const {
 Frame Backlog::loss_notice() {
   Frame notice{Frame::kMessage, {}};
   Messages messages([&](std::string_view text) { notice.text += text; });
+  messages.set_style({.json = json_});
   if (bytes_lost_ != 0) {
-    messages.loss(fmt::format("overwrote the oldest {} of output ({}) while detached",
+    messages.lost("output_overwritten", lines_lost_,
+                  fmt::format("overwrote the oldest {} of output ({}) while detached",
                               count_of(lines_lost_, "line"), count_of(bytes_lost_, "byte")),
                   "keep more with -s MEGABYTES (tapvm-run -b), or write to a file with -o");
   }
   if (messages_lost_ != 0) {
-    messages.loss(fmt::format("overwrote {} while detached", count_of(messages_lost_, "message")));
+    messages.lost("messages_overwritten", messages_lost_,
+                  fmt::format("overwrote {} while detached", count_of(messages_lost_, "message")));
   }
   bytes_lost_ = lines_lost_ = messages_lost_ = 0;
   return notice;

@@ -15,7 +15,7 @@ namespace tapvm::loader {
 // whole lines, and never crowds out a message. What is lost is counted, and announced in its place.
 class Backlog {
  public:
-  explicit Backlog(std::size_t capacity) : capacity_(capacity) {}
+  explicit Backlog(std::size_t capacity, bool json = false) : capacity_(capacity), json_(json) {}
 
   // Whether adding this much would overwrite nothing.
   bool has_room_for(std::size_t size) const { return frames_.empty() || size_ + size <= capacity_; }
@@ -28,6 +28,7 @@ class Backlog {
   Frame loss_notice();
 
   std::size_t capacity_;
+  bool json_;
   std::size_t size_ = 0;
   std::deque<Frame> frames_;
   std::deque<Frame> spared_messages_;  // Older than all of the frames.

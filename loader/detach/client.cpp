@@ -56,6 +56,8 @@ class Client {
       if (!read_some(source_.get(), received, kReadSize, "session " + name_.text())) break;
       while (const auto frame = take_frame(received)) status = show(*frame);
     }
+    // Even no stacks make a picture.
+    if (status && output_ != nullptr && is_of_stacks(output_->format)) write({});
     if (destination_) destination_->close();
     return status;
   }
@@ -77,11 +79,14 @@ class Client {
       case Frame::kGreeting:
         messages_.detail("Attached to " + name_.text() + ".");
         break;
+      case Frame::kJson:
+        is_json_ = true;
+        break;
       case Frame::kOutput:
         write(frame.text);
         break;
       case Frame::kMessage:
-        Messages::to_standard_error(frame.text);
+        pass_on(frame.text);
         break;
       case Frame::kBusy:
         throw Failure(fmt::format("another tapvm-run is attached to {}", name_.text()),
@@ -98,8 +103,16 @@ class Client {
   // The file is made only now, so that being turned away destroys nothing.
   void write(std::string_view text) {
     if (output_ == nullptr) return;
-    if (!destination_) destination_ = open_text_destination(*output_);
+    if (!destination_) {
+      destination_ = open_text_destination(*output_, &messages_);
+      if (!is_json_) destination_ = encoded_as(output_->format, std::move(destination_));
+    }
     destination_->write(0, text);
+    destination_->flush();
+  }
+
+  void pass_on(std::string_view message) {
+    messages_.style().json && !is_json_ ? messages_.note(message) : messages_.pass_on(message);
   }
 
   Failure cut_off() const {
@@ -121,11 +134,13 @@ class Client {
   Descriptor source_;
   std::unique_ptr<Destination> destination_;
   bool greeted_ = false;
+  bool is_json_ = false;
 };
 
 }  // namespace
 
 int attach_to_session(const std::string& name, const OutputOptions& output, Messages& messages) {
+  check_output_options(output);
   return Client(name, &output, messages).run();
 }
 

@@ -24,6 +24,7 @@ struct Frame {
     kGreeting = 'g',
     kOutput = 'o',
     kMessage = 'm',  // Lines for standard error.
+    kJson = 'j',     // Follows the greeting if output and messages are JSON already.
     kBusy = 'b',     // Each of the rest is the last frame.
     kDetached = 'd',
     kEnded = 'e',  // One byte: the exit status.

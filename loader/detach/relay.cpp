@@ -16,9 +16,10 @@ namespace {
 // For a new connection to say what it wants.
 constexpr std::chrono::seconds kPatience{5};
 
-std::string greeting() {
+std::string greeting(bool json) {
   std::string bytes;
   append_frame(bytes, Frame::kGreeting, kGreeting);
+  if (json) append_frame(bytes, Frame::kJson);
   return bytes;
 }
 
@@ -50,11 +51,13 @@ class Relay::Inlet final : public Destination {
   Relay& relay_;
 };
 
-Relay::Relay(SessionName name, std::size_t backlog_size, std::function<void()> stop_script)
+Relay::Relay(SessionName name, std::size_t backlog_size, bool json,
+             std::function<void()> stop_script)
     : name_(std::move(name)),
       listener_(name_.listen()),
       stop_script_(std::move(stop_script)),
-      backlog_(backlog_size) {}
+      json_(json),
+      backlog_(backlog_size, json) {}
 
 Relay::~Relay() {
   end_thread(EXIT_FAILURE);
@@ -93,7 +96,7 @@ void Relay::end_thread(int exit_status) {
 void Relay::finish(int exit_status) {
   end_thread(exit_status);
   if (!ending_sent_ && (!backlog_.empty() || exit_status != EXIT_SUCCESS)) {
-    std::string remains = greeting();
+    std::string remains = greeting(json_);
     while (const auto frame = backlog_.take()) append_frame(remains, frame->kind, frame->text);
     append_ending(remains, exit_status);
     write_file_atomically(name_.remains_path(), remains, 0600);
@@ -149,7 +152,7 @@ void Relay::accept_client() {
   const auto order = caller ? first_order(caller) : std::nullopt;
   if (order != Order::kAttach && order != Order::kRemove) return;
   if (client_) {
-    std::string answer = greeting();
+    std::string answer = greeting(json_);
     append_frame(answer, Frame::kBusy);
     send_some(caller, answer);
     return;
@@ -181,7 +184,7 @@ void Relay::send() {
 
 void Relay::set_client(Descriptor client) {
   client_ = std::move(client);
-  unsent_ = client_ ? greeting() : "";
+  unsent_ = client_ ? greeting(json_) : "";
   closing_ = false;
   const std::lock_guard lock(mutex_);
   attached_ = static_cast<bool>(client_);

@@ -20,7 +20,7 @@ namespace tapvm::loader {
 class Relay {
  public:
   // Claims the name, or throws.
-  Relay(SessionName name, std::size_t backlog_size, std::function<void()> stop_script);
+  Relay(SessionName name, std::size_t backlog_size, bool json, std::function<void()> stop_script);
   Relay(const Relay&) = delete;
   Relay& operator=(const Relay&) = delete;
   ~Relay();
@@ -52,6 +52,7 @@ class Relay {
   SessionName name_;
   Descriptor listener_;
   std::function<void()> stop_script_;
+  bool json_;
   Bell bell_;
   std::thread thread_;
 

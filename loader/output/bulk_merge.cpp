@@ -75,7 +75,8 @@ bool merge_bulk_files(const MergeOptions& options, Messages& messages) {
   std::list<BulkReader> readers = open_inputs(options, messages);
   if (readers.empty()) return false;
 
-  const auto destination = open_text_destination(options.output);
+  const auto destination =
+      encoded_as(options.output.format, open_text_destination(options.output, &messages));
   const std::uint64_t missing = merge(readers, options.labels, *destination);
   destination->close();
   if (missing != 0) {

@@ -4,12 +4,16 @@
 #include <cstddef>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "bytecode/runtime/render.h"
 #include "loader/base/messages.hpp"
 #include "loader/output/destination.hpp"
+#include "loader/output/structure.hpp"
 
 namespace tapvm::loader {
 
@@ -20,8 +24,8 @@ class Printer {
  public:
   using OnCommand = std::function<void(std::string_view)>;
 
-  // The image must be verified. `on_command` gets each shell command, after the output before it.
-  Printer(const tvm_image& image, std::unique_ptr<Destination> destination, Messages& messages,
+  // The program must be verified. `on_command` gets each shell command, after the output before it.
+  Printer(const Program& program, std::unique_ptr<Destination> destination, Messages& messages,
           std::function<void()> on_failure, OnCommand on_command);
   Printer(const Printer&) = delete;
   Printer& operator=(const Printer&) = delete;
@@ -29,6 +33,7 @@ class Printer {
 
   void print_records(std::span<const std::byte> records);
   void print_text(std::string_view text);
+  void print_object(const JsonObject& object);
   void flush();
   void switch_file();
   void redirect(std::unique_ptr<Destination> destination);
@@ -38,7 +43,9 @@ class Printer {
 
  private:
   void print_by_cpu(std::span<const std::byte> records);
-  void render(std::span<const std::byte> records);
+  void print_by_item(std::span<const std::byte> records);
+  void print_item(const tvm_item& header, std::span<const std::byte> item);
+  bool render(std::span<const std::byte> records);
   void obey(tvm_command command, std::string_view text);
   void make_room();
   void hand_over(std::size_t size);
@@ -46,6 +53,7 @@ class Printer {
   template <typename Action>
   void attempt(const Action& action);
   void fail(const Failure& failure);
+  void fail_for_record();
 
   std::unique_ptr<Destination> destination_;
   Messages& messages_;
@@ -54,6 +62,11 @@ class Printer {
   std::unique_ptr<char[]> buffer_;
   tvm_sink sink_;
   tvm_renderer* renderer_;
+  // For a destination that wants structure.
+  std::optional<ItemReader> items_;
+  std::vector<u64> lone_record_;
+  std::optional<std::string>
+      item_text_;  // While set, it takes the text in the destination's place.
   u32 cpu_ = 0;
   bool failed_ = false;
 };

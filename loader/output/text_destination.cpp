@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include <unistd.h>
+
 #include "loader/base/files.hpp"
 #include "loader/output/destination.hpp"
 #include "loader/output/file_series.hpp"
@@ -36,10 +38,29 @@ class TextFiles final : public Destination {
 
 }  // namespace
 
+void check_output_options(const OutputOptions& options) {
+  if (is_of_stacks(options.format) && options.rotation.bytes != 0) {
+    throw Failure("-S cannot divide folded stacks or a flame graph, which are written whole",
+                  "leave out -S");
+  }
+  if (options.format == Format::kFlameGraph && options.path.empty() &&
+      ::isatty(STDOUT_FILENO) != 0) {
+    throw Failure("a flame graph is a picture, and standard output is a terminal",
+                  "add -o FILE.svg, and open that in a browser");
+  }
+}
+
 std::unique_ptr<Destination> open_text_destination(const OutputOptions& options,
                                                    Messages* messages) {
-  if (options.path.empty()) return std::make_unique<StandardOutput>(messages);
-  return std::make_unique<TextFiles>(options);
+  check_output_options(options);
+  std::unique_ptr<Destination> destination;
+  if (options.path.empty()) {
+    destination = std::make_unique<StandardOutput>(messages);
+  } else {
+    destination = std::make_unique<TextFiles>(options);
+  }
+  if (!is_of_stacks(options.format)) return destination;
+  return open_stack_destination(options, std::move(destination), messages);
 }
 
 }  // namespace tapvm::loader

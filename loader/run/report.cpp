@@ -16,18 +16,19 @@ namespace {
 constexpr std::size_t kListedProbes = 20;
 
 struct SkipWording {
+  const char* cause;
   const char* noun;
   const char* reason;
   const char* hint;
 };
 
 constexpr SkipWording kSkipWordings[] = {
-    {"hit", "skipped, having come inside another handler", ""},
-    {"hit", "skipped, as a lock on a global was not had in time",
+    {"reentered", "hit", "skipped, having come inside another handler", ""},
+    {"lock_timeout", "hit", "skipped, as a lock on a global was not had in time",
      "wait longer with -DMAXTRYLOCK=N, or keep the other handlers short"},
-    {"return", "missed, as too many calls were in flight",
+    {"return_missed", "return", "missed, as too many calls were in flight",
      "add .maxactive(N) to the probe point, or give -DKRETACTIVE=N"},
-    {"period", "skipped, as the timer ran late", "choose a longer period"},
+    {"timer_late", "period", "skipped, as the timer ran late", "choose a longer period"},
 };
 static_assert(std::size(kSkipWordings) == TVM_SKIP_CAUSES);
 
@@ -103,16 +104,23 @@ Reporter::Reporter(const Program& program, const tvm_parameters& in_force, Messa
 
 void Reporter::script_error(const tvm_error& error) {
   std::string message(field_text(error.message));
-  if ((error.flags & TVM_ERROR_RAISED) != 0) return messages_.error(message);
+  const auto place = place_of(error);
+  const JsonObject facts =
+      position_fields(place ? place->position : "").add(probe_field(error.site));
+  if ((error.flags & TVM_ERROR_RAISED) != 0) return messages_.error(message, {}, facts);
 
-  const std::string cure = cure_for(error);
-  if (const auto place = place_of(error)) {
+  if (place) {
     if (!place->token.empty()) message += fmt::format(" near {}", place->token);
     message += " at " + place->position;
   } else if (error.site < program_.sites().size()) {
     message += fmt::format(" in probe {}", program_.text(program_.sites()[error.site].point));
   }
-  messages_.error(message, cure);
+  messages_.error(message, cure_for(error), facts);
+}
+
+JsonObject Reporter::probe_field(std::size_t site) const {
+  if (site >= program_.sites().size()) return {};
+  return JsonObject().text("probe", program_.text(program_.sites()[site].point));
 }
 
 // The innermost place that the script's author wrote; failing that, the innermost.
@@ -156,7 +164,7 @@ std::string Reporter::cure_for(const tvm_error& error) const {
 }
 
 bool Reporter::refused_sites(SiteReports reports) {
-  std::vector<std::string> lines;
+  std::vector<ProbeLoss> refusals;
   bool any_refused = false;
   bool any_accepted = false;
   for (std::size_t index = 0; index < reports.size(); ++index) {
@@ -168,10 +176,11 @@ bool Reporter::refused_sites(SiteReports reports) {
     any_refused |= !optional;
     if (refusal_reported_[index] || (optional && messages_.verbosity() == 0)) continue;
     refusal_reported_[index] = true;
-    lines.push_back(fmt::format("probe {} is not attached: {}", program_.text(site.point),
-                                refusal_reason(site, error, field_text(in_force_.name))));
+    refusals.push_back({index, 1,
+                        fmt::format("probe {} is not attached: {}", program_.text(site.point),
+                                    refusal_reason(site, error, field_text(in_force_.name)))});
   }
-  list_losses(lines, {});
+  list_losses("not_attached", refusals, {});
   return any_accepted || !any_refused;
 }
 
@@ -193,30 +202,37 @@ bool Reporter::stop_cause(const tvm_status& status) {
 
 void Reporter::losses(const tvm_status& status, SiteReports reports) {
   if (status.records_dropped != 0) {
-    messages_.loss(fmt::format("dropped the output of {}, as the buffer was full",
+    messages_.lost("buffer_full", status.records_dropped,
+                   fmt::format("dropped the output of {}, as the buffer was full",
                                count_of(status.records_dropped, "hit")),
                    fmt::format("each CPU's buffer holds {} KB; enlarge it with -s MEGABYTES "
                                "(tapvm-run -b), write to a file with -o, or print less",
                                in_force_.ring_size >> 10));
   }
-  const auto replies = [](const tvm_site& site) { return site.kind == TVM_PROBE_PROCFS_READ; };
-  if (status.strings_cut != 0 && std::ranges::any_of(program_.sites(), replies)) {
-    messages_.warning(fmt::format("cut {}", count_of(status.strings_cut, "procfs file or string")),
-                      fmt::format("enlarge a file with .maxsize(N) or -DSTP_PROCFS_BUFSIZE=N; {}",
-                                  raise_hint("MAXSTRINGLEN", in_force_.string_size)));
-  } else if (status.strings_cut != 0) {
-    messages_.warning(fmt::format("cut {} to {} bytes", count_of(status.strings_cut, "string"),
-                                  in_force_.string_size - 1),
-                      raise_hint("MAXSTRINGLEN", in_force_.string_size));
-  }
+  if (status.strings_cut != 0) cut_strings(status.strings_cut);
   for (int cause = 0; cause < TVM_SKIP_CAUSES; ++cause) {
     if (status.skipped[cause] != 0) skipped_hits(reports, static_cast<tvm_skip_cause>(cause));
   }
   const u64 skipped = std::accumulate(std::begin(status.skipped), std::end(status.skipped), u64{0});
   if (status.errors != 0 || skipped != 0) {
     messages_.warning(
-        fmt::format("Number of errors: {}, skipped probes: {}", status.errors, skipped));
+        fmt::format("Number of errors: {}, skipped probes: {}", status.errors, skipped), {},
+        JsonObject().count("errors", status.errors).count("skipped", skipped));
   }
+}
+
+void Reporter::cut_strings(u64 count) {
+  const auto replies = [](const tvm_site& site) { return site.kind == TVM_PROBE_PROCFS_READ; };
+  std::string text =
+      fmt::format("cut {} to {} bytes", count_of(count, "string"), in_force_.string_size - 1);
+  std::string hint = raise_hint("MAXSTRINGLEN", in_force_.string_size);
+  if (std::ranges::any_of(program_.sites(), replies)) {
+    text = fmt::format("cut {}", count_of(count, "procfs file or string"));
+    hint.insert(0, "enlarge a file with .maxsize(N) or -DSTP_PROCFS_BUFSIZE=N; ");
+  }
+  // A program that reads JSON gets every loss, even under -w.
+  if (messages_.style().json) return messages_.lost("string_cut", count, text, hint);
+  messages_.warning(text, hint);
 }
 
 void Reporter::skipped_hits(SiteReports reports, tvm_skip_cause cause) {
@@ -229,31 +245,56 @@ void Reporter::skipped_hits(SiteReports reports, tvm_skip_cause cause) {
   });
 
   const SkipWording& wording = kSkipWordings[cause];
-  std::vector<std::string> lines;
+  std::vector<ProbeLoss> losses;
   for (const std::size_t site : sites) {
-    lines.push_back(fmt::format("probe {}: {} {}", program_.text(program_.sites()[site].point),
-                                count_of(reports[site].skipped[cause], wording.noun),
-                                wording.reason));
+    const u64 count = reports[site].skipped[cause];
+    losses.push_back({site, count,
+                      fmt::format("probe {}: {} {}", program_.text(program_.sites()[site].point),
+                                  count_of(count, wording.noun), wording.reason)});
   }
   const auto is_user_return = [&](std::size_t site) {
     return program_.sites()[site].kind == TVM_PROBE_URETPROBE;
   };
   const bool is_depth = cause == TVM_SKIP_RETURN && std::ranges::all_of(sites, is_user_return);
-  list_losses(lines, is_depth
-                         ? "the kernel follows 64 nested calls in a thread; probe fewer returns"
-                         : wording.hint);
+  list_losses(wording.cause, losses,
+              is_depth ? "the kernel follows 64 nested calls in a thread; probe fewer returns"
+                       : wording.hint);
 }
 
-void Reporter::list_losses(const std::vector<std::string>& lines, std::string_view hint) {
+void Reporter::list_losses(std::string_view cause, const std::vector<ProbeLoss>& losses,
+                           std::string_view hint) {
+  const bool json = messages_.style().json;
   const std::size_t shown =
-      messages_.verbosity() > 0 ? lines.size() : std::min(lines.size(), kListedProbes);
+      json || messages_.verbosity() > 0 ? losses.size() : std::min(losses.size(), kListedProbes);
   for (std::size_t i = 0; i < shown; ++i) {
-    messages_.loss(lines[i], i + 1 == lines.size() ? hint : "");
+    const ProbeLoss& loss = losses[i];
+    messages_.lost(cause, loss.count, loss.text, json || i + 1 == losses.size() ? hint : "",
+                   probe_field(loss.site));
   }
-  if (shown == lines.size()) return;
+  if (shown == losses.size()) return;
   messages_.loss(
-      fmt::format("likewise for {}, which -v lists", count_of(lines.size() - shown, "more probe")),
+      fmt::format("likewise for {}, which -v lists", count_of(losses.size() - shown, "more probe")),
       hint);
+}
+
+std::vector<JsonObject> Reporter::hit_objects(SiteReports reports) const {
+  std::vector<JsonObject> objects;
+  for (std::size_t index = 0; index < reports.size(); ++index) {
+    const tvm_site_report& report = reports[index];
+    if (report.hits == 0) continue;
+    const tvm_site& site = program_.sites()[index];
+    const auto place = program_.place_of_function(site.handler);
+    objects.push_back(JsonObject("timing")
+                          .add(probe_field(index))
+                          .text("from", program_.text(site.name))
+                          .add(position_fields(place ? place->position : ""))
+                          .count("hits", report.hits)
+                          .count("min_ns", report.min_ns)
+                          .count("avg_ns", report.total_ns / report.hits)
+                          .count("max_ns", report.max_ns)
+                          .text("engine", engine_name(report.engine)));
+  }
+  return objects;
 }
 
 std::string Reporter::hit_report(SiteReports reports, const Swaps& swaps) const {

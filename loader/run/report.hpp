@@ -26,13 +26,23 @@ class Reporter {
   void losses(const tvm_status& status, SiteReports reports);
   // For -t.
   std::string hit_report(SiteReports reports, const Swaps& swaps = {}) const;
+  std::vector<JsonObject> hit_objects(SiteReports reports) const;
 
  private:
+  struct ProbeLoss {
+    std::size_t site;
+    u64 count;
+    std::string text;
+  };
+
   std::optional<Place> place_of(const tvm_error& error) const;
   std::string cure_for(const tvm_error& error) const;
   std::string budget_cure(u32 site) const;
+  JsonObject probe_field(std::size_t site) const;
+  void cut_strings(u64 count);
   void skipped_hits(SiteReports reports, tvm_skip_cause cause);
-  void list_losses(const std::vector<std::string>& lines, std::string_view hint);
+  void list_losses(std::string_view cause, const std::vector<ProbeLoss>& losses,
+                   std::string_view hint);
 
   const Program& program_;
   tvm_parameters in_force_;

@@ -45,6 +45,18 @@ void set_name(std::string name, tvm_parameters& parameters) {
   name.copy(parameters.name, sizeof parameters.name - 1);
 }
 
+// The usual limits would cut the outer frames, by which stacks are merged.
+void allow_deep_stacks(const Settings& settings, tvm_parameters& parameters) {
+  constexpr u32 kDepth = 64;
+  constexpr u32 kAddressSize = sizeof "0x" + 2 * sizeof(long);
+  constexpr u32 kDeepest = 256;
+  if (!defined_limit(settings, "MAXBACKTRACE")) parameters.backtrace_depth = kDepth;
+  if (defined_limit(settings, "MAXSTRINGLEN")) return;
+  // With room for the mark of a cut.
+  const u32 needed = (std::min(parameters.backtrace_depth, kDeepest) + 1) * kAddressSize;
+  parameters.string_size = std::max(parameters.string_size, needed);
+}
+
 // So that a long run is not lost for a mistyped path.
 void require_writable(const std::string& path) {
   const std::size_t slash = path.rfind('/');
@@ -57,6 +69,11 @@ void require_writable(const std::string& path) {
 
 void check_run_options(const RunOptions& options) {
   check_engine_options(options.engines, options.runtime == Runtime::kKernel);
+  check_output_options(options.output);
+  if (options.detach && is_of_stacks(options.output.format) && options.output.path.empty()) {
+    throw Failure("a detached session needs a file for folded stacks or a flame graph",
+                  "add -o FILE");
+  }
   if (options.command && options.target_pid != 0) {
     throw Failure("-c and -x both set target(), so only one can be given");
   }
@@ -74,6 +91,10 @@ int run_program(Program program, const RunOptions& options, Messages& messages) 
       !settings.contains(setting::kBulk)) {
     throw Failure("-S limits the size of output files, but there is none", "add -o FILE");
   }
+  if (options.output.format != Format::kText && settings.contains(setting::kBulk)) {
+    throw Failure("bulk mode (-b) has a format of its own, so it cannot take --format",
+                  "leave out one of them, or give --format to tapvm-merge");
+  }
   const bool in_kernel = options.runtime == Runtime::kKernel;
   if (in_kernel) require_matching_kernel(program, RunningKernel::here());
   if (in_kernel) require_matching_files(program);
@@ -82,9 +103,12 @@ int run_program(Program program, const RunOptions& options, Messages& messages) 
   program = with_overrides(std::move(program), options, settings);
 
   std::optional<TargetCommand> command;
-  if (options.command) command.emplace(*options.command);
+  if (options.command) {
+    command.emplace(*options.command, options.output.needs_standard_output_alone(), messages);
+  }
 
   tvm_parameters parameters = requested_parameters(settings);
+  if (is_of_stacks(options.output.format)) allow_deep_stacks(settings, parameters);
   parameters.target_pid = command ? static_cast<u32>(command->pid()) : options.target_pid;
   parameters.engine = engines.first_engine();
   if (!options.engines.profile_path.empty()) parameters.flags |= TVM_RUN_TIMING;

@@ -23,7 +23,7 @@ constexpr std::chrono::seconds kGrace{1};
 constexpr std::chrono::milliseconds kPollInterval{5};
 
 // Returns 0 or an error number.
-int spawn_shell(std::string& command, pid_t& pid) {
+int spawn_shell(std::string& command, bool diverted, pid_t& pid) {
   sigset_t none;
   ::sigemptyset(&none);
   sigset_t ignored_by_us = none;
@@ -39,6 +39,9 @@ int spawn_shell(std::string& command, pid_t& pid) {
   posix_spawn_file_actions_t actions;
   ::posix_spawn_file_actions_init(&actions);
   int error = ::posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  if (error == 0 && diverted) {
+    error = ::posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
+  }
 
   char name[] = "sh";
   char option[] = "-c";
@@ -55,7 +58,8 @@ int spawn_shell(std::string& command, pid_t& pid) {
 void ShellCommands::add(std::string_view command) {
   // The start of a command can be quite another command.
   if (command.size() + 1 >= string_size_) {
-    messages_.loss("system() did not run a command that fills a string, as it may have been cut",
+    messages_.lost("command_dropped", 1,
+                   "system() did not run a command that fills a string, as it may have been cut",
                    fmt::format("MAXSTRINGLEN is {}; raise it with -DMAXSTRINGLEN=N", string_size_));
     return;
   }
@@ -87,8 +91,8 @@ void ShellCommands::advance() {
 
 void ShellCommands::start(std::string command) {
   pid_t pid = 0;
-  if (const int error = spawn_shell(command, pid); error != 0) {
-    messages_.loss(system_failure("run /bin/sh for system()", error).what());
+  if (const int error = spawn_shell(command, diverted_, pid); error != 0) {
+    messages_.lost("command_dropped", 1, system_failure("run /bin/sh for system()", error).what());
   } else {
     running_.push_back(pid);
   }
@@ -101,7 +105,8 @@ void ShellCommands::finish() {
     std::this_thread::sleep_for(kPollInterval);
   }
   if (dropped_ == 0) return;
-  messages_.loss(fmt::format("system() dropped {}, as {} were already waiting to run",
+  messages_.lost("command_dropped", dropped_,
+                 fmt::format("system() dropped {}, as {} were already waiting to run",
                              count_of(dropped_, "command"), kMostWaiting),
                  "call it less often, or print the commands and pipe them to sh");
 }

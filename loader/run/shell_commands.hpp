@@ -19,8 +19,9 @@ namespace tapvm::loader {
 // probe cannot flood the machine with processes.
 class ShellCommands {
  public:
-  ShellCommands(std::size_t string_size, Messages& messages)
-      : string_size_(string_size), messages_(messages) {}
+  // With `diverted`, their standard output is standard error.
+  ShellCommands(std::size_t string_size, bool diverted, Messages& messages)
+      : string_size_(string_size), diverted_(diverted), messages_(messages) {}
 
   // Any thread may add a command. The rest is for the main thread.
   void add(std::string_view command);
@@ -34,6 +35,7 @@ class ShellCommands {
   void start(std::string command);
 
   std::size_t string_size_;
+  bool diverted_;
   Messages& messages_;
   std::vector<pid_t> running_;
 

@@ -8,6 +8,7 @@
 #include <cstdlib>
 
 #include "loader/base/files.hpp"
+#include "loader/base/progress.hpp"
 #include "loader/base/text.hpp"
 #include "loader/detach/daemon.hpp"
 #include "loader/native/profile.hpp"
@@ -41,10 +42,10 @@ Supervisor::Supervisor(const Job& job)
     : job_(job),
       reporter_(job.program, job.in_force, job.messages),
       relay_(job.options.detach ? make_relay(job.options.name) : nullptr),
-      shell_commands_(job.in_force.string_size, job.messages),
+      shell_commands_(job.in_force.string_size, job.options.output.needs_standard_output_alone(),
+                      job.messages),
       printer_(
-          job.program.image(), first_destination(), job.messages,
-          [this] { signals_.post(kStopRequest); },
+          job.program, first_destination(), job.messages, [this] { signals_.post(kStopRequest); },
           [this](std::string_view command) { queue_command(command); }),
       reader_(job.session, printer_, job.messages) {}
 
@@ -56,6 +57,7 @@ std::unique_ptr<Relay> Supervisor::make_relay(const std::string& name) {
   const bool sized = job_.settings.contains(setting::kBufferMegabytes);
   return std::make_unique<Relay>(SessionName(name.empty() ? unique_name(name) : name),
                                  sized ? job_.in_force.ring_size : kDefaultBacklog,
+                                 format() == Format::kJson,
                                  [this] { signals_.post(kStopRequest); });
 }
 
@@ -64,8 +66,8 @@ std::unique_ptr<Destination> Supervisor::first_destination() {
     const long cpus = job_.options.runtime == Runtime::kUser ? 1 : ::sysconf(_SC_NPROCESSORS_ONLN);
     return open_bulk_destination(job_.options.output, static_cast<u32>(cpus), job_.options.detach);
   }
-  if (relay_ && !writes_files()) return relay_->destination();
-  return open_text_destination(job_.options.output);
+  if (relay_ && !writes_files()) return encoded_as(format(), relay_->destination());
+  return encoded_as(format(), open_text_destination(job_.options.output, &job_.messages));
 }
 
 // The main thread starts it, and so not before the probes are attached.
@@ -104,12 +106,9 @@ int Supervisor::run() {
 bool Supervisor::start() {
   if (job_.command != nullptr) job_.command->wait_until_held();
   reader_.resume();
-  {
-    const Signals::Shield shield(Signals::Shield::kYieldsToStop);
-    if (!job_.session.start()) {
-      job_.messages.warning("interrupted before all probes were attached");
-      return false;
-    }
+  if (!start_session()) {
+    job_.messages.warning("interrupted before all probes were attached");
+    return false;
   }
   const tvm_status status = job_.session.status();
   if (status.sites_refused != 0 && !reporter_.refused_sites(job_.session.site_reports())) {
@@ -126,6 +125,13 @@ bool Supervisor::start() {
   }
   if (job_.options.detach) detach();
   return status.state == TVM_STATE_RUNNING;
+}
+
+bool Supervisor::start_session() {
+  const Progress progress(job_.messages,
+                          "Starting " + count_of(job_.program.sites().size(), "probe"));
+  const Signals::Shield shield(Signals::Shield::kYieldsToStop);
+  return job_.session.start();
 }
 
 void Supervisor::supervise() {
@@ -167,6 +173,10 @@ bool Supervisor::obey(unsigned requests) {
 
 void Supervisor::detach_on_request() {
   try {
+    if (is_of_stacks(format()) && !writes_files()) {
+      throw Failure("the stacks are still to be written to standard output",
+                    "a session with -o FILE can be detached");
+    }
     const std::string& name = job_.options.name;
     relay_ = make_relay(name.empty() || !SessionName(name).is_taken() ? name : unique_name(name));
   } catch (const Failure& failure) {
@@ -193,8 +203,9 @@ void Supervisor::detach() {
   if (daemon != 0) leave_to(daemon);
 
   detached_ = true;
+  job_.messages.set_style({.json = format() == Format::kJson});
   job_.messages.redirect(relay_->message_sink());
-  if (!writes_files()) printer_.redirect(relay_->destination());
+  if (!writes_files()) printer_.redirect(encoded_as(format(), relay_->destination()));
   relay_->serve();
   reader_.resume();
 }
@@ -203,7 +214,12 @@ void Supervisor::detach() {
 void Supervisor::leave_to(pid_t daemon) {
   const bool prints_pid = job_.options.detach && writes_files();
   try {
-    if (prints_pid) write_standard_output(fmt::format("{}\n", daemon));
+    if (format() == Format::kJson) {
+      write_standard_output(
+          JsonObject("detached").text("name", relay_->name().text()).number("pid", daemon).line());
+    } else if (prints_pid) {
+      write_standard_output(fmt::format("{}\n", daemon));
+    }
   } catch (const Failure& failure) {
     job_.messages.error(failure.what(), relay_->name().detached_notice());
     std::_Exit(EXIT_FAILURE);
@@ -231,6 +247,8 @@ void Supervisor::stop() {
   input_.reset();
   report_errors();
   {
+    const Progress progress(job_.messages,
+                            "Ending " + count_of(job_.program.sites().size(), "probe"));
     const Signals::Shield shield(Signals::Shield::kAgainstAll);
     job_.session.stop();
   }
@@ -238,16 +256,23 @@ void Supervisor::stop() {
   reader_.finish();
 }
 
+void Supervisor::report_hits(Reporter::SiteReports reports) {
+  if (format() == Format::kJson) {
+    for (const JsonObject& object : reporter_.hit_objects(reports)) printer_.print_object(object);
+  } else {
+    printer_.print_text(reporter_.hit_report(reports, job_.engines.swaps()));
+  }
+  printer_.flush();
+}
+
 void Supervisor::report_ending() {
   const tvm_status status = job_.session.status();
   const std::vector<tvm_site_report> reports = job_.session.site_reports();
-  if ((requested_parameters(job_.settings).flags & TVM_RUN_TIMING) != 0) {
-    printer_.print_text(reporter_.hit_report(reports, job_.engines.swaps()));
-    printer_.flush();
-  }
+  if ((requested_parameters(job_.settings).flags & TVM_RUN_TIMING) != 0) report_hits(reports);
   if (status.errors_unreported != 0 && !job_.settings.contains(setting::kSuppressErrors)) {
     failed_ = true;
-    job_.messages.loss(fmt::format("{} came too fast to be shown",
+    job_.messages.lost("errors_unshown", status.errors_unreported,
+                       fmt::format("{} came too fast to be shown",
                                    count_of(status.errors_unreported, "more error")));
   }
   // A site in a module is only tried when that loads.

@@ -40,12 +40,14 @@ class Supervisor {
 
  private:
   bool writes_files() const;
+  Format format() const { return job_.options.output.format; }
   std::unique_ptr<Relay> make_relay(const std::string& name);
   std::unique_ptr<Destination> first_destination();
 
   void queue_command(std::string_view command);
 
   bool start();
+  bool start_session();
   void supervise();
   bool obey(unsigned requests);
   void detach_on_request();
@@ -53,6 +55,7 @@ class Supervisor {
   [[noreturn]] void leave_to(pid_t daemon);
   void report_errors();
   void stop();
+  void report_hits(Reporter::SiteReports reports);
   void report_ending();
 
   Job job_;

@@ -10,7 +10,6 @@
 #include <vector>
 
 #include "loader/base/files.hpp"
-#include "loader/base/messages.hpp"
 #include "loader/run/command_words.hpp"
 
 namespace tapvm::loader {
@@ -21,7 +20,7 @@ constexpr int kCannotRun = 127;
 
 // From the gate on, the only system call is the exec.
 [[noreturn]] void run_when_released(int gate, const std::string& program,
-                                    std::vector<std::string> words) {
+                                    std::vector<std::string> words, Messages& messages) {
   std::vector<char*> arguments;
   for (std::string& word : words) arguments.push_back(word.data());
   arguments.push_back(nullptr);
@@ -32,7 +31,7 @@ constexpr int kCannotRun = 127;
   if ((polled.revents & POLLIN) != 0) {
     ::execvp(program.c_str(), arguments.data());
     const int error = errno;
-    Messages().error(system_failure("run " + program, error));
+    messages.error(system_failure("run " + program, error));
   }
   ::_exit(kCannotRun);
 }
@@ -47,14 +46,15 @@ bool is_busy(pid_t pid) {
 
 }  // namespace
 
-TargetCommand::TargetCommand(const std::string& command) {
+TargetCommand::TargetCommand(const std::string& command, bool diverted, Messages& messages) {
   std::vector<std::string> words = command_words(command);
   const std::string program = find_program(words[0]);
   pid_ = ::fork();
   if (pid_ < 0) throw system_failure("start the command of -c");
   if (pid_ == 0) {
     gate_.write_end = Descriptor();
-    run_when_released(gate_.read_end.get(), program, std::move(words));
+    if (diverted) ::dup2(STDERR_FILENO, STDOUT_FILENO);
+    run_when_released(gate_.read_end.get(), program, std::move(words), messages);
   }
 }
 

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "loader/base/descriptor.hpp"
+#include "loader/base/messages.hpp"
 
 namespace tapvm::loader {
 
@@ -15,7 +16,8 @@ namespace tapvm::loader {
 // handler.
 class TargetCommand {
  public:
-  explicit TargetCommand(const std::string& command);
+  // With `diverted`, its standard output is standard error.
+  TargetCommand(const std::string& command, bool diverted, Messages& messages);
   TargetCommand(const TargetCommand&) = delete;
   TargetCommand& operator=(const TargetCommand&) = delete;
   ~TargetCommand();

@@ -1,0 +1,167 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "loader/output/stacks/flame_graph.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "loader/base/text.hpp"
+#include "loader/output/stacks/flame_graph_page.hpp"
+
+namespace tapvm::loader {
+
+namespace {
+
+constexpr std::size_t kRowHeight = 18;
+constexpr std::size_t kTopMargin = 64;
+constexpr std::size_t kBottomMargin = 36;
+// In percent of the whole: the least that is drawn, and the least that has room for a name.
+constexpr double kLeastDrawn = 0.01;
+constexpr double kLeastNamed = 2;
+
+struct Box {
+  std::string name;
+  std::size_t depth;
+  std::uint64_t start;
+  std::uint64_t weight;
+};
+
+double percent(std::uint64_t part, std::uint64_t whole) {
+  return 100 * static_cast<double>(part) / static_cast<double>(whole);
+}
+
+std::uint64_t capped_sum(std::uint64_t one, std::uint64_t other) {
+  return one + std::min(other, UINT64_MAX - one);
+}
+
+// Stacks come in order, so a frame's box ends at the first stack that lacks it.
+std::vector<Box> lay_out(const Stacks& stacks, std::uint64_t total) {
+  std::vector<Box> boxes{{"all", 0, 0, total}};
+  std::vector<Box> open;
+  std::uint64_t position = 0;
+  const auto close_down_to = [&](std::size_t depth) {
+    for (; open.size() > depth; open.pop_back()) {
+      Box& box = open.back();
+      box.weight = position - box.start;
+      if (percent(box.weight, total) >= kLeastDrawn) boxes.push_back(std::move(box));
+    }
+  };
+  for (const auto& [stack, weight] : stacks) {
+    std::size_t depth = 0;
+    for (std::string& frame : split(stack, ";")) {
+      if (depth == open.size() || open[depth].name != frame) {
+        close_down_to(depth);
+        open.push_back({std::move(frame), depth + 1, position, 0});
+      }
+      ++depth;
+    }
+    close_down_to(depth);
+    position = capped_sum(position, weight);
+  }
+  close_down_to(0);
+  return boxes;
+}
+
+// Shows what only the folded form had to escape, and escapes what only XML must.
+std::string as_markup(std::string_view name) {
+  constexpr std::pair<std::string_view, std::string_view> kChanges[] = {
+      {"&", "&amp;"},
+      {"<", "&lt;"},
+      {">", "&gt;"},
+      {"\\x3b", ";"},
+      {"\\x5c", "\\"},
+      {"\xef\xbf\xbe", R"(\xef\xbf\xbe)"},
+      {"\xef\xbf\xbf", R"(\xef\xbf\xbf)"}};
+  std::string markup;
+  while (!name.empty()) {
+    const auto* change = std::ranges::find_if(
+        kChanges, [&](const auto& each) { return name.starts_with(each.first); });
+    const bool changes = change != std::end(kChanges);
+    markup += changes ? change->second : name.substr(0, 1);
+    name.remove_prefix(changes ? change->first.size() : 1);
+  }
+  return markup;
+}
+
+// "1,234,567".
+std::string grouped(std::uint64_t number) {
+  std::string digits = std::to_string(number);
+  for (std::size_t end = digits.size(); end > 3; end -= 3) digits.insert(end - 3, ",");
+  return digits;
+}
+
+// Blue for the kernel, grey for what has no name, and otherwise warm. A name keeps its shade.
+std::string fill_of(const Box& box) {
+  std::uint32_t hash = 0;
+  for (const char byte : box.name) hash = (hash + static_cast<unsigned char>(byte)) * 2654435761U;
+  const unsigned hue = (hash >> 24) * 60 / 256;
+  const unsigned light = (hash >> 16 & 0xff) / 8;
+  if (box.name.ends_with(kKernelSuffix)) {
+    return fmt::format("#{:02x}{:02x}f0", 120 + light, 172 + hue * 2 / 3);
+  }
+  if (box.depth == 0 || box.name.starts_with('[')) return "#d8d5cf";
+  return fmt::format("#fa{:02x}{:02x}", 145 + hue * 5 / 4, 90 + light);
+}
+
+// An inner <svg> clips its name to the box, at any width and without a script.
+std::string draw_box(const Box& box, std::size_t rows, std::uint64_t total) {
+  std::string_view name = box.name;
+  const bool in_kernel = name.ends_with(kKernelSuffix);
+  if (in_kernel) name.remove_suffix(kKernelSuffix.size());
+  const double share = percent(box.weight, total);
+  return fmt::format(R"(<svg x="{0:.4f}%" y="{1}" width="{2:.4f}%" height="{3}" data-start="{4}" )"
+                     R"(data-weight="{5}"{6}><title>{7}{8}: {9} ({2:.2f}%)</title>)"
+                     R"(<rect width="100%" height="100%" rx="3" fill="{10}"/>)"
+                     R"(<text x="4" y="13">{7}</text></svg>)"
+                     "\n",
+                     percent(box.start, total), (rows - 1 - box.depth) * kRowHeight, share,
+                     kRowHeight, box.start, box.weight,
+                     share < kLeastNamed ? R"( class="narrow")" : "", as_markup(name),
+                     in_kernel ? " [kernel]" : "", grouped(box.weight), fill_of(box));
+}
+
+std::string page(std::size_t rows, std::string_view summary, std::string_view body) {
+  return fmt::format(R"(<?xml version="1.0" encoding="UTF-8"?>
+<svg xmlns="http://www.w3.org/2000/svg" width="1200" height="{}">
+<style>{}</style>
+<rect width="100%" height="100%" fill="#fdfcfa"/>
+<text id="heading" x="1%" y="28">Flame graph</text>
+<text class="quiet" x="1%" y="48">{}</text>
+{}</svg>
+)",
+                     kTopMargin + rows * kRowHeight + kBottomMargin, kFlameGraphStyle, summary,
+                     body);
+}
+
+}  // namespace
+
+std::string draw_flame_graph(const Stacks& stacks) {
+  std::uint64_t total = 0;
+  for (const auto& [stack, weight] : stacks) total = capped_sum(total, weight);
+  if (total == 0) return page(0, "No samples: the script printed no stacks.", {});
+
+  const std::vector<Box> boxes = lay_out(stacks, total);
+  const std::size_t rows = std::ranges::max_element(boxes, {}, &Box::depth)->depth + 1;
+  std::string body = fmt::format(R"(<svg id="frames" x="1%" y="{}" width="98%" height="{}">)"
+                                 "\n",
+                                 kTopMargin, rows * kRowHeight);
+  for (const Box& box : boxes) body += draw_box(box, rows, total);
+  body += fmt::format(R"(</svg>
+<g id="controls" class="hidden">
+<foreignObject x="77%" y="10" width="22%" height="26">
+<input xmlns="http://www.w3.org/1999/xhtml" id="search" type="search" placeholder="Search"/>
+</foreignObject>
+<text id="matched" x="99%" y="52" text-anchor="end"/>
+<text id="reset" x="76%" y="26" text-anchor="end">Reset zoom</text>
+<text id="details" x="1%" y="{}"/>
+</g>
+<script><![CDATA[{}]]></script>
+)",
+                      kTopMargin + rows * kRowHeight + 22, kFlameGraphScript);
+  return page(rows,
+              fmt::format("A total of {} in {}. Callers are below, and the kernel is blue.",
+                          grouped(total), count_of(stacks.size(), "stack")),
+              body);
+}
+
+}  // namespace tapvm::loader

@@ -1,0 +1,100 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "loader/output/stacks/stack_profile.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "loader/base/text.hpp"
+
+namespace tapvm::loader {
+
+namespace {
+
+constexpr char kBlanks[] = " \t\r";
+// So that endless lines of frames, or of numbers, do not fill the memory.
+constexpr std::size_t kMostFrames = 1024;
+constexpr std::size_t kMostBlocks = std::size_t{1} << 17;
+
+std::string_view without_blanks(std::string_view text) {
+  text.remove_prefix(std::min(text.find_first_not_of(kBlanks), text.size()));
+  return text.substr(0, text.find_last_not_of(kBlanks) + 1);
+}
+
+}  // namespace
+
+bool StackOrder::operator()(std::string_view one, std::string_view other) const {
+  const auto rank = [](char byte) { return byte == ';' ? -1 : static_cast<unsigned char>(byte); };
+  return std::ranges::lexicographical_compare(one, other, {}, rank, rank);
+}
+
+void StackProfile::add(std::string stack, std::uint64_t weight) {
+  if (weight == 0) return;
+  std::uint64_t& sum = stacks_[stack.empty() ? "[no stack]" : std::move(stack)];
+  sum += std::min(weight, UINT64_MAX - sum);
+}
+
+void StackProfile::add_line(std::string_view line) {
+  if (line.ends_with('\n')) line.remove_suffix(1);
+  const std::string_view content = without_blanks(line);
+  if (content.empty()) return;
+  if (blocks_.size() == kMostBlocks) pair_blocks();
+
+  if (const auto weight = parse_digits(content, 10)) {
+    blocks_.push_back({std::string(line) + '\n', {}, weight});
+    // Frames came first, so nothing later can change what the number belongs to.
+    if (!blocks_.front().weight) pair_blocks();
+  } else if (auto frame = frame_in_line(line)) {
+    if (!blocks_.empty() && blocks_.back().frames.size() == kMostFrames) pair_blocks();
+    if (blocks_.empty() || blocks_.back().weight) blocks_.emplace_back();
+    blocks_.back().text.append(line) += '\n';
+    blocks_.back().frames.push_back(std::move(*frame));
+  } else {
+    pair_blocks();
+    const std::size_t space = content.rfind(' ');
+    const auto last = parse_digits(content.substr(space + 1), 10);
+    if (!last || content.data() != line.data()) return on_other_(line);
+    add(printable(without_blanks(content.substr(0, space))), *last);
+  }
+}
+
+// A number belongs to the frames after it if the blocks start with a number and end with frames,
+// and otherwise to those before it. One with no frames of its own is that of an empty backtrace.
+void StackProfile::pair_blocks() {
+  std::vector<Block> blocks = std::exchange(blocks_, {});
+  const auto is_number = [](const Block& block) { return block.weight.has_value(); };
+  if (std::ranges::all_of(blocks, is_number) || std::ranges::none_of(blocks, is_number)) {
+    for (const Block& block : blocks) {
+      for (const std::string& line : split(block.text, "\n")) on_other_(line);
+    }
+    return;
+  }
+  if (!is_number(blocks.back())) std::ranges::reverse(blocks);
+  std::vector<std::string> frames;
+  for (Block& block : blocks) {
+    if (block.weight) {
+      std::ranges::reverse(frames);
+      add(join(frames, ";"), *block.weight);
+    }
+    frames = std::move(block.frames);
+  }
+}
+
+void StackProfile::add_global(const GlobalValue& global, std::string_view text) {
+  const auto* weight = std::get_if<std::int64_t>(&global.value);
+  if (global.keys.empty() || weight == nullptr || *weight < 0) return on_other_(text);
+  std::vector<std::string> parts;
+  for (const JsonValue& key : global.keys) {
+    const auto* name = std::get_if<std::string_view>(&key);
+    std::string frames = name != nullptr ? frames_of_key(*name, kernel_functions_)
+                                         : std::to_string(std::get<std::int64_t>(key));
+    if (!frames.empty()) parts.push_back(std::move(frames));
+  }
+  add(join(parts, ";"), static_cast<std::uint64_t>(*weight));
+}
+
+Stacks StackProfile::take() {
+  pair_blocks();
+  return std::exchange(stacks_, {});
+}
+
+}  // namespace tapvm::loader
