@@ -14,6 +14,7 @@ namespace {
 
 constexpr std::size_t kWord = 8;
 constexpr int kLogZeroBucket = 64;
+constexpr std::size_t kLongestToken = 64;  // The compiler cuts a longer one.
 constexpr std::size_t kStatistics = 5;
 
 template <typename Value>
@@ -110,7 +111,8 @@ ItemReader::ItemReader(const Program& program)
     const auto index = static_cast<u32>(tvm_operands(&image, &image.instructions[at])->value);
     const std::string_view format = program.text(index);
     const auto place = has_shape_of_display(format) ? program.place_of(at) : std::nullopt;
-    if (place && place->token == fmt::format("identifier '{}'", name_in(format))) {
+    const std::string_view name = name_in(format).substr(0, kLongestToken);
+    if (place && place->token == fmt::format("identifier '{}'", name)) {
       displays_[index] = true;
     } else {
       own_formats.push_back(index);

@@ -45,12 +45,14 @@ void set_name(std::string name, tvm_parameters& parameters) {
   name.copy(parameters.name, sizeof parameters.name - 1);
 }
 
-// The usual limits would cut the outer frames, by which stacks are merged.
+// The usual limits would cut the outer frames, by which stacks are merged, and hold few stacks.
 void allow_deep_stacks(const Settings& settings, tvm_parameters& parameters) {
   constexpr u32 kDepth = 64;
   constexpr u32 kAddressSize = sizeof "0x" + 2 * sizeof(long);
+  constexpr u32 kStacks = sizeof(long) == 8 ? 8192 : 4096;
   constexpr u32 kDeepest = 256;
   if (!defined_limit(settings, "MAXBACKTRACE")) parameters.backtrace_depth = kDepth;
+  if (!defined_limit(settings, "MAXMAPENTRIES")) parameters.map_entries = kStacks;
   if (defined_limit(settings, "MAXSTRINGLEN")) return;
   // With room for the mark of a cut.
   const u32 needed = (std::min(parameters.backtrace_depth, kDeepest) + 1) * kAddressSize;

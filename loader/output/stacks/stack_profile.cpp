@@ -41,8 +41,8 @@ void StackProfile::add_line(std::string_view line) {
 
   if (const auto weight = parse_digits(content, 10)) {
     blocks_.push_back({std::string(line) + '\n', {}, weight});
-    // Frames came first, so nothing later can change what the number belongs to.
-    if (!blocks_.front().weight) pair_blocks();
+    numbers_follow_ |= !blocks_.front().weight;
+    if (numbers_follow_) pair_blocks();
   } else if (auto frame = frame_in_line(line)) {
     if (!blocks_.empty() && blocks_.back().frames.size() == kMostFrames) pair_blocks();
     if (blocks_.empty() || blocks_.back().weight) blocks_.emplace_back();
@@ -50,6 +50,7 @@ void StackProfile::add_line(std::string_view line) {
     blocks_.back().frames.push_back(std::move(*frame));
   } else {
     pair_blocks();
+    numbers_follow_ = false;
     const std::size_t space = content.rfind(' ');
     const auto last = parse_digits(content.substr(space + 1), 10);
     if (!last || content.data() != line.data()) return on_other_(line);
@@ -62,7 +63,8 @@ void StackProfile::add_line(std::string_view line) {
 void StackProfile::pair_blocks() {
   std::vector<Block> blocks = std::exchange(blocks_, {});
   const auto is_number = [](const Block& block) { return block.weight.has_value(); };
-  if (std::ranges::all_of(blocks, is_number) || std::ranges::none_of(blocks, is_number)) {
+  if ((!numbers_follow_ && std::ranges::all_of(blocks, is_number)) ||
+      std::ranges::none_of(blocks, is_number)) {
     for (const Block& block : blocks) {
       for (const std::string& line : split(block.text, "\n")) on_other_(line);
     }

@@ -49,6 +49,7 @@ class StackProfile {
   OnOther on_other_;
   KernelFunctions kernel_functions_;
   std::vector<Block> blocks_;
+  bool numbers_follow_ = false;  // Frames came first, so nothing later can change the pairing.
   Stacks stacks_;
 };
 

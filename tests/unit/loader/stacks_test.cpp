@@ -1,0 +1,121 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// --format=folded and --format=flamegraph, against doc/output.md.
+
+#include <csignal>
+
+#include "loader/base/text.hpp"
+#include "loader/output/destination.hpp"
+#include "loader/output/stacks/flame_graph.hpp"
+#include "tests/unit/loader/sandbox.hpp"
+
+namespace tapvm::loader {
+namespace {
+
+using testing::AllOf;
+using testing::EndsWith;
+using testing::HasSubstr;
+using testing::Not;
+
+class Folding : public Sandbox {
+ protected:
+  // The text comes a byte at a time.
+  std::string fold(std::string_view text) {
+    const auto destination = open_text_destination({path("out"), {}, Format::kFolded}, &messages_);
+    for (const char& byte : text) destination->write(0, {&byte, 1});
+    destination->close();
+    return read("out");
+  }
+};
+
+TEST_F(Folding, AddsUpAndSortsFrameByFrame) {
+  EXPECT_EQ(fold("a;b 2\na.x 1\nSampling...\na 4\n  indented 5\nmy app;b 0\nbad\xff 1\na;b 3"),
+            "a 4\na;b 5\na.x 1\nbad\\xff 1\n");
+  EXPECT_EQ(said_, "Sampling...\n  indented 5\n");
+}
+
+TEST_F(Folding, ReadsBacktracesWithTheirCountsAfterOrBefore) {
+  const std::string one =
+      " 0xffffffff81000010 : work+0x10/0x80 [ext4]\n"
+      " 0xffffffff81000110 : entry+0x10/0x80 [kernel]\n"
+      " 0x7f0000001000 [libc.so.6+0x1000]\n"
+      " 0x401000 : main+0x4/0x20 [/bin/app] at app.c:3\n"
+      " ... (deeper than MAXBACKTRACE)\n";
+  const std::string other = "leaf+0x1 [app]\nmain+0x2 [app]\n";
+  const std::string folded =
+      "[cut];main;[libc.so.6];entry_[k];work_[k] 3\n[no stack] 9\nmain;leaf 2\n";
+  EXPECT_EQ(fold(one + "\t3\n" + other + "\t2\n\t9\n"), folded);
+  EXPECT_EQ(fold("\t9\n" + one + "\t3\n\n" + other + "\t2\n"), folded);
+  EXPECT_EQ(fold("9\n3\n" + one + "2\n" + other), folded);
+  EXPECT_EQ(said_, "");
+}
+
+TEST_F(Folding, GuessesNoCount) {
+  EXPECT_EQ(fold("leaf+0x1 [app]\ndone\n7\n"), "");
+  EXPECT_THAT(said_, testing::StartsWith("leaf+0x1 [app]\ndone\n7\nWARNING: no samples"));
+}
+
+TEST_F(Folding, NamesTheAddressesOfAKey) {
+  write("symbols",
+        "00000000 A zero\nc0002000 t second\t[module]\nc0001000 T first\nc0001000 T alias\n"
+        "c0001800 D data\n");
+  KernelFunctions functions(path("symbols"));
+  EXPECT_EQ(frames_of_key("0xc0001004 0xc0002008 0xc0001804 0x8000 0xd0000000 ... ", functions),
+            "[cut];0xd0000000;0x8000;0xc0001804;second_[k];first_[k]");
+  EXPECT_EQ(frames_of_key(" a;b\\\n", functions), R"(\x20a\x3bb\x5c\x0a)");
+}
+
+TEST_F(Folding, TakesUnreadArraysAndLeavesTheRestToStandardError) {
+  const Outcome outcome = run(R"(global a, t, n, h
+    probe oneshot { a["x;y", 7, "f+0x1\ng+0x2\n"] = 3; t["z"] <<< 4; t["z"] <<< 6; n = 1
+                    h <<< 10000; print(@hist_log(h)) })",
+                              "--format=folded");
+  EXPECT_EQ(outcome.out, "x\\x3by;7;g;f 3\nz 10\n");
+  EXPECT_THAT(outcome.err, AllOf(HasSubstr("\n 8192 |@"), EndsWith("\nn=1\n")));
+}
+
+TEST_F(Folding, RefusesWhatCannotCombine) {
+  const char* script = "probe begin { exit() }";
+  EXPECT_THAT(run(script, "--format=folded -o out -S 1"), FailsWith("leave out -S"));
+  EXPECT_THAT(run(script, "--format=flamegraph -F"), FailsWith("add -o FILE"));
+  EXPECT_THAT(run(script, "--format=folded -b"), FailsWith("bulk mode"));
+}
+
+TEST_F(Folding, DrawsAfterAnInterruptAndRefusesToDetachWithoutAFile) {
+  const Process process = start_script(
+      R"(probe begin { warn("up") } probe timer.s(99) { exit() } probe end { println("a;b 1") })",
+      "--format=flamegraph -v");
+  await_text(process.err, "starting run");
+  ::kill(process.pid, SIGQUIT);
+  await_text(process.err, "staying attached");
+  ::kill(process.pid, SIGINT);
+  EXPECT_THAT(finish(process).out, AllOf(HasSubstr("<title>b: 1 (100.00%)"), EndsWith("</svg>\n")));
+}
+
+TEST_F(Folding, SaysSoWhenThereAreNoSamples) {
+  EXPECT_THAT(run("probe begin { exit() }", "--format=flamegraph -o none.svg").err,
+              HasSubstr("WARNING: no samples"));
+  EXPECT_THAT(read("none.svg"), HasSubstr(">No samples"));
+}
+
+TEST(FlameGraph, PlacesEachFrameOnItsCaller) {
+  const std::string svg =
+      draw_flame_graph({{"a", 10000}, {"a;b_[k]", 20000}, {"a.x;b", 9999}, {"tiny", 1}});
+  for (
+      const char* box : {
+          R"(x="0.0000%" y="36" width="100.0000%" height="18" data-start="0" data-weight="40000"><title>all: 40,000)",
+          R"(x="0.0000%" y="18" width="75.0000%" height="18" data-start="0" data-weight="30000"><title>a: )",
+          R"(x="25.0000%" y="0" width="50.0000%" height="18" data-start="10000" data-weight="20000"><title>b [kernel]: 20,000 (50.00%))",
+          R"(x="75.0000%" y="0" width="24.9975%" height="18" data-start="30000" data-weight="9999"><title>b: )",
+      }) {
+    EXPECT_THAT(svg, HasSubstr(box));
+  }
+  EXPECT_THAT(svg, Not(HasSubstr("tiny")));
+}
+
+TEST(FlameGraph, KeepsNamesText) {
+  EXPECT_THAT(draw_flame_graph({{"<script>&]]>\\x3b\\x0a\uffff", 1}}),
+              HasSubstr(R"(>&lt;script&gt;&amp;]]&gt;;\x0a\xef\xbf\xbf</text>)"));
+}
+
+}  // namespace
+}  // namespace tapvm::loader
