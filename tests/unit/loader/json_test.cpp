@@ -183,7 +183,7 @@ TEST_F(Json, ServesADetachedSessionWhicheverSideAskedForIt) {
 
 TEST_F(Json, OverwritesABacklogByWholeLinesAndCountsThem) {
   json("probe oneshot { for (i = 0; i < 50000; i++) println(i) }", "-s 1 -F -m full");
-  await([&] { return sh("ls run").out.find(".sock") == std::string::npos; });
+  await([&] { return exists("run/full.ended"); });
   const Outcome outcome = sh("tapvm-run -A full");
   const int lost = 50000 - static_cast<int>(split(outcome.out, "\n").size());
   EXPECT_THAT(outcome.err,
