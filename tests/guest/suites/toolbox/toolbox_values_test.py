@@ -224,6 +224,12 @@ class Histograms:
         self.assertGreaterEqual(min(slow), NAP_US)
         self.assertEqual(report.histogram("run queue")[2], max(slow))
 
+    def test_an_empty_report_says_so(self):
+        for what, *arguments in (("requests", "io-latency", "-Gdisk=none"),
+                                 ("calls", "function-latency", "hrtimer_nanosleep")):
+            report = self.report(self.over_command("./scenes alone nothing", *arguments))
+            self.assertEqual(report.text.splitlines()[1:], ["", f"No {what} were seen."])
+
     def three_naps(self, function, *where):
         report = self.tool("function-latency", function, *where, f"-Gslow_us={NAP_US}",
                            scene="naps")
