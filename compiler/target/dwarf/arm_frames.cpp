@@ -23,14 +23,6 @@ struct Skew {
   bool confuses_arguments = true;
 };
 
-std::string_view producer_of(Dwarf_Die die) {
-  Dwarf_Die unit;
-  Dwarf_Attribute attribute;
-  const char* text = dwarf_formstring(
-      dwarf_attr(dwarf_diecu(&die, &unit, nullptr, nullptr), DW_AT_producer, &attribute));
-  return text != nullptr ? text : "";
-}
-
 bool has_frame_pointer(const Frame& frame) {
   return std::ranges::any_of(frame.address.entries, [](const LocationEntry& row) {
     return !row.program.empty() && row.program.front().operand != kStackPointer;

@@ -36,6 +36,14 @@ std::string qualified_name_of(Dwarf_Die die) {
   return name;
 }
 
+std::string_view producer_of(Dwarf_Die die) {
+  Dwarf_Die unit;
+  Dwarf_Attribute attribute;
+  const char* text = dwarf_formstring(
+      dwarf_attr(dwarf_diecu(&die, &unit, nullptr, nullptr), DW_AT_producer, &attribute));
+  return text != nullptr ? text : "";
+}
+
 std::optional<std::uint64_t> number_of(Dwarf_Die die, unsigned attribute) {
   Dwarf_Attribute found;
   Dwarf_Word value = 0;

@@ -25,6 +25,8 @@ inline constexpr unsigned kMaxNesting = 256;
 [[nodiscard]] std::string_view linkage_name_of(Dwarf_Die die);
 /// With the namespaces and classes around it, as in C++.
 [[nodiscard]] std::string qualified_name_of(Dwarf_Die die);
+/// The compiler and options of the entry's unit; empty if it does not say.
+[[nodiscard]] std::string_view producer_of(Dwarf_Die die);
 [[nodiscard]] std::optional<std::uint64_t> number_of(Dwarf_Die die, unsigned attribute);
 [[nodiscard]] std::optional<Dwarf_Die> reference_of(Dwarf_Die die, unsigned attribute);
 [[nodiscard]] bool is_external(Dwarf_Die die);

@@ -118,11 +118,9 @@ bool follows_convention(Dwarf_Die function, const std::vector<Local>& declared) 
     return false;
   }
   Dwarf_Die unit;
-  Dwarf_Attribute attribute;
-  const char* producer = dwarf_formstring(
-      dwarf_attr(dwarf_diecu(&function, &unit, nullptr, nullptr), DW_AT_producer, &attribute));
-  if (dwarf_srclang(&unit) == DW_LANG_Go || dwarf_srclang(&unit) == DW_LANG_Rust) return false;
-  if (producer != nullptr && std::string_view(producer).starts_with("GNU")) return true;
+  const int language = dwarf_srclang(dwarf_diecu(&function, &unit, nullptr, nullptr));
+  if (language == DW_LANG_Go || language == DW_LANG_Rust) return false;
+  if (producer_of(function).starts_with("GNU")) return true;
   return std::none_of(declared.begin(), declared.end(),
                       [](const Local& local) { return local.locations.empty(); });
 }

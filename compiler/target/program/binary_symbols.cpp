@@ -6,6 +6,7 @@
 #include "compiler/target/files/elf_file.hpp"
 #include "compiler/target/program/binary.hpp"
 #include "compiler/target/program/cxx_names.hpp"
+#include "compiler/target/symbols/program_symbols.hpp"
 #include "compiler/target/symbols/symbol_list.hpp"
 
 namespace tapvm::target {
@@ -45,25 +46,17 @@ class SymbolGatherer {
 
 void Binary::read_symbols() {
   SymbolGatherer gatherer;
-  const auto read = [&](ElfFile& file, const char* table_name) {
-    const Section* table = file.find_section(table_name);
-    if (table == nullptr) return;
-    for (const auto& [versioned, symbol] : file.symbols_in(*table)) {
-      const std::string_view name = versioned.substr(0, versioned.find('@'));
-      const unsigned type = GELF_ST_TYPE(symbol.st_info);
-      if (symbol.st_shndx >= file.sections().size() || name.empty()) continue;
-      const std::uint64_t flags = file.sections()[symbol.st_shndx].flags;
-      if ((flags & SHF_ALLOC) == 0) continue;
-      if (type == STT_GNU_IFUNC) indirect_functions_.emplace(name);
-      if (type != STT_FUNC && type != STT_OBJECT) continue;
-      const bool is_code = type == STT_FUNC && (flags & SHF_EXECINSTR) != 0;
-      const Address thumb_bit =
-          is_code && file.architecture().elf_machine == EM_ARM ? symbol.st_value % 2 : 0;
-      if (thumb_bit != 0) thumb_functions_.insert(symbol.st_value - 1);
-      gatherer.add(name, {.address = symbol.st_value - thumb_bit,
-                          .size = static_cast<std::uint32_t>(symbol.st_size),
-                          .is_code = is_code,
-                          .is_global = GELF_ST_BIND(symbol.st_info) != STB_LOCAL});
+  const auto read = [&](ElfFile& file, const char* table) {
+    for (const ProgramSymbol& symbol : read_program_symbols(file, table)) {
+      if (symbol.is_indirect) {
+        indirect_functions_.emplace(symbol.name);
+        continue;
+      }
+      if (symbol.is_thumb) thumb_functions_.insert(symbol.address);
+      gatherer.add(symbol.name, {.address = symbol.address,
+                                 .size = symbol.size,
+                                 .is_code = symbol.is_function,
+                                 .is_global = !symbol.is_local});
     }
   };
   read(*file_, ".dynsym");

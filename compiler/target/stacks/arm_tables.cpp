@@ -102,7 +102,7 @@ void each_arm_entry(ElfFile& file, const Visitor& visit) {
   }
 }
 
-void follow_function(ElfFile& file, const UserSymbol& symbol, const UnwindRule& at_calls,
+void follow_function(ElfFile& file, const ProgramSymbol& symbol, const UnwindRule& at_calls,
                      UnwindRules& rules) {
   if (!symbol.is_function || symbol.name.find(".cold") != std::string::npos) return;
   if (symbol.is_thumb) return rules.add(symbol.address, symbol.address + 2, kArmLeafRule);
@@ -112,7 +112,7 @@ void follow_function(ElfFile& file, const UserSymbol& symbol, const UnwindRule& 
 
 }  // namespace
 
-void read_arm_tables(ElfFile& file, const std::vector<UserSymbol>& symbols, UnwindRules& rules) {
+void read_arm_tables(ElfFile& file, const std::vector<ProgramSymbol>& symbols, UnwindRules& rules) {
   auto symbol = symbols.begin();
   each_arm_entry(file, [&](Range code, const UnwindRule& rule) {
     for (; symbol != symbols.end() && symbol->address < code.end; ++symbol) {
@@ -127,10 +127,10 @@ void read_arm_tables(ElfFile& file, const std::vector<UserSymbol>& symbols, Unwi
   rules.end_layer();
 }
 
-void follow_bare_arm_functions(ElfFile& file, const std::vector<UserSymbol>& symbols,
+void follow_bare_arm_functions(ElfFile& file, const std::vector<ProgramSymbol>& symbols,
                                UnwindRules& rules) {
   auto span = rules.spans().begin();
-  for (const UserSymbol& symbol : symbols) {
+  for (const ProgramSymbol& symbol : symbols) {
     while (span != rules.spans().end() && span->end <= symbol.address) ++span;
     if (span == rules.spans().end() || span->begin > symbol.address) {
       follow_function(file, symbol, kArmLeafRule, rules);

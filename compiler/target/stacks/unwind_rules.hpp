@@ -75,12 +75,12 @@ class UnwindRules {
 /// Throws an Error if the section is damaged.
 void read_call_frames(ElfFile& holder, std::string_view name, ElfFile& file, UnwindRules& rules);
 /// Adds layers from .ARM.exidx.
-void read_arm_tables(ElfFile& file, const std::vector<UserSymbol>& symbols, UnwindRules& rules);
-/// Adds a layer for the PLT, and for the code in which a process starts.
-void add_undescribed_code(ElfFile& file, const std::vector<UserSymbol>& symbols,
+void read_arm_tables(ElfFile& file, const std::vector<ProgramSymbol>& symbols, UnwindRules& rules);
+/// Adds a layer for the PLT, the code in which a process starts, and arm64's return from a signal.
+void add_undescribed_code(ElfFile& file, const std::vector<ProgramSymbol>& symbols,
                           UnwindRules& rules);
 /// Adds a layer by which an ARM function with no table can be left while it is the innermost.
-void follow_bare_arm_functions(ElfFile& file, const std::vector<UserSymbol>& symbols,
+void follow_bare_arm_functions(ElfFile& file, const std::vector<ProgramSymbol>& symbols,
                                UnwindRules& rules);
 /// Adds rules for the instructions of an ARM function that are not calls. `at_calls` is its rule
 /// from .ARM.exidx, which does not hold in prologues and epilogues.

@@ -126,7 +126,7 @@ class UserTableWriter {
 
   std::string symbol_part() {
     std::vector<Entry> entries;
-    for (const UserSymbol& symbol : symbols_) {
+    for (const ProgramSymbol& symbol : symbols_) {
       if (const auto place = place_of(symbol.address)) {
         entries.push_back({*place, symbol.size, add_string(symbol.name)});
       }
@@ -165,7 +165,7 @@ class UserTableWriter {
   ElfFile& file_;
   ElfFile* debug_;
   std::vector<GElf_Phdr> segments_;
-  std::vector<UserSymbol> symbols_;
+  std::vector<ProgramSymbol> symbols_;
   std::string strings_;
 };
 
