@@ -10,7 +10,6 @@
 #include "compiler/emit/locations.hpp"
 #include "compiler/emit/locks.hpp"
 #include "compiler/emit/settings.hpp"
-#include "compiler/emit/sites.hpp"
 #include "compiler/ir/lower/lower.hpp"
 #include "compiler/ir/optimize/optimize.hpp"
 #include "compiler/ir/optimize/passes.hpp"
@@ -43,10 +42,22 @@ void add_globals(Image& image, const Program& program, const std::vector<std::ui
   }
 }
 
+// Every site of every probe, in the order in which those that share an event run.
+std::vector<std::pair<const ir::Probe*, const Site*>> ordered_sites(const ir::Module& module) {
+  std::vector<std::pair<const ir::Probe*, const Site*>> sites;
+  for (const ir::Probe& probe : module.probes) {
+    for (const Site& site : probe.handler->sites) sites.emplace_back(&probe, &site);
+  }
+  std::stable_sort(sites.begin(), sites.end(), [](const auto& left, const auto& right) {
+    return left.second->sequence < right.second->sequence;
+  });
+  return sites;
+}
+
 void add_sites(Image& image, const ir::Module& module, Encoder& encoder) {
   for (const auto& [probe, site] : ordered_sites(module)) {
     tvm_site record{};
-    record.kind = kind_of(*site);
+    record.kind = probe->kind;
     record.flags = site->flags;
     record.handler = encoder.number_of(probe->function);
     if (probe->entry_function) record.entry_handler = encoder.number_of(*probe->entry_function) + 1;

@@ -6,7 +6,6 @@
 #include <unordered_map>
 #include <utility>
 
-#include "compiler/emit/sites.hpp"
 #include "compiler/ir/analysis/flow.hpp"
 
 namespace tapvm::emission {
@@ -38,9 +37,8 @@ std::vector<Handlers> handlers_by_function(const ir::Module& module, const ir::C
   std::vector<Handlers> handlers(module.functions.size());
   unsigned count = 0;
   for (const ir::Probe& probe : module.probes) {
-    const tvm_probe_kind kind = kind_of(probe);
-    if ((tvm_probe_kinds[kind].context & TVM_CONTEXT_ALONE) != 0) continue;
-    const Handlers heat = is_rare(kind) ? 0 : kHot;
+    if ((tvm_probe_kinds[probe.kind].context & TVM_CONTEXT_ALONE) != 0) continue;
+    const Handlers heat = is_rare(probe.kind) ? 0 : kHot;
     const auto next_handler = [&] { return Handlers{2} << (count++ % 63) | heat; };
     handlers[probe.function] = next_handler();
     if (probe.entry_function) handlers[*probe.entry_function] = next_handler();

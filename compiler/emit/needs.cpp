@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "compiler/diagnostics/diagnostic.hpp"
-#include "compiler/emit/sites.hpp"
 #include "compiler/sema/program.hpp"
 
 namespace tapvm::emission {
@@ -40,7 +39,7 @@ Location find_culprit(const ir::Module& module, std::uint32_t handler, std::uint
 
 void check_context(const ir::Module& module, const ir::Probe& probe,
                    const std::vector<Needs>& needs, const SourceManager& sources) {
-  const tvm_probe_kind_info& kind = tvm_probe_kinds[kind_of(probe)];
+  const tvm_probe_kind_info& kind = tvm_probe_kinds[probe.kind];
   const std::uint32_t missing = needs[probe.function].context & ~kind.context;
   if (missing == 0) return;
   if ((missing & TVM_CONTEXT_REQUEST) != 0) {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "compiler/emit/settings.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <set>
@@ -15,9 +15,7 @@ namespace tapvm::emission {
 namespace {
 
 void add_build_id(Image& image, const std::string& key, const std::vector<std::uint8_t>& build_id) {
-  std::string hex;
-  for (const std::uint8_t byte : build_id) hex += fmt::format("{:02x}", byte);
-  if (!hex.empty()) add_setting(image, key, hex);
+  if (!build_id.empty()) add_setting(image, key, fmt::format("{:02x}", fmt::join(build_id, "")));
 }
 
 // An empty name stands for the kernel itself.

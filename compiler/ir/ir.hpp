@@ -164,6 +164,7 @@ struct Address {
 // The functions that the sites of one handler run.
 struct Probe {
   const Handler* handler = nullptr;
+  tvm_probe_kind kind{};
   std::uint32_t function = 0;
   std::optional<std::uint32_t> entry_function{};
 };

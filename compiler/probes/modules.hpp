@@ -15,11 +15,11 @@ namespace tapvm::probes {
 // a library. Null if unknown.
 target::Object* find_object(target::Target& target, std::string_view name);
 
-// The error for a name that find_object() does not know.
-CompileError unknown_module(target::Target& target, std::string_view name);
+// The same for module(NAME) in a probe point, where a program or library is an error.
+target::Object* find_module(target::Target& target, std::string_view name);
 
-// "the kernel" or "module 'fuse'"
-std::string describe(const target::Object& object);
+// The error for a name that those two do not know.
+CompileError unknown_module(target::Target& target, std::string_view name);
 
 // Where the object's variables are.
 Space space_of(const target::Object& object);

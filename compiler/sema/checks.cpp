@@ -14,21 +14,14 @@ namespace {
 
 void warn_of_unassigned_locals(const Body& body, std::size_t parameters, const Program& program,
                                const SemaContext& context) {
-  std::vector<bool> written(parameters, true);
-  written.resize(body.locals.size());
-  for_each_use(body.code, [&](const Expr& variable, Use use) {
-    if (variable.scope == Scope::kLocal && use.writes) written[variable.index] = true;
-  });
-  for (std::size_t i = 0; i < written.size(); ++i) {
-    const Local& local = body.locals[i];
-    if (written[i] || context.sources.in_library(local.location)) continue;
+  for (const Local* local : unassigned_locals(body, parameters, context.sources)) {
     if (context.diagnostics.full(Severity::kWarning)) return;
     std::vector<std::string> names;
     for (const Local& other : body.locals) names.push_back(other.name);
     for (const Global& global : program.globals) names.push_back(global.name);
-    context.diagnostics.warning(local.location,
-                                fmt::format("local variable '{}' is never assigned", local.name),
-                                suggest(local.name, names));
+    context.diagnostics.warning(local->location,
+                                fmt::format("local variable '{}' is never assigned", local->name),
+                                suggest(local->name, names));
   }
 }
 
@@ -116,6 +109,21 @@ class ForeachChecker {
 };
 
 }  // namespace
+
+std::vector<const Local*> unassigned_locals(const Body& body, std::size_t parameters,
+                                            const SourceManager& sources) {
+  std::vector<bool> written(parameters, true);
+  written.resize(body.locals.size());
+  for_each_use(body.code, [&](const Expr& variable, Use use) {
+    if (is_local(variable) && use.writes) written[variable.index] = true;
+  });
+  std::vector<const Local*> found;
+  for (std::size_t i = 0; i < written.size(); ++i) {
+    if (!written[i] && !sources.in_library(body.locals[i].location))
+      found.push_back(&body.locals[i]);
+  }
+  return found;
+}
 
 void warn_of_oversights(const Program& program, const SemaContext& context) {
   for (const Function& function : program.functions) {

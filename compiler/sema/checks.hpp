@@ -6,6 +6,10 @@
 
 namespace tapvm {
 
+// The user's locals that nothing in `body` assigns. The first `parameters` count as assigned.
+std::vector<const Local*> unassigned_locals(const Body& body, std::size_t parameters,
+                                            const SourceManager& sources);
+
 // Warns of the user's variables that are read and never written.
 void warn_of_oversights(const Program& program, const SemaContext& context);
 

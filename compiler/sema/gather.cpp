@@ -8,11 +8,11 @@
 #include <set>
 
 #include "compiler/diagnostics/text.hpp"
+#include "compiler/sema/checks.hpp"
 #include "compiler/sema/elision/elide.hpp"
 #include "compiler/sema/elision/prune.hpp"
 #include "compiler/sema/points/compose.hpp"
 #include "compiler/sema/targets/expander.hpp"
-#include "compiler/sema/uses.hpp"
 #include "compiler/syntax/failure.hpp"
 #include "compiler/syntax/limits.hpp"
 #include "compiler/syntax/walk.hpp"
@@ -99,22 +99,17 @@ class Gatherer {
   // unused.
   void suggest_alias_variables(const Body& body, const ProbeDecl& probe,
                                const Derivation& derivation) {
-    std::vector<bool> written(body.locals.size());
-    for_each_use(body.code, [&](const Expr& variable, Use use) {
-      if (variable.scope == Scope::kLocal && use.writes) written[variable.index] = true;
-    });
-    for (std::size_t i = 0; i < written.size(); ++i) {
-      const Local& local = body.locals[i];
-      if (written[i] || context_.sources.in_library(local.location)) continue;
+    for (const Local* local : unassigned_locals(body, 0, context_.sources)) {
       if (++alias_suggestions_ > kMaxAliasSuggestions) return;
       std::vector<std::string> names;
       const Stmt whole = compose_handler(probe, derivation, context_.library, true);
       for_each_expr(whole, [&](const Expr& expr) {
         if (is_store(expr)) names.push_back(variable_of(expr).text);
       });
-      if (const std::string hint = suggest(local.name, names); !hint.empty()) {
+      if (const std::string hint = suggest(local->name, names); !hint.empty()) {
         context_.diagnostics.warning(
-            local.location, fmt::format("local variable '{}' is never assigned", local.name), hint);
+            local->location, fmt::format("local variable '{}' is never assigned", local->name),
+            hint);
       }
     }
   }

@@ -63,7 +63,7 @@ struct Function {
 struct Handler {
   Location location;
   Body body;
-  std::vector<Site> sites;  // At least one, all of one kind.
+  std::vector<Site> sites;  // At least one, all of one kind, which is not kNever.
   // For return probes that use @entry: `entry` runs when the function is entered and assigns to
   // each kEntrySlot, which `body` then reads.
   std::vector<Type> entry_slots;

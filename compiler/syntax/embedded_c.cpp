@@ -37,16 +37,15 @@ bool gives_value(std::string_view code) {
 }
 
 Expr make_call(const Token& block, CForm form) {
-  Expr code = build::string(std::string(c_code(block.text)), block.location);
-  Expr call = build::call(kIntrinsic, build::list(std::move(code)), block.location);
+  Expr call = build::call(kIntrinsic, build::list(c_code(block)), block.location);
   call.number = static_cast<std::int64_t>(form);
   return call;
 }
 
 }  // namespace
 
-std::string_view c_code(std::string_view block) {
-  return block.substr(2, block.size() - 4);
+Expr c_code(const Token& block) {
+  return build::string(std::string(block.text.substr(2, block.text.size() - 4)), block.location);
 }
 
 Expr c_expression(const Token& block) {

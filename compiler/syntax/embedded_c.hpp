@@ -20,8 +20,8 @@ enum class CForm : std::uint8_t {
   kStringExpression
 };
 
-// What lies between the `%{` and the `%}`.
-std::string_view c_code(std::string_view block);
+// What lies between the `%{` and the `%}`, as a kString.
+Expr c_code(const Token& block);
 
 Expr c_expression(const Token& block);
 // `function` has its result and parameters.

@@ -44,7 +44,7 @@ class ScriptParser {
     } else if (cursor_.accept("probe")) {
       read_probe(token.location);
     } else if (token.kind == TokenKind::kEmbeddedC) {
-      script_.embedded_c.push_back(cursor_.take().location);
+      script_.embedded_c.push_back(c_code(cursor_.take()));
     } else if (!cursor_.accept(";")) {
       throw unexpected(token, "'probe', 'global', 'private' or 'function'")
           .hint(suggest(token.text, {"probe", "global", "private", "function", "@define"}));

@@ -78,7 +78,7 @@ struct Script {
   std::vector<FunctionDecl> functions;
   std::vector<AliasDecl> aliases;
   std::vector<ProbeDecl> probes;
-  std::vector<Location> embedded_c;  // Top-level `%{ %}` blocks.
+  std::vector<Expr> embedded_c;  // The kString of each top-level `%{ %}`.
 };
 
 }  // namespace tapvm

@@ -36,6 +36,14 @@ void replace_by_part(Node& whole, Node& part) {
   whole = std::move(kept);
 }
 
+inline bool is_local(const Expr& expr) {
+  return expr.kind == ExprKind::kVariable && expr.scope == Scope::kLocal;
+}
+
+inline bool is_global(const Expr& expr) {
+  return expr.kind == ExprKind::kVariable && expr.scope == Scope::kGlobal;
+}
+
 // Whether `expr` stores into its first operand.
 inline bool is_store(const Expr& expr) {
   return expr.kind == ExprKind::kAssign || expr.kind == ExprKind::kPrefix ||

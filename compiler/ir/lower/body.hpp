@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "compiler/ir/lower/lower.hpp"
+#include "compiler/syntax/walk.hpp"
 
 namespace tapvm::ir {
 
@@ -112,7 +113,6 @@ class BodyLowering {
   Operand entry_slot(const Expr& expr) const;
   static Operand global_of(const Expr& place);
   static Operand local_of(const Expr& variable);
-  static bool is_local(const Expr& expr);
   static tvm_figure figure_of(Extractor extractor);
 
   Lowering& shared_;

@@ -242,7 +242,7 @@ Operand BodyLowering::match(const Expr& expr) {
 }
 
 Operand BodyLowering::print(const Expr& expr) {
-  if (expr.operands.size() == 1 && expr.operands[0].kind == ExprKind::kHistogram) {
+  if (prints_histogram(expr)) {
     const Expr& histogram = expr.operands[0];
     const Expr& aggregate = histogram.operands[0];
     return compute(expr.kind == ExprKind::kPrint ? TVM_HPRINT : TVM_HFORMAT,

@@ -47,8 +47,7 @@ Module lower(const Program& program, LoopTest loop_test) {
     lowering.lower(source.body, source.arity);
   }
   for (const Handler& handler : program.handlers) {
-    if (handler.sites.empty() || handler.sites.front().kind == SiteKind::kNever) continue;
-    Probe probe{&handler};
+    Probe probe{&handler, static_cast<tvm_probe_kind>(handler.sites.front().kind)};
     if (!handler.entry_slots.empty()) {
       probe.entry_function = lower_handler(shared, handler, handler.entry, "entry");
     }

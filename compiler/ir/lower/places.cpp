@@ -9,10 +9,6 @@
 namespace tapvm::ir {
 namespace {
 
-bool is_global(const Expr& expr) {
-  return expr.kind == ExprKind::kVariable && expr.scope == Scope::kGlobal;
-}
-
 // The `n` of `g = g + n`, if evaluating it cannot change `g`.
 const Expr* plain_addend(const Expr& place, const Expr& sum) {
   if (sum.kind != ExprKind::kBinary || sum.op != Op::kAdd) return nullptr;
@@ -24,10 +20,6 @@ const Expr* plain_addend(const Expr& place, const Expr& sum) {
 }
 
 }  // namespace
-
-bool BodyLowering::is_local(const Expr& expr) {
-  return expr.kind == ExprKind::kVariable && expr.scope == Scope::kLocal;
-}
 
 Operand BodyLowering::local_of(const Expr& variable) {
   return {variable.type == Type::kString ? TVM_OPERAND_STRING_REGISTER : TVM_OPERAND_INT_REGISTER,

@@ -8,9 +8,7 @@ namespace tapvm::ir {
 namespace {
 
 bool assigns_local(const Expr& expr) {
-  const bool assigns = expr.kind == ExprKind::kAssign || expr.kind == ExprKind::kPrefix ||
-                       expr.kind == ExprKind::kPostfix;
-  return (assigns && expr.operands[0].scope == Scope::kLocal) ||
+  return (is_store(expr) && is_local(expr.operands[0])) ||
          std::any_of(expr.operands.begin(), expr.operands.end(), assigns_local);
 }
 

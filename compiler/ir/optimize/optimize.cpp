@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <map>
+#include <optional>
 #include <utility>
 
 #include "compiler/ir/analysis/call_graph.hpp"
@@ -52,22 +53,36 @@ void renumber(Function& function) {
 class Optimizer {
  public:
   Optimizer(Module& module, const SourceManager& sources)
-      : module_(module), sources_(sources), graph_(module) {}
+      : module_(module), sources_(sources), graph_(module), asks_(module.functions.size()) {
+    for (const std::uint32_t function : graph_.bottom_up()) {
+      asks_[function] =
+          std::ranges::any_of(module.functions[function].code, asks_about_site) ? 1 : 0;
+    }
+    graph_.spread_to_callers(asks_);
+  }
 
   void run() {
+    std::vector<std::optional<tvm_probe_kind>> kinds(module_.functions.size());
+    for (const Probe& probe : module_.probes) {
+      kinds[probe.function] = probe.kind;
+      if (probe.entry_function) kinds[*probe.entry_function] = probe.kind;
+    }
     for (const std::uint32_t function : graph_.bottom_up()) {
+      kind_ = kinds[function];
       improve(module_.functions[function], 0);
     }
     for (Function& function : module_.functions) compute_in_place(function);
   }
 
  private:
-  // A function, then the position and value of each constant argument.
+  // A function, the kind of probe or -1, then the position and value of each constant argument.
   using Signature = std::vector<std::int64_t>;
 
   void improve(Function& function, int depth) {
+    if (kind_) answer_for_kind(function, *kind_);
     propagate(function, module_.strings);
     bool changed = inline_calls(function, depth);
+    if (kind_) answer_for_kind(function, *kind_);
     for (int round = 0; round < kRounds; ++round) {
       if (changed) propagate(function, module_.strings);
       changed = thread_jumps(function);
@@ -109,19 +124,21 @@ class Optimizer {
                        [](const Instruction& instruction) { return instruction.is_call(); });
   }
 
-  // The callee as it is for this call's constant arguments: ulong_arg(1) shrinks to one register.
+  // The callee as it is for this call's constant arguments and this kind of probe: ulong_arg(1)
+  // shrinks to one register.
   const Function* specialize(const Instruction& call, int depth) {
     const Function& callee = module_.functions[call.subject()];
     if (callee.size() > kWorthSpecializing) return nullptr;
     const std::span<const Operand> arguments = call.inputs().subspan(1);
-    Signature signature{call.subject()};
+    const bool depends_on_kind = kind_ && asks_[call.subject()] != 0;
+    Signature signature{call.subject(), depends_on_kind ? std::int64_t{*kind_} : -1};
     std::vector<Instruction> constants;
     for (std::size_t which = 0; which < arguments.size(); ++which) {
       if (arguments[which].is_register()) continue;
       signature.insert(signature.end(), {static_cast<std::int64_t>(which), arguments[which].value});
       constants.push_back(make_move(callee.parameters[which], arguments[which]));
     }
-    if (constants.empty()) return nullptr;
+    if (constants.empty() && !depends_on_kind) return nullptr;
     if (const auto known = specializations_.find(signature); known != specializations_.end()) {
       return &known->second;
     }
@@ -137,6 +154,8 @@ class Optimizer {
   Module& module_;
   const SourceManager& sources_;
   CallGraph graph_;
+  std::vector<std::uint64_t> asks_;  // By function: 1 if it, or what it calls, asks about the site.
+  std::optional<tvm_probe_kind> kind_;  // Set while a handler is being improved.
   std::map<Signature, Function> specializations_;
   int work_left_ = kSpecializationWork;
 };

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #pragma once
 
-// The passes over one function. Each returns whether it changed anything.
+// The passes over one function. Most return whether they changed anything.
 
 #include "compiler/ir/ir.hpp"
 
@@ -10,6 +10,12 @@ namespace tapvm::ir {
 // Replaces inputs by the constants or registers that they are copies of, folds what that makes
 // constant, and drops what can then never run.
 bool propagate(Function& function, StringPool& strings);
+
+// Whether an instruction asks what the kind of a site can tell, such as "is this a system call?".
+bool asks_about_site(const Instruction& instruction);
+
+// Gives those the answers that hold at every site of one kind.
+void answer_for_kind(Function& function, tvm_probe_kind kind);
 
 // Sends each jump straight to where it would end up.
 bool thread_jumps(Function& function);

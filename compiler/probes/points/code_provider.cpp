@@ -26,7 +26,7 @@ class Resolution {
       add_one(target_.kernel(), "kernel");
     } else if (const std::string& name = head.argument.text; target::is_pattern(name)) {
       add_matching(name, warnings);
-    } else if (target::Object* object = find_object(target_, name)) {
+    } else if (target::Object* object = find_module(target_, name)) {
       add_one(*object, module_text(name));
     } else {
       throw unknown_module(target_, name);

@@ -8,7 +8,6 @@
 #include <utility>
 
 #include "compiler/diagnostics/text.hpp"
-#include "compiler/probes/modules.hpp"
 #include "compiler/probes/points/site_list.hpp"
 #include "compiler/target/program/binary.hpp"
 
@@ -126,7 +125,7 @@ std::string CodeSearch::text(const target::Site& site) const {
 CompileError CodeSearch::explain(target::Object& object) const {
   if (!pattern_) {
     return CompileError(code_.location,
-                        fmt::format("{} has no such {} at {:#x}", describe(object), code_.name,
+                        fmt::format("{} has no such {} at {:#x}", object.title(), code_.name,
                                     static_cast<target::Address>(code_.argument.number)))
         .hint(object.binary() != nullptr
                   ? "give the address as it was linked, which nm and objdump show"
@@ -157,7 +156,7 @@ CompileError CodeSearch::no_function(target::Object& object) const {
   }
   const bool has_file = !pattern_->file().empty();
   CompileError error(code_.location,
-                     fmt::format("{} has no function {}{}", describe(object), quote(name),
+                     fmt::format("{} has no function {}{}", object.title(), quote(name),
                                  has_file ? " in " + quote(pattern_->file()) : ""));
   if (has_file && !target::is_pattern(name)) {
     const Sites elsewhere = object.functions({.name = name, .file = {}});
@@ -174,7 +173,7 @@ CompileError CodeSearch::no_function(target::Object& object) const {
 }
 
 CompileError CodeSearch::no_line(target::Object& object) const {
-  CompileError error(code_.location, fmt::format("no code of {} is at {}", describe(object),
+  CompileError error(code_.location, fmt::format("no code of {} is at {}", object.title(),
                                                  quote(code_.argument.text)));
   const Sites close = nearest(object, pattern_->queries.front());
   if (close.empty() || !is_statement()) return error;

@@ -31,7 +31,7 @@ class KprobeResolution {
 
   std::vector<ResolvedSite> run(Diagnostics& warnings) && {
     target::Object* object =
-        module_ != nullptr ? find_object(target_, module_->argument.text) : &target_.kernel();
+        module_ != nullptr ? find_module(target_, module_->argument.text) : &target_.kernel();
     if (object == nullptr) {
       add_unchecked(warnings);
     } else {
@@ -82,8 +82,8 @@ class KprobeResolution {
   }
 
   CompileError no_match(target::Object& object) const {
-    CompileError error(function_.location, fmt::format("{} has no function symbol {}",
-                                                       describe(object), quote(name())));
+    CompileError error(function_.location,
+                       fmt::format("{} has no function symbol {}", object.title(), quote(name())));
     if (point_.optional) return error;
     return std::move(error)
         .hint(suggest_function(object, name()))

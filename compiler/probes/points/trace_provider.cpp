@@ -48,7 +48,7 @@ class TraceResolution {
       throw CompileError(trace_.location, fmt::format("no module that matches {} has tracepoint {}",
                                                       quote(module), quote(trace_.argument.text)));
     }
-    target::Object* object = find_object(target_, module);
+    target::Object* object = find_module(target_, module);
     if (object == nullptr) throw unknown_module(target_, module);
     add(*object);
     if (sites_.empty()) throw no_match(*object);
@@ -93,7 +93,7 @@ class TraceResolution {
     if (object.has_debug_info()) return false;
     const target::Error missing = object.missing("choosing tracepoints by their system");
     throw target::Error(missing.what(),
-                        "choose them by name alone, as in \"sched_*\"; or " + missing.hint());
+                        "choose them by name alone, as in \"sched_*\"\n" + missing.hint());
   }
 
   std::string text(const target::Object& object, const target::Tracepoint& tracepoint) const {
@@ -104,7 +104,7 @@ class TraceResolution {
   }
 
   CompileError no_match(target::Object& object) const {
-    CompileError error(trace_.location, fmt::format("{} has no tracepoint {}", describe(object),
+    CompileError error(trace_.location, fmt::format("{} has no tracepoint {}", object.title(),
                                                     quote(trace_.argument.text)));
     if (point_.optional) return error;
     constexpr std::string_view kPrefix = "__traceiter_";

@@ -27,10 +27,6 @@ std::string_view conversion(char type) {
 
 }  // namespace
 
-Expr event_word(unsigned index) {
-  return build::call("__tvm_event_word", build::list(build::number(index)));
-}
-
 Parameters::Parameters(const Call& call) : call_(call) {
   unsigned word = 0;
   for (std::string_view rest = call.signature->parameters; !rest.empty();) {

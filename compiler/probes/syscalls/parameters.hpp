@@ -16,8 +16,7 @@
 // A decoder or condition is the tapset's function __sys_NAME. A decoder takes the value first. An
 // argument is a parameter's index, #NUMBER, `w` for the size of a long, or `t` for that of a
 // time_t. `argstr` leaves out a parameter whose condition fails, or which has the mark `-`. With
-// the mark
-// `+` or `=` it is no parameter but the decoder's result, and `argstr` shows only the latter.
+// the mark `+` or `=` it is no parameter but the decoder's result; `argstr` shows only the latter.
 
 #include <string>
 #include <string_view>
@@ -27,9 +26,6 @@
 #include "compiler/syntax/tree.hpp"
 
 namespace tapvm::probes::syscalls {
-
-// One of the hit's words: an enum tvm_syscall_word.
-Expr event_word(unsigned index);
 
 class Parameters {
  public:

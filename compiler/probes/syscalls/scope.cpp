@@ -12,6 +12,7 @@
 #include "compiler/probes/syscalls/parameters.hpp"
 #include "compiler/probes/values/access.hpp"
 #include "compiler/probes/values/globals.hpp"
+#include "compiler/probes/values/lower.hpp"
 #include "compiler/syntax/build.hpp"
 
 namespace tapvm::probes::syscalls {
@@ -180,11 +181,7 @@ class CallScope final : public AnyCallScope {
     // The registers still hold the arguments at the return, but what they point to may change.
     const bool is_bare = expression.path.empty() && expression.pretty == 0;
     if (returns_ && (!is_bare || call().signature->returns == Return::kAnew)) {
-      Expr value = at_entry()->expand(expression, temporaries);
-      DebugTypePtr type = value.debug_type;
-      Expr saved = build::entry(std::move(value));
-      saved.debug_type = std::move(type);
-      return saved;
+      return saved_on_entry(at_entry()->expand(expression, temporaries));
     }
     if (name == "$$parms" || name == "$$vars") return all_parameters(parameters);
     const std::optional<std::size_t> index = find_parameter(name.substr(1), parameters);

@@ -5,7 +5,6 @@
 
 #include "bytecode/format/image.h"
 #include "compiler/probes/points/site_list.hpp"
-#include "compiler/probes/syscalls/parameters.hpp"
 #include "compiler/probes/user/plain_scope.hpp"
 #include "compiler/probes/user/processes.hpp"
 #include "compiler/probes/values/lower.hpp"
@@ -18,14 +17,14 @@ ScopePtr system_call_scope(target::Target& target, bool returns) {
   PlainContext context{.outer = make_global_scope(target)};
   const auto add_signed = [&](const char* name, unsigned word) {
     const auto value = [&target, word] {
-      return extend(syscalls::event_word(word), target.architecture().word_size * 8, true);
+      return extend(event_word(word), target.architecture().word_size * 8, true);
     };
     context.variables.push_back({name, value});
   };
   add_signed("$syscall", TVM_SYSCALL_NUMBER);
   for (unsigned i = 0; i < kArguments; ++i) {
-    context.variables.push_back({fmt::format("$arg{}", i + 1),
-                                 [i] { return syscalls::event_word(TVM_SYSCALL_ARGUMENTS + i); }});
+    context.variables.push_back(
+        {fmt::format("$arg{}", i + 1), [i] { return event_word(TVM_SYSCALL_ARGUMENTS + i); }});
   }
   if (returns) {
     add_signed("$return", TVM_SYSCALL_RESULT);

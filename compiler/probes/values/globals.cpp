@@ -56,7 +56,7 @@ Place Globals::search(std::string_view modules, const std::string& what, Find fi
     try {
       const Source from = source(modules.substr(start, end - start));
       if (std::optional<Place> place = find(from)) return *std::move(place);
-      asked += (asked.empty() ? "" : " or ") + describe(*from.object);
+      asked += (asked.empty() ? "" : " or ") + from.object->title();
     } catch (const CompileError&) {
       if (!first_failure) first_failure = std::current_exception();
     } catch (const target::Error&) {
@@ -112,7 +112,7 @@ Place Globals::variable(const std::string& name, std::string_view modules,
 std::int64_t Globals::constant(const std::string& name) const {
   if (const auto value = macro_value(target_, name)) return *value;
   if (const auto value = home().enumerator(name)) return *value;
-  throw CompileError(fmt::format("there is no constant {} in {}", quote(name), describe(home())))
+  throw CompileError(fmt::format("there is no constant {} in {}", quote(name), home().title()))
       .hint(
           "@const knows enumerators and the common macros that doc/probes.md lists; "
           "write any other as a number");

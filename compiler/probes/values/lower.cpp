@@ -3,6 +3,7 @@
 
 #include <utility>
 
+#include "bytecode/isa/arithmetic.h"
 #include "compiler/syntax/build.hpp"
 
 namespace tapvm::probes {
@@ -50,11 +51,6 @@ Op binary_operator(Operation operation) {
   return Op::kNone;
 }
 
-std::int64_t wrapping_sum(std::int64_t left, std::int64_t right) {
-  return static_cast<std::int64_t>(static_cast<std::uint64_t>(left) +
-                                   static_cast<std::uint64_t>(right));
-}
-
 }  // namespace
 
 Expr lower(const target::Expression& expression, Space space) {
@@ -82,15 +78,25 @@ Expr lower(const target::Expression& expression, Space space) {
   }
 }
 
+Expr event_word(std::int64_t index) {
+  return build::call("__tvm_event_word", build::list(build::number(index)));
+}
+
+Expr saved_on_entry(Expr value) {
+  Expr saved = build::entry(std::move(value));
+  saved.debug_type = saved.operands[0].debug_type;
+  return saved;
+}
+
 Expr plus(Expr value, std::int64_t amount) {
   if (amount == 0) return value;
   if (value.kind == ExprKind::kNumber || value.kind == ExprKind::kAddress) {
-    value.number = wrapping_sum(value.number, amount);
+    value.number = tvm_add(value.number, amount);
     return value;
   }
   if (value.kind == ExprKind::kBinary && value.op == Op::kAdd &&
       value.operands[1].kind == ExprKind::kNumber) {
-    return plus(std::move(value.operands[0]), wrapping_sum(value.operands[1].number, amount));
+    return plus(std::move(value.operands[0]), tvm_add(value.operands[1].number, amount));
   }
   return build::binary(Op::kAdd, std::move(value), build::number(amount));
 }

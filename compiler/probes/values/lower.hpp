@@ -11,6 +11,12 @@ namespace tapvm::probes {
 // The script expression that computes what the debug information describes.
 Expr lower(const target::Expression& expression, Space space);
 
+// One of the words of a system call, a tracepoint or a packet.
+Expr event_word(std::int64_t index);
+
+// What `value` was on entry to the function that is now returning. It keeps its C type.
+Expr saved_on_entry(Expr value);
+
 // `value + amount`, folded where it can be.
 Expr plus(Expr value, std::int64_t amount);
 

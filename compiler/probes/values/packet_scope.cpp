@@ -7,6 +7,7 @@
 
 #include "bytecode/isa/packet.h"
 #include "compiler/probes/values/access.hpp"
+#include "compiler/probes/values/lower.hpp"
 #include "compiler/syntax/build.hpp"
 
 namespace tapvm::probes {
@@ -24,12 +25,8 @@ constexpr Pointer kPointers[] = {{"$skb", "struct sk_buff", TVM_PACKET_BUFFER},
                                  {"$in", "struct net_device", TVM_PACKET_DEVICE_IN},
                                  {"$out", "struct net_device", TVM_PACKET_DEVICE_OUT}};
 
-Expr word(tvm_packet_word index) {
-  return build::call("__tvm_event_word", build::list(build::number(index)));
-}
-
 Expr verdict() {
-  return build::load(word(TVM_PACKET_VERDICT), sizeof(std::uint32_t), false);
+  return build::load(event_word(TVM_PACKET_VERDICT), sizeof(std::uint32_t), false);
 }
 
 const Pointer* find_pointer(std::string_view name) {
@@ -43,7 +40,7 @@ TargetExpression as_cast(const Pointer& pointer, const TargetExpression& variabl
   return {.root = Root::kCast,
           .name = pointer.type,
           .module = "kernel",
-          .base = word(pointer.word),
+          .base = event_word(pointer.word),
           .path = variable.path,
           .address_of = variable.address_of,
           .pretty = variable.pretty,
@@ -85,7 +82,7 @@ class PacketScope final : public TargetScope {
     require_bare(place);
     if (op != Op::kNone) value = build::binary(op, verdict(), std::move(value));
     return build::call("__netfilter_set_verdict",
-                       build::list(word(TVM_PACKET_VERDICT), std::move(value)));
+                       build::list(event_word(TVM_PACKET_VERDICT), std::move(value)));
   }
 
   std::vector<std::string> variables() const override {
@@ -101,7 +98,7 @@ class PacketScope final : public TargetScope {
               Temporaries& temporaries) const {
     if (expression.path.empty()) {
       require_bare(expression);
-      if (expression.pretty == 0 && !target_.kernel().has_types()) return word(pointer.word);
+      if (expression.pretty == 0 && !target_.kernel().has_types()) return event_word(pointer.word);
     }
     return globals_->expand(as_cast(pointer, expression), temporaries);
   }

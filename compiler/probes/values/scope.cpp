@@ -11,6 +11,7 @@
 #include "compiler/probes/modules.hpp"
 #include "compiler/probes/values/access.hpp"
 #include "compiler/probes/values/globals.hpp"
+#include "compiler/probes/values/lower.hpp"
 #include "compiler/probes/values/pretty.hpp"
 #include "compiler/syntax/build.hpp"
 
@@ -250,11 +251,7 @@ class ReturnScope final : public SiteScope {
             .hint("put the whole expression in @entry(), or index what @entry() gives");
       }
     }
-    Expr value = at_entry()->expand(expression, temporaries);
-    DebugTypePtr type = value.debug_type;
-    Expr result = build::entry(std::move(value));
-    result.debug_type = std::move(type);
-    return result;
+    return saved_on_entry(at_entry()->expand(expression, temporaries));
   }
 
   Place place_of(const Variable& local) const override {

@@ -9,6 +9,7 @@
 
 #include "compiler/diagnostics/text.hpp"
 #include "compiler/probes/values/access.hpp"
+#include "compiler/probes/values/lower.hpp"
 #include "compiler/probes/values/pretty.hpp"
 #include "compiler/syntax/build.hpp"
 #include "compiler/syntax/walk.hpp"
@@ -104,7 +105,7 @@ class TraceScope final : public TargetScope {
       if (word.kind != ExprKind::kRegister) return;
       words_ = std::max(words_, word.number + 1);
       DebugTypePtr type = std::move(word.debug_type);
-      word = build::call("__tvm_event_word", build::list(build::number(word.number)));
+      word = event_word(word.number);
       word.debug_type = std::move(type);
     });
     return value;

@@ -29,12 +29,4 @@ Effect own_effect(const Expr& expr, const std::vector<FunctionTraits>& traits);
 void extend_traits(std::vector<FunctionTraits>& traits, const std::vector<Function>& functions,
                    const SourceManager& sources);
 
-inline bool is_local(const Expr& expr) {
-  return expr.kind == ExprKind::kVariable && expr.scope == Scope::kLocal;
-}
-
-inline bool is_global(const Expr& expr) {
-  return expr.kind == ExprKind::kVariable && expr.scope == Scope::kGlobal;
-}
-
 }  // namespace tapvm

@@ -51,9 +51,6 @@ class Extraction {
  private:
   // So that the C compiler's messages point into the script.
   std::string located(std::string_view code, Location location) const {
-    if (code.find('\0') != std::string_view::npos) {
-      throw CompileError(location, "embedded C cannot hold a NUL byte").hint("write it as \\0");
-    }
     if (code.find("STAP_GLOBAL_") != std::string_view::npos) {
       throw CompileError(location, "STAP_GLOBAL_GET and STAP_GLOBAL_SET are not supported")
           .hint("pass the global as an argument, and assign the function's result to it");
@@ -99,10 +96,7 @@ class Extraction {
     for (const Script* script : context_.library.user_scripts()) scripts.push_back(script);
     std::string text;
     for (const Script* script : scripts) {
-      for (const Location block : script->embedded_c) {
-        text += located(
-            c_code(context_.sources.text(block.file).substr(block.offset, block.length)), block);
-      }
+      for (const Expr& block : script->embedded_c) text += located(block.text, block.location);
     }
     return text;
   }

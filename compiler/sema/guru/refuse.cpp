@@ -19,7 +19,7 @@ class GuruSearch {
 
   void run() {
     for (const Script* script : context_.library.user_scripts()) {
-      for (const Location block : script->embedded_c) refuse(block, "embedded C");
+      for (const Expr& block : script->embedded_c) refuse(block.location, "embedded C");
     }
     while (mark_library_functions()) {
     }

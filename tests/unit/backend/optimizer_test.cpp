@@ -123,6 +123,22 @@ TEST(Inlining, ShrinksALargeFunctionByItsConstantArguments) {
             "print \"%d%d\", r0, r1; ret");
 }
 
+TEST(Inlining, SettlesWhatTheKindOfProbeTells) {
+  EXPECT_EQ(Compiled("probe hit { print(ulong_arg(1), ulong_arg(2), user_mode()) }").code(),
+            "intr.i r0, any_register, 5; intr.i r1, any_register, 4; print \"%d%d0\", r0, r1; ret");
+  const std::string both = "probe hit.return, timer.s(1) { print(returnval(), returnval()) }";
+  EXPECT_EQ(Compiled(both).code(),
+            "intr.i r0, any_register, 0; intr.i r1, any_register, 0; print \"%d%d\", r0, r1; ret");
+}
+
+TEST(Inlining, KeepsOneKindsAnswersFromAnother) {
+  const Compiled compiled(
+      "function f(n) { if (user_mode()) g(n) } function g(n) { if (n) g(n - 1); print(n) }"
+      "probe hit { f(1) } probe timer.s(1) { f(1) }");
+  EXPECT_EQ(compiled.code(), "ret");
+  EXPECT_THAT(compiled.lines(""), testing::Contains(HasSubstr("user_mode")));
+}
+
 TEST(Inlining, LeavesRecursion) {
   EXPECT_EQ(code("print(f(3))", "function f(n) { return n ? f(n - 1) : 0 }"),
             "call.i r0, f, 3; print \"%d\", r0; ret");

@@ -170,6 +170,18 @@ TEST(Guru, EmbeddedCKeepsItsLinesAndTypes) {
               HasSubstr("not supported"));
 }
 
+TEST(Guru, TopLevelCMayComeFromAnArgumentOrAMacro) {
+  CompileOptions options;
+  options.scripts = {{"test.stp", "@define second %( %{ int two; %} %) $1 @second probe begin {}"}};
+  options.arguments = {"%{ int one; %}"};
+  options.guru = true;
+  const CompileResult result = compile(options);
+  ASSERT_TRUE(result.ok) << result.messages;
+  const std::string file(result.bytecode.begin(), result.bytecode.end());
+  EXPECT_THAT(file, HasSubstr(" int one; "));
+  EXPECT_THAT(file, HasSubstr(" int two; "));
+}
+
 TEST(Options, ThatContradictEachOtherAreRefused) {
   const auto check = [](tvm_engine engine, NativeUse use) {
     EngineOptions options;

@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // What needs no kernel. tests/guest/suites/probes checks the rest against a real module.
+#include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
 #include <cerrno>
 #include <limits>
 
+#include "compiler/compiler.hpp"
 #include "compiler/diagnostics/diagnostic.hpp"
 #include "compiler/probes/points/pattern.hpp"
 #include "compiler/probes/values/constants.hpp"
@@ -42,6 +44,17 @@ TEST(CodePattern, RefusesWhatIsMalformed) {
   for (const char* text : {"", "@a.c", "f@", "f:3", "f+3", "f@:3", "f@a.c:", "f@a.c:x", "f@a.c:3,",
                            "f@a.c:5-4", "f@a.c:-4", "f@a.c:3-", "f@a.c:99999999999"}) {
     EXPECT_THROW(parse(text), CompileError) << text;
+  }
+}
+
+TEST(Modules, AreNeverPrograms) {
+  for (const char* point : {R"(module("/bin/ls").function("*"))", R"(module("/bin/ls").trace("*"))",
+                            R"(kprobe.module("/bin/ls").function("*"))"}) {
+    CompileOptions options;
+    options.scripts = {{"<input>", std::string("probe ") + point + " { exit() }"}};
+    const CompileResult result = compile(options);
+    EXPECT_FALSE(result.ok) << point;
+    EXPECT_THAT(result.messages, testing::HasSubstr(R"(write process("/bin/ls"))"));
   }
 }
 

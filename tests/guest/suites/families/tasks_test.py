@@ -1,8 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """The functions on tasks, and what the families need from debug information."""
 
-import re
-
 from .base import FamilyCase
 
 BLOCK = ("ioblock", "ioblock_trace", "ioscheduler", "ioscheduler_trace")
@@ -68,8 +66,6 @@ class Tasks(FamilyCase):
         points = ", ".join(f"{family}.**" for family in families)
         listing = self.output(self.on_host("--facts=symbols", "-p3", "-e",
                                            f'probe {points} {{ println("hit") }}'))
-        # int_arg() reads the stack of a 32-bit program, which needs no types either.
-        listing = re.sub(r"read_user, .*\n.*jump .*\n.*read_kernel, ", "", listing)
         self.assertNotRegex(listing, r"\bload|read_kernel")
         self.assertIn("hit", self.trace('probe vfs.read { println("hit"); exit() }',
                                         "read -r line < /proc/version", "--facts=symbols"))
