@@ -48,8 +48,8 @@ std::string make_key(const CompileOptions& options) {
   const auto& [goal, scripts, arguments, include_directories, user_files, target, compatible,
                user_runtime, guru, optimize, show_unread_globals, suppress_warnings,
                warnings_are_errors, skip_bad_variables, user_libraries, progress] = options;
-  const auto& [kernel, architecture, sysroot, index, will_run, command, pid, source, report, warn] =
-      target;
+  const auto& [kernel, architecture, sysroot, index, will_run, command, pid, source, report, warn,
+               fetch] = target;
 
   ByteWriter key;
   key.number(static_cast<std::uint64_t>(goal)).number(scripts.size());

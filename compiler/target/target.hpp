@@ -28,6 +28,8 @@ struct TargetOptions {
   std::optional<Source> source;                    ///< --facts: use this source and no other.
   std::function<void(const std::string&)> report;  ///< -v: which source answered.
   std::function<void(const std::string&)> warn;    ///< A file was found but refused.
+  /// --remote: gets each path before it is first read, to copy it from the device into `sysroot`.
+  std::function<void(const std::string&)> fetch{};
 };
 
 /// "index", "dwarf", "btf" or "symbols", for --facts.

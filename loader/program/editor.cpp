@@ -87,10 +87,7 @@ Program Editor::finish() {
   tvm_bytes module{native_module_.data(), static_cast<u32>(native_module_.size())};
   image.native_modules = &module;
   image.native_module_count = native_module_.empty() ? 0 : 1;
-
-  std::string bytes(tvm_image_write(&image, nullptr, 0), '\0');
-  tvm_image_write(&image, bytes.data(), bytes.size());
-  return {program_.name(), std::move(bytes)};
+  return Program::from_image(program_.name(), image);
 }
 
 u32 Editor::add_string(std::string_view text) {

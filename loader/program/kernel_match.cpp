@@ -48,7 +48,11 @@ void require_same_module(const Program& program, std::string module, std::string
 RunningKernel RunningKernel::here() {
   utsname names{};
   ::uname(&names);
-  return {names.machine, names.release, "/sys"};
+  return {names.machine, names.release, "/sys", names.version};
+}
+
+std::string RunningKernel::build_id() const {
+  return build_id_in(peek_file(sysfs + "/kernel/notes"));
 }
 
 std::string build_id_in(std::string_view notes) {
@@ -78,12 +82,12 @@ void require_matching_kernel(const Program& program, const RunningKernel& kernel
   require_same(program, "kernel release", settings[setting::kRelease], kernel.release);
 
   if (const std::string& wanted = settings[setting::kBuildId]; !wanted.empty()) {
-    const std::string notes = kernel.sysfs + "/kernel/notes";
-    const std::string found = build_id_in(peek_file(notes));
+    const std::string found = kernel.build_id();
     if (found.empty()) {
-      throw Failure(fmt::format("{} needs the kernel with build id {}, but {} gives no build id",
-                                program.name(), wanted, notes),
-                    "mount sysfs: mount -t sysfs sysfs /sys");
+      throw Failure(
+          fmt::format("{} needs the kernel with build id {}, but {}/kernel/notes gives no build id",
+                      program.name(), wanted, kernel.sysfs),
+          "mount sysfs: mount -t sysfs sysfs /sys");
     }
     require_same(program, "kernel build id", wanted, found);
   }

@@ -14,6 +14,10 @@ struct RunningKernel {
   std::string machine;  // As uname gives them.
   std::string release;
   std::string sysfs;  // Where build ids are read.
+  std::string version{};
+
+  // In hex; "" if it cannot be read.
+  std::string build_id() const;
 };
 
 // The GNU build id among ELF notes, in lower-case hex; "" if there is none.

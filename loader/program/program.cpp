@@ -53,6 +53,12 @@ Program::Program(std::string name, std::string bytes)
   }
 }
 
+Program Program::from_image(std::string name, const tvm_image& image) {
+  std::string bytes(tvm_image_write(&image, nullptr, 0), '\0');
+  tvm_image_write(&image, bytes.data(), bytes.size());
+  return {std::move(name), std::move(bytes)};
+}
+
 Program Program::from_file(const std::string& path) {
   return {path, read_file(path, TVM_MAX_FILE_SIZE)};
 }
@@ -63,6 +69,11 @@ Settings Program::settings() const {
     settings[std::string(text(entry.key))] = text(entry.value);
   }
   return settings;
+}
+
+bool Program::has_global(std::string_view name) const {
+  return std::ranges::any_of(std::span(image().globals, image().global_count),
+                             [&](const tvm_global& global) { return text(global.name) == name; });
 }
 
 std::string_view Program::native_module() const {

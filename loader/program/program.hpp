@@ -27,12 +27,14 @@ class Program {
   // `name` is for messages. Throws if the bytes cannot be decoded.
   Program(std::string name, std::string bytes);
   static Program from_file(const std::string& path);
+  static Program from_image(std::string name, const tvm_image& image);
 
   const std::string& name() const { return name_; }
   const std::string& bytes() const { return file_->bytes; }
   const tvm_image& image() const { return file_->image; }
   std::span<const tvm_site> sites() const { return {image().sites, image().site_count}; }
   Settings settings() const;
+  bool has_global(std::string_view name) const;
   // The .ko file that it carries, or "".
   std::string_view native_module() const;
 

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <spawn.h>
+#include <sys/ioctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -20,38 +21,6 @@ constexpr char kWithoutModule[] =
 
 Descriptor try_open() {
   return Descriptor(::open(TAPVM_DEVICE, O_RDWR | O_CLOEXEC));
-}
-
-std::string how_to_get(std::string_view probe_kind) {
-  // The kernel's menus offer neither of these by itself.
-  constexpr const char* kTracepoints = "CONFIG_TRACEPOINTS (set by CONFIG_FTRACE_SYSCALLS)";
-  constexpr const char* kUprobes = "CONFIG_UPROBES (set by CONFIG_UPROBE_EVENTS)";
-  constexpr std::pair<std::string_view, const char*> kOptions[] = {
-      {"kretprobe", "CONFIG_KRETPROBES"},
-      {"tracepoint", kTracepoints},
-      {"sys", kTracepoints},
-      {"process", kTracepoints},
-      {"perf", "CONFIG_PERF_EVENTS"},
-      {"watchpoint", "CONFIG_HAVE_HW_BREAKPOINT"},
-      {"netfilter", "CONFIG_NETFILTER"},
-      {"procfs", "CONFIG_PROC_FS"},
-      {"uprobe", kUprobes},
-      {"uretprobe", kUprobes}};
-  for (const auto& [prefix, option] : kOptions) {
-    if (probe_kind.starts_with(prefix)) {
-      return fmt::format("build the kernel with {}, and then the module again", option);
-    }
-  }
-  return "load the tapvm.ko of release " TAPVM_VERSION " or later";
-}
-
-// The mode in force, such as "integrity", or "" if the kernel is not locked down.
-std::string lockdown_mode() {
-  const std::string modes = peek_file("/sys/kernel/security/lockdown");
-  const std::size_t open = modes.find('[');
-  if (open == std::string::npos) return {};
-  const std::string mode = modes.substr(open + 1, modes.find(']') - open - 1);
-  return mode == "none" ? "" : mode;
 }
 
 // Returns what modprobe had to say.
@@ -83,10 +52,14 @@ Failure absent_device(const std::string& modprobe_said) {
                    "mount devtmpfs on /dev, or pass the device into this container");
   }
   std::string message = "the tapvm kernel module is not loaded";
+  if (::geteuid() != 0) {
+    return Failure(message + ", and only root can load it",
+                   std::string("run this as root, for example with sudo\n") + kWithoutModule);
+  }
   if (!modprobe_said.empty()) message += " (" + modprobe_said + ")";
   std::string cure = fmt::format(
-      "build tapvm.ko for kernel {}, then as root run `insmod tapvm.ko`, or install it "
-      "and run `modprobe tapvm`",
+      "install the package tapvm-dkms and the headers of kernel {}; or build tapvm.ko for it, "
+      "then as root run `insmod tapvm.ko`, or install it and run `modprobe tapvm`",
       RunningKernel::here().release);
   if (!lockdown_mode().empty()) cure += "\nthis kernel is locked down, so it must be signed";
   return Failure(message, cure + "\n" + kWithoutModule);
@@ -97,6 +70,37 @@ bool means_absent(int error) {
 }
 
 }  // namespace
+
+std::string how_to_get(std::string_view probe_kind) {
+  // The kernel's menus offer neither of these by itself.
+  constexpr const char* kTracepoints = "CONFIG_TRACEPOINTS (set by CONFIG_FTRACE_SYSCALLS)";
+  constexpr const char* kUprobes = "CONFIG_UPROBES (set by CONFIG_UPROBE_EVENTS)";
+  constexpr std::pair<std::string_view, const char*> kOptions[] = {
+      {"kretprobe", "CONFIG_KRETPROBES"},
+      {"tracepoint", kTracepoints},
+      {"sys", kTracepoints},
+      {"process", kTracepoints},
+      {"perf", "CONFIG_PERF_EVENTS"},
+      {"watchpoint", "CONFIG_HAVE_HW_BREAKPOINT"},
+      {"netfilter", "CONFIG_NETFILTER"},
+      {"procfs", "CONFIG_PROC_FS"},
+      {"uprobe", kUprobes},
+      {"uretprobe", kUprobes}};
+  for (const auto& [prefix, option] : kOptions) {
+    if (probe_kind.starts_with(prefix)) {
+      return fmt::format("build the kernel with {}, and then the module again", option);
+    }
+  }
+  return "load the tapvm.ko of release " TAPVM_VERSION " or later";
+}
+
+std::string lockdown_mode() {
+  const std::string modes = peek_file(kLockdownFile);
+  const std::size_t open = modes.find('[');
+  if (open == std::string::npos) return {};
+  const std::string mode = modes.substr(open + 1, modes.find(']') - open - 1);
+  return mode == "none" ? "" : mode;
+}
 
 Descriptor open_device() {
   Descriptor device = try_open();
@@ -109,6 +113,13 @@ Descriptor open_device() {
   if (means_absent(errno)) throw absent_device(modprobe_said);
   if (errno == EACCES || errno == EPERM) throw permission_failure();
   throw system_failure("open " TAPVM_DEVICE);
+}
+
+tapvm_version module_version(const Descriptor& device) {
+  tapvm_version version{};
+  if (::ioctl(device.get(), TAPVM_GET_VERSION, &version) >= 0) return version;
+  throw errno == EPERM ? permission_failure()
+                       : system_failure("ask " TAPVM_DEVICE " for its version");
 }
 
 void require_capable_module(const tapvm_version& version, const Program& program) {
@@ -139,7 +150,13 @@ Failure permission_failure() {
   if (const std::string mode = lockdown_mode(); !mode.empty() && ::geteuid() == 0) {
     return Failure(fmt::format("the kernel is locked down ({}), which forbids {}", mode,
                                mode == "integrity" ? "guru mode (-g)" : "tracing it"),
-                   "boot without lockdown=, or turn off Secure Boot, which turns it on");
+                   kLockdownCure);
+  }
+  if (::geteuid() == 0 && !is_regular_file(kLockdownFile)) {
+    return Failure(
+        "permission denied: tracing needs CAP_SYS_ADMIN, and a kernel that is not locked down",
+        "to see which is lacking, run `mount -t securityfs none /sys/kernel/security` and try "
+        "again");
   }
   return Failure("permission denied: tracing through " TAPVM_DEVICE " needs root (CAP_SYS_ADMIN)",
                  std::string("run this as root, for example with sudo\n") + kWithoutModule);

@@ -10,8 +10,19 @@ namespace tapvm::loader {
 // Opens the module's device, loading the module if need be. A failure names its cause and cure.
 Descriptor open_device();
 
+tapvm_version module_version(const Descriptor& device);
+
 // Throws unless a module of this version can run the program.
 void require_capable_module(const tapvm_version& version, const Program& program);
+
+// The cure for a module that lacks this kind of probe.
+std::string how_to_get(std::string_view probe_kind);
+
+inline constexpr char kLockdownFile[] = "/sys/kernel/security/lockdown";
+inline constexpr char kLockdownCure[] =
+    "boot without lockdown=, or turn off Secure Boot, which turns it on";
+// The mode in force, such as "integrity", or "" if the kernel is not locked down.
+std::string lockdown_mode();
 
 // Why the kernel answered EPERM or EACCES.
 Failure permission_failure();

@@ -143,6 +143,7 @@ bool Finder::add_symbols(Provider& provider, const std::string& name, const File
   }
   for (const SymbolListing& listing : listings) {
     if (!kernel_.has_file(listing.path) || !is_real_map(listing.path)) continue;
+    if (!listing.blacklist.empty()) kernel_.consult(listing.blacklist);
     provider.origin = listing.path;
     provider.symbols = Lazy<SymbolTable>([this, listing] {
       std::shared_ptr<SymbolTable> symbols = read_listed_symbols(listing, kernel_.architecture());
@@ -288,6 +289,7 @@ std::vector<std::string> Finder::module_names() {
   }
   if (kernel_.is_live()) {
     kernel_.consult(kernel_.rooted("/sys/module"));
+    kernel_.consult(kernel_.rooted("/proc/modules"));
     each_line(kernel_.rooted("/proc/modules"), [&](std::string_view line) {
       names.emplace(line.substr(0, line.find(' ')));
       return true;

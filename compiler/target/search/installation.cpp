@@ -72,6 +72,10 @@ void Installation::warn(const std::string& message) {
   if (refusals_.insert(message).second && options_.warn) options_.warn(message);
 }
 
+void Installation::consult(const std::string& path) {
+  if (consulted_.insert(path).second && options_.fetch) options_.fetch(path);
+}
+
 bool Installation::has_file(const std::string& path) {
   consult(path);
   return is_file(path);
@@ -206,6 +210,7 @@ const BuildId& Installation::build_id() {
 }
 
 const Architecture* Installation::find_architecture() {
+  if (options_.fetch) return nullptr;  // The device has said, which saves copying its index.
   if (is_live() && root_.empty()) {
     if (running_architecture() != nullptr) return running_architecture();
     throw Error(fmt::format("the architecture {} is not supported",

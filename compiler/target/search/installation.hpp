@@ -50,7 +50,7 @@ class Installation {
   [[nodiscard]] const std::set<std::string>& refusals() const { return refusals_; }
 
   // These note the path as one that the result depends on.
-  void consult(const std::string& path) { consulted_.insert(path); }
+  void consult(const std::string& path);
   bool has_file(const std::string& path);
   /// The build id in a file of ELF notes under /sys; empty if there is none.
   BuildId read_build_id(const std::string& path);

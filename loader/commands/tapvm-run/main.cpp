@@ -7,12 +7,15 @@
 #include <cstdlib>
 
 #include "loader/base/files.hpp"
+#include "loader/base/text.hpp"
+#include "loader/check/runtime.hpp"
 #include "loader/commands/common.hpp"
 #include "loader/detach/client.hpp"
 #include "loader/detach/session_name.hpp"
 #include "loader/output/bulk_merge.hpp"
 #include "loader/program/kernel_match.hpp"
 #include "loader/program/limits.hpp"
+#include "loader/remote/agent.hpp"
 
 namespace tapvm::loader {
 
@@ -24,23 +27,34 @@ constexpr char kUsage[] =
     "Usage: tapvm-run [OPTIONS] FILE.tvm [NAME=VALUE...]   Run a script, setting its globals\n"
     "       tapvm-run -A NAME                              Attach to a detached session\n"
     "       tapvm-run -d NAME                              End and remove one, or all with '*'\n"
-    "       tapvm-run --merge [-v] [-o FILE] FILE...       Merge bulk files, as tapvm-merge does";
+    "       tapvm-run --merge [-v] [-o FILE] FILE...       Merge bulk files, as tapvm-merge does\n"
+    "       tapvm-run --check                              Say what this machine can run";
 
-enum class Mode : std::uint8_t { kRun, kLoad, kDaemon, kAttach, kRemove, kMerge };
+enum class Mode : std::uint8_t { kRun, kLoad, kDaemon, kAttach, kRemove, kMerge, kCheck, kServe };
 
 struct Options {
   CommonOptions common;
   Mode mode = Mode::kRun;
   bool unique_name = false;
+  std::vector<std::string> remote_globals;  // NAME=VALUE, for those that the program has.
 };
 
 Flag::Action set_mode(Options& options, Mode mode) {
   return [&options, mode](const std::string&) {
     if (options.mode != Mode::kRun && options.mode != mode) {
-      throw Failure("only one of -L, -D, -A, -d and --merge can be given");
+      throw Failure("only one of -L, -D, -A, -d, --merge and --check can be given");
     }
     options.mode = mode;
   };
+}
+
+// They belong to tapset/core/remote.stp.
+std::vector<std::string> remote_globals(const std::string& text) {
+  const std::size_t colon = text.find(':');
+  if (colon == std::string::npos || !parse_integer(text.substr(0, colon))) {
+    throw Failure(fmt::format("-r takes NUMBER:URI, not '{}'", text));
+  }
+  return {"__remote_id=" + text.substr(0, colon), "__remote_uri=" + text.substr(colon + 1)};
 }
 
 Syntax syntax_for(Options& options) {
@@ -59,13 +73,18 @@ Syntax syntax_for(Options& options) {
        set_mode(options, Mode::kRemove)},
       {"--merge", nullptr, "Merge bulk files; -v labels each block",
        set_mode(options, Mode::kMerge)},
+      {"--check", nullptr, "Say what this machine can run, and how to cure each lack",
+       set_mode(options, Mode::kCheck)},
+      {"-r", "N:URI", "Set remote_id() and remote_uri()",
+       [&](const std::string& text) { options.remote_globals = remote_globals(text); }},
+      {"--serve", nullptr, nullptr, set_mode(options, Mode::kServe)},
 
       // The rest of staprun's.
       {"-u", nullptr, nullptr, ignore()},
-      {"-C,-T", "VALUE", nullptr, ignore()},
+      {"-C", "WHEN", nullptr, set_color(common)},
+      {"-T", "VALUE", nullptr, ignore()},
       {"-M", "SECONDS", nullptr, unsupported("monitor mode (-M)", "-t reports each probe's hits")},
       {"-N", "PID", nullptr, unsupported("-N", "ids are those of the initial namespaces")},
-      {"-r", "N:URI", nullptr, warn_that(common, "-r has no effect: tapvm has no remote mode")},
   });
   return syntax;
 }
@@ -98,6 +117,16 @@ std::string find_program_file(const std::string& name) {
                 "compile a script with `tapvm -p4 -m NAME FILE`");
 }
 
+int run_with_globals(Program program, Options& options, Messages& messages) {
+  RunOptions& run = options.common.run;
+  for (const std::string& assignment : options.remote_globals) {
+    if (program.has_global(assignment.substr(0, assignment.find('=')))) {
+      run.globals.push_back(assignment);
+    }
+  }
+  return run_program(std::move(program), run, messages);
+}
+
 int run_file(Options& options, const Arguments& operands, Messages& messages) {
   const std::string path = find_program_file(operands[0]);
   refuse_to_overwrite(path, options.common.run.output.path);
@@ -111,7 +140,26 @@ int run_file(Options& options, const Arguments& operands, Messages& messages) {
   run.globals.assign(operands.begin() + 1, operands.end());
   run.name = session_name_for(operands[0]);
   if (options.unique_name) run.name += fmt::format("_{}", ::getpid());
-  return run_program(std::move(program), run, messages);
+  return run_with_globals(std::move(program), options, messages);
+}
+
+int check_machine(const Options& options, int output) {
+  Checklist list(options.common.run.output.format);
+  check_runtime(list);
+  write_all(output, list.text(), "standard output");
+  return list.has_failures() ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+// A job from `tapvm --remote`, whose one operand names the session.
+int do_job(RemoteJob job, Messages& messages) {
+  Options options;
+  const Arguments operands = parse_arguments(syntax_for(options), std::move(job.arguments));
+  set_up_messages(options.common, messages);
+  if (options.mode == Mode::kCheck) return check_machine(options, job.output);
+  RunOptions& run = options.common.run;
+  ::dup2(job.output, STDOUT_FILENO);
+  if (!operands.empty()) run.name = session_name_for(operands[0]);
+  return run_with_globals(Program("the script", std::move(job.program)), options, messages);
 }
 
 // For the modes that start no script.
@@ -131,6 +179,18 @@ int tapvm_run(Arguments arguments, Mode mode, Messages& messages) {
   const Arguments operands = parse_arguments(syntax, with_limits_spelled_out(std::move(arguments)));
   if (answer_query(options.common, syntax)) return EXIT_SUCCESS;
   set_up_messages(options.common, messages);
+  if (options.mode >= Mode::kCheck && !operands.empty()) throw Failure("--check takes no file");
+  if (options.mode == Mode::kCheck) return check_machine(options, STDOUT_FILENO);
+  if (options.mode == Mode::kServe) {
+    return serve_host([&](RemoteJob job) {
+      try {
+        return do_job(std::move(job), messages);
+      } catch (const Failure& failure) {
+        messages.error(failure);  // While the host still listens.
+        return EXIT_FAILURE;
+      }
+    });
+  }
   if (operands.empty()) throw Failure("no file or session is named", "see `tapvm-run --help`");
   if (options.mode <= Mode::kDaemon) return run_file(options, operands, messages);
 

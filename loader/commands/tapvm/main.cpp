@@ -8,14 +8,16 @@
 
 #include "loader/base/files.hpp"
 #include "loader/base/text.hpp"
+#include "loader/commands/tapvm/check.hpp"
 #include "loader/commands/tapvm/diagnostics.hpp"
 #include "loader/commands/tapvm/index.hpp"
 #include "loader/commands/tapvm/native.hpp"
 #include "loader/commands/tapvm/options.hpp"
+#include "loader/commands/tapvm/products.hpp"
+#include "loader/commands/tapvm/remote.hpp"
 #include "loader/commands/tapvm/scripts.hpp"
 #include "loader/commands/tapvm/toolbox.hpp"
 #include "loader/detach/session_name.hpp"
-#include "loader/program/editor.hpp"
 #include "loader/run/command_words.hpp"
 
 namespace tapvm::loader {
@@ -34,6 +36,8 @@ void settle_options(TapvmOptions& options, Messages& messages) {
     // Embedded C sees every -D.
     std::erase_if(options.common.warnings, [](const auto& text) { return text.starts_with("-D"); });
   }
+  const bool is_remote = !options.remote.addresses.empty();
+  if (is_remote) check_remote_options(options);
   allow_background_builds(options);
   if (compile.warnings_are_errors && !options.common.quiet && !options.common.warnings.empty()) {
     throw Failure(options.common.warnings[0], "-W makes this warning an error");
@@ -48,71 +52,10 @@ void settle_options(TapvmOptions& options, Messages& messages) {
   compile.suppress_warnings = options.common.quiet;
   compile.target.will_run = options.last_pass == kRunPass && compile.goal == Goal::kBytecode &&
                             options.index_to_make.empty() && options.module_to_make.empty() &&
-                            !compile.user_runtime;
+                            !compile.user_runtime && !is_remote;
   if (options.common.verbosity > 0) {
     compile.progress = [&messages](const std::string& line) { messages.note(line); };
   }
-}
-
-// The program with the options that it should keep when it is run later.
-Program to_store(const Program& program, const RunOptions& options) {
-  Editor editor(program);
-  editor.store(options.settings);
-  for (const std::string& assignment : options.globals) editor.set_global(assignment);
-  Program stored = editor.finish();
-  stored.verify();
-  return stored;
-}
-
-std::string make_temporary_directory() {
-  const char* parent = std::getenv("TMPDIR");
-  std::string path = std::string(parent != nullptr ? parent : "/tmp") + "/tapvmXXXXXX";
-  if (::mkdtemp(path.data()) == nullptr) throw system_failure("create " + path);
-  return path;
-}
-
-Program with_native_module(const Program& program, std::string_view module) {
-  Editor editor(program);
-  editor.set_native_module(module);
-  return editor.finish();
-}
-
-// Returns the program to run.
-Program write_products(Program program, TapvmOptions& options, Messages& messages) {
-  const bool keeps = options.keep_files || !options.keep_in.empty();
-  const bool writes =
-      options.last_pass == kWritePass || (options.last_pass == kRunPass && !options.name.empty());
-  const bool builds = may_build_at_start(program, options);
-  if (!keeps && !writes && !builds && options.last_pass == kRunPass) return program;
-
-  Program stored = to_store(program, options.common.run);
-  const std::string source = builds ? native_source(stored, options, messages) : "";
-  // The file's checksum gives different programs different names.
-  const std::string name = !options.name.empty()
-                               ? options.name
-                               : fmt::format("tapvm_{:08x}", little_endian(stored.bytes(), 12, 4));
-  if (keeps) {
-    const std::string directory =
-        options.keep_in.empty() ? make_temporary_directory() : options.keep_in;
-    const std::string stem = directory + "/" + session_name_for(name);
-    write_file_atomically(stem + ".tvm", stored.bytes());
-    write_file_atomically(stem + ".lst", stored.listing());
-    if (!source.empty()) keep_native_source(source, directory, options);
-    messages.note(fmt::format("Keeping temporary directory \"{}\"", directory));
-  }
-  if (options.last_pass == kTranslatePass) {
-    write_standard_output(source.empty() ? stored.listing() : source);
-  } else if (builds) {
-    stored = with_native_module(stored, native_module(stored, source, options, messages));
-    // If it could not be built, that has been said.
-    options.common.run.engines.native = NativeUse::kIfCarried;
-  }
-  if (writes) {
-    write_file_atomically(name + ".tvm", stored.bytes());
-    messages.detail(fmt::format("Pass 4: wrote {}.tvm, {} bytes.", name, stored.bytes().size()));
-  }
-  if (options.last_pass == kWritePass) write_standard_output(name + ".tvm\n");
-  return stored;
 }
 
 int compile_and_run(TapvmOptions& options, Messages& messages) {
@@ -122,9 +65,7 @@ int compile_and_run(TapvmOptions& options, Messages& messages) {
   if (!result.ok) return EXIT_FAILURE;
   if (options.compile.goal != Goal::kBytecode) return EXIT_SUCCESS;
 
-  Program program(options.script ? "the script" : options.compile.scripts[0].name,
-                  {result.bytecode.begin(), result.bytecode.end()});
-  program = write_products(std::move(program), options, messages);
+  Program program = write_products(program_of(result, options), options, messages);
   if (options.last_pass != kRunPass) return EXIT_SUCCESS;
   // What the compiler freed should not stay resident for as long as the script runs.
   ::malloc_trim(0);
@@ -156,8 +97,13 @@ int tapvm(std::vector<std::string> arguments, Messages& messages) {
     return EXIT_SUCCESS;
   }
   if (options.example && operands.empty()) return list_toolbox();
-  gather_scripts(options, std::move(operands));
-  return compile_and_run(options, messages);
+  if (!options.check) {
+    gather_scripts(options, std::move(operands));
+  } else if (options.script || !operands.empty()) {
+    throw Failure("--check takes no script", "to check a script, compile it with -p3");
+  }
+  if (!options.remote.addresses.empty()) return run_remotely(options, messages);
+  return options.check ? check_this_machine(options) : compile_and_run(options, messages);
 }
 
 }  // namespace

@@ -10,6 +10,7 @@
 #include "compiler/driver/conditions.hpp"
 #include "loader/base/text.hpp"
 #include "loader/commands/tapvm/native.hpp"
+#include "loader/commands/tapvm/remote.hpp"
 
 namespace tapvm::loader {
 
@@ -21,6 +22,8 @@ constexpr char kUsage[] =
     "Usage: tapvm [OPTIONS] FILE [ARGUMENTS]       Run a script; - is standard input\n"
     "       tapvm [OPTIONS] -e SCRIPT [ARGUMENTS]\n"
     "       tapvm [OPTIONS] -l PROBE               List probe points\n"
+    "       tapvm [OPTIONS] --example [NAME]       Run a script of the toolbox, or list them\n"
+    "       tapvm --check                          Say what this machine can do\n"
     "Runs SystemTap scripts as verified bytecode. Any other option of stap is accepted or "
     "explained.";
 
@@ -122,14 +125,16 @@ std::vector<Flag> run_flags(TapvmOptions& options) {
 std::vector<Flag> target_flags(TapvmOptions& options) {
   target::TargetOptions& target = options.compile.target;
   return {
-      {"-r", "RELEASE|DIR", "Compile for this kernel or build tree", store_in(target.kernel)},
+      {"-r", "RELEASE|DIR", "Compile for this kernel or build tree",
+       [&](Value kernel) { target.kernel = options.kernels.emplace_back(kernel); }},
       {"-a", "ARCH", "Compile for this architecture", store_in(target.architecture)},
       {"--sysroot", "DIR", "Look for the target's files under DIR", store_in(target.sysroot)},
       {"-d", "FILE", "Include this program's or library's symbols and unwind tables",
        append_to(options.compile.user_files)},
       {"--ldd", nullptr, "Include those of the programs' libraries too",
        set_to(options.compile.user_libraries)},
-      {"--index", "FILE", "Learn about the kernel from this index", store_in(target.index)},
+      {"--index", "FILE", "Learn about the kernel from this index",
+       [&](Value path) { target.index = options.indexes.emplace_back(path); }},
       {"--make-index", "FILE", "Distil the kernel's DWARF into an index",
        store_in(options.index_to_make)},
       {"--facts", "SOURCE", "Use only this: index, dwarf, btf or symbols",
@@ -149,6 +154,8 @@ std::vector<Flag> cache_flags(TapvmOptions& options) {
 
 std::vector<Flag> listing_flags(TapvmOptions& options) {
   return {
+      {"--check", nullptr, "Say what this machine can do, and how to cure each lack",
+       set_to(options.check)},
       {"-l", "PROBE", "List the matching probe points", set_goal(options, Goal::kListProbes)},
       {"-L", "PROBE", "List them with their variables", set_goal(options, Goal::kListVariables)},
       {"--dump-probe-types", nullptr, "List the kinds of probe point",
@@ -164,8 +171,8 @@ std::vector<Flag> listing_flags(TapvmOptions& options) {
 
 Syntax tapvm_syntax(TapvmOptions& options) {
   Syntax syntax{"tapvm", kUsage, common_flags(options.common)};
-  for (const auto flags : {run_flags, script_flags, target_flags, native_flags, cache_flags,
-                           listing_flags, stap_only_flags}) {
+  for (const auto flags : {run_flags, script_flags, target_flags, remote_flags, native_flags,
+                           cache_flags, listing_flags, stap_only_flags}) {
     syntax.add(flags(options));
   }
   return syntax;

@@ -8,6 +8,7 @@
 #include "compiler/cache/compile_cache.hpp"
 #include "compiler/compiler.hpp"
 #include "loader/commands/common.hpp"
+#include "loader/remote/options.hpp"
 
 namespace tapvm::loader {
 
@@ -29,6 +30,10 @@ struct TapvmOptions {
   std::vector<std::string> make_variables;  // -B
   cache::Policy cache;
   bool clean_cache = false;
+  bool check = false;
+  RemoteOptions remote;
+  std::vector<std::string> kernels;  // Every -r and --index, of which a local run takes the last.
+  std::vector<std::string> indexes;
 };
 
 // The flags write into `options`.

@@ -62,7 +62,7 @@ std::vector<Flag> stap_only_flags(TapvmOptions& options) {
       hidden("-R,--modinfo,--sysenv", "VALUE", ignore()),
       hidden("-P,--prologue-searching,--all-modules,--check-version,"
              "--save-uprobes,--sign-module,--use-server,"
-             "--use-server-on-error,--remote-prefix",
+             "--use-server-on-error",
              nullptr, ignore()),
 
       hidden("-q", nullptr, warn_that(common, "-q has no effect: tapvm records no coverage")),
@@ -78,8 +78,6 @@ std::vector<Flag> stap_only_flags(TapvmOptions& options) {
       hidden("--monitor", nullptr, unsupported("--monitor", "-t reports each probe's hits")),
       hidden("--list-servers,--trust-servers", nullptr,
              unsupported("a compile server", kNoServers)),
-      hidden("--remote", "HOST",
-             unsupported("--remote", "compile with -p4 -r DIR, and use tapvm-run on that machine")),
       hidden("--target-namespaces", "PID",
              unsupported("--target-namespaces", "ids are those of the initial namespaces")),
   };

@@ -90,7 +90,7 @@ TEST_F(Options, OfStapAreAllAcceptedOrExplained) {
   }
   for (const char* option :
        {"-i", "--bpf", "--dyninst", "--monitor=1", "--unprivileged", "--privilege=stapusr",
-        "--remote x", "--list-servers", "--trust-servers=ssl", "--target-namespace=1"}) {
+        "--remote unix:x", "--list-servers", "--trust-servers=ssl", "--target-namespace=1"}) {
     EXPECT_THAT(run(kHello, option), AllOf(FailsWith("is not supported"), FailsWith("hint: ")));
   }
 }

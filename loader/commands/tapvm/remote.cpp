@@ -1,0 +1,261 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "loader/commands/tapvm/remote.hpp"
+
+#include <fmt/core.h>
+
+#include <cstdlib>
+
+#include "loader/base/text.hpp"
+#include "loader/commands/tapvm/check.hpp"
+#include "loader/commands/tapvm/device_targets.hpp"
+#include "loader/commands/tapvm/diagnostics.hpp"
+#include "loader/commands/tapvm/products.hpp"
+#include "loader/remote/fleet.hpp"
+#include "loader/remote/mirror.hpp"
+#include "loader/run/input.hpp"
+
+namespace tapvm::loader {
+
+namespace {
+
+RemotePrefix parse_prefix(const std::string& word) {
+  if (word.empty() || word == "true" || word == "number") return RemotePrefix::kNumber;
+  if (word == "host") return RemotePrefix::kHost;
+  throw Failure(fmt::format("--remote-prefix has no value '{}'", word),
+                "write --remote-prefix or --remote-prefix=host");
+}
+
+// What a .tvm file does not keep.
+std::vector<std::string> far_arguments(const TapvmOptions& options, const Connection& device) {
+  const RunOptions& run = options.common.run;
+  std::vector<std::string> words(static_cast<std::size_t>(options.common.verbosity), "-v");
+  const auto add = [&](const char* option, std::string value) {
+    words.insert(words.end(), {option, std::move(value)});
+  };
+  add("-r", fmt::format("{}:{}", device.number(), device.address()));
+  if (options.common.quiet) words.emplace_back("-w");
+  if (run.command) add("-c", *run.command);
+  if (run.target_pid != 0) add("-x", std::to_string(run.target_pid));
+  if (run.runtime == Runtime::kUser) add("--runtime", "user");
+  if (run.engines.engine != TVM_ENGINE_AUTO) add("--engine", engine_name(run.engines.engine));
+  if (run.output.format != Format::kText) {
+    add("--format", run.output.format == Format::kJson ? "json" : "folded");
+  }
+  if (options.check) words.emplace_back("--check");
+  if (!run.name.empty()) words.insert(words.end(), {"--", run.name});
+  return words;
+}
+
+// The paths in messages are the device's, not those of their copies.
+void rename_paths(std::string& text, const std::string& root, const std::string& address) {
+  const std::string name = address + ':';
+  for (std::size_t at = 0; (at = text.find(root, at)) != std::string::npos; at += name.size()) {
+    text.replace(at, root.size(), name);
+  }
+}
+
+// The devices that run one kernel, and what is made for them.
+struct Batch {
+  Fleet::Group devices;
+  TapvmOptions options;
+  std::optional<Program> program{};
+};
+
+class RemoteRun {
+ public:
+  RemoteRun(const TapvmOptions& options, Messages& messages)
+      : options_(options),
+        messages_(messages),
+        targets_(options),
+        merger_(options.remote, options.common.run.output, messages),
+        fleet_(options.remote, merger_) {}
+
+  int run() {
+    compile_all();
+    // A native build handles signals itself, so it cannot be done while compiling.
+    for (Batch& batch : batches_) {
+      if (batch.program) attempt(batch, [&] { finish_program(batch); });
+    }
+    if (options_.check || (options_.last_pass == kRunPass && is_script())) run_all();
+    return fleet_.has_failures() || merger_.has_failed() ? EXIT_FAILURE : EXIT_SUCCESS;
+  }
+
+ private:
+  bool is_script() const { return options_.compile.goal == Goal::kBytecode; }
+
+  template <typename Work>
+  void attempt(const Batch& batch, const Work& work) try {
+    work();
+  } catch (const Failure& failure) {
+    fleet_.require_no_interruption();
+    for (Connection* device : batch.devices) device->fail(failure);
+  }
+
+  void compile_all() {
+    Signals signals;
+    for (Fleet::Group& group : fleet_.connect(signals)) batches_.push_back({group, options_});
+    if (batches_.size() > 1 && !options_.name.empty() && options_.last_pass == kWritePass) {
+      throw Failure(
+          fmt::format("-m names one file, but the devices run {} kernels", batches_.size()),
+          "leave it out, and each file gets a name of its own");
+    }
+    for (Batch& batch : batches_) {
+      batch.options.compile.target = targets_.choose(batch.devices[0]->kernel());
+      attempt(batch, [&] {
+        // If the device that supplies the files fails, the next one does.
+        for (Connection* source : batch.devices) {
+          if (compile_with(*source, batch, signals)) return;
+        }
+      });
+    }
+    for (const std::string& unused : targets_.unused()) {
+      messages_.warning(fmt::format("no device that answered runs the kernel of {}", unused));
+    }
+  }
+
+  // False if the device failed meanwhile.
+  bool compile_with(Connection& source, Batch& batch, Signals& signals) {
+    const DeviceKernel& kernel = source.kernel();
+    Mirror mirror(kernel.release,
+                  [&](const std::string& path) { return fleet_.fetch(source, path, signals); });
+    std::optional<Failure> trouble;
+    TapvmOptions options = batch.options;
+    if (target::TargetOptions& target = options.compile.target; target.sysroot.empty()) {
+      target.sysroot = mirror.root();
+      // The compiler expects no exception from here.
+      target.fetch = [&](const std::string& path) {
+        try {
+          if (!mirror.fill(path)) say_too_large(source, path.substr(mirror.root().size()));
+        } catch (const Failure& failure) {
+          trouble = failure;
+        }
+      };
+    }
+    const auto rename = [&](std::string& text) {
+      rename_paths(text, mirror.root(), source.address());
+    };
+    const auto is_sound = [&] {
+      fleet_.require_no_interruption();
+      if (trouble) throw Failure(*trouble);
+      return !source.has_failed();
+    };
+
+    if (options.check) {
+      Checklist list(options.common.run.output.format);
+      check_compiling(options, list);
+      std::string text = list.text();
+      rename(text);
+      if (!is_sound()) return false;
+      for (Connection* device : batch.devices) merger_.add(device->number(), Merger::kOutput, text);
+      return true;
+    }
+
+    messages_.detail(fmt::format("Compiling for Linux {} on {}: {}.", kernel.release,
+                                 kernel.machine, count_of(batch.devices.size(), "device")));
+    if (options.compile.progress) {
+      options.compile.progress = [&](std::string line) {
+        rename(line);
+        messages_.note(line);
+      };
+    }
+    CompileResult result = compile(options.compile);
+    if (!is_sound()) return false;
+    rename(result.messages);
+    report_diagnostics(result, messages_);
+    merger_.add(source.number(), Merger::kCommandOutput, result.text);
+    if (!result.ok) {
+      throw Failure(fmt::format("{} for its kernel, {} on {}",
+                                is_script() ? "the script does not compile" : "there is no result",
+                                kernel.release, kernel.machine));
+    }
+    if (is_script()) batch.program = program_of(result, options);
+    return true;
+  }
+
+  void say_too_large(const Connection& source, const std::string& path) {
+    messages_.warning(fmt::format("{}:{} is over {} MB, so it is not copied or used",
+                                  source.address(), path, kLargestFetch >> 20),
+                      "for a kernel, make an index there; for a program, give --sysroot");
+  }
+
+  void finish_program(Batch& batch) {
+    TapvmOptions& options = batch.options;
+    if (options.last_pass == kRunPass) options.name.clear();  // Here -m only names the session.
+    batch.program =
+        write_products(to_store(*batch.program, options.common.run), options, messages_);
+    if (options.last_pass == kRunPass && Input::is_wanted_by(*batch.program)) {
+      messages_.warning("input probes get nothing with --remote");
+    }
+  }
+
+  // All start together, so that their traces cover the same time.
+  void run_all() {
+    if (!fleet_.has_ready_device()) return;
+    Signals signals;
+    if (!options_.check) merger_.open();
+    for (const Batch& batch : batches_) {
+      for (Connection* device : batch.devices) {
+        fleet_.start(*device, batch.program ? batch.program->bytes() : "",
+                     far_arguments(options_, *device));
+      }
+    }
+    fleet_.follow(signals);
+    merger_.close();
+  }
+
+  const TapvmOptions& options_;
+  Messages& messages_;
+  DeviceTargets targets_;
+  Merger merger_;
+  Fleet fleet_;
+  std::vector<Batch> batches_;
+};
+
+}  // namespace
+
+std::vector<Flag> remote_flags(TapvmOptions& options) {
+  using Value = const std::string&;
+  RemoteOptions& remote = options.remote;
+  return {
+      {"--remote", "[USER@]HOST", "Run on this device, over ssh; may be repeated",
+       [&](Value address) {
+         check_remote_address(address);
+         remote.addresses.push_back(address);
+       }},
+      {"--remote-prefix", nullptr, "Start each line with its device's number; =host for its name",
+       [&](Value word) { remote.prefix = parse_prefix(word); }},
+      {"--remote-command", "COMMAND", "How to start tapvm-run there, such as 'sudo -n tapvm-run'",
+       store_in(remote.command)},
+      {"--remote-timeout", "SECONDS", "Give up on a device after this much silence; default 30",
+       [&](Value seconds) {
+         remote.patience =
+             std::chrono::seconds(parse_option_number("--remote-timeout", seconds, 1, INT32_MAX));
+       }},
+  };
+}
+
+void check_remote_options(const TapvmOptions& options) {
+  const RunOptions& run = options.common.run;
+  const auto refuse = [](bool is_given, const char* option, const char* hint) {
+    if (is_given) throw Failure(fmt::format("{} is not supported with --remote", option), hint);
+  };
+  constexpr char kByHand[] = "write the program with -p4, copy it there, and use tapvm-run";
+  if (options.last_pass == kRunPass) {
+    check_output_options(run.output);
+    refuse(run.detach, "-F", kByHand);
+    refuse(run.settings.contains(setting::kBulk), "-b", kByHand);
+    refuse(!run.engines.profile_path.empty(), "--save-profile", kByHand);
+    refuse(!run.engines.module_path.empty(), "--native-module", kByHand);
+    refuse(run.engines.native == NativeUse::kWhenHot, "--native=hot", "give --native");
+    refuse(run.output.rotation.bytes != 0 && run.output.path.empty(), "-S without -o",
+           "add -o FILE");
+  }
+  refuse(!options.index_to_make.empty(), "--make-index", "give the kernel's build tree with -r");
+  refuse(!options.module_to_make.empty(), "--make-native", "give the kernel's build tree with -r");
+}
+
+int run_remotely(const TapvmOptions& options, Messages& messages) {
+  return RemoteRun(options, messages).run();
+}
+
+}  // namespace tapvm::loader

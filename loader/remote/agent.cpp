@@ -1,0 +1,132 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "loader/remote/agent.hpp"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdlib>
+#include <memory>
+
+#include "loader/base/failure.hpp"
+#include "loader/base/text.hpp"
+#include "loader/program/kernel_match.hpp"
+#include "loader/remote/link.hpp"
+#include "loader/remote/uplink.hpp"
+
+namespace tapvm::loader {
+
+namespace {
+
+void send_and_wait(Link& link, Word word, std::string_view text = {}) {
+  link.send(word, text);
+  for (int out = 0; (out = link.out_if_behind()) >= 0; link.flush()) wait_for({{out, POLLOUT}});
+}
+
+Found send_directory(Link& link, const std::string& path) {
+  const std::unique_ptr<DIR, int (*)(DIR*)> directory(::opendir(path.c_str()), ::closedir);
+  if (!directory) return Found::kNothing;
+  std::vector<std::string> names;
+  while (const dirent* entry = ::readdir(directory.get())) {
+    struct stat status {};
+    ::fstatat(::dirfd(directory.get()), entry->d_name, &status, AT_SYMLINK_NOFOLLOW);
+    names.push_back(entry->d_name + std::string(S_ISDIR(status.st_mode) ? "/" : ""));
+  }
+  link.send_in_pieces(Word::kContents, pack_fields(names));
+  return Found::kDirectory;
+}
+
+// Piece by piece, since the file may be large beside this machine's memory.
+Found send_path(Link& link, const std::string& path) {
+  struct stat status {};
+  if (::stat(path.c_str(), &status) != 0) return Found::kNothing;
+  if (S_ISDIR(status.st_mode)) return send_directory(link, path);
+  if (!S_ISREG(status.st_mode)) return Found::kNothing;
+  if (status.st_size > off_t{kLargestFetch}) return Found::kTooLarge;
+  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  char piece[kLinkPiece];
+  for (std::size_t sent = 0; sent <= kLargestFetch;) {
+    const ssize_t size = ::read(file.get(), piece, sizeof piece);
+    if (size <= 0) return size == 0 ? Found::kFile : Found::kNothing;
+    send_and_wait(link, Word::kContents, {piece, static_cast<std::size_t>(size)});
+    sent += static_cast<std::size_t>(size);
+  }
+  return Found::kTooLarge;
+}
+
+// Answers the host until it gives the fields of kRun. None if it leaves instead.
+std::vector<std::string> await_job(Link& link, std::string& program) {
+  do {
+    while (const std::optional<Link::Said> said = link.next()) {
+      if (said->word == Word::kRun) return unpack_fields(said->text);
+      if (said->word == Word::kFetch) {
+        const auto found = static_cast<char>(send_path(link, said->text));
+        send_and_wait(link, Word::kFound, {&found, 1});
+      } else if (said->word == Word::kProgram) {
+        program += said->text;
+        send_and_wait(link, Word::kAlive);
+      }
+    }
+    wait_for({{link.in(), POLLIN}});
+  } while (link.receive());
+  return {};
+}
+
+Descriptor taken_over(int standard) {
+  Descriptor copy(::fcntl(standard, F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
+  const Descriptor nothing(::open("/dev/null", O_RDWR));
+  if (!copy || ::dup2(nothing.get(), standard) < 0) throw system_failure("set up the link");
+  return copy;
+}
+
+// Unlike an ignored signal, a handled one is back to its default in the command of -c.
+void survive(int signal) {
+  struct sigaction action {};
+  action.sa_handler = [](int) {};
+  action.sa_flags = SA_RESTART;
+  ::sigaction(signal, &action, nullptr);
+}
+
+// With direct://, this process starts as shielded as ssh does.
+void restore_signals() {
+  for (const int signal : {SIGINT, SIGQUIT, SIGTERM, SIGHUP}) std::signal(signal, SIG_DFL);
+  sigset_t none;
+  ::sigemptyset(&none);
+  ::sigprocmask(SIG_SETMASK, &none, nullptr);
+}
+
+}  // namespace
+
+int serve_host(const std::function<int(RemoteJob)>& work) {
+  if (::isatty(STDIN_FILENO) != 0) {
+    throw Failure("--serve talks to `tapvm --remote`, not to a terminal",
+                  "run `tapvm --remote HOST` on the other machine");
+  }
+  survive(SIGPIPE);
+  Link link(taken_over(STDIN_FILENO), taken_over(STDOUT_FILENO));
+  const RunningKernel kernel = RunningKernel::here();
+  link.greet();
+  send_and_wait(link, Word::kKernel,
+                pack_fields({kernel.machine, kernel.release, kernel.version, kernel.build_id()}));
+
+  std::string program;
+  std::vector<std::string> fields = await_job(link, program);
+  if (fields.empty()) return EXIT_SUCCESS;
+  const std::chrono::seconds patience(parse_option_number("the timeout", fields[0], 1, INT32_MAX));
+  fields.erase(fields.begin());
+
+  // The uplink signals this group as a terminal would, and nothing else may be in it.
+  ::setpgid(0, 0);
+  restore_signals();
+  survive(SIGINT);
+  survive(SIGHUP);
+  Uplink uplink(link, patience);
+  const int status = work({std::move(fields), std::move(program), uplink.output()});
+  uplink.finish(status);
+  return status;
+}
+
+}  // namespace tapvm::loader

@@ -1,0 +1,143 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "loader/remote/connection.hpp"
+
+#include <fmt/core.h>
+
+namespace tapvm::loader {
+
+namespace {
+
+constexpr int kStatusOfSshFailure = 255;
+constexpr std::chrono::seconds kTimeToExit{2};
+
+}  // namespace
+
+Connection::Connection(std::size_t number, std::vector<std::string> command, Merger& merger)
+    : number_(number),
+      merger_(merger),
+      ssh_(std::move(command)),
+      link_(std::move(ssh_.output), std::move(ssh_.input)) {
+  make_nonblocking(ssh_.errors);
+}
+
+void Connection::request(const std::string& path) {
+  state_ = State::kFetching;
+  link_.send(Word::kFetch, path);
+}
+
+void Connection::run(std::string_view program, const std::vector<std::string>& fields) {
+  state_ = State::kRunning;
+  link_.send_in_pieces(Word::kProgram, program);
+  link_.send(Word::kRun, pack_fields(fields));
+}
+
+void Connection::fail(const Failure& failure) {
+  if (state_ == State::kOver) return;
+  has_failed_ = true;
+  close({});
+  merger_.report(number_, failure);
+}
+
+void Connection::close(Clock::duration grace) {
+  state_ = State::kOver;
+  ssh_.end(grace);
+  while (pass_on_complaints()) {
+  }
+  merger_.finish(number_);
+}
+
+void Connection::watch(std::vector<pollfd>& watches) {
+  const bool is_open = state_ != State::kOver;
+  watches.push_back({is_open ? link_.in() : -1, POLLIN, 0});
+  watches.push_back({is_open ? ssh_.errors.get() : -1, POLLIN, 0});
+  watches.push_back({is_open ? link_.out_if_behind() : -1, POLLOUT, 0});
+}
+
+Clock::duration Connection::advance(std::span<const pollfd> watches, Clock::duration waited) {
+  if (state_ == State::kOver) return {};
+  silence_ = state_ == State::kIdle ? Clock::duration{} : silence_ + waited;
+  link_.flush();
+  if (watches[1].revents != 0) pass_on_complaints();
+  if (watches[0].revents == 0) return silence_;
+
+  if (!link_.receive()) {
+    fail(ended_early());
+    return {};
+  }
+  is_greeted_ = is_greeted_ || link_.find_greeting();
+  if (!is_greeted_) return silence_;
+  try {
+    for (std::optional<Link::Said> said; state_ != State::kOver && (said = link_.next());) {
+      hear(*said);
+    }
+  } catch (const Failure& failure) {
+    fail(failure);
+  }
+  return silence_ = {};
+}
+
+void Connection::hear(const Link::Said& said) {
+  const auto require = [](bool is_sound) {
+    if (!is_sound) throw Failure("what the device sent is damaged");
+  };
+  switch (said.word) {
+    case Word::kKernel: {
+      const std::vector<std::string> fields = unpack_fields(said.text);
+      require(state_ == State::kConnecting && fields.size() >= 4);
+      // The release becomes a part of paths on this machine.
+      require(!fields[1].empty() && fields[1][0] != '.' &&
+              fields[1].find('/') == std::string::npos);
+      kernel_ = {fields[0], fields[1], fields[2], fields[3]};
+      state_ = State::kIdle;
+      return;
+    }
+    case Word::kContents:
+      require(state_ == State::kFetching && fetched_.contents.size() <= kLargestFetch);
+      fetched_.contents += said.text;
+      return;
+    case Word::kFound:
+      require(state_ == State::kFetching && !said.text.empty());
+      fetched_.found = static_cast<Found>(said.text[0]);
+      state_ = State::kIdle;
+      return;
+    case Word::kOutput:
+      return merger_.add(number_, Merger::kOutput, said.text);
+    case Word::kCommandOutput:
+      return merger_.add(number_, Merger::kCommandOutput, said.text);
+    case Word::kMessage:
+      return merger_.add(number_, Merger::kMessages, said.text);
+    case Word::kEnded:
+      require(!said.text.empty());
+      has_failed_ = said.text[0] != 0;
+      return close({});
+    default:
+      return;
+  }
+}
+
+// False once there is nothing more for now.
+bool Connection::pass_on_complaints() {
+  std::string text;
+  if (ssh_.errors && !read_waiting(ssh_.errors.get(), text)) ssh_.errors = Descriptor();
+  merger_.add(number_, Merger::kSshMessages, text);
+  return !text.empty();
+}
+
+Failure Connection::ended_early() {
+  const std::optional<int> status = ssh_.end(kTimeToExit);
+  if (is_greeted_) {
+    return Failure(
+        "the link was lost, or tapvm-run was killed",
+        state_ == State::kRunning ? "the script ends there, and its last output is lost" : "");
+  }
+  if (status == kStatusOfSshFailure) {
+    return Failure("ssh could not log in",
+                   fmt::format("try `ssh {}`; with several devices, it must need no password and "
+                               "ask no question",
+                               address()));
+  }
+  return Failure("tapvm-run did not start there",
+                 "install it in /usr/bin on the device, or name it with --remote-command");
+}
+
+}  // namespace tapvm::loader

@@ -1,0 +1,136 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "loader/remote/fleet.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <thread>
+
+#include "loader/base/text.hpp"
+
+namespace tapvm::loader {
+
+namespace {
+
+using State = Connection::State;
+
+constexpr std::chrono::milliseconds kFleetTick{250};
+
+// Several prompts at once would be answered at random.
+bool may_prompt(const RemoteOptions& options) {
+  return options.addresses.size() == 1;
+}
+
+bool has_terminal() {
+  return static_cast<bool>(Descriptor(::open("/dev/tty", O_RDONLY | O_CLOEXEC)));
+}
+
+// Keeps the devices from giving up, even while a slow reader of the output holds this process.
+class Heartbeat {
+ public:
+  Heartbeat(std::deque<Connection>& devices, Clock::duration period)
+      : thread_([this, &devices, period] {
+          const Signals::Shield shield(Signals::Shield::kAgainstAll);
+          while (wait_for({{stop_.descriptor(), POLLIN}}, Clock::now() + period) == 0) {
+            for (Connection& device : devices) device.tell(Word::kAlive);
+          }
+        }) {}
+  Heartbeat(const Heartbeat&) = delete;
+  Heartbeat& operator=(const Heartbeat&) = delete;
+  ~Heartbeat() {
+    stop_.ring();
+    thread_.join();
+  }
+
+ private:
+  Bell stop_;
+  std::thread thread_;
+};
+
+}  // namespace
+
+Fleet::Fleet(const RemoteOptions& options, Merger& merger) : options_(options), merger_(merger) {
+  for (const std::string& address : options.addresses) {
+    devices_.emplace_back(devices_.size(),
+                          serving_command(address, options.command, may_prompt(options)), merger);
+  }
+}
+
+std::vector<Fleet::Group> Fleet::connect(Signals& signals) {
+  while (any_is(State::kConnecting)) {
+    serve(signals);
+    require_no_interruption();
+  }
+  std::vector<Group> groups;
+  for (Connection& device : devices_) {
+    if (device.state() != State::kIdle) continue;
+    const auto same = std::ranges::find(groups, device.kernel(),
+                                        [](const Group& group) { return group[0]->kernel(); });
+    (same != groups.end() ? *same : groups.emplace_back()).push_back(&device);
+  }
+  return groups;
+}
+
+Fetched Fleet::fetch(Connection& device, const std::string& path, Signals& signals) {
+  if (device.state() != State::kIdle) return {};
+  device.request(path);
+  while (device.state() == State::kFetching && !is_interrupted_) serve(signals);
+  return device.take_answer();
+}
+
+void Fleet::require_no_interruption() const {
+  if (is_interrupted_) throw Failure("interrupted before the script was started");
+}
+
+void Fleet::start(Connection& device, std::string_view program,
+                  std::vector<std::string> arguments) {
+  if (device.state() != State::kIdle) return;
+  arguments.insert(arguments.begin(), std::to_string(options_.patience.count()));
+  device.run(program, arguments);
+}
+
+void Fleet::follow(Signals& signals) {
+  const Heartbeat heartbeat(devices_, Clock::duration(options_.patience) / kSignsPerSilence);
+  for (bool has_told = false; any_is(State::kRunning);) {
+    serve(signals);
+    if ((is_interrupted_ || merger_.has_failed()) && !std::exchange(has_told, true)) {
+      for (Connection& device : devices_) device.tell(Word::kStop);
+    }
+  }
+}
+
+bool Fleet::has_failures() const {
+  return std::ranges::any_of(devices_, &Connection::has_failed);
+}
+
+bool Fleet::any_is(State state) const {
+  return std::ranges::find(devices_, state, &Connection::state) != devices_.end();
+}
+
+void Fleet::serve(Signals& signals) {
+  std::vector<pollfd> watches;
+  for (Connection& device : devices_) device.watch(watches);
+  watches.push_back({signals.descriptor(), POLLIN, 0});
+  const Clock::time_point start = Clock::now();
+  ::poll(watches.data(), watches.size(), static_cast<int>(kFleetTick.count()));
+  // Time for which this process was held or suspended does not count against a device.
+  const auto waited = std::min<Clock::duration>(Clock::now() - start, kFleetTick);
+
+  const unsigned requests = signals.take();
+  is_interrupted_ |= (requests & (kStopRequest | kDetachRequest)) != 0;
+  if ((requests & kSwitchFileRequest) != 0) merger_.switch_file();
+  for (Connection& device : devices_) {
+    const auto own = std::span(watches).subspan(device.number() * Connection::kWatches);
+    if (device.advance(own, waited) <= options_.patience) continue;
+    const bool is_connecting = device.state() == State::kConnecting;
+    if (is_connecting && may_prompt(options_) && has_terminal()) continue;
+    device.fail(
+        Failure(fmt::format("no answer for {}{}", count_of(options_.patience.count(), "second"),
+                            device.state() == State::kRunning ? ", so the script ends there" : ""),
+                "if the device or the network is only slow, raise --remote-timeout"));
+  }
+  merger_.flush();
+}
+
+}  // namespace tapvm::loader

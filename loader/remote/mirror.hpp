@@ -1,0 +1,45 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <functional>
+#include <set>
+#include <string>
+
+#include "loader/base/files.hpp"
+#include "loader/remote/connection.hpp"
+
+namespace tapvm::loader {
+
+// A temporary sysroot, into which a device's files are copied as the compiler seeks them.
+// The device chooses neither where a file goes nor what a link leads to.
+class Mirror {
+ public:
+  using Fetch = std::function<Fetched(const std::string& path)>;
+
+  Mirror(std::string release, Fetch fetch);
+  Mirror(const Mirror&) = delete;
+  Mirror& operator=(const Mirror&) = delete;
+  ~Mirror();
+
+  const std::string& root() const { return root_; }
+  // Makes a path under the root what it is on the device, and ignores any other. A directory gets
+  // an empty stand-in for each entry. False if the file is too large to copy.
+  bool fill(const std::string& rooted);
+
+ private:
+  bool is_borrowed(const std::string& path) const;
+  bool may_borrow(const std::string& path) const;
+  void make_directories(const std::string& path) const;
+  void add_stand_ins(const std::string& directory, std::string_view names) const;
+
+  std::string release_;
+  Fetch fetch_;
+  std::string root_;
+  std::set<std::string> filled_;
+  std::set<std::string> borrowed_;  // Links to this machine's own files.
+};
+
+// A new directory under $TMPDIR.
+std::string make_temporary_directory();
+
+}  // namespace tapvm::loader

@@ -1,0 +1,264 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// --remote, with a stand-in for ssh that runs the far side on this machine.
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <map>
+
+#include "loader/base/text.hpp"
+#include "loader/remote/mirror.hpp"
+#include "tests/unit/loader/sandbox.hpp"
+
+namespace tapvm::loader {
+namespace {
+
+using testing::AllOf;
+using testing::HasSubstr;
+using testing::Not;
+using testing::UnorderedElementsAre;
+
+// The name of a host says how it behaves. As with the real one, the far side is no child of it.
+constexpr char kStandInSsh[] = R"(#!/bin/sh
+echo "$*" >> ssh.log
+while [ "$1" != -- ]; do shift; done
+echo $$ > "$2.pid"
+case $2 in
+refusing) echo "ssh: connect to host refusing port 22: Connection refused" >&2; exit 255 ;;
+empty) echo "sh: tapvm-run: not found" >&2; exit 127 ;;
+mute) exec sleep 600 ;;
+damaged) printf '\ntapvm remote 1\nk\377\377\377\377'; exec sleep 600 ;;
+chatty) printf 'Welcome!\n\033[2Jno newline' ;;
+esac
+mkfifo "$2.in" "$2.out"
+exec 3<&0
+cat <&3 > "$2.in" &
+echo $! > "$2.carrier"
+setsid -f sh -c "$3" < "$2.in" > "$2.out"  3<&- &
+exec cat < "$2.out" 3<&-
+)";
+
+constexpr char kUpAndDown[] =
+    "probe begin { println(\"up\") } "
+    "probe end { println(\"down\"); system(\"echo > ended.\" . remote_uri()) }";
+
+class Remote : public Sandbox {
+ protected:
+  Remote() { write("bin/ssh", kStandInSsh); }
+
+  std::vector<std::string> lines_of(const Outcome& outcome) { return split(outcome.out, "\n"); }
+  void signal_recorded(const std::string& name, int signal) {
+    ASSERT_EQ(::kill(std::stoi(read(name)), signal), 0);
+  }
+};
+
+TEST_F(Remote, CompilesOnceForOneKernelAndTellsEachDeviceWhichItIs) {
+  const Outcome outcome = run("probe oneshot { println(remote_id(), \" \", remote_uri()) }",
+                              "-v --remote a --remote me@b --remote chatty");
+  EXPECT_EQ(outcome.status, 0) << outcome.err;
+  EXPECT_THAT(lines_of(outcome), UnorderedElementsAre("0 a", "1 me@b", "2 chatty"));
+  EXPECT_THAT(outcome.err, AllOf(HasSubstr(": 3 devices.\n"), HasSubstr("me@b: Pass 5: starting")));
+  EXPECT_EQ(outcome.err.find("Pass 1:"), outcome.err.rfind("Pass 1:"));
+}
+
+TEST_F(Remote, OneDevicePassesEveryByteUnchanged) {
+  EXPECT_EQ(run("probe oneshot { printf(\"a%c%c\\rb\", 0, 255) }", "--remote a"),
+            prints(std::string("a\0\xff\rb", 5)));
+  EXPECT_THAT(read("ssh.log"), Not(HasSubstr("BatchMode")));
+}
+
+TEST_F(Remote, LinesOfSeveralDevicesStayWholeAndInOrder) {
+  const Outcome outcome = run("probe oneshot { for (i = 0; i < 50000; i++) println(i); print(-1) }",
+                              "--remote a --remote b --remote-prefix");
+  std::map<std::string, std::string> by_prefix;
+  for (const std::string& line : lines_of(outcome)) {
+    by_prefix[line.substr(0, 3)] += line.substr(3) + '\n';
+  }
+  const std::string each = numbered_lines(0, 50000) + "-1\n";
+  EXPECT_TRUE(by_prefix == (std::map<std::string, std::string>{{"0: ", each}, {"1: ", each}}));
+  EXPECT_EQ(outcome.err, "");
+}
+
+TEST_F(Remote, ThePrefixCanBeTheHost) {
+  EXPECT_EQ(run("probe oneshot { println(1) }", "--remote me@a --remote-prefix=host"),
+            prints("me@a: 1\n"));
+  EXPECT_THAT(run("probe oneshot {}", "--remote a --remote-prefix=x"), FailsWith("no value 'x'"));
+}
+
+TEST_F(Remote, ArgumentsNeverReachAShell) {
+  const std::string text = "$(touch x) `touch x`; ' \" \\ * \n end";
+  write("text", text);
+  EXPECT_EQ(sh("tapvm --remote a -G g=\"$(cat text)\" "
+               "-e 'global g = \"\" probe oneshot { print(@1, g) }' \"$(cat text)\""),
+            prints(text + text));
+  EXPECT_FALSE(exists("x"));
+  EXPECT_THAT(read("ssh.log"), Not(HasSubstr("touch")));
+}
+
+TEST_F(Remote, FailingDevicesDoNotStopTheRest) {
+  const Outcome outcome = run(
+      "probe begin { if (remote_uri() == \"faulty\") error(\"bad\\033[2J\"); println(7); exit() }",
+      "--remote refusing --remote empty --remote damaged --remote faulty --remote sound");
+  EXPECT_EQ(outcome.out, "7\n");
+  for (const char* text :
+       {"refusing: ssh: connect to host", "ERROR: refusing: ssh could not log in",
+        "ERROR: empty: tapvm-run did not start there",
+        "ERROR: damaged: ", "faulty: ERROR: bad\\x1b[2J"}) {
+    EXPECT_THAT(outcome, FailsWith(text));
+  }
+}
+
+TEST_F(Remote, ADeviceThatNeverAnswersIsGivenUp) {
+  write("out", "earlier");
+  EXPECT_THAT(run("probe oneshot {}", "--remote mute --remote refusing --remote-timeout 1 -o out"),
+              FailsWith("ERROR: mute: no answer for 1 second"));
+  EXPECT_NE(::kill(std::stoi(read("mute.pid")), 0), 0);
+  EXPECT_EQ(read("out"), "earlier");
+}
+
+TEST_F(Remote, CtrlCReachesSshTooAndYetTheEndProbesAreHeard) {
+  const Process process =
+      start(std::string("exec setsid tapvm --remote a --remote b -c 'sleep 600' -e '") +
+            kUpAndDown + "'");
+  await_text(process.out, "up\nup\n");
+  ::kill(-process.pid, SIGINT);
+  EXPECT_EQ(finish(process), prints("up\nup\ndown\ndown\n"));
+}
+
+TEST_F(Remote, ADroppedLinkEndsThatScriptAlone) {
+  const Process process = start_script(kUpAndDown, "--remote a --remote b --remote-prefix=host");
+  await_text(process.out, "a: up\n");
+  await_text(process.out, "b: up\n");
+  signal_recorded("a.pid", SIGKILL);
+  signal_recorded("a.carrier", SIGKILL);
+  await([&] { return exists("ended.a"); });
+  await_text(process.err, "ERROR: a: the link was lost");
+  EXPECT_FALSE(exists("ended.b"));
+  ::kill(process.pid, SIGTERM);
+  const Outcome outcome = finish(process);
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(lines_of(outcome), UnorderedElementsAre("a: up", "b: up", "b: down"));
+}
+
+TEST_F(Remote, BothEndsGiveUpOnALinkThatFallsSilent) {
+  const Process process = start_script(kUpAndDown, "--remote a --remote-timeout 4");
+  await_text(process.out, "up\n");
+  signal_recorded("a.carrier", SIGSTOP);
+  signal_recorded("a.pid", SIGSTOP);
+  await([&] { return exists("ended.a"); });
+  EXPECT_THAT(finish(process), FailsWith("a: no answer for 4 seconds, so the script ends there"));
+  signal_recorded("a.carrier", SIGKILL);
+}
+
+TEST_F(Remote, NeitherAQuietScriptNorASlowReaderIsSilence) {
+  const Outcome outcome =
+      sh("tapvm --remote a --remote-timeout 3 -e 'probe begin { for (i = 0; i < 50000; i++) "
+         "println(i) } probe timer.s(5) { println(50000); exit() }' | { sleep 4; cat; }");
+  EXPECT_EQ(outcome.err, "");
+  EXPECT_TRUE(outcome.out == numbered_lines(0, 50001));
+}
+
+TEST_F(Remote, KillingTheCommandEndsTheScript) {
+  const Process process = start_script(kUpAndDown, "--remote a");
+  await_text(process.out, "up\n");
+  ::kill(process.pid, SIGKILL);
+  await([&] { return exists("ended.a"); });
+}
+
+TEST_F(Remote, OutputThatCannotBeWrittenEndsTheScript) {
+  EXPECT_THAT(run(kUpAndDown, "--remote a -o /dev/full"),
+              FailsWith("the rest of the output is lost"));
+  EXPECT_TRUE(exists("ended.a"));
+}
+
+TEST_F(Remote, JsonRecordsNameTheirHost) {
+  const Outcome outcome = run("probe oneshot { println(1) }", "--remote me@a --format=json");
+  EXPECT_THAT(outcome.out, testing::MatchesRegex("\\{\"type\":.*,\"host\":\"me@a\"\\}\n"));
+}
+
+TEST_F(Remote, EachDeviceGetsATowerOfStacks) {
+  EXPECT_EQ(run("probe oneshot { println(\"main;f \", remote_id() + 1) }",
+                "--remote a --remote b --format=folded"),
+            prints("a;main;f 1\nb;main;f 2\n"));
+}
+
+TEST_F(Remote, AScriptThatDoesNotCompileRunsNowhere) {
+  const Outcome outcome = run("probe begin { nonesuch() }", "--remote a --remote b");
+  EXPECT_THAT(outcome, AllOf(FailsWith("<input>:1:15: error"),
+                             FailsWith("ERROR: b: the script does not compile")));
+  EXPECT_EQ(outcome.err.find("<input>:1:15"), outcome.err.rfind("<input>:1:15"));
+  EXPECT_EQ(sh("ls -d tapvm*").out, "");
+}
+
+TEST_F(Remote, BadRequestsAreRefusedBeforeConnecting) {
+  for (const auto& [options, text] : {std::pair{"--remote=-oProxyCommand=x", "name of a host"},
+                                      {"--remote 'a;b'", "name of a host"},
+                                      {"--remote libvirt://a", "reached by ssh"},
+                                      {"--remote a -F", "-F is not supported with --remote"},
+                                      {"--remote a -b", "-b is not supported with --remote"},
+                                      {"--remote a -r ./none", "./none does not exist"},
+                                      {"--remote a --remote-timeout 0", "--remote-timeout"}}) {
+    EXPECT_THAT(run("probe oneshot {}", options), FailsWith(text)) << options;
+  }
+  EXPECT_FALSE(exists("ssh.log"));
+  EXPECT_THAT(sh("PATH=/none $BUILT/tapvm --remote a -e 'probe oneshot {}'"),
+              FailsWith("--remote needs ssh"));
+}
+
+TEST_F(Remote, TheFarCommandCanBeNamedAndThisMachineNeedsNoSsh) {
+  write("bin/other", "#!/bin/sh\necho \"$*\" > used\nexec tapvm-run \"$2\"\n");
+  EXPECT_EQ(run("probe oneshot { println(1) }", "--remote direct:// --remote-command 'other x'"),
+            prints("1\n"));
+  EXPECT_EQ(read("used"), "x --serve\n");
+  EXPECT_FALSE(exists("ssh.log"));
+}
+
+TEST_F(Remote, TapvmRunTakesItsPlaceAsStaprunDoes) {
+  run("probe oneshot { println(remote_id(), remote_uri()) }", "-p4 -m asks");
+  run("probe oneshot { println(1) }", "-p4 -m plain");
+  EXPECT_EQ(sh("tapvm-run -r 3:ssh://a:22 asks; tapvm-run -r 3:a plain"),
+            prints("3ssh://a:22\n1\n"));
+  EXPECT_THAT(sh("tapvm-run -r a plain"), FailsWith("-r takes NUMBER:URI"));
+}
+
+// The bytes are spelled out, since hosts of every later release must be understood.
+TEST_F(Remote, TheDeviceSpeaksVersionOneOfTheProtocol) {
+  run("probe oneshot { println(42) }", "-p4 -m answer");
+  const auto frame = [](char word, const std::string& text) {
+    std::string bytes(1, word);
+    append_little_endian(bytes, text.size(), 4);
+    return bytes + text;
+  };
+  write("file", "contents");
+  write("said", frame('?', "from a later release") + frame('f', path("file")) +
+                    frame('p', read("answer.tvm")) + frame('r', {"600\0--runtime\0user\0", 19}));
+  const Outcome outcome = sh("mkfifo in; exec 3<>in; cat said >&3; tapvm-run --serve < in");
+  EXPECT_THAT(outcome.out, testing::StartsWith("\ntapvm remote 1\nk"));
+  EXPECT_THAT(outcome.out,
+              testing::EndsWith(frame('c', "contents") + frame('n', "f") + frame('a', "") +
+                                frame('o', "42\n") + frame('e', {"\0", 1})));
+}
+
+TEST_F(Remote, AMirrorKeepsWhatADeviceSendsInsideItself) {
+  std::string root;
+  {
+    Mirror mirror("6.1", [&](const std::string& wanted) -> Fetched {
+      if (wanted == "/link/file") return {Found::kFile, "text"};
+      if (wanted == "/large") return {Found::kTooLarge, ""};
+      if (wanted != "/") return {};
+      return {Found::kDirectory, pack_fields({"../", "../out", "a/b", "link", "gone", "sub/"})};
+    });
+    root = mirror.root();
+    for (const char* wanted : {"/", "/link//file", "/gone", "/../etc"}) {
+      EXPECT_TRUE(mirror.fill(root + wanted));
+    }
+    EXPECT_FALSE(mirror.fill(root + "/large"));
+    EXPECT_EQ(sh("cd " + root + "; find . | sort; cat link/file"),
+              prints(".\n./link\n./link/file\n./sub\ntext"));
+  }
+  EXPECT_NE(::access(root.c_str(), F_OK), 0);
+}
+
+}  // namespace
+}  // namespace tapvm::loader
