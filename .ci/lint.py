@@ -72,7 +72,7 @@ def with_includes(files: Files) -> list[Path]:
 
 def clang_format(files: Files) -> list[str]:
     install(["clang-format"])
-    sources = with_suffix(files, ".cpp", ".hpp")
+    sources = with_suffix(files, ".cc", ".cpp", ".hpp")
     wrong = complaints("clang-format", "--dry-run", "--Werror", *sources) if sources else []
     names = re.findall(r"^(\S+?):\d+:\d+: error", "".join(wrong), re.MULTILINE)
     return [f"to mend: clang-format -i {' '.join(dict.fromkeys(names))}"] if names else wrong

@@ -1,4 +1,5 @@
-# Builds tapvm.ko with Kbuild: target `module`. This folder also works as a project of its own.
+# Builds tapvm.ko with Kbuild, as target `module`, and installs its sources for DKMS.
+# This folder also works as a project of its own.
 cmake_minimum_required(VERSION 3.25)
 get_filename_component(top ${CMAKE_CURRENT_SOURCE_DIR} DIRECTORY)
 if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
@@ -32,7 +33,11 @@ foreach(source IN LISTS sources)
 endforeach()
 file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/Kbuild ${tree}/Kbuild SYMBOLIC)
 
-set(options TAPVM_RELEASE=${PROJECT_VERSION})
+file(CONFIGURE OUTPUT ${tree}/VERSION CONTENT "${PROJECT_VERSION}\n")
+
+if(TAPVM_WERROR)
+  list(APPEND options TAPVM_WERROR=y)
+endif()
 if(TAPVM_KERNEL_ARCH)
   list(APPEND options ARCH=${TAPVM_KERNEL_ARCH})
 endif()
@@ -46,11 +51,20 @@ if(TAPVM_SPARSE)
   list(APPEND options C=2 CF=-Wsparse-error)
 endif()
 
-list(TRANSFORM sources PREPEND ${top}/)
-add_custom_command(OUTPUT ${tree}/tapvm.ko
+# Only Kbuild knows whether the kernel has changed, so it is asked every time.
+add_custom_target(module ${by_default}
   COMMAND make -s -C ${TAPVM_KERNEL_DIR} M=${tree} ${options} modules
-  COMMAND ${CMAKE_COMMAND} -E touch_nocreate ${tree}/tapvm.ko
-  DEPENDS ${sources} Kbuild
   COMMENT "Building tapvm.ko for ${TAPVM_KERNEL_DIR}"
   VERBATIM)
-add_custom_target(module ${by_default} DEPENDS ${tree}/tapvm.ko)
+
+set(installed src/tapvm-${PROJECT_VERSION})
+foreach(source IN LISTS sources)
+  get_filename_component(folder ${source} DIRECTORY)
+  install(FILES ${top}/${source} DESTINATION ${installed}/${folder} COMPONENT dkms)
+endforeach()
+configure_file(dkms.conf.in ${CMAKE_BINARY_DIR}/dkms.conf @ONLY)
+install(FILES Kbuild ${tree}/VERSION ${CMAKE_BINARY_DIR}/dkms.conf
+        DESTINATION ${installed} COMPONENT dkms)
+
+configure_file(install_module.cmake.in ${CMAKE_BINARY_DIR}/install_module.cmake @ONLY)
+install(SCRIPT ${CMAKE_BINARY_DIR}/install_module.cmake COMPONENT module EXCLUDE_FROM_ALL)

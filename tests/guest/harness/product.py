@@ -11,7 +11,7 @@ from pathlib import Path
 from . import cache, debian
 from .host import JOBS, ROOT, Argument, DevError, install, run, say
 from .kernels import kernel_of
-from .targets import Target
+from .targets import Architecture, Target
 
 BUILD = ROOT / "build"
 COMMANDS = ("tapvm", "tapvm-run")
@@ -27,12 +27,18 @@ SYSROOT_PACKAGES = (
 # With paths made relative, every clone hits the same compiler cache.
 CCACHE_ENVIRONMENT = {"CCACHE_BASEDIR": str(ROOT), "CCACHE_NOHASHDIR": "1"}
 CCACHE_OPTIONS = ("-DCMAKE_C_COMPILER_LAUNCHER=ccache", "-DCMAKE_CXX_COMPILER_LAUNCHER=ccache")
+STRICT = "-DTAPVM_WERROR=ON"
 
 
 def configure(source: Path, directory: Path, *options: Argument) -> None:
-    """Leaves a directory that is configured already as it is."""
+    """In a directory that is configured already, this only turns tapvm's own options on."""
     if not any((directory / name).exists() for name in ("build.ninja", "Makefile")):
         run("cmake", "-S", source, "-B", directory, "-G", "Ninja", *options)
+        return
+    settings = (directory / "CMakeCache.txt").read_text()
+    switches = re.findall(r"-D(TAPVM_\w+)=ON\b", " ".join(map(str, options)))
+    if off := [name for name in switches if not re.search(rf"^{name}:\w+=ON$", settings, re.M)]:
+        run("cmake", *(f"-D{name}=ON" for name in off), directory)
 
 
 def build(directory: Path, *targets: str) -> None:
@@ -62,7 +68,7 @@ def host_build(*targets: str, optimized: bool = False) -> Path:
     if optimized and settings.exists() and "BUILD_TYPE:STRING=Release" not in settings.read_text():
         directory = BUILD / "release"
     with cache.locked(directory / "dev"):
-        configure(ROOT, directory, *CCACHE_OPTIONS)
+        configure(ROOT, directory, *CCACHE_OPTIONS, STRICT, "-DTAPVM_TESTS=ON")
         if targets:
             build(directory, *targets)
     return directory
@@ -73,17 +79,21 @@ def commands(target: Target, optimized: bool = False) -> Path:
     """Returns the directory that holds both commands. A device's are always optimized."""
     if target.workstation:
         return host_build(*COMMANDS, optimized=optimized) / "bin"
-    architecture = target.architecture
+    return device_build(target.architecture, *COMMANDS)
+
+
+def device_build(architecture: Architecture, *targets: str) -> Path:
+    """Builds small static commands, and returns their directory."""
     install([*BUILD_PACKAGES, *architecture.toolchain])
     sysroot = debian.unpacked(architecture.debian, SYSROOT_PACKAGES)
-    directory = BUILD / "guest" / sysroot.name  # CMake cannot move to another sysroot.
+    directory = BUILD / "device" / sysroot.name  # CMake cannot move to another sysroot.
     with cache.locked(directory):
-        configure(ROOT, directory, *CCACHE_OPTIONS, "-DTAPVM_DWARF=OFF", "-DTAPVM_TESTS=OFF",
-                  "--toolchain", ROOT / "tests/guest/device/toolchain.cmake",
+        configure(ROOT, directory, *CCACHE_OPTIONS, STRICT, "-DTAPVM_DWARF=OFF",
+                  "--toolchain", ROOT / "loader/packaging/device/toolchain.cmake",
                   f"-DTAPVM_SYSROOT={sysroot}",
                   f"-DTAPVM_CROSS_COMPILE={architecture.cross_compile}",
                   "-DCMAKE_BUILD_TYPE=MinSizeRel")
-        build(directory, *COMMANDS)
+        build(directory, *targets)
     return directory / "bin"
 
 
@@ -97,7 +107,7 @@ def build_module(target: Target, directory: Path, *options: str) -> Path:
         if not stamp.exists() or stamp.read_text() != key:
             install([*MODULE_PACKAGES, *architecture.toolchain])
             stamp.unlink(missing_ok=True)
-            run("cmake", "-S", ROOT / "kvm-module", "-B", directory, "-G", "Ninja", *options,
+            run("cmake", "-S", ROOT / "kvm-module", "-B", directory, "-G", "Ninja", STRICT, *options,
                 f"-DTAPVM_KERNEL_DIR={kernel.tree}", f"-DTAPVM_KERNEL_ARCH={architecture.kernel}",
                 f"-DTAPVM_CROSS_COMPILE={architecture.cross_compile}")
             build(directory, "module")
