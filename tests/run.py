@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""./dev test: the unit tests, the script cases, the guest suites, fuzzing and the examples."""
+"""./dev test: the unit tests, the script cases, the guest suites, fuzzing, examples and packages."""
 
 import argparse
 import json
@@ -17,7 +17,7 @@ from tests.guest.harness.suite import run_suites
 from tests.guest.harness.targets import ARMEL, TARGETS, USUAL_TARGETS
 
 Counts = tuple[int, int]  # Passed, failed
-STAGES = ("unit", "cases", "guest", "fuzz", "examples")
+STAGES = ("unit", "cases", "guest", "fuzz", "examples", "packages")
 PLACES = ("user", *TARGETS)
 MOST_AT_ONCE = 3  # An x86 guest takes up to 2 GB.
 
@@ -77,6 +77,11 @@ def examples(full: bool) -> list[Counts]:
     return [count("examples", command, str(ROOT))]
 
 
+def packages(module: str) -> list[Counts]:
+    return [count(f"packages {module}", [sys.executable, "-m", f"tests.packaging.{module}_test"],
+                  str(ROOT))]
+
+
 def attempt(stage: str, job: Callable[[], list[Counts]]) -> list[Counts]:
     try:
         return job()
@@ -88,7 +93,7 @@ def attempt(stage: str, job: Callable[[], list[Counts]]) -> list[Counts]:
 def main() -> int:
     parser = argparse.ArgumentParser("./dev test", description="Set up, then run the tests.")
     parser.add_argument("--full", action="store_true",
-                        help="include the slow guest suites, and run the examples")
+                        help="include the slow guest suites and the packages, and run the examples")
     parser.add_argument("--only", action="append", choices=STAGES, help="run just this stage")
     parser.add_argument("--target", action="append", choices=PLACES,
                         help="run script cases and guest suites just here "
@@ -101,6 +106,8 @@ def main() -> int:
     stages: dict[str, list[Callable[[], list[Counts]]]] = {
         "guest": [partial(guest_suites, target, options.patterns, options.full)
                   for target in TARGETS if target in places],
+        "packages": [partial(packages, module) for module in ("debian", "tarball")]
+        if options.full or "packages" in (options.only or ()) else [],
         "examples": [partial(examples, options.full)] if "x86" in places else [],
         "cases": [partial(script_cases, place) for place in (*TARGETS, "user") if place in places],
         "unit": [unit_tests],

@@ -40,6 +40,11 @@ class Machine(contextlib.ExitStack):
         self.channel.await_boot()
         self.channel.place_input_in(memory, self._target.memory_base)
 
+    def boot_disk(self, initramfs: bytes) -> None:
+        self._start(self._new_memory(), [*self._initrd(initramfs), "-append",
+                                         self._command_line() + self._clock_rates()])
+        self.channel.await_boot()
+
     def resume_workstation(self, initramfs: bytes, borrowed: Mapping[str, Path]) -> None:
         """Carries on from a cached copy of the booted machine, which costs far less than a boot."""
         def fill(directory: Path) -> None:

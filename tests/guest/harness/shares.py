@@ -14,11 +14,11 @@ def server_command(directory: Path, listener: int) -> list[str]:
     server = [VIRTIOFSD, f"--fd={listener}", "--rlimit-nofile=0", "-o",
               f"source={directory},sandbox=chroot,cache=always,log_level=err"]
     read_only = ["sh", "-c", 'mount --bind -o ro "$0" "$0" && exec "$@"', str(directory)]
-    return [*_unshare(), *read_only, *server] if _unshare() else server
+    return [*unshare_command(), *read_only, *server] if unshare_command() else server
 
 
 @functools.cache
-def _unshare() -> list[str]:
+def unshare_command() -> list[str]:
     """The command for a private view of the mounts; empty where a container forbids that."""
     command = ["unshare", "--mount", *([] if os.geteuid() == 0 else ["--map-root-user"])]
     allowed = subprocess.run([*command, "true"], capture_output=True).returncode == 0

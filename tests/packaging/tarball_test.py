@@ -1,0 +1,49 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""The tarballs, each on a busybox device that has nothing else of tapvm."""
+
+import sys
+import tarfile
+
+from tests.guest.harness import product
+from tests.guest.harness.guest import PARTS, Guest
+from tests.guest.harness.host import run
+from tests.guest.harness.kernels import kernel_of
+from tests.guest.harness.targets import TARGETS
+
+from .base import VERSION, PackagingCase, main, package
+
+DROPBEAR_PATH = "/usr/sbin:/usr/bin:/sbin:/bin"
+
+
+class Tarball(PackagingCase):
+    def check_device(self, target, *options):
+        kernel = kernel_of(target)
+        tarball, = package("--kernel", kernel.tree, "--output", self.scratch, *options)
+        self.assertEqual(tarball.name,
+                         f"tapvm-{VERSION}-{target.architecture.debian}-{kernel.release}.tar.gz")
+        with tarfile.open(tarball) as archive:
+            self.assertFalse([member.name for member in archive if member.isdir()])
+        run(product.host_build("tapvm") / "bin/tapvm", "-r", kernel.tree, "--index",
+            product.index(target), "-p4", "-m", "opens", "--example", "opens", cwd=self.scratch)
+
+        with Guest(target, without=PARTS, put=[tarball, self.scratch / "opens.tvm"]) as guest:
+            self.assertEqual(self.shell(guest, "find /opt /usr -type f -name 'tapvm*'"), "")
+            self.shell(guest, f"tar -xzf {tarball.name} -C / && depmod; test -L /lib")
+            self.assert_traces_on_demand(guest)
+            self.shell(guest, "rmmod tapvm")
+            self.assert_traces_on_demand(guest, f"env -i PATH={DROPBEAR_PATH} tapvm-run opens.tvm")
+            # Only DWARF or an index knows a function's file.
+            self.assertIn("@fs/read_write.c:",
+                          self.shell(guest, "tapvm -l 'kernel.function(\"vfs_read\")'"))
+            for command in ("tapvm-merge", "tapvm-exporter"):
+                self.assertIn(VERSION, self.shell(guest, f"{command} --version"))
+
+    def test_n800(self):
+        self.check_device(TARGETS["n800"])
+
+    def test_arm64(self):
+        self.check_device(TARGETS["arm64"], "--index", product.index(TARGETS["arm64"]))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
