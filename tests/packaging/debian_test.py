@@ -51,6 +51,7 @@ class Debs(PackagingCase):
             guest.put(*self.debs)
             self.shell(guest, f"{APT} update; {APT} install ./*.deb")
             self.assertRegex(self.shell(guest, "dkms status"), rf"^tapvm/{VERSION}, .*: installed")
+            self.assertIn("DKMS", self.shell(guest, "modinfo -F signer tapvm"))
             self.assert_traces_on_demand(guest)
             for check in (self.check_native_code, self.check_unit_failure, self.enable_units):
                 with self.subTest(check.__name__):

@@ -32,11 +32,20 @@ class Tarball(PackagingCase):
             self.assert_traces_on_demand(guest)
             self.shell(guest, "rmmod tapvm")
             self.assert_traces_on_demand(guest, f"env -i PATH={DROPBEAR_PATH} tapvm-run opens.tvm")
+            self.check_init_script(guest)
             # Only DWARF or an index knows a function's file.
             self.assertIn("@fs/read_write.c:",
                           self.shell(guest, "tapvm -l 'kernel.function(\"vfs_read\")'"))
             for command in ("tapvm-merge", "tapvm-exporter"):
                 self.assertIn(VERSION, self.shell(guest, f"{command} --version"))
+
+    def check_init_script(self, guest):
+        self.assertRegex(self.shell(guest, """
+            scripts=/lib/modules/$(uname -r)/tapvm; mkdir $scripts; mv opens.tvm $scripts
+            daemon=$(tapvm-run -D -o /tmp/opens -S 1,4 opens)
+            cat /proc/uptime; kill $daemon
+            while [ -e /proc/$daemon ]; do sleep 1; done; cat /tmp/opens.0"""),
+            r' cat +3 +"/proc/uptime"\n')
 
     def test_n800(self):
         self.check_device(TARGETS["n800"])
