@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""./dev test: the unit tests, the script cases, the guest suites, fuzzing, examples and packages."""
+"""./dev test: unit tests, script cases, guest suites, fuzzing, examples and packages."""
 
 import argparse
 import json

@@ -139,8 +139,8 @@ class Completion(PackagingCase):
         text = run(prefix / "bin/tapvm", "--help")
         for option in ("--engine", "--format", "--facts", "--color", "--runtime"):
             line = re.sub(r" \(.*?\)", "", re.search(rf"^  {option}[ ,].*", text, re.MULTILINE)[0])
-            named = re.search(r"\w+(, \w+)* or \w+|\w+\|\w+", line)[0]
-            self.assertEqual(self.offers(f"tapvm {option}="), sorted(re.split(r", | or |\|", named)))
+            named = re.split(r", | or |\|", re.search(r"\w+(, \w+)* or \w+|\w+\|\w+", line)[0])
+            self.assertEqual(self.offers(f"tapvm {option}="), sorted(named))
         self.assertEqual(self.offers("tapvm-run --engine j"), ["jit"])
 
     def test_files(self):

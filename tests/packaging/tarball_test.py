@@ -40,12 +40,12 @@ class Tarball(PackagingCase):
                 self.assertIn(VERSION, self.shell(guest, f"{command} --version"))
 
     def check_init_script(self, guest):
-        self.assertRegex(self.shell(guest, """
+        text = self.shell(guest, """
             scripts=/lib/modules/$(uname -r)/tapvm; mkdir $scripts; mv opens.tvm $scripts
             daemon=$(tapvm-run -D -o /tmp/opens -S 1,4 opens)
             cat /proc/uptime; kill $daemon
-            while [ -e /proc/$daemon ]; do sleep 1; done; cat /tmp/opens.0"""),
-            r' cat +3 +"/proc/uptime"\n')
+            while [ -e /proc/$daemon ]; do sleep 1; done; cat /tmp/opens.0""")
+        self.assertRegex(text, r' cat +3 +"/proc/uptime"\n')
 
     def test_n800(self):
         self.check_device(TARGETS["n800"])

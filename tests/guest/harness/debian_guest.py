@@ -13,7 +13,6 @@ from .debian_root import debian_root
 from .guest import Guest
 from .host import JOBS, install, run
 from .kernels import kernel_of
-from .machine import Machine
 from .shares import unshare_command
 from .targets import TARGETS, DebianKernel
 

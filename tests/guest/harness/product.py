@@ -107,8 +107,9 @@ def build_module(target: Target, directory: Path, *options: str) -> Path:
         if not stamp.exists() or stamp.read_text() != key:
             install([*MODULE_PACKAGES, *architecture.toolchain])
             stamp.unlink(missing_ok=True)
-            run("cmake", "-S", ROOT / "kvm-module", "-B", directory, "-G", "Ninja", STRICT, *options,
-                f"-DTAPVM_KERNEL_DIR={kernel.tree}", f"-DTAPVM_KERNEL_ARCH={architecture.kernel}",
+            run("cmake", "-S", ROOT / "kvm-module", "-B", directory, "-G", "Ninja", STRICT,
+                *options, f"-DTAPVM_KERNEL_DIR={kernel.tree}",
+                f"-DTAPVM_KERNEL_ARCH={architecture.kernel}",
                 f"-DTAPVM_CROSS_COMPILE={architecture.cross_compile}")
             build(directory, "module")
             stamp.write_text(key)
