@@ -24,6 +24,8 @@ def build_debs(output: Path) -> list[Path]:
         run("dpkg-buildpackage", "--build=binary", "--no-sign", f"--jobs={JOBS}", cwd=source,
             show=os.isatty(2), env={
                 **product.CCACHE_ENVIRONMENT, "CCACHE_BASEDIR": str(source),
+                # debhelper gives the build a home of its own.
+                "CCACHE_DIR": run("ccache", "--get-config", "cache_dir").strip(),
                 "CMAKE_C_COMPILER_LAUNCHER": "ccache", "CMAKE_CXX_COMPILER_LAUNCHER": "ccache",
                 "DEB_BUILD_OPTIONS": "noautodbgsym", "DEB_CFLAGS_STRIP": "-g",
                 "DEB_CXXFLAGS_STRIP": "-g"})
