@@ -13,8 +13,8 @@ namespace tapvm::loader {
 namespace {
 
 constexpr std::size_t kRowHeight = 18;
-constexpr std::size_t kTopMargin = 64;
-constexpr std::size_t kBottomMargin = 36;
+constexpr std::size_t kTopMargin = 80;
+constexpr std::size_t kBottomMargin = 12;
 // In percent of the whole: the least that is drawn, and the least that has room for a name.
 constexpr double kLeastDrawn = 0.01;
 constexpr double kLeastNamed = 2;
@@ -111,7 +111,7 @@ std::string draw_box(const Box& box, std::size_t rows, std::uint64_t total) {
   const double share = percent(box.weight, total);
   return fmt::format(R"(<svg x="{0:.4f}%" y="{1}" width="{2:.4f}%" height="{3}" data-start="{4}" )"
                      R"(data-weight="{5}"{6}><title>{7}{8}: {9} ({2:.2f}%)</title>)"
-                     R"(<rect width="100%" height="100%" rx="3" fill="{10}"/>)"
+                     R"(<rect width="100%" height="17" rx="2" fill="{10}"/>)"
                      R"(<text x="4" y="13">{7}</text></svg>)"
                      "\n",
                      percent(box.start, total), (rows - 1 - box.depth) * kRowHeight, share,
@@ -120,17 +120,32 @@ std::string draw_box(const Box& box, std::size_t rows, std::uint64_t total) {
                      in_kernel ? " [kernel]" : "", grouped(box.weight), fill_of(box));
 }
 
-std::string page(std::size_t rows, std::string_view summary, std::string_view body) {
+std::string page(std::size_t rows, std::string_view summary, std::string_view frames,
+                 std::string_view script) {
   return fmt::format(R"(<?xml version="1.0" encoding="UTF-8"?>
-<svg xmlns="http://www.w3.org/2000/svg" width="1200" height="{}">
-<style>{}</style>
-<rect width="100%" height="100%" fill="#fdfcfa"/>
+<svg xmlns="http://www.w3.org/2000/svg" width="1200" height="{0}">
+<style>{1}</style>
+<rect class="paper" width="100%" height="100%"/>
+<svg id="frames" x="1%" y="{2}" width="98%" height="{3}">
+{4}</svg>
+<g id="bar">
+<rect class="paper" width="100%" height="{2}"/>
 <text id="heading" x="1%" y="28">Flame graph</text>
-<text class="quiet" x="1%" y="48">{}</text>
-{}</svg>
+<text class="quiet" x="1%" y="48">{5}</text>
+<g id="controls" class="hidden">
+<foreignObject x="77%" y="10" width="22%" height="26">
+<input xmlns="http://www.w3.org/1999/xhtml" id="search" type="search" placeholder="Search"/>
+</foreignObject>
+<text id="matched" x="99%" y="52" text-anchor="end"/>
+<text id="reset" x="76%" y="26" text-anchor="end">Reset zoom</text>
+<text id="details" x="1%" y="68"/>
+</g>
+</g>
+<script><![CDATA[{6}]]></script>
+</svg>
 )",
-                     kTopMargin + rows * kRowHeight + kBottomMargin, kFlameGraphStyle, summary,
-                     body);
+                     kTopMargin + rows * kRowHeight + kBottomMargin, kFlameGraphStyle, kTopMargin,
+                     rows * kRowHeight, frames, summary, script);
 }
 
 }  // namespace
@@ -138,30 +153,17 @@ std::string page(std::size_t rows, std::string_view summary, std::string_view bo
 std::string draw_flame_graph(const Stacks& stacks) {
   std::uint64_t total = 0;
   for (const auto& [stack, weight] : stacks) total = capped_sum(total, weight);
-  if (total == 0) return page(0, "No samples: the script printed no stacks.", {});
+  if (total == 0) return page(0, "No samples: the script printed no stacks.", {}, {});
 
   const std::vector<Box> boxes = lay_out(stacks, total);
   const std::size_t rows = std::ranges::max_element(boxes, {}, &Box::depth)->depth + 1;
-  std::string body = fmt::format(R"(<svg id="frames" x="1%" y="{}" width="98%" height="{}">)"
-                                 "\n",
-                                 kTopMargin, rows * kRowHeight);
-  for (const Box& box : boxes) body += draw_box(box, rows, total);
-  body += fmt::format(R"(</svg>
-<g id="controls" class="hidden">
-<foreignObject x="77%" y="10" width="22%" height="26">
-<input xmlns="http://www.w3.org/1999/xhtml" id="search" type="search" placeholder="Search"/>
-</foreignObject>
-<text id="matched" x="99%" y="52" text-anchor="end"/>
-<text id="reset" x="76%" y="26" text-anchor="end">Reset zoom</text>
-<text id="details" x="1%" y="{}"/>
-</g>
-<script><![CDATA[{}]]></script>
-)",
-                      kTopMargin + rows * kRowHeight + 22, kFlameGraphScript);
-  return page(rows,
-              fmt::format("A total of {} in {}. Callers are below, and the kernel is blue.",
-                          grouped(total), count_of(stacks.size(), "stack")),
-              body);
+  std::string frames;
+  for (const Box& box : boxes) frames += draw_box(box, rows, total);
+  return page(
+      rows,
+      fmt::format("A total of {}, in {} {}. Callers are below, and the kernel is blue.",
+                  grouped(total), grouped(stacks.size()), stacks.size() == 1 ? "stack" : "stacks"),
+      frames, kFlameGraphScript);
 }
 
 }  // namespace tapvm::loader

@@ -10,11 +10,12 @@ inline constexpr char kFlameGraphStyle[] = R"(
 text { font: 12px system-ui, "DejaVu Sans", sans-serif; fill: #1f2328 }
 #heading { font-size: 17px; font-weight: 600 }
 .quiet { fill: #59636e }
-#frames rect { stroke: #fdfcfa }
+.paper { fill: #fdfcfa }
+#frames > :not(.narrow) rect { stroke: #fdfcfa }
 #frames text { pointer-events: none }
 .narrow text, .hidden { display: none }
 .live #frames > svg, #reset { cursor: pointer }
-#frames > svg:hover rect { stroke: #1f2328; stroke-width: 2 }
+#frames > svg[x]:hover rect { stroke: #1f2328; stroke-width: 2 }
 .outer rect { opacity: .45 }
 #frames .match rect { fill: #d68cf5 }
 #reset { fill: #0b5cc4; text-decoration: underline }
@@ -74,10 +75,11 @@ for (const frame of frames) {
 byId("reset").onclick = () => zoom(root);
 search.oninput = find;
 addEventListener("resize", () => zoom(focused));
+addEventListener("scroll", () => byId("bar").setAttribute("transform", `translate(0 ${scrollY})`));
 addEventListener("keydown", event => {
   if (event.key == "/" && event.target != search) {
     event.preventDefault();
-    search.focus();
+    search.focus({preventScroll: true});
   } else if (event.key == "Escape") {
     search.value = "";
     find();
@@ -89,6 +91,8 @@ page.setAttribute("width", "100%");
 byId("controls").classList.remove("hidden");
 byId("details").textContent = help;
 zoom(root);
+// A tall graph is read from its foot.
+addEventListener("load", () => scrollTo(0, page.height.baseVal.value));
 )";
 
 }  // namespace tapvm::loader
