@@ -68,6 +68,7 @@ std::string as_markup(std::string_view name) {
       {"&", "&amp;"},
       {"<", "&lt;"},
       {">", "&gt;"},
+      {"\\x20", " "},
       {"\\x3b", ";"},
       {"\\x5c", "\\"},
       {"\xef\xbf\xbe", R"(\xef\xbf\xbe)"},

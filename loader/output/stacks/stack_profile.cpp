@@ -20,6 +20,19 @@ std::string_view without_blanks(std::string_view text) {
   return text.substr(0, text.find_last_not_of(kBlanks) + 1);
 }
 
+// Only then can a line such as "busy on cpu 1" be told from a stack.
+bool reads_as_stack(std::string_view stack) {
+  return stack.find(';') != std::string_view::npos || stack.find(' ') == std::string_view::npos ||
+         (stack.starts_with('[') && stack.ends_with(']'));
+}
+
+std::optional<std::uint64_t> count_in_heading(std::string_view line) {
+  const std::string_view number = line.substr(0, line.find(' '));
+  line.remove_prefix(number.size());
+  if (!line.starts_with(" hits") && !line.starts_with(" samples")) return std::nullopt;
+  return parse_digits(number, 10);
+}
+
 }  // namespace
 
 bool StackOrder::operator()(std::string_view one, std::string_view other) const {
@@ -29,6 +42,7 @@ bool StackOrder::operator()(std::string_view one, std::string_view other) const 
 
 void StackProfile::add(std::string stack, std::uint64_t weight) {
   if (weight == 0) return;
+  while (!reads_as_stack(stack)) stack.replace(stack.find(' '), 1, "\\x20");
   std::uint64_t& sum = stacks_[stack.empty() ? "[no stack]" : std::move(stack)];
   sum += std::min(weight, UINT64_MAX - sum);
 }
@@ -51,10 +65,14 @@ void StackProfile::add_line(std::string_view line) {
   } else {
     pair_blocks();
     numbers_follow_ = false;
+    if (const auto count = count_in_heading(content)) {
+      return blocks_.push_back({std::string(line), {}, count, true});
+    }
     const std::size_t space = content.rfind(' ');
     const auto last = parse_digits(content.substr(space + 1), 10);
-    if (!last || content.data() != line.data()) return on_other_(line);
-    add(printable(without_blanks(content.substr(0, space))), *last);
+    const std::string_view stack = without_blanks(content.substr(0, space));
+    if (!last || content.data() != line.data() || !reads_as_stack(stack)) return on_other_(line);
+    add(printable(stack), *last);
   }
 }
 
@@ -63,6 +81,10 @@ void StackProfile::add_line(std::string_view line) {
 void StackProfile::pair_blocks() {
   std::vector<Block> blocks = std::exchange(blocks_, {});
   const auto is_number = [](const Block& block) { return block.weight.has_value(); };
+  if (!blocks.empty() && blocks.front().is_heading && is_number(blocks.back())) {
+    on_other_(blocks.front().text);
+    blocks.erase(blocks.begin());
+  }
   if ((!numbers_follow_ && std::ranges::all_of(blocks, is_number)) ||
       std::ranges::none_of(blocks, is_number)) {
     for (const Block& block : blocks) {

@@ -41,6 +41,7 @@ class StackProfile {
     std::string text;
     std::vector<std::string> frames;  // Innermost first.
     std::optional<std::uint64_t> weight;
+    bool is_heading = false;  // "12 hits ...", which counts only frames that follow it.
   };
 
   void add(std::string stack, std::uint64_t weight);

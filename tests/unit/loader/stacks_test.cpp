@@ -49,6 +49,16 @@ TEST_F(Folding, ReadsBacktracesWithTheirCountsAfterOrBefore) {
   EXPECT_EQ(said_, "");
 }
 
+TEST_F(Folding, TakesNoSentenceForAStack) {
+  EXPECT_EQ(fold("busy on cpu 1\n5 hits on cpu 1\nf+0x1\n2 hits on cpu 0\nf+0x1\n"
+                 "90 samples in all\ng+0x1\n3\n[other stacks] 4\n"),
+            "[other stacks] 4\nf 7\ng 3\n");
+  EXPECT_EQ(said_, "busy on cpu 1\n90 samples in all\n");
+  EXPECT_EQ(run(R"(global a probe oneshot { a["my app"] = 1; print_folded("my app", "", "", 2) })",
+                "--format=folded"),
+            prints("my\\x20app 3\n"));
+}
+
 TEST_F(Folding, GuessesNoCount) {
   EXPECT_EQ(fold("leaf+0x1 [app]\ndone\n7\n"), "");
   EXPECT_THAT(said_, testing::StartsWith("leaf+0x1 [app]\ndone\n7\nWARNING: no samples"));

@@ -78,7 +78,9 @@ class Profiles(GuestCase):
 
     def test_a_script_that_keeps_backtraces_needs_no_change(self):
         counting = """global counts
-            probe kernel.function("do_nanosleep").call { if (pid() == target()) counts[backtrace()]++ }"""
+            probe kernel.function("do_nanosleep").call {
+              if (pid() == target()) counts[backtrace()]++
+            }"""
         endings = ("", 'probe end { foreach (s in counts) { print_stack(s); println(counts[s]) } }')
         found = [self.tapvm(counting + ending, "--format=folded",
                             "-c", "./shares nap").out for ending in endings]
