@@ -19,8 +19,11 @@ static ktime_t next_period(struct timer_probe *probe)
 	s64 period = site->amount;
 
 	if (site->spread) {
+		s64 drawn;
+
 		probe->random += TVM_GOLDEN_RATIO;
-		period += tvm_mod(tvm_mix(tvm_mix(0, probe->random), 0), site->spread + 1);
+		drawn = tvm_mix(tvm_mix(0, probe->random), 0) >> 1;
+		period += tvm_mod(drawn, 2 * site->spread + 1) - site->spread;
 	}
 	if (site->kind == TVM_PROBE_JIFFIES)
 		period = clamp_t(s64, period, 1, S32_MAX) * TICK_NSEC;

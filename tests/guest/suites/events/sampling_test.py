@@ -45,6 +45,20 @@ class Timers(EventCase):
         for least, mean, most in (map(int, line.split()) for line in lines):
             self.assertTrue(90 <= least < 130 and 165 < mean < 235 and 270 < most <= 310, lines)
 
+    def test_a_randomized_timer_does_not_favour_its_middle_period(self):
+        script = """global last, gaps, n
+            probe timer.jiffies(2).randomize(1) {
+              now = __tvm_monotonic_ns()
+              if (last) gaps[((now - last) * HZ() + 500000000) / 1000000000]++
+              last = now
+              if (n++ == 900) exit()
+            }
+            probe end { foreach (ticks in gaps) println(ticks, " ", gaps[ticks]) }"""
+        gaps = table(self.output(self.tapvm(script)))
+        for ticks in "123":
+            # Five standard deviations.
+            self.assertAlmostEqual(gaps[ticks], 300, delta=70, msg=gaps)
+
     def test_queue_statistics(self):
         script = """global tick
             probe timer.ms(1000) {
