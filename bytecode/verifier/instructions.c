@@ -206,7 +206,8 @@ static bool check_index(struct check *check, char letter, u64 index)
 		return exists(check, index, image->function_count) &&
 		       check_callee(check, &image->functions[index]);
 	case 'N':
-		return exists(check, index, TVM_INTRINSIC_COUNT) &&
+		return require(check, index < TVM_INTRINSIC_COUNT, TVM_RULE_INDEX,
+			       "calls an unknown intrinsic; a newer tapvm may know it") &&
 		       check_intrinsic(check, &tvm_intrinsics[index]);
 	case 'P':
 		return exists(check, index, image->string_count) && check_format(check, index);

@@ -340,6 +340,13 @@ TEST(Verifier, NamesTheInstructionAndItsOffset) {
   EXPECT_STREQ(image.refusal().reason, "register r3 may be read before it is written");
 }
 
+TEST(Verifier, SaysThatAnUnknownIntrinsicMayBeANewerOne) {
+  Assembler a = start();
+  a.emit(TVM_INTR, {ix(TVM_INTRINSIC_COUNT)});
+  EXPECT_STREQ(Image(finish(a)).refusal().reason,
+               "`intr` calls an unknown intrinsic; a newer tapvm may know it");
+}
+
 TEST(Reader, SkipsOptionalSectionsThatItDoesNotKnow) {
   EXPECT_TRUE(Image(extended({100, 3, 1, 2, 3})).accepted());
 }
