@@ -44,15 +44,10 @@ class Figure:
     def at_least(self, limit: float | None) -> "Figure":
         return replace(self, goal=None if limit is None else Goal(limit, at_least=True))
 
-    def minus(self, baseline: float) -> "Figure":
-        return self._converted(lambda value: value - baseline)
-
     def times(self, factor: float) -> "Figure":
-        return self._converted(lambda value: value * factor)
-
-    def _converted(self, convert: Callable[[float], float]) -> "Figure":
-        return replace(self, value=convert(self.value), samples=tuple(map(convert, self.samples)),
-                       goal=self.goal and replace(self.goal, limit=convert(self.goal.limit)))
+        return replace(self, value=self.value * factor,
+                       samples=tuple(sample * factor for sample in self.samples),
+                       goal=self.goal and replace(self.goal, limit=self.goal.limit * factor))
 
 
 @dataclass(frozen=True)

@@ -219,9 +219,7 @@ static void read_sections(struct reader *reader)
 
 static u32 header_word(const u8 *file, u32 index)
 {
-	const u8 *word = file + 4 * index;
-
-	return word[0] | word[1] << 8 | word[2] << 16 | (u32)word[3] << 24;
+	return tvm_word_at((const char *)file + 4 * index);
 }
 
 static bool check_header(const u8 *file, size_t size, struct tvm_refusal *refusal)

@@ -32,11 +32,6 @@ void tapvm_task_slots_release(struct tapvm_task_slots *store)
 	tvm_port_free(store->slots);
 }
 
-u32 tapvm_task_slots_count(const struct tapvm_task_slots *store)
-{
-	return store->slots ? BIT(store->bits) + WINDOW : 0;
-}
-
 #define for_each_candidate(store, task, record, end) \
 	for ((record) = hash_ptr(task, (store)->bits), (end) = (record) + WINDOW; \
 	     (record) < (end); (record)++)

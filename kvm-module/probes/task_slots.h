@@ -34,9 +34,6 @@ static inline int tapvm_task_slots_claim(struct tapvm_task_slots *store, u32 sit
 	return tapvm_task_slots_claim_for(store, current, site);
 }
 
-/* How many records there are, free or not. */
-u32 tapvm_task_slots_count(const struct tapvm_task_slots *store);
-
 static inline char *tapvm_task_slots_at(const struct tapvm_task_slots *store, int record)
 {
 	return store->slots + (size_t)record * store->size;
