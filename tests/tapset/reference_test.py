@@ -35,6 +35,10 @@ class Reference(unittest.TestCase):
         with self.assertRaisesRegex(SystemExit, r"a.stp: bare\(\) needs a comment"):
             list(reference.entries(Path("a.stp"), "function bare() { }\n"))
 
+    def test_the_stored_page_is_current(self):
+        self.assertTrue(reference.PAGE.read_text() == reference.page(),
+                        "doc/tapset.md is out of date: run python3 tapset/reference.py")
+
     def test_the_page_has_every_public_function_that_is_built_in(self):
         page = reference.page()
         functions = {name for path in reference.TAPSET.glob("*/**/*.stp")
