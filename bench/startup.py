@@ -94,6 +94,16 @@ def _on_host(selection: Selection) -> Table:
     return table
 
 
+def sizes_on_device() -> list[tuple[str, float, int]]:
+    """What is measured, its size and its budget."""
+    sizes = run(f"{N800.architecture.cross_compile}size", product.module(N800)).splitlines()[1]
+    vmlinux = (kernel_of(N800).tree / "vmlinux").stat().st_size
+    return [("`tapvm`, static and stripped: MB",
+             (product.commands(N800) / "tapvm").stat().st_size / 2**20, 3),
+            ("The module's code and data: KB", int(sizes.split()[3]) / 1024, 200),
+            ("The index: % of vmlinux", 100 * product.index(N800).stat().st_size / vmlinux, 10)]
+
+
 def _on_device() -> Table:
     figures = []
     with Guest(N800.name, icount=True, put=[fixtures.build_program(N800, USAGE)]) as guest:
@@ -102,15 +112,8 @@ def _on_device() -> Table:
                 f"./usage tapvm -c /bin/true -e {shlex.quote(script)}").out)
             figures += [(f"`{name}`: million instructions, start to exit", seconds * 1000, 100),
                         (f"`{name}`: peak resident MB", peak_kb / 1024, 8)]
-    sizes = run(f"{N800.architecture.cross_compile}size", product.module(N800)).splitlines()[1]
-    vmlinux = (kernel_of(N800).tree / "vmlinux").stat().st_size
-    figures += [
-        ("`tapvm`, static and stripped: MB",
-         (product.commands(N800) / "tapvm").stat().st_size / 2**20, 3),
-        ("The module's code and data: KB", int(sizes.split()[3]) / 1024, 200),
-        ("The index: % of vmlinux", 100 * product.index(N800).stat().st_size / vmlinux, 10)]
     table = Table("startup-n800", "Compiling and running on the N800, with the index", "")
-    for what, figure, goal in figures:
+    for what, figure, goal in figures + sizes_on_device():
         table.add(what, "tapvm", Figure(figure).at_most(goal))
     return table
 

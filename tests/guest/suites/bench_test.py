@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""The benchmark kit, where there is only busybox and tapvm."""
+"""The benchmark kit, where there is only busybox and tapvm, and the budgets that are not timed."""
 
-from bench import scripts
+from bench import scripts, startup
 from bench.device.kit import Subjects
 from bench.results import Failure
 from tests.guest.harness.host import DevError
@@ -52,3 +52,14 @@ class Kit(GuestCase):
     def test_a_bad_script_is_located(self):
         with self.assertRaisesRegex(DevError, r"snippet-1\.st:1:"):
             self.one("x = = 1")
+
+
+class Sizes(GuestCase):
+    targets = ("n800",)
+    bare = True
+    icount = True  # To share the guest of Kit
+
+    def test_what_is_put_on_the_device_fits_its_budget(self):
+        for what, size, budget in startup.sizes_on_device():
+            with self.subTest(what):
+                self.assertLessEqual(size, budget)
