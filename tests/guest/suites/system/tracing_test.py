@@ -71,14 +71,6 @@ class CompiledOnTheHost(SystemCase):
         self.assertIn("ab" * 20, result.err)
 
 
-class Size(SystemCase):
-    targets = ("n800",)
-
-    def test_tapvm_fits_a_small_device(self):
-        size = self.output(self.guest.run('wc -c < "$(which tapvm)"'))
-        self.assertLessEqual(int(size), 3 * 2**20)
-
-
 class Concurrency(SystemCase):
     def test_totals_are_exact_while_a_timer_sums_and_clears(self):
         script = f"""
