@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// What released .tvm files, loaders and modules rely on. Add to it, but change nothing that is here.
+// What released .tvm files, loaders and modules rely on. Add to it, but change nothing that is
+// here.
 
 #include <fmt/format.h>
 #include <gtest/gtest.h>
