@@ -37,7 +37,8 @@ add_subdirectory(fuzz)
 
 add_test(NAME tapset-reference COMMAND /usr/bin/python3 -m tests.tapset.reference_test
          WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-add_test(NAME architecture COMMAND /usr/bin/python3 -m tests.manual.architecture_test
+add_test(NAME manual COMMAND /usr/bin/python3 -m unittest tests.manual.architecture_test
+                             tests.manual.pages_test
          WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 add_test(NAME bench COMMAND /usr/bin/python3 -m unittest tests.bench.reports_test
                             tests.bench.commands_test tests.bench.study_test
