@@ -51,9 +51,9 @@ class Debs(PackagingCase):
             guest.put(*self.debs)
             self.shell(guest, f"{APT} update; {APT} install ./*.deb")
             self.assertRegex(self.shell(guest, "dkms status"), rf"^tapvm/{VERSION}, .*: installed")
-            self.assertIn("DKMS", self.shell(guest, "modinfo -F signer tapvm"))
             self.assert_traces_on_demand(guest)
-            for check in (self.check_native_code, self.check_unit_failure, self.enable_units):
+            for check in (self.check_signature, self.check_native_code, self.check_unit_failure,
+                          self.enable_units):
                 with self.subTest(check.__name__):
                     check(guest)
         with DebianGuest(self.scratch / "disk") as guest:
@@ -63,6 +63,9 @@ class Debs(PackagingCase):
                                   rm -r /etc/tapvm /etc/default/tapvm-exporter
                                   {APT} purge tapvm tapvm-dkms""")
             self.assertEqual(self.shell(guest, LEFT_BEHIND), "")
+
+    def check_signature(self, guest):
+        self.assertIn("DKMS", self.shell(guest, "modinfo -F signer tapvm"))
 
     def check_native_code(self, guest):
         self.assertEqual(self.shell(
