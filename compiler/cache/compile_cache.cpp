@@ -10,8 +10,8 @@
 #include <optional>
 #include <tuple>
 
-#include "compiler/cache/directory.hpp"
 #include "compiler/cache/key.hpp"
+#include "compiler/target/files/cache_directory.hpp"
 #include "compiler/target/index/store.hpp"
 
 namespace tapvm::cache {
@@ -101,7 +101,7 @@ std::size_t trim(const std::string& directory, std::uint64_t capacity) {
 CompileResult compile_cached(const CompileOptions& options, const Policy& policy,
                              const std::function<CompileResult(const CompileOptions&)>& compiler) {
   const std::optional<std::string> directory =
-      policy.mode == Mode::kOff ? std::nullopt : open_directory();
+      policy.mode == Mode::kOff ? std::nullopt : target::open_cache_directory();
   if (!directory) return compiler(options);
 
   const std::string key = make_key(options);
@@ -122,12 +122,12 @@ CompileResult compile_cached(const CompileOptions& options, const Policy& policy
   const std::string entry = encode(key, result);
   if (entry.size() > policy.capacity) return result;
   trim(*directory, policy.capacity - entry.size());
-  store_file(path, entry);
+  target::store_in_cache(path, entry);
   return result;
 }
 
 std::size_t clear() {
-  const std::optional<std::string> directory = open_directory();
+  const std::optional<std::string> directory = target::open_cache_directory();
   return directory ? trim(*directory, 0) : 0;
 }
 

@@ -22,7 +22,8 @@ void add_tree(ByteWriter& key, const std::string& path, unsigned depth) {
   key.text(path).text(target::file_signature(path));
   if (depth == kDeepestInclude) return;
   for (const std::string& name : target::list_directory(path)) {
-    if (!name.starts_with('.'))
+    // A hidden script is read like any other, but a hidden folder, such as .git, is not.
+    if (!name.starts_with('.') || name.ends_with(".stp") || name.ends_with(".stpm"))
       add_tree(key, std::string(path).append("/").append(name), depth + 1);
   }
 }

@@ -2,7 +2,6 @@
 #include "loader/check/runtime.hpp"
 
 #include <fmt/core.h>
-#include <sys/ioctl.h>
 
 #include <cstring>
 #include <optional>
@@ -104,7 +103,7 @@ void check_module_loading(Checklist& list) {
 }
 
 std::optional<tapvm_version> check_module(Checklist& list) try {
-  const tapvm_version version = module_version(open_device());
+  const tapvm_version version = module_version(open_device().get());
   require_capable_module(version, empty_program());
   list.has("module", fmt::format("tapvm {} is loaded, with interface {} and bytecode format {}",
                                  field_text(version.release), version.interface, version.format));

@@ -5,7 +5,6 @@
 #include <elf.h>
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -15,6 +14,7 @@
 #include "loader/base/files.hpp"
 #include "loader/base/text.hpp"
 #include "loader/program/kernel_match.hpp"
+#include "loader/session/device.hpp"
 
 namespace tapvm::loader {
 
@@ -48,12 +48,11 @@ void require_fresh(std::string_view module, int device) {
                   kRebuild);
   }
   const std::string_view wanted = module_info(module, "tapvm_kernel");
-  const std::string found = build_id_in(peek_file(kernel.sysfs + "/kernel/notes"));
+  const std::string found = kernel.build_id();
   if (!wanted.empty() && !found.empty() && wanted != found) {
     throw Failure("the native code is stale: it is for another build of this kernel", kRebuild);
   }
-  tapvm_version version{};
-  ::ioctl(device, TAPVM_GET_VERSION, &version);
+  const tapvm_version version = module_version(device);
   if (runtime != fmt::format("{:#018x}", version.runtime)) {
     throw Failure(fmt::format("the native code is stale: it is for another version of tapvm.ko "
                               "than the loaded one ({})",

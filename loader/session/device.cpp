@@ -115,9 +115,9 @@ Descriptor open_device() {
   throw system_failure("open " TAPVM_DEVICE);
 }
 
-tapvm_version module_version(const Descriptor& device) {
+tapvm_version module_version(int device) {
   tapvm_version version{};
-  if (::ioctl(device.get(), TAPVM_GET_VERSION, &version) >= 0) return version;
+  if (::ioctl(device, TAPVM_GET_VERSION, &version) >= 0) return version;
   throw errno == EPERM ? permission_failure()
                        : system_failure("ask " TAPVM_DEVICE " for its version");
 }

@@ -10,7 +10,7 @@ namespace tapvm::loader {
 // Opens the module's device, loading the module if need be. A failure names its cause and cure.
 Descriptor open_device();
 
-tapvm_version module_version(const Descriptor& device);
+tapvm_version module_version(int device);
 
 // Throws unless a module of this version can run the program.
 void require_capable_module(const tapvm_version& version, const Program& program);

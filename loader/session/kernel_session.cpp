@@ -20,7 +20,7 @@ class KernelSession final : public Session {
  public:
   KernelSession(const Program& program, tvm_parameters& parameters)
       : device_(open_device()), site_count_(program.image().site_count) {
-    require_capable_module(module_version(device_), program);
+    require_capable_module(module_version(device_.get()), program);
 
     tapvm_load load{address_of(program.bytes().data()), program.bytes().size(), parameters, {}};
     if (!call(TAPVM_LOAD, &load)) {

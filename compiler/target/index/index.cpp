@@ -5,7 +5,7 @@
 
 #include <utility>
 
-#include "compiler/cache/directory.hpp"
+#include "compiler/target/files/cache_directory.hpp"
 #include "compiler/target/index/indexed_object.hpp"
 #include "compiler/target/index/keys.hpp"
 
@@ -15,13 +15,15 @@ namespace {
 /// Checks the whole file unless a note in the cache says that this very file has passed. Where no
 /// note can be kept, every run would pay, so blocks are checked only as they are read.
 void verify_once(const Store& store, const std::string& path) {
-  const std::optional<std::string> directory = cache::open_directory();
+  const std::optional<std::string> directory = open_cache_directory();
   if (!directory) return;
-  const std::string note = fmt::format("{}/index-{:08x}.checked", *directory, checksum(path));
+  // Not the whole path, or each copy that --remote makes would leave a note of its own.
+  const std::string name = path.substr(path.rfind('/', path.rfind('/') - 1) + 1);
+  const std::string note = fmt::format("{}/index-{:08x}.checked", *directory, checksum(name));
   const std::string content = "1 " + file_signature(path);
   if (read_file(note) == content) return;
   store.verify();
-  cache::store_file(note, content);
+  store_in_cache(note, content);
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include <cstdlib>
 
 #include "loader/base/files.hpp"
+#include "loader/base/progress.hpp"
 #include "loader/base/text.hpp"
 #include "loader/commands/tapvm/check.hpp"
 #include "loader/commands/tapvm/diagnostics.hpp"
@@ -59,7 +60,10 @@ void settle_options(TapvmOptions& options, Messages& messages) {
 }
 
 int compile_and_run(TapvmOptions& options, Messages& messages) {
-  const CompileResult result = cache::compile_cached(options.compile, options.cache);
+  const CompileResult result = [&] {
+    const Progress progress(messages, "Compiling");
+    return cache::compile_cached(options.compile, options.cache);
+  }();
   report_diagnostics(result, messages);
   write_standard_output(result.text);
   if (!result.ok) return EXIT_FAILURE;

@@ -8,6 +8,7 @@
 #include "compiler/native/kbuild.hpp"
 #include "compiler/native/source.hpp"
 #include "loader/base/files.hpp"
+#include "loader/base/progress.hpp"
 #include "loader/native/profile.hpp"
 #include "loader/run/signals.hpp"
 
@@ -43,6 +44,7 @@ std::string build_now(const std::string& source, const TapvmOptions& options, Me
   const Clock::time_point start = Clock::now();
   Signals signals;
   native::Build build(source, build_options(options, false));
+  const Progress progress(messages, "Building native code");
   while (!build.is_over()) {
     wait_for({{signals.descriptor(), POLLIN}});
     if ((signals.take() & (kStopRequest | kDetachRequest)) != 0) {

@@ -5,6 +5,7 @@
 
 #include <cstdlib>
 
+#include "loader/base/progress.hpp"
 #include "loader/base/text.hpp"
 #include "loader/commands/tapvm/check.hpp"
 #include "loader/commands/tapvm/device_targets.hpp"
@@ -93,7 +94,11 @@ class RemoteRun {
 
   void compile_all() {
     Signals signals;
+    std::optional<Progress> progress;
+    // It would erase the question that ssh may ask about a single device.
+    if (options_.remote.addresses.size() > 1) progress.emplace(messages_, "Connecting");
     for (Fleet::Group& group : fleet_.connect(signals)) batches_.push_back({group, options_});
+    progress.emplace(messages_, "Compiling");
     if (batches_.size() > 1 && !options_.name.empty() && options_.last_pass == kWritePass) {
       throw Failure(
           fmt::format("-m names one file, but the devices run {} kernels", batches_.size()),

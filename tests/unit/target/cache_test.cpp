@@ -4,7 +4,7 @@
 #include <cstdlib>
 
 #include "compiler/cache/compile_cache.hpp"
-#include "compiler/cache/directory.hpp"
+#include "compiler/target/files/cache_directory.hpp"
 #include "tests/unit/target/fixture.hpp"
 
 namespace tapvm::cache {
@@ -60,7 +60,8 @@ TEST_F(Cache, IsKeyedByScriptOptionsLibraryAndKernel) {
   options_.include_directories = {scratch_directory()};
   expect_one_miss();
   for (const std::string& file :
-       {options_.include_directories[0] + "/a.stp", files_ + "/vmlinux"}) {
+       {options_.include_directories[0] + "/a.stp", options_.include_directories[0] + "/.b.stp",
+        files_ + "/vmlinux"}) {
     for (int change = 0; change < 2; ++change) {
       run("echo more >> " + file);
       expect_one_miss();
@@ -88,9 +89,9 @@ TEST_F(Cache, CanBeBypassed) {
 
 TEST_F(Cache, ReplacesADamagedEntry) {
   expect_one_miss();
-  run("sed -i s/warning/wording/ " + open_directory().value() + "/*.entry");
+  run("sed -i s/warning/wording/ " + target::open_cache_directory().value() + "/*.entry");
   expect_one_miss();
-  run("truncate -s 16 " + open_directory().value() + "/*.entry");
+  run("truncate -s 16 " + target::open_cache_directory().value() + "/*.entry");
   expect_one_miss();
 }
 
@@ -106,7 +107,7 @@ TEST_F(Cache, StaysWithinItsCapacity) {
 
 TEST_F(Cache, DistrustsADirectoryThatOthersCanWrite) {
   expect_one_miss();
-  const std::string directory = open_directory().value();
+  const std::string directory = target::open_cache_directory().value();
   chmod(directory.c_str(), 0777);
   EXPECT_TRUE(compiles());
   chmod(directory.c_str(), 0700);

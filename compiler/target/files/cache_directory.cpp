@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "compiler/cache/directory.hpp"
+#include "compiler/target/files/cache_directory.hpp"
 
 #include <sys/stat.h>
 #include <unistd.h>
@@ -9,7 +9,7 @@
 #include "compiler/target/error.hpp"
 #include "compiler/target/files/file.hpp"
 
-namespace tapvm::cache {
+namespace tapvm::target {
 namespace {
 
 bool is_own(const std::string& path, mode_t forbidden_permissions) {
@@ -18,7 +18,7 @@ bool is_own(const std::string& path, mode_t forbidden_permissions) {
          status.st_uid == geteuid() && (status.st_mode & forbidden_permissions) == 0;
 }
 
-std::string choose_directory() {
+std::string choose_cache_directory() {
   if (const char* given = std::getenv("TAPVM_CACHE_DIR")) return given;
   // Under sudo these may still lead to the home of another user.
   const char* caches = std::getenv("XDG_CACHE_HOME");
@@ -30,10 +30,10 @@ std::string choose_directory() {
 
 }  // namespace
 
-std::optional<std::string> open_directory() {
-  const std::string path = choose_directory();
+std::optional<std::string> open_cache_directory() {
+  const std::string path = choose_cache_directory();
   if (path.empty()) return std::nullopt;
-  if (!target::is_directory(path)) {
+  if (!is_directory(path)) {
     for (std::size_t end = 0; end != std::string::npos;) {
       end = path.find('/', end + 1);
       mkdir(path.substr(0, end).c_str(), end == std::string::npos ? 0700 : 0755);
@@ -44,14 +44,14 @@ std::optional<std::string> open_directory() {
   return path;
 }
 
-void store_file(const std::string& path, std::string_view content) {
+void store_in_cache(const std::string& path, std::string_view content) {
   try {
-    target::NewFile file(path);
+    NewFile file(path);
     file.write_at(0, content);
     file.commit();
-  } catch (const target::Error&) {
+  } catch (const Error&) {
     return;
   }
 }
 
-}  // namespace tapvm::cache
+}  // namespace tapvm::target
