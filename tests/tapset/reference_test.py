@@ -41,7 +41,7 @@ class Reference(unittest.TestCase):
 
     def test_the_page_has_every_public_function_that_is_built_in(self):
         page = reference.page()
-        functions = {name for path in reference.TAPSET.glob("*/**/*.stp")
+        functions = {name for path in reference.library() if path.suffix == ".stp"
                      for kind, name in embed.names(path.read_text())
                      if kind == "kFunction" and not name.startswith("_")}
         self.assertIn("strlen", functions)

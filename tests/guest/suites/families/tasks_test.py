@@ -75,3 +75,11 @@ class Tasks(FamilyCase):
                               "probe scheduler.cpu_on { println(task_prev); exit() }")
         self.assertEqual((result.status, result.err.count("error:")), (1, 1))
         self.assertIn("needs debug information", result.err)
+
+    def test_a_huge_argument_is_cut_within_the_budget(self):
+        result = self.tapvm("""probe syscall.exit_group {
+                                 if (pid() == target())
+                                   printdln(" ", strlen(cmdline_str()), strlen(cmdline_arg(3)))
+                               }""", *self.quick_facts, "-DMAXSTRINGLEN=200",
+                            "-c", 'sh -c : "$(printf %0120000d 0)"')
+        self.assertEqual((result.status, result.out), (0, "199 199\n"), result.err)
