@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "loader/base/files.hpp"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstdlib>
+#include <memory>
 
 #include "loader/base/failure.hpp"
 
@@ -64,6 +67,24 @@ void refuse_to_overwrite(const std::string& input, const std::string& output) {
       S_ISREG(first.st_mode) && first.st_dev == second.st_dev && first.st_ino == second.st_ino) {
     throw Failure(input + " is both an input and the output", "give -o another name");
   }
+}
+
+std::string make_temporary_directory() {
+  const char* parent = std::getenv("TMPDIR");
+  std::string path = std::string(parent != nullptr ? parent : "/tmp") + "/tapvmXXXXXX";
+  if (::mkdtemp(path.data()) == nullptr) throw system_failure("create " + path);
+  return path;
+}
+
+std::optional<std::vector<std::string>> list_directory(const std::string& path) {
+  const std::unique_ptr<DIR, int (*)(DIR*)> directory(::opendir(path.c_str()), ::closedir);
+  if (!directory) return std::nullopt;
+  std::vector<std::string> names;
+  for (errno = 0; const dirent* entry = ::readdir(directory.get()); errno = 0) {
+    const std::string_view name = static_cast<const char*>(entry->d_name);
+    if (name != "." && name != "..") names.emplace_back(name);
+  }
+  return errno == 0 ? std::optional(std::move(names)) : std::nullopt;
 }
 
 void write_standard_output(std::string_view bytes) {

@@ -2,8 +2,10 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "loader/base/descriptor.hpp"
 
@@ -22,6 +24,11 @@ void write_file_atomically(const std::string& path, std::string_view bytes, unsi
 
 // Throws if the two paths name one regular file.
 void refuse_to_overwrite(const std::string& input, const std::string& output);
+
+// A new directory under $TMPDIR.
+std::string make_temporary_directory();
+// The names in a directory, without . and .. ; nothing, with errno set, if it cannot be read.
+std::optional<std::vector<std::string>> list_directory(const std::string& path);
 
 void write_standard_output(std::string_view bytes);
 bool is_regular_file(const std::string& path);

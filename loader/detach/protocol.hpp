@@ -9,6 +9,8 @@
 #include <string>
 #include <string_view>
 
+#include "loader/base/frames.hpp"
+
 namespace tapvm::loader {
 
 enum class Order : char {
@@ -18,7 +20,6 @@ enum class Order : char {
   kDetach = 'd',
 };
 
-// Encoded as the kind, a little-endian 4-byte size, and the text.
 struct Frame {
   enum Kind : char {
     kGreeting = 'g',
@@ -37,8 +38,10 @@ struct Frame {
 // Names the version of the protocol and of the file.
 inline constexpr std::string_view kGreeting = "tapvm session 1";
 
-void append_frame(std::string& bytes, Frame::Kind kind, std::string_view text = {});
-// Removes the first frame from `bytes`, if it is whole. Throws if the bytes are not frames.
-std::optional<Frame> take_frame(std::string& bytes);
+inline std::optional<Frame> take_frame(std::string& bytes) {
+  std::optional<RawFrame> frame = take_raw_frame(bytes, "the detached session");
+  if (!frame) return std::nullopt;
+  return Frame{static_cast<Frame::Kind>(frame->kind), std::move(frame->text)};
+}
 
 }  // namespace tapvm::loader

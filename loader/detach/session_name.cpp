@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "loader/detach/session_name.hpp"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/file.h>
@@ -13,7 +12,6 @@
 #include <algorithm>
 #include <cctype>
 #include <cstdlib>
-#include <memory>
 #include <set>
 
 #include "loader/base/failure.hpp"
@@ -93,11 +91,10 @@ SessionName::SessionName(std::string name) : name_(std::move(name)) {
 
 std::vector<std::string> SessionName::all() {
   const std::string path = private_run_directory();
-  const std::unique_ptr<DIR, int (*)(DIR*)> directory(::opendir(path.c_str()), ::closedir);
-  if (!directory) throw system_failure("list " + path);
+  const auto files = list_directory(path);
+  if (!files) throw system_failure("list " + path);
   std::set<std::string> names;
-  while (const dirent* entry = ::readdir(directory.get())) {
-    const std::string file = entry->d_name;
+  for (const std::string& file : *files) {
     if (!file.ends_with(".socket") && !file.ends_with(".ended")) continue;
     const std::string name = file.substr(0, file.rfind('.'));
     if (is_fit_name(name) && SessionName(name).is_taken()) names.insert(name);

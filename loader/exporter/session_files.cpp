@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "loader/exporter/session_files.hpp"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -9,10 +8,10 @@
 #include <algorithm>
 #include <cctype>
 #include <climits>
-#include <memory>
 
 #include "loader/base/descriptor.hpp"
 #include "loader/base/failure.hpp"
+#include "loader/base/files.hpp"
 
 namespace tapvm::loader {
 
@@ -47,14 +46,11 @@ SessionFiles::SessionFiles(const std::string& procfs) : directory_(procfs + "/sy
 }
 
 std::vector<std::string> SessionFiles::names() const {
-  const std::unique_ptr<DIR, int (*)(DIR*)> directory(::opendir(directory_.c_str()), ::closedir);
-  if (!directory && errno == ENOENT) return {};  // The first script with a file makes it.
-  if (!directory) throw read_failure(directory_, errno);
-  std::vector<std::string> found;
-  for (errno = 0; const dirent* entry = ::readdir(directory.get()); errno = 0) {
-    if (is_folder_name(entry->d_name)) found.emplace_back(entry->d_name);
-  }
-  if (errno != 0) throw read_failure(directory_, errno);
+  std::optional<std::vector<std::string>> listed = list_directory(directory_);
+  if (!listed && errno == ENOENT) return {};  // The first script with a file makes it.
+  if (!listed) throw read_failure(directory_, errno);
+  std::vector<std::string> found = std::move(*listed);
+  std::erase_if(found, [](const std::string& name) { return !is_folder_name(name); });
   // Sessions that come and go during the listing can make it repeat a name.
   std::ranges::sort(found);
   found.erase(std::unique(found.begin(), found.end()), found.end());

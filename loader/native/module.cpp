@@ -1,14 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "loader/native/module.hpp"
 
-#include <dirent.h>
 #include <elf.h>
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/syscall.h>
 #include <unistd.h>
-
-#include <memory>
 
 #include "kvm-module/tapvm.h"
 #include "loader/base/files.hpp"
@@ -116,12 +113,10 @@ void NativeModules::load(std::string module, int device) {
 }
 
 void remove_idle_native_modules() {
-  const auto close = [](DIR* directory) { ::closedir(directory); };
-  const std::unique_ptr<DIR, decltype(close)> holders(::opendir("/sys/module/tapvm/holders"));
+  const auto holders = list_directory("/sys/module/tapvm/holders");
   if (!holders) return;
-  while (const dirent* entry = ::readdir(holders.get())) {
-    const char* name = static_cast<const char*>(entry->d_name);
-    if (std::string_view(name).starts_with(TAPVM_NATIVE_PREFIX)) remove_module(name);
+  for (const std::string& name : *holders) {
+    if (name.starts_with(TAPVM_NATIVE_PREFIX)) remove_module(name.c_str());
   }
 }
 

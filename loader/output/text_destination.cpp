@@ -21,6 +21,18 @@ class StandardOutput final : public Destination {
   Messages* messages_;
 };
 
+class OpenDescriptor final : public Destination {
+ public:
+  explicit OpenDescriptor(int number) : number_(number) {}
+
+  void write(std::uint32_t, std::string_view text) override {
+    write_all(number_, text, "the link");
+  }
+
+ private:
+  int number_;
+};
+
 class TextFiles final : public Destination {
  public:
   explicit TextFiles(const OutputOptions& options) : files_(options) {}
@@ -54,7 +66,9 @@ std::unique_ptr<Destination> open_text_destination(const OutputOptions& options,
                                                    Messages* messages) {
   check_output_options(options);
   std::unique_ptr<Destination> destination;
-  if (options.path.empty()) {
+  if (options.descriptor >= 0) {
+    destination = std::make_unique<OpenDescriptor>(options.descriptor);
+  } else if (options.path.empty()) {
     destination = std::make_unique<StandardOutput>(messages);
   } else {
     destination = std::make_unique<TextFiles>(options);

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "loader/remote/agent.hpp"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/stat.h>
@@ -9,9 +8,9 @@
 
 #include <csignal>
 #include <cstdlib>
-#include <memory>
 
 #include "loader/base/failure.hpp"
+#include "loader/base/files.hpp"
 #include "loader/base/text.hpp"
 #include "loader/program/kernel_match.hpp"
 #include "loader/remote/link.hpp"
@@ -27,15 +26,14 @@ void send_and_wait(Link& link, Word word, std::string_view text = {}) {
 }
 
 Found send_directory(Link& link, const std::string& path) {
-  const std::unique_ptr<DIR, int (*)(DIR*)> directory(::opendir(path.c_str()), ::closedir);
-  if (!directory) return Found::kNothing;
-  std::vector<std::string> names;
-  while (const dirent* entry = ::readdir(directory.get())) {
+  std::optional<std::vector<std::string>> names = list_directory(path);
+  if (!names) return Found::kNothing;
+  const std::string start = path + '/';
+  for (std::string& name : *names) {
     struct stat status {};
-    ::fstatat(::dirfd(directory.get()), entry->d_name, &status, AT_SYMLINK_NOFOLLOW);
-    names.push_back(entry->d_name + std::string(S_ISDIR(status.st_mode) ? "/" : ""));
+    if (::lstat((start + name).c_str(), &status) == 0 && S_ISDIR(status.st_mode)) name += '/';
   }
-  link.send_in_pieces(Word::kContents, pack_fields(names));
+  link.send_in_pieces(Word::kContents, pack_fields(*names));
   return Found::kDirectory;
 }
 

@@ -7,6 +7,8 @@
 #include <algorithm>
 #include <cerrno>
 
+#include "loader/base/frames.hpp"
+
 namespace tapvm::loader {
 
 std::string pack_fields(const std::vector<std::string>& fields) {
@@ -53,7 +55,7 @@ void Link::greet() {
 void Link::send(Word word, std::string_view text) {
   {
     const std::lock_guard lock(sending_);
-    append_frame(unsent_, static_cast<Frame::Kind>(word), text);
+    append_frame(unsent_, static_cast<char>(word), text);
   }
   flush();
 }
@@ -88,7 +90,7 @@ bool Link::find_greeting() {
 }
 
 std::optional<Link::Said> Link::next() {
-  std::optional<Frame> frame = take_frame(received_);
+  std::optional<RawFrame> frame = take_raw_frame(received_, "the other machine");
   if (!frame) return std::nullopt;
   return Said{static_cast<Word>(frame->kind), std::move(frame->text)};
 }

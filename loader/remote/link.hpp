@@ -2,6 +2,7 @@
 #pragma once
 
 // What `tapvm --remote`, the host, and `tapvm-run --serve`, the device, say to each other.
+// They send the frames of base/frames.hpp, whose kinds are the words below.
 // The two may be of different releases, so each skips frames and fields that it does not know.
 
 #include <cstddef>
@@ -12,7 +13,6 @@
 #include <vector>
 
 #include "loader/base/descriptor.hpp"
-#include "loader/detach/protocol.hpp"
 
 namespace tapvm::loader {
 

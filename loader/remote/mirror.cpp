@@ -8,7 +8,6 @@
 
 #include <algorithm>
 #include <cstdio>
-#include <cstdlib>
 
 #include "loader/base/text.hpp"
 
@@ -21,13 +20,6 @@ bool is_plain_name(std::string_view name) {
 }
 
 }  // namespace
-
-std::string make_temporary_directory() {
-  const char* parent = std::getenv("TMPDIR");
-  std::string path = std::string(parent != nullptr ? parent : "/tmp") + "/tapvmXXXXXX";
-  if (::mkdtemp(path.data()) == nullptr) throw system_failure("create " + path);
-  return path;
-}
 
 Mirror::Mirror(std::string release, Fetch fetch)
     : release_(std::move(release)), fetch_(std::move(fetch)), root_(make_temporary_directory()) {}

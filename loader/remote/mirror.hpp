@@ -39,7 +39,4 @@ class Mirror {
   std::set<std::string> borrowed_;  // Links to this machine's own files.
 };
 
-// A new directory under $TMPDIR.
-std::string make_temporary_directory();
-
 }  // namespace tapvm::loader

@@ -157,7 +157,7 @@ int do_job(RemoteJob job, Messages& messages) {
   set_up_messages(options.common, messages);
   if (options.mode == Mode::kCheck) return check_machine(options, job.output);
   RunOptions& run = options.common.run;
-  ::dup2(job.output, STDOUT_FILENO);
+  run.output.descriptor = job.output;
   if (!operands.empty()) run.name = session_name_for(operands[0]);
   return run_with_globals(Program("the script", std::move(job.program)), options, messages);
 }

@@ -8,7 +8,6 @@
 #include "loader/commands/tapvm/native.hpp"
 #include "loader/detach/session_name.hpp"
 #include "loader/program/editor.hpp"
-#include "loader/remote/mirror.hpp"
 
 namespace tapvm::loader {
 

@@ -96,6 +96,14 @@ TEST_F(Remote, ArgumentsNeverReachAShell) {
   EXPECT_THAT(read("ssh.log"), Not(HasSubstr("touch")));
 }
 
+TEST_F(Remote, TheCommandRunsThereAndItsOutputStaysOutOfTheFile) {
+  const Outcome outcome = run("probe end { println(target() > 0) }",
+                              "--remote a -o out -c 'sh -c \"echo said; echo aside >&2; exit 3\"'");
+  EXPECT_EQ(outcome,
+            (Outcome{1, "said\n", "a: aside\na: WARNING: Child process exited with status 3\n"}));
+  EXPECT_EQ(read("out"), "1\n");
+}
+
 TEST_F(Remote, FailingDevicesDoNotStopTheRest) {
   const Outcome outcome = run(
       "probe begin { if (remote_uri() == \"faulty\") error(\"bad\\033[2J\"); println(7); exit() }",

@@ -1,0 +1,21 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+// Messages in a stream of bytes: each is its kind, a little-endian 4-byte size, and its text.
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace tapvm::loader {
+
+struct RawFrame {
+  char kind;
+  std::string text;
+};
+
+void append_frame(std::string& bytes, char kind, std::string_view text = {});
+// Removes the first frame from `bytes`, if it is whole. Throws if the bytes are not frames.
+std::optional<RawFrame> take_raw_frame(std::string& bytes, std::string_view sender);
+
+}  // namespace tapvm::loader
