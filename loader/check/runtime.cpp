@@ -144,6 +144,17 @@ void check_probe_kinds(Checklist& list, const tapvm_version& version) {
 
 }  // namespace
 
+void require_only_check(const RunOptions& options) {
+  if (options.runtime == Runtime::kUser) {
+    throw Failure("--check is about the kernel, of which --runtime=user needs nothing",
+                  "leave out one of them");
+  }
+  if (options.command || !options.output.path.empty() || is_of_stacks(options.output.format)) {
+    throw Failure("--check runs no script, so it takes no -c, -o or format of stacks",
+                  "it writes text or JSON to standard output");
+  }
+}
+
 void check_runtime(Checklist& list) {
   list.start_group("Tracing");
   check_kernel(list);

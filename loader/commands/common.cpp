@@ -103,6 +103,8 @@ std::vector<Flag> common_flags(CommonOptions& options) {
        store_in(run.engines.profile_path)},
       {"--suppress-handler-errors", nullptr, "Only count run-time errors and skipped hits",
        turn_on(options, setting::kSuppressErrors)},
+      {"--notify", nullptr, "Tell systemd when the probes are armed, in a unit of Type=notify",
+       set_to(run.notifies)},
       {"--trace-loader", nullptr, "Let probes fire in this command's own system calls",
        turn_on(options, setting::kTraceLoader)},
       {"--color,--colour", nullptr,

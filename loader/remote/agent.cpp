@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <climits>
 #include <csignal>
 #include <cstdlib>
 
@@ -37,8 +38,25 @@ Found send_directory(Link& link, const std::string& path) {
   return Found::kDirectory;
 }
 
+bool send_first_link(Link& link, const std::string& path) {
+  std::string start;
+  for (const std::string& name : split(path, "/")) {
+    start.append("/").append(name);
+    struct stat status {};
+    char real[PATH_MAX];
+    if (::lstat(start.c_str(), &status) != 0) return false;
+    if (!S_ISLNK(status.st_mode)) continue;
+    // /proc/PID/exe of a deleted program has no real path, but can be read.
+    if (::realpath(start.c_str(), real) == nullptr) return false;
+    link.send(Word::kContents, pack_fields({start, real}));
+    return true;
+  }
+  return false;
+}
+
 // Piece by piece, since the file may be large beside this machine's memory.
 Found send_path(Link& link, const std::string& path) {
+  if (send_first_link(link, path)) return Found::kLink;
   struct stat status {};
   if (::stat(path.c_str(), &status) != 0) return Found::kNothing;
   if (S_ISDIR(status.st_mode)) return send_directory(link, path);
@@ -122,7 +140,8 @@ int serve_host(const std::function<int(RemoteJob)>& work) {
   survive(SIGINT);
   survive(SIGHUP);
   Uplink uplink(link, patience);
-  const int status = work({std::move(fields), std::move(program), uplink.output()});
+  const int status =
+      work({std::move(fields), std::move(program), uplink.output(), uplink.messages()});
   uplink.finish(status);
   return status;
 }

@@ -12,7 +12,8 @@ namespace tapvm::loader {
 struct RemoteJob {
   std::vector<std::string> arguments;  // Options of tapvm-run.
   std::string program;                 // A .tvm file.
-  int output;                          // The descriptor for the script's output.
+  int output;                          // The descriptors for the script's output, and for messages.
+  int messages;
 };
 
 // Talks to the host over standard input and output, and does the one job that it asks for.

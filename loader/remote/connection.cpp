@@ -34,13 +34,14 @@ void Connection::run(std::string_view program, const std::vector<std::string>& f
 void Connection::fail(const Failure& failure) {
   if (state_ == State::kOver) return;
   has_failed_ = true;
-  close({});
+  close();
   merger_.report(number_, failure);
 }
 
-void Connection::close(Clock::duration grace) {
+void Connection::close() {
   state_ = State::kOver;
-  ssh_.end(grace);
+  link_.hang_up();
+  ssh_.end({});
   while (pass_on_complaints()) {
   }
   merger_.finish(number_);
@@ -104,12 +105,14 @@ void Connection::hear(const Link::Said& said) {
       return merger_.add(number_, Merger::kOutput, said.text);
     case Word::kCommandOutput:
       return merger_.add(number_, Merger::kCommandOutput, said.text);
+    case Word::kCommandErrors:
+      return merger_.add(number_, Merger::kCommandErrors, said.text);
     case Word::kMessage:
       return merger_.add(number_, Merger::kMessages, said.text);
     case Word::kEnded:
       require(!said.text.empty());
       has_failed_ = said.text[0] != 0;
-      return close({});
+      return close();
     default:
       return;
   }

@@ -62,7 +62,7 @@ class Connection {
   void hear(const Link::Said& said);
   bool pass_on_complaints();
   Failure ended_early();
-  void close(Clock::duration grace);
+  void close();
 
   std::size_t number_;
   Merger& merger_;

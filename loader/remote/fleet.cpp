@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <thread>
@@ -20,10 +21,6 @@ constexpr std::chrono::milliseconds kFleetTick{250};
 // Several prompts at once would be answered at random.
 bool may_prompt(const RemoteOptions& options) {
   return options.addresses.size() == 1;
-}
-
-bool has_terminal() {
-  return static_cast<bool>(Descriptor(::open("/dev/tty", O_RDONLY | O_CLOEXEC)));
 }
 
 // Keeps the devices from giving up, even while a slow reader of the output holds this process.
@@ -51,6 +48,8 @@ class Heartbeat {
 }  // namespace
 
 Fleet::Fleet(const RemoteOptions& options, Merger& merger) : options_(options), merger_(merger) {
+  if (may_prompt(options)) terminal_ = Descriptor(::open("/dev/tty", O_RDONLY | O_CLOEXEC));
+  if (terminal_ && ::tcgetattr(terminal_.get(), &terminal_modes_) != 0) terminal_ = Descriptor();
   for (const std::string& address : options.addresses) {
     devices_.emplace_back(devices_.size(),
                           serving_command(address, options.command, may_prompt(options)), merger);
@@ -60,6 +59,10 @@ Fleet::Fleet(const RemoteOptions& options, Merger& merger) : options_(options), 
 std::vector<Fleet::Group> Fleet::connect(Signals& signals) {
   while (any_is(State::kConnecting)) {
     serve(signals);
+    // ssh is about to be killed, perhaps at a prompt for which it has turned the echo off.
+    if (is_interrupted_ && terminal_ && ::tcgetpgrp(terminal_.get()) == ::getpgrp()) {
+      ::tcsetattr(terminal_.get(), TCSANOW, &terminal_modes_);
+    }
     require_no_interruption();
   }
   std::vector<Group> groups;
@@ -124,7 +127,7 @@ void Fleet::serve(Signals& signals) {
     const auto own = std::span(watches).subspan(device.number() * Connection::kWatches);
     if (device.advance(own, waited) <= options_.patience) continue;
     const bool is_connecting = device.state() == State::kConnecting;
-    if (is_connecting && may_prompt(options_) && has_terminal()) continue;
+    if (is_connecting && terminal_) continue;  // The user may be typing.
     device.fail(
         Failure(fmt::format("no answer for {}{}", count_of(options_.patience.count(), "second"),
                             device.state() == State::kRunning ? ", so the script ends there" : ""),

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #pragma once
 
+#include <termios.h>
+
 #include <deque>
 #include <string>
 #include <vector>
@@ -37,6 +39,8 @@ class Fleet {
 
   const RemoteOptions& options_;
   Merger& merger_;
+  Descriptor terminal_;  // If ssh may ask questions on one.
+  termios terminal_modes_{};
   std::deque<Connection> devices_;
   bool is_interrupted_ = false;
 };

@@ -77,6 +77,12 @@ void Link::flush() {
   }
 }
 
+void Link::hang_up() {
+  const std::lock_guard lock(sending_);
+  out_ = Descriptor();
+  unsent_.clear();
+}
+
 bool Link::receive() {
   return read_waiting(in_.get(), received_);
 }

@@ -28,18 +28,24 @@ enum class Word : char {
 
   // From the device.
   kKernel = 'k',    // First of all. Fields: the machine, release, version and build id.
-  kContents = 'c',  // The next piece of a file, or of a directory's names as fields.
+  kContents = 'c',  // The next piece of what was found.
   kFound = 'n',     // One byte: a Found.
   kOutput = 'o',
-  kCommandOutput = 'x',  // Standard output, which is left to the commands of -c and system().
-  kMessage = 'm',        // Standard error.
-  kEnded = 'e',          // One byte: the exit status.
+  kMessage = 'm',        // What tapvm-run would say on standard error.
+  kCommandOutput = 'x',  // The standard output and error of the commands of -c and system().
+  kCommandErrors = 'y',
+  kEnded = 'e',  // One byte: the exit status.
 
   kAlive = 'a',  // From both while a script runs, several times within the silence allowed.
 };
 
-// In a directory's names, those of directories end in a slash.
-enum class Found : char { kNothing = '-', kFile = 'f', kDirectory = 'd', kTooLarge = 'l' };
+enum class Found : char {
+  kNothing = '-',
+  kFile = 'f',
+  kDirectory = 'd',  // The contents are its names, as fields. Those of directories end in a slash.
+  kLink = 'k',  // Two fields: the shortest start of the path that is a link, and its real path.
+  kTooLarge = 'l',
+};
 
 inline constexpr std::size_t kLinkPiece = std::size_t{32} << 10;
 inline constexpr std::size_t kLargestFetch = std::size_t{64} << 20;
@@ -68,6 +74,8 @@ class Link {
   void send_in_pieces(Word word, std::string_view text);
   // Writes what fits. Once the other end is gone, all is dropped.
   void flush();
+  // The other end then finds the end of its input.
+  void hang_up();
 
   // Reads what has come. False at the end.
   bool receive();

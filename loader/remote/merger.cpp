@@ -13,7 +13,13 @@ namespace {
 constexpr std::size_t kLongestLine = std::size_t{16} << 20;
 
 bool is_json_record(std::string_view line) {
-  return line.starts_with(R"({"type":)") && line.ends_with('}');
+  if (!line.starts_with(R"({"type":)") || !line.ends_with('}')) return false;
+  while (!line.empty()) {
+    const Character character = first_character(line);
+    if (character.length == 0 || character.code < ' ') return false;
+    line.remove_prefix(character.length);
+  }
+  return true;
 }
 
 }  // namespace
@@ -22,7 +28,7 @@ Merger::Merger(const RemoteOptions& options, const OutputOptions& output, Messag
     : options_(options),
       output_(output),
       messages_(messages),
-      unfinished_(options.addresses.size()) {}
+      splitters_(options.addresses.size() * kStreams, LineSplitter(kLongestLine)) {}
 
 template <typename Action>
 void Merger::attempt(const Action& action) {
@@ -42,24 +48,24 @@ void Merger::open() {
 
 bool Merger::passes_unchanged(Stream stream) const {
   return stream <= kCommandOutput && options_.addresses.size() == 1 &&
-         options_.prefix == RemotePrefix::kNone && output_.format != Format::kJson;
+         options_.prefix == RemotePrefix::kNone && output_.format != Format::kJson &&
+         output_.rotation.bytes == 0;
 }
 
 void Merger::add(std::size_t device, Stream stream, std::string_view text) {
   if (passes_unchanged(stream)) return write(stream, text);
-  std::string& held = unfinished_[device][stream];
-  const std::size_t whole = text.rfind('\n') + 1;
-  if (whole != 0) {
-    write_lines(device, stream, held.append(text.substr(0, whole)));
-    held.clear();
-  }
-  held += text.substr(whole);
-  if (held.size() > kLongestLine) write_lines(device, stream, std::exchange(held, {}) + '\n');
+  std::string lines;
+  splitters_[device * kStreams + stream].add(
+      text, [&](std::string_view line) { take_line(device, stream, line, lines); });
+  write(stream, lines);
 }
 
 void Merger::finish(std::size_t device) {
-  for (const Stream stream : {kOutput, kCommandOutput, kMessages, kSshMessages}) {
-    if (!unfinished_[device][stream].empty()) add(device, stream, "\n");
+  for (const Stream stream : {kOutput, kCommandOutput, kMessages, kCommandErrors, kSshMessages}) {
+    std::string last;
+    splitters_[device * kStreams + stream].finish(
+        [&](std::string_view line) { take_line(device, stream, line, last); });
+    write(stream, last);
   }
 }
 
@@ -78,23 +84,21 @@ std::string Merger::marked(std::size_t device, Stream stream, std::string_view l
   return fmt::format("{}: {}", address(device), line);
 }
 
-void Merger::write_lines(std::size_t device, Stream stream, std::string_view lines) {
-  std::string text;
-  for (std::size_t end = 0; (end = lines.find('\n')) != std::string_view::npos;) {
-    std::string_view line = lines.substr(0, end);
-    lines.remove_prefix(end + 1);
-    if (stream == kSshMessages && line.ends_with('\r')) line.remove_suffix(1);
-    if (output_.format == Format::kJson && is_json_record(line) &&
-        (stream == kOutput || stream == kMessages)) {
-      line.remove_suffix(1);
-      text += fmt::format("{},\"host\":{}}}\n", line, json_string(address(device)));
-    } else if (stream >= kMessages) {
-      messages_.note(marked(device, stream, line));
-    } else {
-      text += marked(device, stream, line) + '\n';
-    }
+// Says the line, or appends it to `text`.
+void Merger::take_line(std::size_t device, Stream stream, std::string_view line,
+                       std::string& text) {
+  if (line.ends_with('\n')) line.remove_suffix(1);
+  if (stream == kSshMessages && line.ends_with('\r')) line.remove_suffix(1);
+  const bool is_json =
+      output_.format == Format::kJson && (stream == kOutput || stream == kMessages);
+  if (is_json && is_json_record(line)) {
+    line.remove_suffix(1);
+    text += fmt::format("{},\"host\":{}}}\n", line, json_string(address(device)));
+  } else if (is_json || stream >= kMessages) {
+    messages_.note(marked(device, stream, line));
+  } else {
+    text += marked(device, stream, line) + '\n';
   }
-  write(stream, text);
 }
 
 void Merger::write(Stream stream, std::string_view text) {

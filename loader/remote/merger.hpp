@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <memory>
 #include <string>
@@ -10,6 +9,7 @@
 
 #include "loader/base/messages.hpp"
 #include "loader/output/destination.hpp"
+#include "loader/output/line_splitter.hpp"
 #include "loader/remote/options.hpp"
 
 namespace tapvm::loader {
@@ -17,7 +17,14 @@ namespace tapvm::loader {
 // Joins what the devices print, a whole line at a time, and marks whose each line is.
 class Merger {
  public:
-  enum Stream : std::uint8_t { kOutput, kCommandOutput, kMessages, kSshMessages, kStreams };
+  enum Stream : std::uint8_t {
+    kOutput,
+    kCommandOutput,
+    kMessages,
+    kCommandErrors,
+    kSshMessages,
+    kStreams
+  };
 
   Merger(const RemoteOptions& options, const OutputOptions& output, Messages& messages);
 
@@ -38,7 +45,7 @@ class Merger {
  private:
   bool passes_unchanged(Stream stream) const;
   std::string marked(std::size_t device, Stream stream, std::string_view line) const;
-  void write_lines(std::size_t device, Stream stream, std::string_view lines);
+  void take_line(std::size_t device, Stream stream, std::string_view line, std::string& text);
   void write(Stream stream, std::string_view text);
   template <typename Action>
   void attempt(const Action& action);
@@ -47,7 +54,7 @@ class Merger {
   const OutputOptions& output_;
   Messages& messages_;
   std::unique_ptr<Destination> destination_;
-  std::vector<std::array<std::string, kStreams>> unfinished_;
+  std::vector<LineSplitter> splitters_;  // For each stream of each device.
   bool has_failed_ = false;
 };
 

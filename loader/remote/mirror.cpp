@@ -15,8 +15,14 @@ namespace tapvm::loader {
 
 namespace {
 
+constexpr int kMostLinks = 40;
+
 bool is_plain_name(std::string_view name) {
   return !name.empty() && name != "." && name != ".." && name.find('/') == std::string_view::npos;
+}
+
+bool is_within(const std::string& path, const std::string& start) {
+  return path == start || path.starts_with(start + '/');
 }
 
 }  // namespace
@@ -35,12 +41,45 @@ Mirror::~Mirror() {
 
 bool Mirror::fill(const std::string& rooted) {
   if (!rooted.starts_with(root_ + '/')) return true;
-  const std::vector<std::string> names = split(rooted.substr(root_.size()), "/");
-  const std::string path = '/' + join(names, "/");
-  if (!std::ranges::all_of(names, is_plain_name) || is_borrowed(path)) return true;
-  if (!filled_.insert(path).second) return true;
+  std::string path = rooted.substr(root_.size());
+  for (int links = 0; links < kMostLinks; ++links) {
+    const std::vector<std::string> names = split(path, "/");
+    path = '/' + join(names, "/");
+    if (!std::ranges::all_of(names, is_plain_name) || is_borrowed(path)) break;
+    const auto link = std::ranges::find_if(
+        links_, [&](const auto& known) { return is_within(path, known.first); });
+    if (link != links_.end()) {
+      path.replace(0, link->first.size(), link->second);
+      continue;
+    }
+    if (filled_.contains(path)) break;
+    const Fetched fetched = fetch_(path);
+    if (fetched.found != Found::kLink) return store(path, fetched);
+    if (!add_link(path, unpack_fields(fetched.contents))) break;
+  }
+  return true;
+}
 
-  const Fetched fetched = fetch_(path);
+// Without links, the compiler would take one program by two names for two, and probe it twice.
+bool Mirror::add_link(const std::string& path, const std::vector<std::string>& fields) {
+  if (fields.size() < 2 || !is_within(path, fields[0])) return false;
+  const std::vector<std::string> names = split(fields[1], "/");
+  const std::size_t depth = split(fields[0], "/").size();
+  if (depth == 0 || !std::ranges::all_of(names, is_plain_name)) return false;
+  // No folder above the link is itself a link, so this climbs to the root and no further.
+  std::string target = "./";
+  for (std::size_t level = 1; level < depth; ++level) target += "../";
+  target += join(names, "/");
+  const std::string here = root_ + fields[0];
+  make_directories(fields[0]);
+  ::remove(here.c_str());  // Its stand-in.
+  if (::symlink(target.c_str(), here.c_str()) != 0) return false;
+  links_[fields[0]] = '/' + join(names, "/");
+  return true;
+}
+
+bool Mirror::store(const std::string& path, const Fetched& fetched) {
+  filled_.insert(path);
   const std::string here = root_ + path;
   if (fetched.found == Found::kDirectory) {
     make_directories(path + '/');
@@ -62,7 +101,7 @@ bool Mirror::fill(const std::string& rooted) {
 
 bool Mirror::is_borrowed(const std::string& path) const {
   return std::ranges::any_of(borrowed_,
-                             [&](const std::string& link) { return path.starts_with(link + '/'); });
+                             [&](const std::string& link) { return is_within(path, link); });
 }
 
 // This machine may have the device's debug package or index. Their build ids get checked.
@@ -77,7 +116,7 @@ bool Mirror::may_borrow(const std::string& path) const {
 void Mirror::make_directories(const std::string& path) const {
   for (std::size_t slash = 0; (slash = path.find('/', slash + 1)) != std::string::npos;) {
     const std::string directory = root_ + path.substr(0, slash);
-    ::unlink(directory.c_str());  // On the device it may be a link, whose stand-in is a file.
+    ::unlink(directory.c_str());  // A stand-in, if the device has changed since.
     if (::mkdir(directory.c_str(), 0700) != 0 && errno != EEXIST) {
       throw system_failure("create " + directory);
     }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <set>
 #include <string>
 
@@ -11,7 +12,7 @@
 namespace tapvm::loader {
 
 // A temporary sysroot, into which a device's files are copied as the compiler seeks them.
-// The device chooses neither where a file goes nor what a link leads to.
+// Whatever the device sends, nothing is written outside it, and no link of its leads out.
 class Mirror {
  public:
   using Fetch = std::function<Fetched(const std::string& path)>;
@@ -27,6 +28,8 @@ class Mirror {
   bool fill(const std::string& rooted);
 
  private:
+  bool add_link(const std::string& path, const std::vector<std::string>& fields);
+  bool store(const std::string& path, const Fetched& fetched);
   bool is_borrowed(const std::string& path) const;
   bool may_borrow(const std::string& path) const;
   void make_directories(const std::string& path) const;
@@ -36,6 +39,7 @@ class Mirror {
   Fetch fetch_;
   std::string root_;
   std::set<std::string> filled_;
+  std::map<std::string, std::string> links_;
   std::set<std::string> borrowed_;  // Links to this machine's own files.
 };
 

@@ -51,7 +51,8 @@ void check_remote_address(const std::string& address) {
 std::vector<std::string> serving_command(const std::string& address, const std::string& far_command,
                                          bool may_prompt) {
   const std::string command = far_command.empty() ? kUsualFarCommand : far_command + " --serve";
-  if (address == kThisMachine) return {"/bin/sh", "-c", "exec " + command};
+  // This shell stays, to be killed in ssh's place; tapvm-run then ends as when a link closes.
+  if (address == kThisMachine) return {"/bin/sh", "-c", command + "; exit"};
   // These settings, meant for logins, would garble the link or keep the command from running.
   std::vector<std::string> words{"ssh",
                                  "-T",

@@ -49,10 +49,13 @@ void Uplink::carry() {
     const auto source = [&](const Stream& stream) {
       return pollfd{out < 0 && !has_said_all ? stream.pipe.read_end.get() : -1, POLLIN, 0};
     };
-    pollfd polled[] = {
-        source(streams_[0]), source(streams_[1]),
-        source(streams_[2]), {is_lost_ ? -1 : link_.in(), POLLIN, 0},
-        {out, POLLOUT, 0},   {has_said_all ? -1 : finished_.descriptor(), POLLIN, 0}};
+    pollfd polled[] = {source(streams_[0]),
+                       source(streams_[1]),
+                       source(streams_[2]),
+                       source(streams_[3]),
+                       {is_lost_ ? -1 : link_.in(), POLLIN, 0},
+                       {out, POLLOUT, 0},
+                       {has_said_all ? -1 : finished_.descriptor(), POLLIN, 0}};
     ::poll(polled, std::size(polled), kUplinkTickMilliseconds);
     for (std::size_t i = 0; i < streams_.size(); ++i) {
       if (polled[i].revents != 0) forward(streams_[i]);

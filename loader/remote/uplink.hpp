@@ -20,8 +20,9 @@ class Uplink {
   Uplink& operator=(const Uplink&) = delete;
   ~Uplink();
 
-  // Where the script's own output is to be written.
+  // Where the script's own output, and messages, are to be written.
   int output() const { return streams_[0].pipe.write_end.get(); }
+  int messages() const { return streams_[3].pipe.write_end.get(); }
   // Returns once the host has been sent everything, or is gone.
   void finish(int status);
 
@@ -39,7 +40,8 @@ class Uplink {
 
   Link& link_;
   const Clock::duration patience_;
-  std::array<Stream, 3> streams_{{{Word::kOutput}, {Word::kCommandOutput}, {Word::kMessage}}};
+  std::array<Stream, 4> streams_{
+      {{Word::kOutput}, {Word::kCommandOutput}, {Word::kCommandErrors}, {Word::kMessage}}};
   Clock::time_point last_heard_ = Clock::now();
   bool is_ending_ = false;
   bool is_lost_ = false;

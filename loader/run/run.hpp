@@ -24,6 +24,7 @@ struct RunOptions {
   u32 target_pid = 0;
   OutputOptions output;
   bool detach = false;
+  bool notifies = false;
   std::string name;  // By which it is reached once detached. Empty for a unique one.
 };
 

@@ -13,6 +13,7 @@
 #include "loader/detach/daemon.hpp"
 #include "loader/native/profile.hpp"
 #include "loader/program/limits.hpp"
+#include "loader/run/readiness.hpp"
 
 namespace tapvm::loader {
 
@@ -119,6 +120,7 @@ bool Supervisor::start() {
   job_.messages.detail("Pass 5: starting run.");
   // A script that fails at once does so in the foreground, where it is seen.
   if (status.stop_cause == TVM_STOP_ERRORS || !obey(signals_.take())) return false;
+  if (job_.options.notifies) notify_ready();
   if (job_.command != nullptr) {
     job_.command->release();
     signals_.post(kChildRequest);  // It may have been killed before signals were handled.

@@ -180,9 +180,14 @@ int tapvm_run(Arguments arguments, Mode mode, Messages& messages) {
   if (answer_query(options.common, syntax)) return EXIT_SUCCESS;
   set_up_messages(options.common, messages);
   if (options.mode >= Mode::kCheck && !operands.empty()) throw Failure("--check takes no file");
-  if (options.mode == Mode::kCheck) return check_machine(options, STDOUT_FILENO);
+  if (options.mode == Mode::kCheck) {
+    require_only_check(options.common.run);
+    return check_machine(options, STDOUT_FILENO);
+  }
   if (options.mode == Mode::kServe) {
     return serve_host([&](RemoteJob job) {
+      messages.redirect(
+          [to = job.messages](std::string_view text) { write_all(to, text, "the link"); });
       try {
         return do_job(std::move(job), messages);
       } catch (const Failure& failure) {

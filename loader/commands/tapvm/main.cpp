@@ -9,6 +9,7 @@
 #include "loader/base/files.hpp"
 #include "loader/base/progress.hpp"
 #include "loader/base/text.hpp"
+#include "loader/check/runtime.hpp"
 #include "loader/commands/tapvm/check.hpp"
 #include "loader/commands/tapvm/diagnostics.hpp"
 #include "loader/commands/tapvm/index.hpp"
@@ -38,7 +39,8 @@ void settle_options(TapvmOptions& options, Messages& messages) {
     std::erase_if(options.common.warnings, [](const auto& text) { return text.starts_with("-D"); });
   }
   const bool is_remote = !options.remote.addresses.empty();
-  if (is_remote) check_remote_options(options);
+  check_remote_options(options);
+  if (options.check) require_only_check(run);
   allow_background_builds(options);
   if (compile.warnings_are_errors && !options.common.quiet && !options.common.warnings.empty()) {
     throw Failure(options.common.warnings[0], "-W makes this warning an error");

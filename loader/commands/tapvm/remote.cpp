@@ -78,7 +78,8 @@ class RemoteRun {
       if (batch.program) attempt(batch, [&] { finish_program(batch); });
     }
     if (options_.check || (options_.last_pass == kRunPass && is_script())) run_all();
-    return fleet_.has_failures() || merger_.has_failed() ? EXIT_FAILURE : EXIT_SUCCESS;
+    return has_failed_check_ || fleet_.has_failures() || merger_.has_failed() ? EXIT_FAILURE
+                                                                              : EXIT_SUCCESS;
   }
 
  private:
@@ -151,6 +152,7 @@ class RemoteRun {
       std::string text = list.text();
       rename(text);
       if (!is_sound()) return false;
+      has_failed_check_ |= list.has_failures();
       for (Connection* device : batch.devices) merger_.add(device->number(), Merger::kOutput, text);
       return true;
     }
@@ -214,6 +216,7 @@ class RemoteRun {
   Merger merger_;
   Fleet fleet_;
   std::vector<Batch> batches_;
+  bool has_failed_check_ = false;
 };
 
 }  // namespace
@@ -244,9 +247,17 @@ void check_remote_options(const TapvmOptions& options) {
   const auto refuse = [](bool is_given, const char* option, const char* hint) {
     if (is_given) throw Failure(fmt::format("{} is not supported with --remote", option), hint);
   };
+  if (options.remote.addresses.empty()) {
+    // Otherwise a forgotten --remote would trace this machine.
+    if (options.remote.command.empty() && options.remote.patience == RemoteOptions().patience)
+      return;
+    throw Failure("--remote-command and --remote-timeout need a device", "add --remote HOST");
+  }
+  refuse(!options.compile.target.architecture.empty(), "-a", "each device says what it is");
   constexpr char kByHand[] = "write the program with -p4, copy it there, and use tapvm-run";
   if (options.last_pass == kRunPass) {
     check_output_options(run.output);
+    refuse(run.notifies, "--notify", "leave it out, and make the unit Type=exec");
     refuse(run.detach, "-F", kByHand);
     refuse(run.settings.contains(setting::kBulk), "-b", kByHand);
     refuse(!run.engines.profile_path.empty(), "--save-profile", kByHand);
@@ -259,7 +270,11 @@ void check_remote_options(const TapvmOptions& options) {
   refuse(!options.module_to_make.empty(), "--make-native", "give the kernel's build tree with -r");
 }
 
-int run_remotely(const TapvmOptions& options, Messages& messages) {
+int run_remotely(TapvmOptions options, Messages& messages) {
+  RemoteOptions& remote = options.remote;
+  if (options.check && remote.addresses.size() > 1 && remote.prefix == RemotePrefix::kNone) {
+    remote.prefix = RemotePrefix::kHost;
+  }
   return RemoteRun(options, messages).run();
 }
 

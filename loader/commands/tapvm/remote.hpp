@@ -9,10 +9,10 @@ namespace tapvm::loader {
 
 std::vector<Flag> remote_flags(TapvmOptions& options);
 
-// Throws if an option cannot be had on other machines.
+// Throws if an option cannot be had on other machines, or only there.
 void check_remote_options(const TapvmOptions& options);
 
 // Does what the options ask on each device of --remote. Returns the exit status.
-int run_remotely(const TapvmOptions& options, Messages& messages);
+int run_remotely(TapvmOptions options, Messages& messages);
 
 }  // namespace tapvm::loader

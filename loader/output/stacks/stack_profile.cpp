@@ -53,11 +53,18 @@ void StackProfile::add_line(std::string_view line) {
   if (content.empty()) return;
   if (blocks_.size() == kMostBlocks) pair_blocks();
 
+  const std::size_t space = content.rfind(' ');
+  const auto last = parse_digits(content.substr(space + 1), 10);
+  const std::string_view stack = without_blanks(content.substr(0, space));
+  const bool is_folded = last && content.data() == line.data() && reads_as_stack(stack);
+  // A process chooses the first frame, its name, which must not pass for another kind of line.
+  const bool is_surely_folded = is_folded && stack.find(';') != std::string_view::npos;
+
   if (const auto weight = parse_digits(content, 10)) {
     blocks_.push_back({std::string(line) + '\n', {}, weight});
     numbers_follow_ |= !blocks_.front().weight;
     if (numbers_follow_) pair_blocks();
-  } else if (auto frame = frame_in_line(line)) {
+  } else if (auto frame = is_surely_folded ? std::nullopt : frame_in_line(line)) {
     if (!blocks_.empty() && blocks_.back().frames.size() == kMostFrames) pair_blocks();
     if (blocks_.empty() || blocks_.back().weight) blocks_.emplace_back();
     blocks_.back().text.append(line) += '\n';
@@ -65,13 +72,10 @@ void StackProfile::add_line(std::string_view line) {
   } else {
     pair_blocks();
     numbers_follow_ = false;
-    if (const auto count = count_in_heading(content)) {
+    if (const auto count = count_in_heading(content); count && !is_folded) {
       return blocks_.push_back({std::string(line), {}, count, true});
     }
-    const std::size_t space = content.rfind(' ');
-    const auto last = parse_digits(content.substr(space + 1), 10);
-    const std::string_view stack = without_blanks(content.substr(0, space));
-    if (!last || content.data() != line.data() || !reads_as_stack(stack)) return on_other_(line);
+    if (!is_folded) return on_other_(line);
     add(printable(stack), *last);
   }
 }

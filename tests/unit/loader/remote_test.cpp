@@ -41,7 +41,7 @@ exec cat < "$2.out" 3<&-
 
 constexpr char kUpAndDown[] =
     "probe begin { println(\"up\") } "
-    "probe end { println(\"down\"); system(\"echo > ended.\" . remote_uri()) }";
+    "probe end { println(\"down\"); system(\"echo > ended.\" . substr(remote_uri(), 0, 7)) }";
 
 class Remote : public Sandbox {
  protected:
@@ -168,10 +168,12 @@ TEST_F(Remote, NeitherAQuietScriptNorASlowReaderIsSilence) {
 }
 
 TEST_F(Remote, KillingTheCommandEndsTheScript) {
-  const Process process = start_script(kUpAndDown, "--remote a");
-  await_text(process.out, "up\n");
-  ::kill(process.pid, SIGKILL);
-  await([&] { return exists("ended.a"); });
+  for (const auto& [device, mark] : {std::pair{"a", "ended.a"}, {"direct://", "ended.direct:"}}) {
+    const Process process = start_script(kUpAndDown, std::string("--remote ") + device);
+    await_text(process.out, "up\n");
+    ::kill(process.pid, SIGKILL);
+    await([&, mark = mark] { return exists(mark); });
+  }
 }
 
 TEST_F(Remote, OutputThatCannotBeWrittenEndsTheScript) {
@@ -191,6 +193,42 @@ TEST_F(Remote, EachDeviceGetsATowerOfStacks) {
             prints("a;main;f 1\nb;main;f 2\n"));
 }
 
+TEST_F(Remote, ACommandCannotForgeARecord) {
+  write("forge", "#!/bin/sh\necho '{\"type\":\"error\"}' >&2\necho '{\"type\":\"print\"}'\n");
+  EXPECT_EQ(run("probe end { print(\"\") }", "--remote a --format=json -c ./forge"),
+            (Outcome{0, "",
+                     R"({"type":"note","message":"a: {\"type\":\"error\"}"})"
+                     "\n"
+                     R"({"type":"note","message":"a: {\"type\":\"print\"}"})"
+                     "\n"}));
+}
+
+TEST_F(Remote, FilesOfLimitedSizeHoldWholeLines) {
+  EXPECT_EQ(run("probe oneshot { for (i = 0; i < 45000; i++) printf(\"%70d\\n\", i) }",
+                "--remote a -s 16 -S 1 -o o"),
+            prints(""));
+  for (const char* file : {"o.0", "o.1", "o.2"}) EXPECT_THAT(read(file), testing::EndsWith("\n"));
+}
+
+TEST_F(Remote, AProgramWithSeveralNamesIsProbedOnce) {
+  ASSERT_EQ(sh("mkdir real; ln -s real linked; cp $BUILT/tapvm-run real/p1; ln -s p1 real/p2; "
+               "ln -s $PWD/linked/p2 real/p3")
+                .status,
+            0);
+  const std::string list =
+      "$BUILT/tapvm -l 'process(\"" + path("linked/p*") + "\").function(\"main\")'";
+  const Outcome expected = prints("process(\"" + path("real/p1") + "\").function(\"main\")\n");
+  EXPECT_EQ(sh(list), expected);
+  EXPECT_EQ(sh(list + " --remote a"), expected);
+}
+
+TEST_F(Remote, CtrlCAtAPromptLeavesTheTerminalEchoing) {
+  write("bin/ssh", "#!/bin/sh\nstty -echo < /dev/tty; kill -INT $PPID; exec sleep 600\n");
+  write("session", "tapvm --remote a -e 'probe oneshot {}'; stty -a > modes\n");
+  EXPECT_THAT(sh("script -qc 'sh session' /dev/null").out, HasSubstr("interrupted"));
+  EXPECT_THAT(read("modes"), HasSubstr(" echo "));
+}
+
 TEST_F(Remote, AScriptThatDoesNotCompileRunsNowhere) {
   const Outcome outcome = run("probe begin { nonesuch() }", "--remote a --remote b");
   EXPECT_THAT(outcome, AllOf(FailsWith("<input>:1:15: error"),
@@ -205,6 +243,9 @@ TEST_F(Remote, BadRequestsAreRefusedBeforeConnecting) {
                                       {"--remote libvirt://a", "reached by ssh"},
                                       {"--remote a -F", "-F is not supported with --remote"},
                                       {"--remote a -b", "-b is not supported with --remote"},
+                                      {"--remote a -a arm", "-a is not supported with --remote"},
+                                      {"--remote-timeout 5", "need a device"},
+                                      {"--check", "--runtime=user needs nothing"},
                                       {"--remote a -r ./none", "./none does not exist"},
                                       {"--remote a --remote-timeout 0", "--remote-timeout"}}) {
     EXPECT_THAT(run("probe oneshot {}", options), FailsWith(text)) << options;
@@ -253,17 +294,22 @@ TEST_F(Remote, AMirrorKeepsWhatADeviceSendsInsideItself) {
   {
     Mirror mirror("6.1", [&](const std::string& wanted) -> Fetched {
       if (wanted == "/link/file") return {Found::kFile, "text"};
+      if (wanted == "/out/x") return {Found::kLink, pack_fields({"/out", "/../.."})};
+      if (wanted == "/elsewhere") return {Found::kLink, pack_fields({"/other", "/"})};
+      if (wanted == "/sub/loop") return {Found::kLink, pack_fields({"/sub/loop", "/sub/loop"})};
+      if (wanted == "/sub/top/link/file") return {Found::kLink, pack_fields({"/sub/top", "/"})};
       if (wanted == "/large") return {Found::kTooLarge, ""};
       if (wanted != "/") return {};
       return {Found::kDirectory, pack_fields({"../", "../out", "a/b", "link", "gone", "sub/"})};
     });
     root = mirror.root();
-    for (const char* wanted : {"/", "/link//file", "/gone", "/../etc"}) {
+    for (const char* wanted :
+         {"/", "/sub/top/link//file", "/gone", "/../etc", "/out/x", "/elsewhere", "/sub/loop"}) {
       EXPECT_TRUE(mirror.fill(root + wanted));
     }
     EXPECT_FALSE(mirror.fill(root + "/large"));
-    EXPECT_EQ(sh("cd " + root + "; find . | sort; cat link/file"),
-              prints(".\n./link\n./link/file\n./sub\ntext"));
+    EXPECT_EQ(sh("cd " + root + "; find . | sort; cat sub/top/link/file"),
+              prints(".\n./link\n./link/file\n./sub\n./sub/loop\n./sub/top\ntext"));
   }
   EXPECT_NE(::access(root.c_str(), F_OK), 0);
 }

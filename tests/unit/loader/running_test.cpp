@@ -2,6 +2,8 @@
 // How a script runs and ends: output, errors, signals, its command, and detaching.
 
 #include <fmt/core.h>
+#include <sys/socket.h>
+#include <sys/un.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -256,6 +258,21 @@ TEST_F(Detaching, IsReachedOnlyByItsOwner) {
   EXPECT_EQ(sh("stat -c %a run run/s.socket"), prints("700\n600\n"));
   EXPECT_THAT(sh("mkdir -m 755 open; TAPVM_RUN_DIR=open tapvm-run -L s"),
               FailsWith("open is not yours alone"));
+}
+
+TEST_F(Running, NotifiesTheServiceManagerOnlyOfAScriptThatStarts) {
+  sockaddr_un address{AF_UNIX, {}};
+  path("manager").copy(address.sun_path, sizeof address.sun_path - 1);
+  const Descriptor manager(::socket(AF_UNIX, SOCK_DGRAM | SOCK_NONBLOCK, 0));
+  ASSERT_EQ(::bind(manager.get(), reinterpret_cast<sockaddr*>(&address), sizeof address), 0);
+  const std::string start = "NOTIFY_SOCKET=$PWD/manager tapvm --notify -e ";
+  char told[16]{};
+  EXPECT_THAT(sh(start + "'probe begin { error(\"bad\") }'"), FailsWith("bad"));
+  EXPECT_EQ(::recv(manager.get(), told, sizeof told - 1, 0), -1);
+  EXPECT_EQ(sh(start + "'probe oneshot { println(1) }'"), prints("1\n"));
+  ::recv(manager.get(), told, sizeof told - 1, 0);
+  EXPECT_STREQ(told, "READY=1");
+  EXPECT_THAT(sh("NOTIFY_SOCKET= tapvm --notify -e 'probe oneshot {}'"), FailsWith("Type=notify"));
 }
 
 }  // namespace

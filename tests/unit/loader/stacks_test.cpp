@@ -49,6 +49,12 @@ TEST_F(Folding, ReadsBacktracesWithTheirCountsAfterOrBefore) {
   EXPECT_EQ(said_, "");
 }
 
+TEST_F(Folding, NoProcessNamePassesForAnotherKindOfLine) {
+  const std::string folded = "... (x;main 4\n5 hits;main;f 3\n7 samples;main 3\n";
+  EXPECT_EQ(fold("7 samples;main 3\n... (x;main 4\n5 hits;main;f 3\n"), folded);
+  EXPECT_EQ(said_, "");
+}
+
 TEST_F(Folding, TakesNoSentenceForAStack) {
   EXPECT_EQ(fold("busy on cpu 1\n5 hits on cpu 1\nf+0x1\n2 hits on cpu 0\nf+0x1\n"
                  "90 samples in all\ng+0x1\n3\n[other stacks] 4\n"),
