@@ -102,12 +102,12 @@ def main() -> int:
                         help="run just the guest tests whose FILE.CLASS.TEST contains this")
     options = parser.parse_args()
     places = options.target or ("user", *USUAL_TARGETS)
+    packaging = options.full and not options.target or "packages" in (options.only or ())
     # The longest come first, since they run side by side.
     stages: dict[str, list[Callable[[], list[Counts]]]] = {
         "guest": [partial(guest_suites, target, options.patterns, options.full)
                   for target in TARGETS if target in places],
-        "packages": [partial(packages, module) for module in ("debian", "tarball")]
-        if options.full or "packages" in (options.only or ()) else [],
+        "packages": [partial(packages, module) for module in ("debian", "tarball") if packaging],
         "examples": [partial(examples, options.full)] if "x86" in places else [],
         "cases": [partial(script_cases, place) for place in (*TARGETS, "user") if place in places],
         "unit": [unit_tests],

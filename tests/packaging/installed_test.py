@@ -35,7 +35,8 @@ def setUpModule():
     global prefix
     install(["bash-completion", "mandoc", "systemd"])
     prefix = Path(unittest.enterModuleContext(tempfile.TemporaryDirectory()))
-    run("cmake", "--install", sys.argv[1], "--prefix", prefix)
+    for component in ("commands", "dkms"):  # This spares the manifest of a real installation.
+        run("cmake", "--install", sys.argv[1], "--prefix", prefix, "--component", component)
 
 
 def names_in(folder):
