@@ -32,15 +32,11 @@ if(NOT CMAKE_CROSSCOMPILING)
   install(FILES ${pages} DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 endif()
 
-install(PROGRAMS systemd/trace DESTINATION ${CMAKE_INSTALL_LIBEXECDIR}/tapvm)
 # Units name the commands by their full paths, which `cmake --install --prefix` can still change.
 foreach(unit tapvm@.service tapvm-exporter.service)
   install(CODE "
     set(bindir \"${CMAKE_INSTALL_BINDIR}\")
-    set(libexecdir \"${CMAKE_INSTALL_LIBEXECDIR}\")
-    foreach(path bindir libexecdir)
-      cmake_path(ABSOLUTE_PATH \${path} BASE_DIRECTORY \"\${CMAKE_INSTALL_PREFIX}\")
-    endforeach()
+    cmake_path(ABSOLUTE_PATH bindir BASE_DIRECTORY \"\${CMAKE_INSTALL_PREFIX}\")
     configure_file(\"${CMAKE_CURRENT_SOURCE_DIR}/systemd/${unit}.in\"
                    \"${CMAKE_CURRENT_BINARY_DIR}/${unit}\" @ONLY)")
   install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${unit} DESTINATION ${TAPVM_SYSTEMD_DIR})

@@ -53,7 +53,7 @@ class Debs(PackagingCase):
             self.assertRegex(self.shell(guest, "dkms status"), rf"^tapvm/{VERSION}, .*: installed")
             self.assert_traces_on_demand(guest)
             for check in (self.check_signature, self.check_native_code, self.check_unit_failure,
-                          self.enable_units):
+                          self.check_unit_that_ends_at_once, self.enable_units):
                 with self.subTest(check.__name__):
                     check(guest)
         with DebianGuest(self.scratch / "disk") as guest:
@@ -74,6 +74,15 @@ class Debs(PackagingCase):
     def check_unit_failure(self, guest):
         self.assertNotEqual(guest.run("systemctl start tapvm@absent").status, 0)
         self.assertIn("/etc/tapvm/absent.stp", self.shell(guest, await_journal("absent", "stp")))
+
+    def check_unit_that_ends_at_once(self, guest):
+        self.shell(guest, """mkdir -p /etc/tapvm; cd /etc/tapvm
+                             echo 'probe oneshot { println(6 * 7) }' > once.stp
+                             echo 'ARGUMENTS="/etc/tapvm/once.stp -o /tmp/once"' > once.conf
+                             systemctl start tapvm@once
+                             while systemctl --quiet is-active tapvm@once; do sleep 1; done""")
+        self.assertEqual(self.shell(guest, """systemctl show --value -p Result tapvm@once
+                                              cat /tmp/once"""), "success\n42\n")
 
     def enable_units(self, guest):
         self.assertEqual(guest.run("systemctl is-enabled tapvm-exporter").out, "disabled\n")

@@ -82,22 +82,10 @@ class Layout(PackagingCase):
     def test_units_are_valid(self):
         units = prefix / "lib/systemd/system"
         self.assertEqual(names_in(units), ["tapvm-exporter.service", "tapvm@.service"])
-        self.assertIn(f"trace {prefix}/bin %i", (units / "tapvm@.service").read_text())
+        self.assertIn(f"ExecStart={prefix}/bin/tapvm ", (units / "tapvm@.service").read_text())
         said = run("sh", "-c", 'systemd-analyze verify --man=no "$@" 2>&1', "sh",
                    units / "tapvm-exporter.service", units / "tapvm@boot.service")
         self.assertNotIn("tapvm", said)
-
-    def test_unit_gives_a_scripts_output_and_status(self):
-        ready = self.scratch / "systemd-notify"
-        ready.write_text('#!/bin/sh\necho "$1"\n')
-        ready.chmod(0o755)
-        for script, wanted in {"probe oneshot { println(6 * 7) }": (0, "--ready\n42\n", ""),
-                               'probe begin { error("no") }': (1, "", "ERROR: no")}.items():
-            done = subprocess.run(
-                [prefix / "libexec/tapvm/trace", prefix / "bin", "job", "--runtime=user", "-e",
-                 script], cwd=self.scratch, env={"PATH": f"{self.scratch}:/usr/bin:/bin"},
-                capture_output=True, text=True)
-            self.assertEqual((done.returncode, done.stdout, done.stderr.partition("\n")[0]), wanted)
 
     def test_plain_build_needs_no_test_library_and_survives_warnings(self):
         run("cmake", "-S", ROOT, "-B", self.scratch, "-DCMAKE_DISABLE_FIND_PACKAGE_GTest=ON")
