@@ -35,6 +35,8 @@ struct OutputOptions {
 
 // Throws if the options contradict each other.
 void check_output_options(const OutputOptions& options);
+// Throws for -S without -o, which only bulk mode allows: it names its own files.
+void require_file_for_rotation(const OutputOptions& options);
 
 struct GlobalValue;
 struct Histogram;

@@ -50,6 +50,12 @@ class TextFiles final : public Destination {
 
 }  // namespace
 
+void require_file_for_rotation(const OutputOptions& options) {
+  if (options.rotation.bytes != 0 && options.path.empty()) {
+    throw Failure("-S limits the size of output files, but there is none", "add -o FILE");
+  }
+}
+
 void check_output_options(const OutputOptions& options) {
   if (is_of_stacks(options.format) && options.rotation.bytes != 0) {
     throw Failure("-S cannot divide folded stacks or a flame graph, which are written whole",

@@ -89,10 +89,7 @@ int run_program(Program program, const RunOptions& options, Messages& messages) 
   check_run_options(options);
   Settings settings = options.settings;
   settings.merge(program.settings());
-  if (options.output.rotation.bytes != 0 && options.output.path.empty() &&
-      !settings.contains(setting::kBulk)) {
-    throw Failure("-S limits the size of output files, but there is none", "add -o FILE");
-  }
+  if (!settings.contains(setting::kBulk)) require_file_for_rotation(options.output);
   if (options.output.format != Format::kText && settings.contains(setting::kBulk)) {
     throw Failure("bulk mode (-b) has a format of its own, so it cannot take --format",
                   "leave out one of them, or give --format to tapvm-merge");

@@ -167,9 +167,7 @@ void require_no_run_options(const RunOptions& run) {
   if (run.command || run.target_pid != 0 || !run.settings.empty()) {
     throw Failure("-c, -x, -t, -b and limits apply only when a script is started");
   }
-  if (run.output.rotation.bytes != 0 && run.output.path.empty()) {
-    throw Failure("-S limits the size of output files, but there is none", "add -o FILE");
-  }
+  require_file_for_rotation(run.output);
 }
 
 int tapvm_run(Arguments arguments, Mode mode, Messages& messages) {

@@ -263,8 +263,7 @@ void check_remote_options(const TapvmOptions& options) {
     refuse(!run.engines.profile_path.empty(), "--save-profile", kByHand);
     refuse(!run.engines.module_path.empty(), "--native-module", kByHand);
     refuse(run.engines.native == NativeUse::kWhenHot, "--native=hot", "give --native");
-    refuse(run.output.rotation.bytes != 0 && run.output.path.empty(), "-S without -o",
-           "add -o FILE");
+    require_file_for_rotation(run.output);
   }
   refuse(!options.index_to_make.empty(), "--make-index", "give the kernel's build tree with -r");
   refuse(!options.module_to_make.empty(), "--make-native", "give the kernel's build tree with -r");
