@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* checkpatch-ignore: LINUX_VERSION_CODE CONSTANT_COMPARISON MACRO_WITH_FLOW_CONTROL STRLCPY */
-/* The one place for differences between kernel versions. The oldest supported is 6.1. */
+/* The one place for differences between kernel versions. */
 #ifndef TAPVM_COMPAT_H
 #define TAPVM_COMPAT_H
 
@@ -12,6 +12,10 @@
 #include <linux/timer.h>
 #include <linux/uprobes.h>
 #include <linux/version.h>
+
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 1, 0) || LINUX_VERSION_CODE >= KERNEL_VERSION(6, 13, 0)
+#error "tapvm supports Linux 6.1 to 6.12"
+#endif
 
 #if !defined(CONFIG_KPROBES)
 #error "tapvm needs a kernel built with CONFIG_KPROBES"

@@ -3,7 +3,6 @@
 
 #include <fmt/core.h>
 
-#include <cstring>
 #include <optional>
 
 #include "loader/base/files.hpp"
@@ -67,8 +66,10 @@ std::optional<Failure> refusal_of(tvm_engine engine) try {
 void check_kernel(Checklist& list) {
   const RunningKernel kernel = RunningKernel::here();
   const std::string detail = fmt::format("Linux {} on {}", kernel.release, kernel.machine);
-  if (::strverscmp(kernel.release.c_str(), "6.1") >= 0) return list.has("kernel", detail);
-  list.fails("kernel", detail, "run Linux 6.1 or later");
+  if (module_builds_for(kernel.release)) return list.has("kernel", detail);
+  // Not fatal: a later release's module may be installed, which its own line then shows.
+  list.lacks("kernel", detail + ", for which this release's module does not build",
+             "run Linux 6.1 to 6.12");
 }
 
 void check_lockdown(Checklist& list) {

@@ -10,7 +10,6 @@ from tests.guest.harness.host import DevError
 from tests.guest.harness.targets import ARM64, ARMEL, Architecture
 
 ARCHITECTURES = {"CONFIG_ARM": ARMEL, "CONFIG_ARM64": ARM64}
-OLDEST = (6, 1)
 
 
 @dataclass(frozen=True)
@@ -47,8 +46,8 @@ def read_kernel_tree(path: Path) -> KernelTree:
     named = header.is_file() and re.search(r'"((\d+)\.(\d+)[^"/\s]*)"', header.read_text())
     if not named or not (path / "Module.symvers").is_file():
         raise problem("this kernel is configured but not built; run `make vmlinux modules` there")
-    if (int(named[2]), int(named[3])) < OLDEST:
-        raise problem(f"this is Linux {named[1]}, and tapvm needs {OLDEST[0]}.{OLDEST[1]} or later")
+    if not (6, 1) <= (int(named[2]), int(named[3])) <= (6, 12):
+        raise problem(f"this is Linux {named[1]}, and tapvm supports 6.1 to 6.12")
     return KernelTree(path.resolve(), named[1], architecture, options)
 
 

@@ -8,6 +8,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <cstring>
+
 #include "loader/base/files.hpp"
 #include "loader/base/text.hpp"
 #include "loader/program/kernel_match.hpp"
@@ -57,10 +59,7 @@ Failure absent_device(const std::string& modprobe_said) {
                    std::string("run this as root, for example with sudo\n") + kWithoutModule);
   }
   if (!modprobe_said.empty()) message += " (" + modprobe_said + ")";
-  std::string cure = fmt::format(
-      "install the package tapvm-dkms and the headers of kernel {}; or build tapvm.ko for it, "
-      "then as root run `insmod tapvm.ko`, or install it and run `modprobe tapvm`",
-      RunningKernel::here().release);
+  std::string cure = how_to_get_module(RunningKernel::here().release);
   if (!lockdown_mode().empty()) cure += "\nthis kernel is locked down, so it must be signed";
   return Failure(message, cure + "\n" + kWithoutModule);
 }
@@ -100,6 +99,21 @@ std::string lockdown_mode() {
   if (open == std::string::npos) return {};
   const std::string mode = modes.substr(open + 1, modes.find(']') - open - 1);
   return mode == "none" ? "" : mode;
+}
+
+bool module_builds_for(const std::string& release) {
+  return ::strverscmp(release.c_str(), "6.1") >= 0 && ::strverscmp(release.c_str(), "6.13") < 0;
+}
+
+std::string how_to_get_module(const std::string& release) {
+  if (!module_builds_for(release)) {
+    return fmt::format("it builds only for Linux 6.1 to 6.12; boot one of those in place of {}",
+                       release);
+  }
+  return fmt::format(
+      "install the package tapvm-dkms and the headers of kernel {}; or build tapvm.ko for it, "
+      "then as root run `insmod tapvm.ko`, or install it and run `modprobe tapvm`",
+      release);
 }
 
 Descriptor open_device() {

@@ -7,6 +7,10 @@
 
 namespace tapvm::loader {
 
+// Of a kernel's release, as `uname -r` gives it.
+bool module_builds_for(const std::string& release);
+std::string how_to_get_module(const std::string& release);
+
 // Opens the module's device, loading the module if need be. A failure names its cause and cure.
 Descriptor open_device();
 

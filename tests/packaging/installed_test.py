@@ -73,11 +73,12 @@ class Layout(PackagingCase):
                          ["Kbuild", "VERSION", "bytecode", "dkms.conf", "kvm-module"])
         self.assertEqual((sources / "VERSION").read_text(), f"{VERSION}\n")
 
-    def test_dkms_passes_over_old_kernels(self):
-        releases = ["5.10.0-9-amd64", "6.0.19", "6.1.0-59-amd64", "6.12.3", "7.0.1", "10.2.0"]
+    def test_dkms_passes_over_unsupported_kernels(self):
+        supported = ["6.1.0-59-amd64", "6.8-rc1", "6.12.3+deb13-amd64"]
+        releases = ["5.10.0-9-amd64", "6.0.19", *supported, "6.13.0", "6.20.1", "7.2.1", "16.1.0"]
         chosen = run("bash", "-c", '. "$0"; printf "%s\\n" "$@" | grep -E $BUILD_EXCLUSIVE_KERNEL',
                      prefix / f"src/tapvm-{VERSION}/dkms.conf", *releases)
-        self.assertEqual(chosen.split(), releases[2:])
+        self.assertEqual(chosen.split(), supported)
 
     def test_units_are_valid(self):
         units = prefix / "lib/systemd/system"
@@ -187,6 +188,7 @@ class KernelTrees(PackagingCase):
                 ((f"{self.ARM} CONFIG_CC_IS_CLANG=y",), "set LLVM"),
                 ((self.ARM,), "configured but not built"),
                 ((self.ARM, "5.15.1"), "this is Linux 5.15.1"),
+                ((self.ARM, "6.13.0"), "supports 6.1 to 6.12"),
                 ((self.ARM, "6.1.2"), "has no DWARF"),
                 ((f"{self.ARM} CONFIG_DEBUG_INFO=y", "6.1.2"), "there is no vmlinux")):
             self.assertRegex(self.refusal(*arguments), f"{self.scratch}: .*{wanted}")

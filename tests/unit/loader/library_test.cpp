@@ -208,6 +208,15 @@ TEST(Device, NamesTheKernelOptionThatAProbeNeeds) {
   EXPECT_THAT(verdict(TVM_PROBE_PROCFS_WRITE), HasSubstr("kernel with CONFIG_PROC_FS"));
 }
 
+TEST(MissingModule, IsCuredByBuildingItOnlyWhereItBuilds) {
+  for (const char* release : {"6.1.0-59-amd64", "6.8.0", "6.12.101+deb13-amd64"}) {
+    EXPECT_THAT(how_to_get_module(release), HasSubstr("tapvm-dkms")) << release;
+  }
+  for (const char* release : {"5.15.1", "6.0.19", "6.13.0-rc1", "7.2.12", "10.1.0"}) {
+    EXPECT_THAT(how_to_get_module(release), HasSubstr("only for Linux 6.1 to 6.12")) << release;
+  }
+}
+
 std::string user_verdict(const Program& program) {
   tvm_parameters limits = parameters();
   return failure_of([&] { open_user_session(program, limits); });
