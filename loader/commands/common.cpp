@@ -40,17 +40,24 @@ ColorChoice parse_color(const std::string& when) {
   throw Failure(fmt::format("--color is auto, always or never, not '{}'", when));
 }
 
-// So that even a mistake in the options is reported as JSON.
-bool asks_for_json(const std::vector<std::string>& arguments) {
+// So that even a mistake in the options is reported as they ask.
+Style style_before_parsing(const std::vector<std::string>& arguments) {
   bool json = false;
+  ColorChoice color = ColorChoice::kAuto;
   for (std::size_t i = 0; i < arguments.size() && arguments[i] != "--"; ++i) {
     const std::string_view argument = arguments[i];
     const std::string_view name = argument.substr(0, argument.find('='));
-    if (!name.starts_with("--fo") || !std::string_view("--format").starts_with(name)) continue;
-    json = name != argument ? argument.substr(name.size()) == "=json"
+    const std::string_view value = argument.substr(name.size());
+    if (name.starts_with("--fo") && std::string_view("--format").starts_with(name)) {
+      json = !value.empty() ? value == "=json"
                             : i + 1 < arguments.size() && arguments[i + 1] == "json";
+    } else if (name.starts_with("--col")) {
+      color = value == "=always"  ? ColorChoice::kAlways
+              : value == "=never" ? ColorChoice::kNever
+                                  : ColorChoice::kAuto;
+    }
   }
-  return json;
+  return choose_style(json, color);
 }
 
 Rotation parse_rotation(const std::string& text) {
@@ -87,6 +94,8 @@ std::vector<Flag> common_flags(CommonOptions& options) {
       {"-o", "FILE", "Write output to FILE, a strftime pattern", store_in(run.output.path)},
       {"-S", "MB[,N]", "Start a new file after MB megabytes; keep the last N",
        [&](Value limits) { run.output.rotation = parse_rotation(limits); }},
+      {"--append", nullptr, "Add to the file of -o, or to the series of -S, that is there",
+       set_to(run.output.appends)},
       {"--format", "NAME", "Write output as text, json, folded (stacks) or flamegraph (SVG)",
        [&](Value name) { run.output.format = parse_format(name); }},
       {"-t", nullptr, "Report each probe's hits, times and engine",
@@ -162,7 +171,7 @@ int run_command(int argc, char** argv,
   Messages messages;
   try {
     std::vector<std::string> arguments(argv + (argc > 0 ? 1 : 0), argv + argc);
-    messages.set_style({.json = asks_for_json(arguments)});
+    messages.set_style(style_before_parsing(arguments));
     return command(std::move(arguments), messages);
   } catch (const Failure& failure) {
     messages.error(failure);

@@ -28,6 +28,7 @@ struct OutputOptions {
   Rotation rotation;
   Format format = Format::kText;
   int descriptor = -1;  // If given, stands for standard output, which other programs then keep.
+  bool appends = false;
 
   // Whether other programs' text on standard output would spoil the format.
   bool needs_standard_output_alone() const { return format != Format::kText && path.empty(); }

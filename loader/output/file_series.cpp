@@ -7,8 +7,11 @@
 
 #include <climits>
 #include <ctime>
+#include <set>
 
 #include "loader/base/failure.hpp"
+#include "loader/base/files.hpp"
+#include "loader/base/text.hpp"
 
 namespace tapvm::loader {
 
@@ -26,9 +29,30 @@ std::string with_time_filled_in(const std::string& pattern) {
   return path;
 }
 
+// Each N for which there is a file PATH.N.
+std::set<std::uint64_t> numbers_in_use(const std::string& path) {
+  const std::size_t name_start = path.rfind('/') + 1;
+  const std::string stem = path.substr(name_start) + '.';
+  std::set<std::uint64_t> numbers;
+  for (const std::string& name :
+       list_directory(path.substr(0, name_start) + '.').value_or(std::vector<std::string>())) {
+    if (!name.starts_with(stem)) continue;
+    const auto number = parse_digits(std::string_view(name).substr(stem.size()), 10);
+    if (number && name == stem + std::to_string(*number)) numbers.insert(*number);
+  }
+  return numbers;
+}
+
 }  // namespace
 
 FileSeries::FileSeries(OutputOptions options) : options_(std::move(options)) {
+  if (options_.appends && options_.rotation.bytes != 0) {
+    const std::string path = with_time_filled_in(options_.path);
+    for (const std::uint64_t number : numbers_in_use(path)) {
+      kept_.push_back(fmt::format("{}.{}", path, number));
+      number_ = number + 1;
+    }
+  }
   open_next();
 }
 
@@ -45,14 +69,15 @@ void FileSeries::open_next() {
   close();
   std::string path = with_time_filled_in(options_.path);
   if (number_ != 0 || options_.rotation.bytes != 0) path += fmt::format(".{}", number_);
-  file_ = Descriptor(::open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
+  const int treatment = options_.appends ? O_APPEND : O_TRUNC;
+  file_ = Descriptor(::open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | treatment, 0666));
   if (!file_) throw system_failure("create " + path);
   ++number_;
   size_ = 0;
 
   kept_.push_back(std::move(path));
   const std::uint32_t most = options_.rotation.files;
-  if (kept_.size() > (most != 0 ? most : 1)) {
+  while (kept_.size() > (most != 0 ? most : 1)) {
     if (most != 0) ::unlink(kept_.front().c_str());
     kept_.pop_front();
   }

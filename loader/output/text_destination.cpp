@@ -61,6 +61,13 @@ void check_output_options(const OutputOptions& options) {
     throw Failure("-S cannot divide folded stacks or a flame graph, which are written whole",
                   "leave out -S");
   }
+  if (options.appends && options.path.empty()) {
+    throw Failure("--append adds to an output file, but there is none", "add -o FILE");
+  }
+  if (options.appends && is_of_stacks(options.format)) {
+    throw Failure("--append cannot add to folded stacks or a flame graph, which are written whole",
+                  "leave out --append, and put the time in the name: -o cpu-%F-%T.svg");
+  }
   if (options.format == Format::kFlameGraph && options.path.empty() &&
       ::isatty(STDOUT_FILENO) != 0) {
     throw Failure("a flame graph is a picture, and standard output is a terminal",

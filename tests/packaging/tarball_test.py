@@ -42,7 +42,7 @@ class Tarball(PackagingCase):
     def check_init_script(self, guest):
         text = self.shell(guest, """
             scripts=/lib/modules/$(uname -r)/tapvm; mkdir $scripts; mv opens.tvm $scripts
-            daemon=$(tapvm-run -D -o /tmp/opens -S 1,4 opens)
+            daemon=$(tapvm-run -D -o /tmp/opens -S 1,4 --append opens)
             cat /proc/uptime; kill $daemon
             while [ -e /proc/$daemon ]; do sleep 1; done; cat /tmp/opens.0""")
         self.assertRegex(text, r' cat +3 +"/proc/uptime"\n')

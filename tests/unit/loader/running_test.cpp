@@ -135,6 +135,20 @@ TEST_F(Running, RotatesFilesAtWholeLinesAndKeepsTheNewest) {
   EXPECT_TRUE(older + read("f%.4") == numbered_lines(std::stoi(older), 700000));
 }
 
+TEST_F(Running, AppendsToAFile) {
+  write("f", "old\n");
+  EXPECT_EQ(run("probe oneshot { println(1) }", "-o f --append"), prints(""));
+  EXPECT_EQ(read("f"), "old\n1\n");
+}
+
+TEST_F(Running, AppendsToASeriesAndCountsItsFiles) {
+  ASSERT_EQ(sh("mkdir d; cd d; for n in 2 9 10 007 x; do echo $n > f.$n; done").status, 0);
+  EXPECT_EQ(run("probe oneshot { println(1) }", "-o d/f -S 1 --append"), prints(""));
+  EXPECT_EQ(sh("cat d/f.2 d/f.11"), prints("2\n1\n"));
+  EXPECT_EQ(run("probe oneshot { println(3) }", "-o d/f -S 1,3 --append"), prints(""));
+  EXPECT_EQ(sh("cd d; grep . f.*"), prints("f.007:007\nf.10:10\nf.11:1\nf.12:3\nf.x:x\n"));
+}
+
 TEST_F(Running, SwitchesFileOnASignal) {
   const Process process = start_script(kWaits, "-o f");
   await_text("f", "up");

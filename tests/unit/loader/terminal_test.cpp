@@ -73,6 +73,12 @@ class Terminal : public Sandbox {
   std::string shown_;
 };
 
+TEST_F(Terminal, ColoursAMistakeInTheOptionsAsTheyAsk) {
+  EXPECT_THAT(shown_by("tapvm --bogus"), StartsWith("\033["));
+  EXPECT_THAT(shown_by("tapvm --bogus --color=never"), StartsWith("ERROR: "));
+  EXPECT_THAT(sh("tapvm -T x --color=always").err, StartsWith("\033["));
+}
+
 TEST_F(Terminal, GetsColourUnlessItIsDeclined) {
   const std::string warns = kWarns;
   EXPECT_EQ(shown_by(warns), kColoredWarning);
