@@ -63,6 +63,8 @@ class Debs(PackagingCase):
                                   rm -r /etc/tapvm /etc/default/tapvm-exporter
                                   {APT} purge tapvm tapvm-dkms""")
             self.assertEqual(self.shell(guest, LEFT_BEHIND), "")
+            self.assertEqual(self.shell(guest, "cd /var/lib/tapvm; find * | xargs"),
+                             "once once/answer\n")
 
     def check_signature(self, guest):
         self.assertIn("DKMS", self.shell(guest, "modinfo -F signer tapvm"))
@@ -78,11 +80,11 @@ class Debs(PackagingCase):
     def check_unit_that_ends_at_once(self, guest):
         self.shell(guest, """mkdir -p /etc/tapvm; cd /etc/tapvm
                              echo 'probe oneshot { println(6 * 7) }' > once.stp
-                             echo 'ARGUMENTS="/etc/tapvm/once.stp -o /tmp/once"' > once.conf
+                             echo 'ARGUMENTS="/etc/tapvm/once.stp -o answer"' > once.conf
                              systemctl start tapvm@once
                              while systemctl --quiet is-active tapvm@once; do sleep 1; done""")
         self.assertEqual(self.shell(guest, """systemctl show --value -p Result tapvm@once
-                                              cat /tmp/once"""), "success\n42\n")
+                                              cat /var/lib/tapvm/once/answer"""), "success\n42\n")
 
     def enable_units(self, guest):
         self.assertEqual(guest.run("systemctl is-enabled tapvm-exporter").out, "disabled\n")
