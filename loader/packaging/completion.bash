@@ -7,7 +7,7 @@
 _tapvm_options() {
 	local names value name
 	if [[ $1 == *tapvm-merge ]]; then
-		printf '%s\n' -h --help -V --version -v '-o FILE'
+		printf '%s\n' -h --help -V --version -v '-o FILE' '--format NAME'
 		return
 	fi
 	"$1" --help 2>/dev/null | sed -En 's/^  (-[^ ]+( [^ ]+)?).*/\1/p' | while read -r names value; do

@@ -130,6 +130,7 @@ class Completion(PackagingCase):
         for command in ("tapvm", "tapvm-run", "tapvm-exporter"):
             self.assertEqual(self.offers(f"{command} -"), options_of(command))
         self.assertEqual(self.offers("tapvm --exa"), ["--example"])
+        self.assertEqual(self.offers("tapvm-merge --format=fo"), ["folded"])
         self.assertLess(set(self.offers("tapvm-merge -")), set(options_of("tapvm-merge")))
 
     def test_toolbox(self):

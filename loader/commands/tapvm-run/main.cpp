@@ -201,6 +201,9 @@ int tapvm_run(Arguments arguments, Mode mode, Messages& messages) {
   require_no_run_options(run);
   if (options.mode == Mode::kMerge) {
     const MergeOptions merge{operands, run.output, options.common.verbosity > 0};
+    if (merge.labels && is_of_stacks(run.output.format)) {
+      throw Failure("the labels of -v would become part of the stacks", "leave out -v");
+    }
     return merge_bulk_files(merge, messages) ? EXIT_SUCCESS : EXIT_FAILURE;
   }
   if (operands.size() > 1) throw Failure("-A and -d take the name of one session");

@@ -112,6 +112,7 @@ std::string_view KernelFunctions::name_at(std::uint64_t address) {
 }
 
 std::string frames_of_key(std::string_view key, KernelFunctions& functions) {
+  if (key == "...") return frame_named(key);  // A cut backtrace has a frame before its mark.
   const bool has_lines = key.ends_with('\n');
   std::vector<std::string> frames;
   for (const std::string& part : split(key, has_lines ? "\n" : " ")) {

@@ -65,6 +65,18 @@ TEST_F(Folding, TakesNoSentenceForAStack) {
             prints("my\\x20app 3\n"));
 }
 
+TEST_F(Folding, KeepsOddNamesApart) {
+  const char* names = R"(probe oneshot {
+    print_folded("\ra", "", "", 1); print_folded("a", "", "", 2); print_folded("a\r", "", "", 3)
+    print_folded("\303\251\033\177\n\t", "", "", 4) })";
+  for (const char* format : {"--format=text", "--format=folded"}) {
+    EXPECT_EQ(run(names, format),
+              prints("\\x0da 1\na 2\na\\x0d 3\n\u00e9\\x1b\\x7f\\x0a\\x09 4\n"));
+  }
+  EXPECT_EQ(run(R"(global a probe oneshot { a["...", "f"] = 1 })", "--format=folded"),
+            prints("...;f 1\n"));
+}
+
 TEST_F(Folding, GuessesNoCount) {
   EXPECT_EQ(fold("leaf+0x1 [app]\ndone\n7\n"), "");
   EXPECT_THAT(said_, testing::StartsWith("leaf+0x1 [app]\ndone\n7\nWARNING: no samples"));
@@ -94,6 +106,7 @@ TEST_F(Folding, RefusesWhatCannotCombine) {
   EXPECT_THAT(run(script, "--format=folded -o out -S 1"), FailsWith("leave out -S"));
   EXPECT_THAT(run(script, "--format=flamegraph -F"), FailsWith("add -o FILE"));
   EXPECT_THAT(run(script, "--format=folded -b"), FailsWith("bulk mode"));
+  EXPECT_THAT(sh("tapvm-merge -v --format=folded stpd_cpu0"), FailsWith("leave out -v"));
 }
 
 TEST_F(Folding, DrawsAfterAnInterruptAndRefusesToDetachWithoutAFile) {
