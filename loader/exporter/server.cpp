@@ -2,6 +2,7 @@
 #include "loader/exporter/server.hpp"
 
 #include <event2/buffer.h>
+#include <event2/bufferevent.h>
 #include <event2/event.h>
 #include <event2/http.h>
 #include <event2/listener.h>
@@ -101,7 +102,10 @@ class Server {
     const Page page = reads ? pages_.get(path) : Page{Page::kBadMethod, "use GET or HEAD\n"};
     messages_.detail(fmt::format("{}: status {}, {} bytes", path, static_cast<int>(page.status),
                                  page.text.size()));
+    bufferevent* stream = evhttp_connection_get_bufferevent(evhttp_request_get_connection(request));
     send_page(request, page);
+    // A client such as nc closes its own half, which evhttp would take for the end of both.
+    bufferevent_disable(stream, EV_READ);
   }
 
   Owned<event> new_event(int signal, short kind, event_callback_fn action, void* argument) const {

@@ -131,6 +131,14 @@ class Exporter(unittest.TestCase):
                              (405, "GET, HEAD"))
         self.assertRegex(self.raw(b"GET /metrics HTTP/1.0\r\n\r\n"), rb"(?s)^HTTP/1.0 200 .* 0\n\Z")
 
+    def test_a_client_that_has_finished_sending_gets_the_whole_reply(self):
+        self.session("a", b"".join(b'm{k="%d"} 1\n' % key for key in range(20000)))
+        self.start()
+        client = self.connect(b"GET /metrics HTTP/1.0\r\n\r\n")
+        client.shutdown(socket.SHUT_WR)
+        with client.makefile("rb") as reply:
+            self.assertEqual(reply.read().count(b"\nm{"), 20000)
+
     def test_unfit_requests(self):
         self.start()
         for request, status in (
