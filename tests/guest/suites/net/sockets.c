@@ -9,6 +9,7 @@
 #include <linux/netlink.h>
 #include <netdb.h>
 #include <netinet/tcp.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -64,6 +65,8 @@ static struct connection connect_tcp(const struct addrinfo *from, const struct a
 static void reset(struct connection ends)
 {
 	CHECK(connect(ends.client, &nowhere, sizeof(nowhere)));
+	/* The kernel may leave its delivery to ksoftirqd, until after this program has ended. */
+	CHECK(poll(&(struct pollfd){ .fd = ends.server }, 1, 5000));
 	close(ends.client);
 	close(ends.server);
 	close(ends.listener);
