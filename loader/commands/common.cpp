@@ -32,11 +32,16 @@ Format parse_format(const std::string& name) {
                 "--format is text, json, folded or flamegraph");
 }
 
-ColorChoice parse_color(const std::string& when) {
+std::optional<ColorChoice> color_named(std::string_view when) {
   // The parser gives a switch with no value as "true".
   if (when == "auto" || when == "true" || when.empty()) return ColorChoice::kAuto;
   if (when == "always") return ColorChoice::kAlways;
   if (when == "never") return ColorChoice::kNever;
+  return std::nullopt;
+}
+
+ColorChoice parse_color(const std::string& when) {
+  if (const auto color = color_named(when)) return *color;
   throw Failure(fmt::format("--color is auto, always or never, not '{}'", when));
 }
 
@@ -47,14 +52,12 @@ Style style_before_parsing(const std::vector<std::string>& arguments) {
   for (std::size_t i = 0; i < arguments.size() && arguments[i] != "--"; ++i) {
     const std::string_view argument = arguments[i];
     const std::string_view name = argument.substr(0, argument.find('='));
-    const std::string_view value = argument.substr(name.size());
+    const bool has_value = name != argument;
+    const std::string_view value = has_value ? argument.substr(name.size() + 1) : "";
     if (name.starts_with("--fo") && std::string_view("--format").starts_with(name)) {
-      json = !value.empty() ? value == "=json"
-                            : i + 1 < arguments.size() && arguments[i + 1] == "json";
+      json = has_value ? value == "json" : i + 1 < arguments.size() && arguments[i + 1] == "json";
     } else if (name.starts_with("--col")) {
-      color = value == "=always"  ? ColorChoice::kAlways
-              : value == "=never" ? ColorChoice::kNever
-                                  : ColorChoice::kAuto;
+      color = color_named(value).value_or(ColorChoice::kAuto);
     }
   }
   return choose_style(json, color);

@@ -89,12 +89,12 @@ int run_program(Program program, const RunOptions& options, Messages& messages) 
   check_run_options(options);
   Settings settings = options.settings;
   settings.merge(program.settings());
-  if (!settings.contains(setting::kBulk)) require_file_for_rotation(options.output);
-  if (options.output.appends && settings.contains(setting::kBulk)) {
+  if (!settings.contains(setting::kBulk)) {
+    require_file_for_rotation(options.output);
+  } else if (options.output.appends) {
     throw Failure("--append cannot add to the files of bulk mode (-b), which are of one run",
                   "leave out --append, and put the time in the name: -o trace-%F-%T");
-  }
-  if (options.output.format != Format::kText && settings.contains(setting::kBulk)) {
+  } else if (options.output.format != Format::kText) {
     throw Failure("bulk mode (-b) has a format of its own, so it cannot take --format",
                   "leave out one of them, or give --format to tapvm-merge");
   }
