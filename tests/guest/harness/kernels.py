@@ -110,7 +110,7 @@ def _built(target: Target, spec: SourceKernel) -> Kernel:
 
     def fill(tree: Path) -> None:
         install(["bc", "bison", "flex", "gcc", "libc6-dev", "libelf-dev", "libssl-dev", "make",
-                 "openssl", *target.architecture.toolchain])
+                 "openssl", "pahole", *target.architecture.toolchain])
         make = ["make", "-s", f"-j{JOBS}", "-C", str(source_tree()), f"O={tree}",
                 *kbuild_variables(target), "KBUILD_BUILD_USER=tapvm", "KBUILD_BUILD_HOST=tapvm"]
         say(f"building the {target.name} kernel, once; this takes up to 15 CPU-minutes")
