@@ -19,8 +19,8 @@ option(TAPVM_SPARSE "Check the module's sources with sparse" OFF)
 # Kbuild writes objects beside their sources, so it gets a tree of links.
 set(tree ${CMAKE_BINARY_DIR}/kvm-module)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${top}
-  ${top}/bytecode/*.[ch] ${top}/bytecode/*.def ${top}/kvm-module/*.[ch] ${top}/kvm-module/*.def)
-file(GLOB_RECURSE links ${tree}/bytecode/*.[ch] ${tree}/kvm-module/*.[ch])
+  ${top}/bytecode/*.[ch] ${top}/bytecode/*.def ${top}/kvm-module/*.[chS] ${top}/kvm-module/*.def)
+file(GLOB_RECURSE links ${tree}/bytecode/*.[ch] ${tree}/kvm-module/*.[chS])
 foreach(link IN LISTS links)
   if(NOT EXISTS ${link})
     file(REMOVE ${link})

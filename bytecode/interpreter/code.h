@@ -63,6 +63,10 @@ struct tvm_routine {
 	u32 int_parameters;
 	/* What a call costs. */
 	u32 steps;
+	/* As in struct tvm_probe, but for its own instructions alone. */
+	u64 registers;
+	bool calls;
+	bool is_called;
 };
 
 /* Fills in the machine's code, routines and constants, and what its contexts need. */
@@ -71,6 +75,9 @@ bool tvm_expand(struct tvm_machine *machine, struct tvm_refusal *refusal);
 /* Turns general forms into faster ones. */
 void tvm_specialize(struct tvm_machine *machine, const struct tvm_instruction *instruction,
 		    struct tvm_code *code);
+/* Which of the hit's registers a specialized instruction may read, as in struct tvm_probe. */
+u64 tvm_registers_read(const struct tvm_machine *machine, const struct tvm_instruction *instruction,
+		       const struct tvm_code *code);
 void tvm_fuse(struct tvm_code *code, u32 count);
 
 tvm_run_fn tvm_interpret;

@@ -35,7 +35,7 @@ struct expansion {
 	u32 largest_callee;
 
 	/* The function and instruction at hand. */
-	const struct tvm_routine *routine;
+	struct tvm_routine *routine;
 	u32 first;
 	u32 at;
 };
@@ -164,6 +164,8 @@ static void link_call(struct expansion *expansion, struct tvm_code *code, u32 fu
 {
 	struct tvm_routine *callee = &expansion->machine->routines[function];
 
+	callee->is_called = true;
+	expansion->routine->calls = true;
 	code->object = callee;
 	code->b = expansion->routine->frame_size;
 	code->c = callee->steps;
@@ -243,6 +245,7 @@ static bool expand_instruction(struct expansion *expansion)
 		code->c = needs_detour(expansion, code);
 	tvm_specialize(expansion->machine, instruction, code);
 	code->plain_form = code->form;
+	expansion->routine->registers |= tvm_registers_read(expansion->machine, instruction, code);
 	return true;
 }
 
@@ -293,6 +296,9 @@ static bool expand_functions(struct expansion *expansion)
 		}
 		tvm_fuse(&machine->code[expansion->first], count);
 	}
+	for (i = 0; i < image->function_count; i++)
+		if (machine->routines[i].is_called)
+			machine->callee_registers |= machine->routines[i].registers;
 	machine->stack_size += (u64)expansion->largest_callee * machine->parameters.nesting;
 	for (i = 0; i < image->table_count; i++)
 		if (image->tables[i].kind == TVM_TABLE_REGEX)

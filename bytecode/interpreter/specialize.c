@@ -113,6 +113,28 @@ void tvm_specialize(struct tvm_machine *machine, const struct tvm_instruction *i
 	}
 }
 
+u64 tvm_registers_read(const struct tvm_machine *machine, const struct tvm_instruction *instruction,
+		       const struct tvm_code *code)
+{
+	const struct tvm_operand *named = tvm_operands(&machine->image, instruction);
+	int offset;
+
+	if (code->form == TVM_FORM_REGISTER)
+		return 1ULL << code->b / sizeof(long);
+	if (code->form != TVM_FORM_INTR && code->form != TVM_FORM_INTR_I &&
+	    code->form != TVM_FORM_INTR_S)
+		return 0;
+	named += code->form != TVM_FORM_INTR;
+	if (tvm_intrinsics[named->value].flags & TVM_FX_GURU)
+		return TVM_USES_ANY_REGISTER;
+	if (named->value != TVM_INTRINSIC_probe_register && named->value != TVM_INTRINSIC_any_register)
+		return TVM_USES_STACK;
+	if (named[1].kind != TVM_OPERAND_INT)
+		return TVM_USES_ANY_REGISTER;
+	offset = tvm_port_register_offset(named[1].value, false);
+	return offset < 0 ? TVM_USES_STACK : 1ULL << offset / sizeof(long);
+}
+
 /* From the end, so that an instruction can fuse with one that is already fused. */
 void tvm_fuse(struct tvm_code *code, u32 count)
 {

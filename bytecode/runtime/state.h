@@ -45,7 +45,13 @@ struct tvm_probe {
 	u32 *sole_lock;
 	u32 site;
 	u64 steps;
+	/* Bit N is set if it may read word N of the hit's registers. */
+	u64 registers;
 };
+
+/* Among those bits: it may want to know where the hit is, and walk the stack from there. */
+#define TVM_USES_STACK		(1ULL << 63)
+#define TVM_USES_ANY_REGISTER	(~0ULL)
 
 /* What a hit brings besides registers. Which of these it is depends on the kind of site. */
 struct tvm_words {
@@ -207,6 +213,9 @@ struct tvm_site_state {
 	struct tvm_probe entry_handler;
 	/* Where the host keeps the probed address, for sites that have one. */
 	void **address;
+	/* Enough for both handlers. */
+	u16 entry_ints;
+	u16 entry_strings;
 	struct tvm_tally skipped[TVM_SKIP_CAUSES];
 	struct tvm_tally estimated_hits;
 };
@@ -254,6 +263,8 @@ struct tvm_machine {
 	bool prints;
 	/* Where the strings start among entry slots. */
 	u32 entry_strings_offset;
+	/* The `registers` of all the functions that are called. */
+	u64 callee_registers;
 
 	u64 memory_used;
 	void *allocations;

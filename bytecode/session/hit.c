@@ -58,38 +58,3 @@ void tvm_machine_skip(struct tvm_machine *machine, u32 site, enum tvm_skip_cause
 {
 	tvm_tally_add(&machine->sites[site].skipped[cause], count);
 }
-
-/* Enough for both of the site's handlers. */
-static void count_slots(const struct tvm_machine *machine, u32 index, u32 *ints, u32 *strings)
-{
-	const struct tvm_site *site = &machine->image.sites[index];
-	const struct tvm_function *handler = &machine->image.functions[site->handler];
-	const struct tvm_function *entry_handler = handler;
-
-	if (site->entry_handler)
-		entry_handler = &machine->image.functions[site->entry_handler - 1];
-	*ints = max_t(u32, handler->entry_ints, entry_handler->entry_ints);
-	*strings = max_t(u32, handler->entry_strings, entry_handler->entry_strings);
-}
-
-u32 tvm_entry_slots_size(const struct tvm_machine *machine, u32 site)
-{
-	u32 ints, strings;
-
-	count_slots(machine, site, &ints, &strings);
-	if (!strings)
-		return ints * sizeof(s64);
-	return machine->entry_strings_offset + strings * machine->text_stride;
-}
-
-void tvm_clear_entry_slots(const struct tvm_machine *machine, u32 site, char *entry)
-{
-	char *text = entry + machine->entry_strings_offset;
-	u32 ints, strings;
-
-	count_slots(machine, site, &ints, &strings);
-	while (ints--)
-		((s64 *)entry)[ints] = 0;
-	for (; strings--; text += machine->text_stride)
-		tvm_text_seal((struct tvm_text *)text, 0);
-}

@@ -56,8 +56,24 @@ static __always_inline bool tvm_hit(const struct tvm_probe *probe, u32 cpu, void
 	return !tvm_run(context, probe);
 }
 
-/* The size of a site's entry slots, which the host keeps 8-aligned, and how to empty them. */
-u32 tvm_entry_slots_size(const struct tvm_machine *machine, u32 site);
-void tvm_clear_entry_slots(const struct tvm_machine *machine, u32 site, char *entry);
+/* The host keeps a site's entry slots, 8-aligned. */
+static inline u32 tvm_entry_slots_size(const struct tvm_machine *machine, u32 site)
+{
+	const struct tvm_site_state *state = &machine->sites[site];
+
+	if (!state->entry_strings)
+		return state->entry_ints * sizeof(s64);
+	return machine->entry_strings_offset + state->entry_strings * machine->text_stride;
+}
+
+static inline void tvm_clear_entry_slots(const struct tvm_machine *machine, u32 site, char *entry)
+{
+	u32 ints = machine->sites[site].entry_ints, strings = machine->sites[site].entry_strings;
+
+	while (ints--)
+		((s64 *)entry)[ints] = 0;
+	for (entry += machine->entry_strings_offset; strings--; entry += machine->text_stride)
+		tvm_text_seal((struct tvm_text *)entry, 0);
+}
 
 #endif

@@ -8,6 +8,7 @@
 #include <linux/uaccess.h>
 
 #include "kvm-module/device/session.h"
+#include "kvm-module/listeners/ways.h"
 #include "kvm-module/platform/arch.h"
 #include "kvm-module/platform/signals.h"
 #include "kvm-module/probes/modules.h"
@@ -195,15 +196,24 @@ static struct miscdevice device = {
 	.mode = 0600,
 };
 
+static void stop_watching(void)
+{
+	if (TAPVM_HAS_DIRECT_CALLS)
+		tapvm_direct_exit();
+	tapvm_modules_exit();
+}
+
 static int __init tapvm_init(void)
 {
 	int error;
 
 	tapvm_arch_init();
 	tapvm_modules_init();
+	if (TAPVM_HAS_DIRECT_CALLS)
+		tapvm_direct_init();
 	error = misc_register(&device);
 	if (error)
-		tapvm_modules_exit();
+		stop_watching();
 	return error;
 }
 
@@ -213,7 +223,7 @@ static void __exit tapvm_exit(void)
 	tapvm_signals_exit();
 	if (IS_ENABLED(CONFIG_UPROBES) && IS_ENABLED(CONFIG_ARM))
 		tapvm_thumb_returns_exit();
-	tapvm_modules_exit();
+	stop_watching();
 }
 
 module_init(tapvm_init);

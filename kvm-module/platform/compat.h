@@ -5,6 +5,7 @@
 #define TAPVM_COMPAT_H
 
 #include <linux/context_tracking_state.h>
+#include <linux/ftrace.h>
 #include <linux/hrtimer.h>
 #include <linux/module.h>
 #include <linux/sched.h>
@@ -67,6 +68,23 @@ static inline const void *tapvm_module_rodata(const struct module *module, size_
 	return module->mem[MOD_RODATA].base;
 #endif
 }
+
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 4, 0)
+#define tapvm_register_direct		register_ftrace_direct_multi
+#define tapvm_modify_direct		modify_ftrace_direct_multi
+#define tapvm_unregister_direct		unregister_ftrace_direct_multi
+#else
+#define tapvm_register_direct		register_ftrace_direct
+#define tapvm_modify_direct		modify_ftrace_direct
+#define tapvm_unregister_direct(ops, trampoline) unregister_ftrace_direct(ops, trampoline, false)
+#endif
+
+/* What the kernel allocates for a kretprobe's instance besides the instance. */
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 7, 0)
+#define TAPVM_INSTANCE_OVERHEAD 0
+#else
+#define TAPVM_INSTANCE_OVERHEAD (2 * sizeof(void *) * num_possible_cpus())
+#endif
 
 /* Defines a callback for ARM's walk_stackframe(). `visit` takes its data, and is false to stop. */
 #if LINUX_VERSION_CODE < KERNEL_VERSION(6, 2, 0)

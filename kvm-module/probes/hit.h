@@ -13,9 +13,32 @@
 DECLARE_PER_CPU(bool, tapvm_in_handler);
 
 /*
- * Interrupts are off throughout. A handler is then only ever re-entered by an NMI or by its own
- * calls, and a CPU that holds a script's lock never waits for one of the kernel's.
+ * Interrupts must be off until the guard is dropped. A handler is then only ever re-entered by an
+ * NMI or by its own calls, and a CPU that holds a script's lock never waits for one of the kernel's.
  */
+static __always_inline bool tapvm_take_guard(void)
+{
+	if (unlikely(raw_cpu_read(tapvm_in_handler)))
+		return false;
+	raw_cpu_write(tapvm_in_handler, true);
+	/* An NMI must see the guard set for as long as the context is in use. */
+	barrier();
+	return true;
+}
+
+static __always_inline void tapvm_drop_guard(void)
+{
+	barrier();
+	raw_cpu_write(tapvm_in_handler, false);
+}
+
+/* For a caller that has the guard. Returns whether the handler ran to its end. */
+static __always_inline bool tapvm_run(const struct tvm_probe *probe, struct pt_regs *regs,
+				      char *entry, void *event)
+{
+	return tvm_hit(probe, raw_smp_processor_id(), regs, entry, event);
+}
+
 static __always_inline bool tapvm_hit(const struct tvm_probe *probe, struct pt_regs *regs,
 				      char *entry, void *event)
 {
@@ -23,13 +46,9 @@ static __always_inline bool tapvm_hit(const struct tvm_probe *probe, struct pt_r
 	bool ran = false;
 
 	local_irq_save(flags);
-	if (likely(!raw_cpu_read(tapvm_in_handler))) {
-		raw_cpu_write(tapvm_in_handler, true);
-		/* An NMI must see the guard set for as long as the context is in use. */
-		barrier();
-		ran = tvm_hit(probe, raw_smp_processor_id(), regs, entry, event);
-		barrier();
-		raw_cpu_write(tapvm_in_handler, false);
+	if (tapvm_take_guard()) {
+		ran = tapvm_run(probe, regs, entry, event);
+		tapvm_drop_guard();
 	} else {
 		tvm_machine_skip(probe->machine, probe->site, TVM_SKIP_REENTERED, 1);
 	}
@@ -37,13 +56,25 @@ static __always_inline bool tapvm_hit(const struct tvm_probe *probe, struct pt_r
 	return ran;
 }
 
+/* For a variable that is written before it is read, which a hardened kernel would clear at each hit. */
+#if __has_attribute(__uninitialized__)
+#define TAPVM_UNINITIALIZED __attribute__((__uninitialized__))
+#else
+#define TAPVM_UNINITIALIZED
+#endif
+
 /* Declares `name`, a struct tvm_words on the stack with room for `room` of them. */
 #define TAPVM_WORDS(name, room) struct { unsigned long count; unsigned long words[room]; } name
+
+static __always_inline bool tapvm_may_be_loader(const struct tvm_machine *machine)
+{
+	return unlikely(current->tgid == READ_ONCE(machine->loader_pid));
+}
 
 /* Whether the hit is the loader's own doing, and so would let output feed itself. */
 static __always_inline bool tapvm_is_loader(const struct tvm_machine *machine)
 {
-	if (likely(current->tgid != READ_ONCE(machine->loader_pid)))
+	if (!tapvm_may_be_loader(machine))
 		return false;
 	/* A breakpoint on x86 counts as an NMI, which adds one level of hard interrupt. */
 	return !(machine->parameters.flags & TVM_RUN_TRACE_LOADER) && !in_serving_softirq() &&

@@ -1,225 +1,147 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Probes on kernel instructions, and on the returns of kernel functions. */
+/* Probes on kernel instructions, and on the returns of kernel functions. Each is one listener. */
+#include <linux/kallsyms.h>
+#include <linux/module.h>
 #include <linux/slab.h>
 
-#include "kvm-module/platform/arch.h"
-#include "kvm-module/platform/memory.h"
-#include "kvm-module/probes/hit.h"
-#include "kvm-module/probes/kprobes.h"
+#include "kvm-module/listeners/listener.h"
 
-/* The memory that a program's sites share for calls in flight, unless it asks for a number. */
-#define DEFAULT_INSTANCE_MEMORY	(2U << 20)
-#define MOST_DEFAULT_INSTANCES	512
+struct kernel_probe {
+	struct tapvm_attachment attachment;
+	struct tapvm_listener listener;
+	/* It has been listed for arming, and its outcome is yet to be reported. */
+	bool is_being_armed;
+};
 
-static int on_instruction(struct kprobe *kprobe, struct pt_regs *regs)
+static struct kernel_probe *probe_of(struct tapvm_attachment *attachment)
 {
-	const struct tvm_probe *handler =
-		container_of(kprobe, struct tapvm_kernel_probe, entry)->attachment.handler;
-
-	if (!tapvm_is_loader(handler->machine))
-		tapvm_hit(handler, regs, NULL, NULL);
-	return 0;
-}
-NOKPROBE_SYMBOL(on_instruction);
-
-static int on_call(struct kprobe *kprobe, struct pt_regs *regs)
-{
-	return tapvm_hook_return(container_of(kprobe, struct tapvm_kernel_probe, entry), regs);
-}
-NOKPROBE_SYMBOL(on_call);
-
-/* NULL while the probe is being removed. */
-static __always_inline const struct tvm_site_state *state_of(struct kretprobe_instance *instance)
-{
-	struct kretprobe *exit = get_kretprobe(instance);
-
-	return exit ? container_of(exit, struct tapvm_kernel_probe, exit)->state : NULL;
+	return container_of(attachment, struct kernel_probe, attachment);
 }
 
-static __always_inline char *slots_of(struct kretprobe_instance *instance)
-{
-	return PTR_ALIGN(&instance->data[0], sizeof(s64));
-}
-
-/* Returns 1 to forgo the return, which would otherwise see values that were never saved. */
-static int on_entry(struct kretprobe_instance *instance, struct pt_regs *regs)
-{
-	const struct tvm_site_state *state = state_of(instance);
-
-	if (!state || tapvm_is_loader(state->handler.machine))
-		return 1;
-	tvm_clear_entry_slots(state->handler.machine, state->handler.site, slots_of(instance));
-	return state->entry_handler.code &&
-	       !tapvm_hit(&state->entry_handler, regs, slots_of(instance), NULL);
-}
-NOKPROBE_SYMBOL(on_entry);
-
-static int on_return(struct kretprobe_instance *instance, struct pt_regs *regs)
-{
-	const struct tvm_site_state *state = state_of(instance);
-
-	if (state && !tapvm_is_loader(state->handler.machine)) {
-		tapvm_mend_return_registers(regs);
-		tapvm_hit(&state->handler, regs, slots_of(instance), NULL);
-	}
-	return 0;
-}
-NOKPROBE_SYMBOL(on_return);
-
-/* Starts afresh, since a probe in a module is registered again each time that loads. */
-static int aim(struct tapvm_kernel_probe *probe, struct kprobe *kprobe)
+static void describe(struct kernel_probe *probe)
 {
 	const struct tapvm_attachment *attachment = &probe->attachment;
+	struct tvm_site_state *state = &attachment->machine->sites[attachment->index];
+	struct tapvm_listener *listener = &probe->listener;
+	const struct tvm_site *site = attachment->site;
+
+	listener->machine = attachment->machine;
+	listener->probes = attachment->probes;
+	listener->module = attachment->module;
+	listener->site = attachment->index;
+	listener->arguments = TAPVM_UNKNOWN_ARGUMENTS;
+	if (!site->offset)
+		listener->name = attachment->machine->image.strings[site->symbol];
+	listener->returns = site->kind == TVM_PROBE_KRETPROBE;
+	if (listener->returns) {
+		listener->at_entry = state->entry_handler.code ? &state->entry_handler : NULL;
+		listener->at_return = &state->handler;
+		listener->slots_size = tvm_entry_slots_size(attachment->machine, attachment->index);
+		listener->most_calls = min_t(s64, site->amount, INT_MAX);
+	} else {
+		listener->at_entry = &state->handler;
+	}
+	/* Registering fills this in before the first hit. */
+	state->address = (void **)&listener->kprobe.addr;
+}
+
+/* The kernel finds a name by a linear search, but an address quickly. 0 if the hint is wrong. */
+static unsigned long hinted_address(const struct tvm_site *site, const char *symbol)
+{
+	unsigned long address = (unsigned long)register_kprobe + site->spread;
+	char found[KSYM_SYMBOL_LEN] = "";
+	size_t length = strlen(symbol);
+
+	if (!site->spread)
+		return 0;
+	sprint_symbol(found, address);
+	if (strncmp(found, symbol, length) || !str_has_prefix(found + length, "+0x0/") ||
+	    strchr(found, '['))
+		return 0;
+	return address + site->offset;
+}
+
+static int attach_listener(struct tapvm_attachment *attachment)
+{
 	const struct tvm_bytes *strings = attachment->machine->image.strings;
 	struct tvm_bytes module = strings[attachment->site->module];
 	struct tvm_bytes symbol = strings[attachment->site->symbol];
+	struct kernel_probe *probe = probe_of(attachment);
+	unsigned long address;
+	char *name;
+	int error;
 
 	if (module.size >= MODULE_NAME_LEN || symbol.size >= KSYM_NAME_LEN)
 		return -ENAMETOOLONG;
-	memset(&probe->exit, 0, sizeof(probe->exit));
-	probe->state = &attachment->machine->sites[attachment->index];
-	/* Registering fills this in before the first hit. */
-	probe->state->address = (void **)&kprobe->addr;
-	probe->returns = attachment->site->kind == TVM_PROBE_KRETPROBE;
-	kprobe->offset = attachment->site->offset;
-	kprobe->flags = KPROBE_FLAG_DISABLED;
-	kprobe->symbol_name = kasprintf(GFP_KERNEL, "%.*s%s%.*s", (int)module.size, module.data,
-					module.size ? ":" : "", (int)symbol.size, symbol.data);
-	return kprobe->symbol_name ? 0 : -ENOMEM;
-}
-
-/* Only registering shows where a probe lies, so it is armed afterwards. */
-static int enable(struct tapvm_kernel_probe *probe)
-{
-	struct kprobe *kprobe = &probe->entry;
-
-	if (tapvm_is_hazard((unsigned long)kprobe->addr, probe->returns))
-		return -EINVAL;
-	return kprobe_ftrace(kprobe) ? TAPVM_ARMED_LATER : enable_kprobe(kprobe);
-}
-
-static void retire(struct tapvm_kernel_probe *probe, struct kprobe *kprobe)
-{
-	tvm_machine_skip(probe->attachment.machine, probe->attachment.index, TVM_SKIP_REENTERED,
-			 kprobe->nmissed);
-	kfree(kprobe->symbol_name);
-}
-
-static int attach_kprobe(struct tapvm_attachment *attachment)
-{
-	struct tapvm_kernel_probe *probe = tapvm_kernel_probe_of(attachment);
-	int error = aim(probe, &probe->entry);
-
-	if (error)
-		return error;
-	probe->entry.pre_handler = on_instruction;
-	error = register_kprobe(&probe->entry);
-	if (!error) {
-		error = enable(probe);
-		if (error < 0)
-			unregister_kprobe(&probe->entry);
-	}
-	if (error < 0)
-		kfree(probe->entry.symbol_name);
+	name = kasprintf(GFP_KERNEL, "%.*s%s%.*s", (int)module.size, module.data,
+			 module.size ? ":" : "", (int)symbol.size, symbol.data);
+	if (!name)
+		return -ENOMEM;
+	describe(probe);
+	address = hinted_address(attachment->site, name);
+	error = address ? tapvm_listener_add(&probe->listener, NULL, address) :
+			  tapvm_listener_add(&probe->listener, name, attachment->site->offset);
+	kfree(name);
 	return error;
 }
 
-static void detach_kprobes(struct tapvm_attachment **attachments, u32 count)
+/* Lists them as the kernel would run those at one address: the last to be registered first. */
+static u32 list_waiting(const struct tapvm_probes *probes, struct tapvm_listener **list)
 {
-	struct kprobe **kprobes = (struct kprobe **)attachments;
+	static const u8 kinds[] = { TVM_PROBE_KRETPROBE, TVM_PROBE_KPROBE };
+	u32 count = 0, i, site;
+
+	for (i = 0; i < ARRAY_SIZE(kinds); i++) {
+		for (site = probes->machine->image.site_count; site--;) {
+			struct kernel_probe *probe;
+
+			if (probes->machine->image.sites[site].kind != kinds[i])
+				continue;
+			probe = probe_of(probes->attachments[site]);
+			probe->is_being_armed = tapvm_listener_waits(&probe->listener);
+			if (probe->is_being_armed)
+				list[count++] = &probe->listener;
+		}
+	}
+	return count;
+}
+
+/* Entries and returns share one way into a function. */
+static void arm_listeners(struct tapvm_probes *probes)
+{
+	struct tapvm_listener **list = (struct tapvm_listener **)probes->batch;
+	u32 site;
+
+	tapvm_listeners_arm(list, list_waiting(probes, list));
+	for (site = 0; site < probes->machine->image.site_count; site++) {
+		struct tapvm_attachment *attachment = probes->attachments[site];
+		u32 kind = probes->machine->image.sites[site].kind;
+
+		if ((kind == TVM_PROBE_KPROBE || kind == TVM_PROBE_KRETPROBE) &&
+		    probe_of(attachment)->is_being_armed)
+			tapvm_attachment_report(attachment, probe_of(attachment)->listener.error);
+	}
+}
+
+static void detach_listeners(struct tapvm_attachment **attachments, u32 count)
+{
+	struct tapvm_listener **list = (struct tapvm_listener **)attachments;
 	u32 i;
 
-	for (i = 0; i < count; i++) {
-		tapvm_ftrace_disarm(tapvm_kernel_probe_of(attachments[i]));
-		kprobes[i] = &tapvm_kernel_probe_of(attachments[i])->entry;
-	}
-	unregister_kprobes(kprobes, count);
 	for (i = 0; i < count; i++)
-		retire(container_of(kprobes[i], struct tapvm_kernel_probe, entry), kprobes[i]);
+		list[i] = &probe_of(attachments[i])->listener;
+	tapvm_listeners_remove(list, count);
 }
 
 const struct tapvm_probe_kind tapvm_kprobe_kind = {
-	.size = sizeof(struct tapvm_kernel_probe),
-	.attach = attach_kprobe,
-	.detach = detach_kprobes,
+	.size = sizeof(struct kernel_probe),
+	.attach = attach_listener,
+	.detach = detach_listeners,
 };
 
-/* The kernel's default of ten is soon used up by a function that sleeps. */
-static u32 count_instances(const struct tapvm_attachment *attachment, u32 instance_size)
-{
-	u32 affordable = DEFAULT_INSTANCE_MEMORY / attachment->machine->image.site_count / instance_size;
-
-	if (attachment->site->amount)
-		return min_t(s64, attachment->site->amount, INT_MAX);
-	return max3(min_t(u32, affordable, MOST_DEFAULT_INSTANCES), 16U, 4 * num_possible_cpus());
-}
-
-/* The kernel allocates instances one by one, and would go on until nothing was left. */
-static bool can_afford(const struct tapvm_probes *probes, u64 size)
-{
-	const struct tvm_machine *machine = probes->machine;
-
-	return size <= tapvm_spare_memory() / 4 &&
-	       machine->memory_used + probes->instance_memory + size <= machine->host.memory_limit;
-}
-
-static int attach_kretprobe(struct tapvm_attachment *attachment)
-{
-	u32 slots_size = tvm_entry_slots_size(attachment->machine, attachment->index);
-	u32 data_size = slots_size ? slots_size + sizeof(s64) - 1 : 0;
-	u32 instance_size = roundup_pow_of_two(sizeof(struct kretprobe_instance) + data_size);
-	u32 instances = count_instances(attachment, instance_size);
-	struct tapvm_kernel_probe *probe = tapvm_kernel_probe_of(attachment);
-	int error;
-
-	probe->instance_memory = (u64)instances * instance_size;
-	if (!can_afford(attachment->probes, probe->instance_memory))
-		return -ENOMEM;
-	error = aim(probe, &probe->exit.kp);
-	if (error)
-		return error;
-	probe->exit.handler = on_return;
-	if (data_size || probe->state->entry_handler.code)
-		probe->exit.entry_handler = on_entry;
-	probe->exit.data_size = data_size;
-	probe->exit.maxactive = instances;
-	error = register_kretprobe(&probe->exit);
-	if (!error) {
-		probe->hook = probe->entry.pre_handler;
-		probe->entry.pre_handler = on_call;
-		error = enable(probe);
-		if (error < 0)
-			unregister_kretprobe(&probe->exit);
-	}
-	if (error < 0)
-		kfree(probe->exit.kp.symbol_name);
-	else
-		attachment->probes->instance_memory += probe->instance_memory;
-	return error;
-}
-
-static void detach_kretprobes(struct tapvm_attachment **attachments, u32 count)
-{
-	struct kretprobe **exits = (struct kretprobe **)attachments;
-	u32 i;
-
-	for (i = 0; i < count; i++) {
-		tapvm_ftrace_disarm(tapvm_kernel_probe_of(attachments[i]));
-		exits[i] = &tapvm_kernel_probe_of(attachments[i])->exit;
-	}
-	unregister_kretprobes(exits, count);
-	for (i = 0; i < count; i++) {
-		struct tapvm_kernel_probe *probe = container_of(exits[i], struct tapvm_kernel_probe, exit);
-
-		tvm_machine_skip(probe->attachment.machine, probe->attachment.index, TVM_SKIP_RETURN,
-				 exits[i]->nmissed);
-		probe->attachment.probes->instance_memory -= probe->instance_memory;
-		retire(probe, &exits[i]->kp);
-	}
-}
-
 const struct tapvm_probe_kind tapvm_kretprobe_kind = {
-	.size = sizeof(struct tapvm_kernel_probe),
-	.attach = attach_kretprobe,
-	.detach = detach_kretprobes,
+	.size = sizeof(struct kernel_probe),
+	.attach = attach_listener,
+	.arm = arm_listeners,
+	.detach = detach_listeners,
 };

@@ -4,9 +4,9 @@
 #include <linux/sched/signal.h>
 
 #include "bytecode/format/refusal.h"
+#include "kvm-module/listeners/returns.h"
 #include "kvm-module/probes/files.h"
 #include "kvm-module/probes/hit.h"
-#include "kvm-module/probes/kprobes.h"
 #include "kvm-module/probes/modules.h"
 #include "kvm-module/probes/probes.h"
 #include "kvm-module/probes/selection.h"
@@ -25,7 +25,7 @@ static const struct tapvm_probe_kind *const kinds[TVM_PROBE_KIND_COUNT] = {
 	[TVM_PROBE_TRACEPOINT] = &tapvm_tracepoint_kind,
 #ifdef CONFIG_HAVE_SYSCALL_TRACEPOINTS
 	[TVM_PROBE_SYSCALL] = &tapvm_syscall_kind,
-	[TVM_PROBE_SYSRETURN] = &tapvm_syscall_kind,
+	[TVM_PROBE_SYSRETURN] = &tapvm_sysreturn_kind,
 	[TVM_PROBE_PROCESS] = &tapvm_process_kind,
 #endif
 #ifdef CONFIG_UPROBES
@@ -175,9 +175,8 @@ static int attach_kind(struct tapvm_probes *probes, enum tvm_probe_kind kind)
 			return -EINTR;
 		attach_if_present(probes->attachments[i]);
 	}
-	/* Entries and returns share one call from ftrace. */
-	if (kind == TVM_PROBE_KRETPROBE)
-		tapvm_ftrace_arm(probes);
+	if (kinds[kind] && kinds[kind]->arm)
+		kinds[kind]->arm(probes);
 	return 0;
 }
 
@@ -236,6 +235,7 @@ void tapvm_probes_detach(struct tapvm_probes *probes)
 	detach(probes, NULL);
 	/* A grace period does not wait for a hit in ARM's idle loop. An interrupt does. */
 	kick_all_cpus_sync();
+	tapvm_returns_release(probes);
 	if (IS_ENABLED(CONFIG_UPROBES))
 		tapvm_calls_release(probes);
 	if (IS_ENABLED(CONFIG_TRACEPOINTS))
@@ -251,7 +251,8 @@ void tapvm_probes_module_coming(struct tapvm_probes *probes, struct module *modu
 	for (i = 0; probes->live && i < probes->machine->image.site_count; i++)
 		if (is_in(probes->attachments[i], module))
 			attach(probes->attachments[i], module);
-	tapvm_ftrace_arm(probes);
+	if (probes->live)
+		tapvm_kretprobe_kind.arm(probes);
 	mutex_unlock(&probes->lock);
 }
 

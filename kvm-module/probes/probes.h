@@ -36,6 +36,8 @@ struct tapvm_probe_kind {
 	size_t size;
 	/* Returns 0, TAPVM_ARMED_LATER, or the error number with which the kernel refuses the site. */
 	int (*attach)(struct tapvm_attachment *attachment);
+	/* If there is one, it follows the attaching of all the kind's sites, and reports on them. */
+	void (*arm)(struct tapvm_probes *probes);
 	/* Once this returns, none of their handlers is running. It may overwrite the list. */
 	void (*detach)(struct tapvm_attachment **attachments, u32 count);
 	/* Of the sites at one place. They are then attached backward, to run in the script's order. */
@@ -47,6 +49,7 @@ extern const struct tapvm_probe_kind tapvm_kretprobe_kind;
 extern const struct tapvm_probe_kind tapvm_timer_kind;
 extern const struct tapvm_probe_kind tapvm_tracepoint_kind;
 extern const struct tapvm_probe_kind tapvm_syscall_kind;
+extern const struct tapvm_probe_kind tapvm_sysreturn_kind;
 extern const struct tapvm_probe_kind tapvm_profile_kind;
 extern const struct tapvm_probe_kind tapvm_perf_kind;
 extern const struct tapvm_probe_kind tapvm_watchpoint_kind;
@@ -70,8 +73,9 @@ struct tapvm_probes {
 	struct mutex lock;
 	bool live;
 	struct list_head link;
-	/* What the kernel holds for return probes, which counts towards the limit. */
-	u64 instance_memory;
+	/* What is held for calls in flight, which counts towards the limit. */
+	atomic64_t call_memory;
+	struct tapvm_return_pool *return_pools[2];
 	/* What the sites of a kind share, while they are attached. */
 	struct tapvm_syscalls *syscalls;
 	struct tapvm_folder *folder;
@@ -99,11 +103,14 @@ void tapvm_probes_module_coming(struct tapvm_probes *probes, struct module *modu
 void tapvm_probes_module_going(struct tapvm_probes *probes, struct module *module);
 void tapvm_probes_module_gone(struct tapvm_probes *probes, struct module *module);
 
+static inline bool tapvm_bytes_are(struct tvm_bytes bytes, const char *text)
+{
+	return strlen(text) == bytes.size && !memcmp(text, bytes.data, bytes.size);
+}
+
 static inline bool tapvm_string_is(const struct tvm_machine *machine, u32 index, const char *text)
 {
-	const struct tvm_bytes *string = &machine->image.strings[index];
-
-	return strlen(text) == string->size && !memcmp(text, string->data, string->size);
+	return tapvm_bytes_are(machine->image.strings[index], text);
 }
 
 #endif

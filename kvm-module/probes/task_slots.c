@@ -1,84 +1,107 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <linux/hash.h>
-#include <linux/mm.h>
 
 #include "bytecode/platform/port.h"
 #include "kvm-module/probes/task_slots.h"
 
-/* A task's records lie among this many, from the one that it hashes to. */
-#define WINDOW		32
-#define FEWEST_BITS	8
-#define MOST_BITS	16
+/* In each tier, a task's records lie among this many, from the one that it hashes to. */
+#define WINDOW 16
 
-int tapvm_task_slots_init(struct tapvm_task_slots *store, u32 size)
+struct record {
+	struct task_struct *task;
+	u32 site;
+	char slots[] __aligned(sizeof(s64));
+};
+
+static int add_tier(struct tapvm_growth *growth, u32 count)
 {
-	/* A larger machine has more tasks asleep in system calls. */
-	u64 memory = (u64)si_mem_available() * PAGE_SIZE / 256;
-	u32 record = size + sizeof(*store->owners);
-	size_t count;
+	struct tapvm_task_slots *store = container_of(growth, typeof(*store), growth);
 
-	store->size = size;
-	store->bits = clamp_t(u32, fls64(div_u64(memory, record) / 2), FEWEST_BITS, MOST_BITS);
-	count = BIT(store->bits) + WINDOW;
-	if ((u64)count * record > 64 * memory)
-		return -ENOMEM;
-	store->slots = tvm_port_alloc(count * record);
-	store->owners = (struct tapvm_slots_owner *)(store->slots + count * size);
-	return store->slots ? 0 : -ENOMEM;
+	store->tiers[growth->tiers].count = count;
+	store->tiers[growth->tiers].records =
+		tvm_port_alloc(array_size(count + WINDOW, growth->item_size));
+	return store->tiers[growth->tiers].records ? 0 : -ENOMEM;
+}
+
+int tapvm_task_slots_init(struct tapvm_task_slots *store, struct tapvm_probes *probes, u32 size)
+{
+	return tapvm_growth_start(&store->growth, probes,
+				  sizeof(struct record) + ALIGN(size, sizeof(s64)), add_tier);
 }
 
 void tapvm_task_slots_release(struct tapvm_task_slots *store)
 {
-	tvm_port_free(store->slots);
+	u32 tier;
+
+	if (!store->growth.probes)
+		return;
+	tapvm_growth_end(&store->growth);
+	for (tier = 0; tier < store->growth.tiers; tier++)
+		tvm_port_free(store->tiers[tier].records);
+	memset(store, 0, sizeof(*store));
 }
 
-#define for_each_candidate(store, task, record, end) \
-	for ((record) = hash_ptr(task, (store)->bits), (end) = (record) + WINDOW; \
-	     (record) < (end); (record)++)
-
-static bool is_for(const struct tapvm_slots_owner *owner, const struct task_struct *task, u32 site)
+static __always_inline struct record *first_candidate(const struct tapvm_task_slots *store, u32 tier,
+						      const struct task_struct *task)
 {
-	return READ_ONCE(owner->task) == task && owner->site == site;
+	size_t index = reciprocal_scale(hash_ptr(task, 32), store->tiers[tier].count);
+
+	return (struct record *)(store->tiers[tier].records + index * store->growth.item_size);
 }
 
-int tapvm_task_slots_claim_for(struct tapvm_task_slots *store, struct task_struct *task, u32 site)
+#define for_each_candidate(store, task, tier, record, left)				\
+	for ((tier) = 0; (tier) < tapvm_tiers_ready(&(store)->growth); (tier)++)	\
+		for ((record) = first_candidate(store, tier, task), (left) = WINDOW; (left)--; \
+		     (record) = (void *)(record) + (store)->growth.item_size)
+
+static bool is_for(const struct record *record, const struct task_struct *task, u32 site)
 {
-	int record, end;
+	return READ_ONCE(record->task) == task && record->site == site;
+}
 
-	for_each_candidate(store, task, record, end) {
-		struct tapvm_slots_owner *owner = &store->owners[record];
+void *tapvm_task_slots_claim_for(struct tapvm_task_slots *store, struct task_struct *task, u32 site)
+{
+	struct record *record;
+	u32 tier, left;
 
+	for_each_candidate(store, task, tier, record, left) {
 		/* A call that never returned as itself, such as sigreturn, leaves its record. */
-		if (is_for(owner, task, site) ||
-		    (!READ_ONCE(owner->task) && !cmpxchg(&owner->task, NULL, task))) {
-			owner->site = site;
-			return record;
+		if (is_for(record, task, site) ||
+		    (!READ_ONCE(record->task) && !cmpxchg(&record->task, NULL, task))) {
+			tapvm_growth_note(&store->growth, tier);
+			record->site = site;
+			return record->slots;
 		}
 	}
-	return -1;
+	tapvm_growth_note(&store->growth, tier - 1);
+	return NULL;
 }
 
-int tapvm_task_slots_find(const struct tapvm_task_slots *store, u32 site)
+void *tapvm_task_slots_find(const struct tapvm_task_slots *store, u32 site)
 {
-	int record, end;
+	struct record *record;
+	u32 tier, left;
 
-	for_each_candidate(store, current, record, end)
-		if (is_for(&store->owners[record], current, site))
-			return record;
-	return -1;
+	for_each_candidate(store, current, tier, record, left)
+		if (is_for(record, current, site))
+			return record->slots;
+	return NULL;
 }
 
-void tapvm_task_slots_free(struct tapvm_task_slots *store, int record)
+void tapvm_task_slots_free(void *slots)
 {
+	struct record *record = slots - offsetof(struct record, slots);
+
 	/* This task is done with the slots before another can claim them. */
-	smp_store_release(&store->owners[record].task, NULL);
+	smp_store_release(&record->task, NULL);
 }
 
 void tapvm_task_slots_free_all(struct tapvm_task_slots *store)
 {
-	int record, end;
+	struct record *record;
+	u32 tier, left;
 
-	for_each_candidate(store, current, record, end)
-		if (READ_ONCE(store->owners[record].task) == current)
-			tapvm_task_slots_free(store, record);
+	for_each_candidate(store, current, tier, record, left)
+		if (READ_ONCE(record->task) == current)
+			tapvm_task_slots_free(record->slots);
 }

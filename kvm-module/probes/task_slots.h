@@ -8,38 +8,33 @@
 
 #include <linux/sched.h>
 
-struct tapvm_slots_owner {
-	struct task_struct *task;
-	u32 site;
-};
+#include "kvm-module/probes/growth.h"
 
 struct tapvm_task_slots {
-	struct tapvm_slots_owner *owners;
-	char *slots;
-	u32 size;
-	u32 bits;
+	struct tapvm_growth growth;
+	/* Each is a hash table. A task that finds its part of one crowded goes on to the next. */
+	struct {
+		char *records;
+		u32 count;
+	} tiers[TAPVM_MOST_TIERS];
 };
 
-/* Each record has `size` bytes. Returns 0 or an error number. */
-int tapvm_task_slots_init(struct tapvm_task_slots *store, u32 size);
+/* Each record has `size` bytes. Returns 0 or an error number; release the store either way. */
+int tapvm_task_slots_init(struct tapvm_task_slots *store, struct tapvm_probes *probes, u32 size);
+/* Also takes one that is all zeros, and leaves it so. */
 void tapvm_task_slots_release(struct tapvm_task_slots *store);
 
-/* These give a record's number, or a negative one if there is none. */
-int tapvm_task_slots_find(const struct tapvm_task_slots *store, u32 site);
+/* These give a record's slots, or NULL if there is none. */
+void *tapvm_task_slots_find(const struct tapvm_task_slots *store, u32 site);
 /* The task is the current one, or has not run yet. */
-int tapvm_task_slots_claim_for(struct tapvm_task_slots *store, struct task_struct *task, u32 site);
+void *tapvm_task_slots_claim_for(struct tapvm_task_slots *store, struct task_struct *task, u32 site);
 
-static inline int tapvm_task_slots_claim(struct tapvm_task_slots *store, u32 site)
+static inline void *tapvm_task_slots_claim(struct tapvm_task_slots *store, u32 site)
 {
 	return tapvm_task_slots_claim_for(store, current, site);
 }
 
-static inline char *tapvm_task_slots_at(const struct tapvm_task_slots *store, int record)
-{
-	return store->slots + (size_t)record * store->size;
-}
-
-void tapvm_task_slots_free(struct tapvm_task_slots *store, int record);
+void tapvm_task_slots_free(void *slots);
 /* For a task that is exiting. */
 void tapvm_task_slots_free_all(struct tapvm_task_slots *store);
 

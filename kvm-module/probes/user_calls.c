@@ -8,9 +8,6 @@
 #include "kvm-module/probes/tracepoints.h"
 #include "kvm-module/probes/user_calls.h"
 
-#define FEWEST_CALLS	256
-#define MOST_CALLS	16384
-
 struct tapvm_calls {
 	struct tvm_machine *machine;
 	/* For each task with calls in flight, its innermost. */
@@ -18,13 +15,16 @@ struct tapvm_calls {
 	/* Never taken by a handler or in an interrupt. */
 	raw_spinlock_t lock;
 	struct tapvm_call *spare;
+	u32 in_use;
 	u32 size;
-	char pool[] __aligned(sizeof(s64));
+	struct tapvm_growth growth;
+	char *tiers[TAPVM_MOST_TIERS];
 };
 
-static struct tapvm_call **list_at(struct tapvm_calls *calls, int record)
+/* The current task's, or NULL. */
+static struct tapvm_call **find_list(struct tapvm_calls *calls)
 {
-	return (struct tapvm_call **)tapvm_task_slots_at(&calls->tasks, record);
+	return tapvm_task_slots_find(&calls->tasks, 0);
 }
 
 static struct tapvm_call *take_spare(struct tapvm_calls *calls)
@@ -33,8 +33,12 @@ static struct tapvm_call *take_spare(struct tapvm_calls *calls)
 
 	raw_spin_lock(&calls->lock);
 	call = calls->spare;
-	if (call)
+	if (call) {
 		calls->spare = call->outer;
+		calls->in_use++;
+	}
+	if (calls->in_use > calls->growth.items / 2)
+		tapvm_growth_note(&calls->growth, tapvm_tiers_ready(&calls->growth) - 1);
 	raw_spin_unlock(&calls->lock);
 	return call;
 }
@@ -47,16 +51,17 @@ static void drop(struct tapvm_calls *calls, struct tapvm_call **link)
 	raw_spin_lock(&calls->lock);
 	call->outer = calls->spare;
 	calls->spare = call;
+	calls->in_use--;
 	raw_spin_unlock(&calls->lock);
 }
 
-static int start_list(struct tapvm_calls *calls, struct task_struct *task)
+static struct tapvm_call **start_list(struct tapvm_calls *calls, struct task_struct *task)
 {
-	int record = tapvm_task_slots_claim_for(&calls->tasks, task, 0);
+	struct tapvm_call **list = tapvm_task_slots_claim_for(&calls->tasks, task, 0);
 
-	if (record >= 0)
-		*list_at(calls, record) = NULL;
-	return record;
+	if (list)
+		*list = NULL;
+	return list;
 }
 
 /* One at the same place on the stack may instead have made a tail call, which adds to the depth. */
@@ -69,14 +74,11 @@ static bool is_abandoned(const struct tapvm_call *call, const struct tapvm_call 
 struct tapvm_call *tapvm_call_begin(struct tapvm_calls *calls, u32 site, unsigned long stack)
 {
 	const struct tapvm_call begun = { .stack = stack, .site = site, .depth = current->utask->depth };
-	int record = tapvm_task_slots_find(&calls->tasks, 0);
-	struct tapvm_call **list, **link, *call;
+	struct tapvm_call **list = find_list(calls) ?: start_list(calls, current);
+	struct tapvm_call **link, *call;
 
-	if (record < 0)
-		record = start_list(calls, current);
-	if (record < 0)
+	if (!list)
 		return NULL;
-	list = list_at(calls, record);
 	for (link = list; !TAPVM_ABANDONED_CALLS_RETURN && *link && (*link)->stack <= stack;) {
 		if (is_abandoned(*link, &begun))
 			drop(calls, link);
@@ -96,12 +98,11 @@ struct tapvm_call *tapvm_call_returning(struct tapvm_calls *calls, u32 site, uns
 {
 	/* On x86 a return takes at least its address off the stack. */
 	unsigned long highest = stack - IS_ENABLED(CONFIG_X86);
-	int record = tapvm_task_slots_find(&calls->tasks, 0);
-	struct tapvm_call *call, *found = NULL;
+	struct tapvm_call **list = find_list(calls), *call, *found = NULL;
 
-	if (record < 0)
+	if (!list)
 		return NULL;
-	for (call = *list_at(calls, record); call && call->stack <= highest; call = call->outer) {
+	for (call = *list; call && call->stack <= highest; call = call->outer) {
 		if (call->site == site && (!found || call->stack > found->stack))
 			found = call;
 		if (found && TAPVM_ABANDONED_CALLS_RETURN)
@@ -112,26 +113,25 @@ struct tapvm_call *tapvm_call_returning(struct tapvm_calls *calls, u32 site, uns
 
 void tapvm_call_end(struct tapvm_calls *calls, struct tapvm_call *call)
 {
-	int record = tapvm_task_slots_find(&calls->tasks, 0);
-	struct tapvm_call **link = list_at(calls, record);
+	struct tapvm_call **list = find_list(calls), **link = list;
 
 	while (*link != call)
 		link = &(*link)->outer;
 	drop(calls, link);
-	if (!*list_at(calls, record))
-		tapvm_task_slots_free(&calls->tasks, record);
+	if (!*list)
+		tapvm_task_slots_free(list);
 }
 
 static void forget_task(void *data, struct task_struct *task)
 {
 	struct tapvm_calls *calls = data;
-	int record = tapvm_task_slots_find(&calls->tasks, 0);
+	struct tapvm_call **list = find_list(calls);
 
-	if (record < 0)
+	if (!list)
 		return;
-	while (*list_at(calls, record))
-		drop(calls, list_at(calls, record));
-	tapvm_task_slots_free(&calls->tasks, record);
+	while (*list)
+		drop(calls, list);
+	tapvm_task_slots_free(list);
 }
 
 static void forget_program(void *calls, struct task_struct *task, pid_t old_id,
@@ -144,14 +144,13 @@ static void forget_program(void *calls, struct task_struct *task, pid_t old_id,
 static void copy_calls(void *data, struct task_struct *parent, struct task_struct *child)
 {
 	struct tapvm_calls *calls = data;
-	int from = child->utask ? tapvm_task_slots_find(&calls->tasks, 0) : -1;
-	int to = from < 0 ? -1 : start_list(calls, child);
+	struct tapvm_call **from = child->utask ? find_list(calls) : NULL;
 	struct tapvm_call **link, *call;
 
-	if (from < 0)
+	if (!from)
 		return;
-	link = to < 0 ? NULL : list_at(calls, to);
-	for (call = *list_at(calls, from); call; call = call->outer) {
+	link = start_list(calls, child);
+	for (call = *from; call; call = call->outer) {
 		struct tapvm_call *copy = link ? take_spare(calls) : NULL;
 
 		if (!copy) {
@@ -172,18 +171,43 @@ static const struct tapvm_hook call_hooks[] = {
 	{}
 };
 
+static int add_tier(struct tapvm_growth *growth, u32 count)
+{
+	struct tapvm_calls *calls = container_of(growth, typeof(*calls), growth);
+	char *tier = tvm_port_alloc(array_size(count, calls->size));
+	struct tapvm_call *last = (struct tapvm_call *)tier, *call = last;
+
+	if (!tier)
+		return -ENOMEM;
+	calls->tiers[growth->tiers] = tier;
+	while (--count) {
+		tier += calls->size;
+		((struct tapvm_call *)tier)->outer = call;
+		call = (struct tapvm_call *)tier;
+	}
+	raw_spin_lock(&calls->lock);
+	last->outer = calls->spare;
+	calls->spare = call;
+	raw_spin_unlock(&calls->lock);
+	return 0;
+}
+
 static void free_calls(struct tapvm_calls *calls)
 {
+	u32 tier;
+
 	tapvm_task_slots_release(&calls->tasks);
+	tapvm_growth_end(&calls->growth);
+	for (tier = 0; tier < calls->growth.tiers; tier++)
+		tvm_port_free(calls->tiers[tier]);
 	tvm_port_free(calls);
 }
 
 int tapvm_calls_prepare(struct tapvm_probes *probes)
 {
 	const struct tvm_machine *machine = probes->machine;
-	u64 memory = (u64)si_mem_available() * PAGE_SIZE / 256;
 	struct tapvm_calls *calls;
-	u32 size = 0, count, i;
+	u32 size = 0, i;
 	int error;
 
 	if (probes->calls)
@@ -191,23 +215,15 @@ int tapvm_calls_prepare(struct tapvm_probes *probes)
 	for (i = 0; i < machine->image.site_count; i++)
 		if (machine->image.sites[i].kind == TVM_PROBE_URETPROBE)
 			size = max(size, tvm_entry_slots_size(machine, i));
-	size = sizeof(struct tapvm_call) + ALIGN(size, sizeof(s64));
-	count = clamp_t(u64, div_u64(memory, size), FEWEST_CALLS, MOST_CALLS);
-	if ((u64)count * size > 64 * memory)
-		return -ENOMEM;
-	calls = tvm_port_alloc(sizeof(*calls) + (size_t)count * size);
+	calls = tvm_port_alloc(sizeof(*calls));
 	if (!calls)
 		return -ENOMEM;
 	raw_spin_lock_init(&calls->lock);
 	calls->machine = probes->machine;
-	calls->size = size;
-	for (i = 0; i < count; i++) {
-		struct tapvm_call *call = (struct tapvm_call *)(calls->pool + (size_t)i * size);
-
-		call->outer = calls->spare;
-		calls->spare = call;
-	}
-	error = tapvm_task_slots_init(&calls->tasks, sizeof(s64)) ?: tapvm_hook(call_hooks, calls);
+	calls->size = sizeof(struct tapvm_call) + ALIGN(size, sizeof(s64));
+	error = tapvm_growth_start(&calls->growth, probes, calls->size, add_tier) ?:
+		tapvm_task_slots_init(&calls->tasks, probes, sizeof(s64)) ?:
+		tapvm_hook(call_hooks, calls);
 	if (error)
 		free_calls(calls);
 	else

@@ -3,6 +3,7 @@
 #include <asm/stacktrace.h>
 
 #include "bytecode/platform/port.h"
+#include "kvm-module/listeners/listener.h"
 #include "kvm-module/platform/arch.h"
 #include "kvm-module/platform/compat.h"
 
@@ -15,12 +16,7 @@ static unsigned long trampoline __ro_after_init;
 
 void tapvm_arch_init(void)
 {
-	struct kprobe probe = { .symbol_name = "__kretprobe_trampoline", .flags = KPROBE_FLAG_DISABLED };
-
-	/* The kernel refuses to probe it, but has filled in the address by then. */
-	if (!register_kprobe(&probe))
-		unregister_kprobe(&probe);
-	trampoline = (unsigned long)probe.addr;
+	tapvm_find_symbol("__kretprobe_trampoline", &trampoline);
 }
 
 int tvm_port_register_offset(s64 number, bool returning)

@@ -2,6 +2,8 @@
 #include <asm/unwind.h>
 
 #include "bytecode/platform/port.h"
+#include "kvm-module/listeners/trampolines.h"
+#include "kvm-module/listeners/ways.h"
 #include "kvm-module/platform/arch.h"
 
 #ifndef CONFIG_X86_64
@@ -54,7 +56,8 @@ int tapvm_walk_stack(struct pt_regs *regs, unsigned long start, bool returning,
 		frames[count] = unwind_get_return_address(&state);
 		if (!frames[count])
 			break;
-		count++;
+		if (!TAPVM_HAS_DIRECT_CALLS || frames[count] != (unsigned long)tapvm_wrap_return)
+			count++;
 	}
 	regs->ip = ip;
 	return count;

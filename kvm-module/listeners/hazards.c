@@ -3,7 +3,7 @@
 #include <linux/kallsyms.h>
 #include <linux/module.h>
 
-#include "kvm-module/probes/kprobes.h"
+#include "kvm-module/listeners/listener.h"
 
 #define ARCHITECTURE (IS_ENABLED(CONFIG_X86) ? "x86_64" : IS_ENABLED(CONFIG_ARM) ? "arm" : "arm64")
 

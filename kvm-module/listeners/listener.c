@@ -1,0 +1,196 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Adds listeners, chooses their way in, and removes them. */
+#include <linux/sort.h>
+
+#include "kvm-module/listeners/calling.h"
+#include "kvm-module/listeners/ways.h"
+
+DEFINE_MUTEX(tapvm_ways_lock);
+
+static __always_inline void on_kprobe(struct kprobe *kprobe, struct pt_regs *regs, bool returns)
+{
+	const struct tapvm_listener *listener = container_of(kprobe, typeof(*listener), kprobe);
+	unsigned long flags = 0;
+
+	/* Only x86 has kprobes that run with interrupts on. */
+	if (IS_ENABLED(CONFIG_X86))
+		local_irq_save(flags);
+	if (tapvm_take_guard()) {
+		if (returns)
+			tapvm_await_return(listener, regs);
+		else
+			tapvm_listener_enter(listener, regs, NULL);
+		tapvm_drop_guard();
+	} else {
+		tapvm_listener_skip(listener, TVM_SKIP_REENTERED);
+	}
+	if (IS_ENABLED(CONFIG_X86))
+		local_irq_restore(flags);
+}
+
+static int on_instruction(struct kprobe *kprobe, struct pt_regs *regs)
+{
+	on_kprobe(kprobe, regs, false);
+	return 0;
+}
+NOKPROBE_SYMBOL(on_instruction);
+
+static int on_call(struct kprobe *kprobe, struct pt_regs *regs)
+{
+	on_kprobe(kprobe, regs, true);
+	return 0;
+}
+NOKPROBE_SYMBOL(on_call);
+
+static int enable(struct tapvm_listener *listener)
+{
+	int error;
+
+	if (tapvm_is_hazard(tapvm_address_of(listener), listener->returns))
+		return -EINVAL;
+	WRITE_ONCE(listener->is_live, true);
+	/* The kernel goes over every function it has for each kprobe that it arms through ftrace. */
+	if (kprobe_ftrace(&listener->kprobe))
+		return TAPVM_ARMED_LATER;
+	mutex_lock(&tapvm_ways_lock);
+	error = tapvm_returns_prepare(listener);
+	mutex_unlock(&tapvm_ways_lock);
+	return error ?: enable_kprobe(&listener->kprobe);
+}
+
+int tapvm_listener_add(struct tapvm_listener *listener, const char *symbol, unsigned long offset)
+{
+	struct kprobe *kprobe = &listener->kprobe;
+	int error;
+
+	/* One in a module is added again each time that loads. */
+	memset(&listener->kretprobe, 0, sizeof(listener->kretprobe));
+	memset(&listener->place, 0, sizeof(listener->place));
+	listener->first = NULL;
+	listener->error = 0;
+	kprobe->symbol_name = symbol;
+	if (symbol)
+		kprobe->offset = offset;
+	else
+		kprobe->addr = (kprobe_opcode_t *)offset;
+	kprobe->flags = KPROBE_FLAG_DISABLED;
+	kprobe->pre_handler = on_instruction;
+	error = listener->returns ? tapvm_returns_register(listener) : register_kprobe(kprobe);
+	kprobe->symbol_name = NULL;
+	if (error)
+		return error;
+	if (listener->returns)
+		kprobe->pre_handler = on_call;
+	error = enable(listener);
+	if (error < 0)
+		tapvm_listeners_remove(&listener, 1);
+	return error;
+}
+
+bool tapvm_listener_waits(const struct tapvm_listener *listener)
+{
+	struct kprobe *kprobe = (struct kprobe *)&listener->kprobe;
+
+	return listener->is_live && !listener->first && kprobe_ftrace(kprobe) && !kprobe_gone(kprobe);
+}
+
+static int by_address(const void *left, const void *right)
+{
+	const struct tapvm_listener *one = *(struct tapvm_listener *const *)left;
+	const struct tapvm_listener *other = *(struct tapvm_listener *const *)right;
+
+	if (tapvm_address_of(one) != tapvm_address_of(other))
+		return tapvm_address_of(one) < tapvm_address_of(other) ? -1 : 1;
+	return one->order < other->order ? -1 : 1;
+}
+
+/* Chains the listeners at each address, and leaves only the first of each in the list. */
+static u32 gather_places(struct tapvm_listener **list, u32 count)
+{
+	struct tapvm_listener *last = NULL;
+	u32 places = 0, i;
+
+	for (i = 0; i < count; i++)
+		list[i]->order = i;
+	sort(list, count, sizeof(*list), by_address, NULL);
+	for (i = 0; i < count; i++) {
+		struct tapvm_listener *listener = list[i];
+
+		if (last && tapvm_address_of(last) == tapvm_address_of(listener))
+			last->also = listener;
+		else
+			list[places++] = listener;
+		listener->first = list[places - 1];
+		listener->also = NULL;
+		last = listener;
+	}
+	return places;
+}
+
+void tapvm_listeners_arm(struct tapvm_listener **list, u32 count)
+{
+	struct tapvm_listener *listener;
+	int error = 0;
+
+	if (!IS_ENABLED(CONFIG_KPROBES_ON_FTRACE) || !count)
+		return;
+	count = gather_places(list, count);
+	mutex_lock(&tapvm_ways_lock);
+	if (TAPVM_HAS_DIRECT_CALLS)
+		count = tapvm_direct_arm(list, count);
+	if (count)
+		error = tapvm_ftrace_arm(list, count, 0);
+	mutex_unlock(&tapvm_ways_lock);
+	while (error && count--)
+		tapvm_for_each_listener(listener, list[count])
+			listener->error = error;
+}
+
+static void disarm(struct tapvm_listener *listener)
+{
+	WRITE_ONCE(listener->is_live, false);
+	if (TAPVM_HAS_DIRECT_CALLS && listener->first)
+		tapvm_direct_disarm(listener->first);
+	if (IS_ENABLED(CONFIG_KPROBES_ON_FTRACE) && listener->first)
+		tapvm_ftrace_disarm(listener->first);
+}
+
+void tapvm_listeners_remove(struct tapvm_listener **list, u32 count)
+{
+	struct kprobe **kprobes = (struct kprobe **)list;
+	bool returns = count && list[0]->returns;
+	u32 i;
+
+	mutex_lock(&tapvm_ways_lock);
+	for (i = 0; i < count; i++) {
+		disarm(list[i]);
+		kprobes[i] = &list[i]->kprobe;
+	}
+	mutex_unlock(&tapvm_ways_lock);
+	/* In one batch, as each costs a grace period. */
+	if (returns)
+		unregister_kretprobes((struct kretprobe **)kprobes, count);
+	else
+		unregister_kprobes(kprobes, count);
+	for (i = 0; i < count; i++) {
+		struct tapvm_listener *listener = container_of(kprobes[i], typeof(*listener), kprobe);
+
+		tvm_machine_skip(listener->machine, listener->site, TVM_SKIP_REENTERED,
+				 listener->kprobe.nmissed);
+		if (returns)
+			tapvm_returns_retire(listener);
+	}
+}
+
+unsigned long tapvm_find_symbol(const char *name, unsigned long *known)
+{
+	struct kprobe probe = { .symbol_name = name, .flags = KPROBE_FLAG_DISABLED };
+
+	if (READ_ONCE(*known))
+		return *known;
+	/* Even where the kernel refuses a probe, it has filled in the address by then. */
+	if (!register_kprobe(&probe))
+		unregister_kprobe(&probe);
+	WRITE_ONCE(*known, (unsigned long)probe.addr);
+	return *known;
+}

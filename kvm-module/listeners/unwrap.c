@@ -1,0 +1,63 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * A call can sleep under a trampoline for ever, and must not keep this module loaded. So as the
+ * module goes, each wrap on a task's stack is overwritten with the address of a bare return
+ * instruction in the kernel. The body then returns down that slide to its caller.
+ */
+#include <linux/ftrace.h>
+#include <linux/sched/signal.h>
+#include <linux/sched/task_stack.h>
+#include <linux/stop_machine.h>
+
+#include "kvm-module/listeners/direct.h"
+#include "kvm-module/listeners/trampolines.h"
+
+#define WRAP_WORDS (sizeof(struct tapvm_wrap) / sizeof(long))
+
+/* The caller's frame pointer was replaced by the record's address, which the body has saved. */
+static __no_sanitize_address void restore_frame_pointer(unsigned long *word,
+							const struct tapvm_wrap *wrap)
+{
+	for (; word < (const unsigned long *)wrap; word++)
+		if (*word == (unsigned long)wrap->record)
+			*word = *wrap->record;
+}
+
+/* From the outside in, so that a record is mended before those that have copied its address. */
+static __no_sanitize_address void unwrap_task(struct task_struct *task)
+{
+	unsigned long *bottom = task_stack_page(task), *top = (unsigned long *)task_pt_regs(task);
+	unsigned long *word, *slide;
+
+	for (word = top - WRAP_WORDS - 1; word >= bottom; word--) {
+		struct tapvm_wrap *wrap = (struct tapvm_wrap *)(word + 1);
+
+		if (*word != (unsigned long)tapvm_wrap_return ||
+		    wrap->ticket >> TAPVM_TICKET_SHIFT != TAPVM_TICKET_MARK)
+			continue;
+		if (TAPVM_WRAP_RECORD)
+			restore_frame_pointer(bottom, wrap);
+		for (slide = word; slide <= &wrap->body; slide++)
+			WRITE_ONCE(*slide, (unsigned long)__fentry__);
+	}
+}
+
+static int unwrap_tasks(void *unused)
+{
+	struct task_struct *process, *task;
+
+	rcu_read_lock();
+	for_each_process_thread(process, task)
+		if (refcount_read(&task->stack_refcount))
+			unwrap_task(task);
+	rcu_read_unlock();
+	return 0;
+}
+
+void tapvm_unwrap_all(void)
+{
+	/* First for tasks that were preempted on their way into a body, then for those on the way out. */
+	synchronize_rcu_tasks();
+	stop_machine(unwrap_tasks, NULL, NULL);
+	synchronize_rcu_tasks();
+}

@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The two ways in that patch a function's call of ftrace. A place is given by its first listener.
+ * All but the last two functions need the lock.
+ */
+#ifndef TAPVM_WAYS_H
+#define TAPVM_WAYS_H
+
+#include "kvm-module/listeners/listener.h"
+
+#define TAPVM_HAS_DIRECT_CALLS __is_defined(TAPVM_DIRECT)
+
+/* Guards which way each place has, since others can make a script give up its direct calls. */
+extern struct mutex tapvm_ways_lock;
+
+/*
+ * Arms all or none, and returns 0 or an error number. With a `mark`, the places still have direct
+ * calls, which are told by that value in r10 that the hit has been seen.
+ */
+int tapvm_ftrace_arm(struct tapvm_listener **places, u32 count, unsigned long mark);
+void tapvm_ftrace_stop_marking(struct tapvm_listener *place);
+/* A hit may still be running until a grace period has passed. */
+void tapvm_ftrace_disarm(struct tapvm_listener *place);
+
+/* Arms those that it can. They are sorted by address. Returns how many it has left in the list. */
+u32 tapvm_direct_arm(struct tapvm_listener **places, u32 count);
+/* Together with all that share its trampoline. */
+void tapvm_direct_disarm(struct tapvm_listener *place);
+
+void tapvm_direct_init(void);
+void tapvm_direct_exit(void);
+
+#endif

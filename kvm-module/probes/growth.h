@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Room for calls in flight. A hit cannot allocate, so a store is made of tiers, each as large as all
+ * before it, and the first hit to need the last tier has a worker add another.
+ */
+#ifndef TAPVM_GROWTH_H
+#define TAPVM_GROWTH_H
+
+#include <linux/irq_work.h>
+#include <linux/workqueue.h>
+
+#define TAPVM_MOST_TIERS 16
+
+struct tapvm_probes;
+
+struct tapvm_growth {
+	/* Tiers below this number are ready. */
+	u32 tiers;
+	u32 wanted;
+	u32 items;
+	u32 item_size;
+	/* Makes tier number `tiers`, with so many items. Returns 0 or an error number. */
+	int (*add_tier)(struct tapvm_growth *growth, u32 items);
+	struct tapvm_probes *probes;
+	struct irq_work soon;
+	struct work_struct work;
+};
+
+/* Makes the first two tiers. Returns 0 or an error number; the growth must be ended either way. */
+int tapvm_growth_start(struct tapvm_growth *growth, struct tapvm_probes *probes, u32 item_size,
+		       int (*add_tier)(struct tapvm_growth *growth, u32 items));
+/* Once no hit can come. The tiers are the caller's to free. */
+void tapvm_growth_end(struct tapvm_growth *growth);
+
+static inline u32 tapvm_tiers_ready(const struct tapvm_growth *growth)
+{
+	/* Pairs with the release that follows the making of a tier. */
+	return smp_load_acquire(&growth->tiers);
+}
+
+/* Says that a hit has had to go to this tier. */
+static inline void tapvm_growth_note(struct tapvm_growth *growth, u32 tier)
+{
+	if (unlikely(tier + 2 > READ_ONCE(growth->wanted))) {
+		WRITE_ONCE(growth->wanted, tier + 2);
+		irq_work_queue(&growth->soon);
+	}
+}
+
+/* Counts memory for calls in flight towards the script's limit. False if that does not allow it. */
+bool tapvm_claim_memory(struct tapvm_probes *probes, u64 size);
+void tapvm_return_memory(struct tapvm_probes *probes, u64 size);
+
+#endif

@@ -1,0 +1,78 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Probes on system calls. However many a script has, they share a table, and one of two ways in:
+ * listeners on the functions that carry out the calls, or two tracepoints, which slow every call.
+ */
+#ifndef TAPVM_SYSCALLS_H
+#define TAPVM_SYSCALLS_H
+
+#include "kvm-module/probes/probes.h"
+#include "kvm-module/probes/selection.h"
+#include "kvm-module/probes/task_slots.h"
+
+/* Lists of sites by call number, and then the list of those for every call. */
+#define TAPVM_SYSCALL_BUCKETS	512
+#define TAPVM_EVERY_CALL	TAPVM_SYSCALL_BUCKETS
+
+enum tapvm_edge { TAPVM_ENTRY, TAPVM_RETURN, TAPVM_EDGES };
+enum tapvm_syscall_hook { TAPVM_HOOK_ENTER, TAPVM_HOOK_EXIT, TAPVM_HOOK_TASK_EXIT, TAPVM_HOOKS };
+
+struct tapvm_syscall_probe {
+	struct tapvm_attachment attachment;
+	struct tapvm_syscall_probe *next[TAPVM_EDGES];
+	/* Among all the script's. */
+	struct tapvm_syscall_probe *other;
+	long number;
+	u32 abi;
+	bool returns;
+	/* A return probe that has something to do at the entry too. */
+	bool saves;
+	bool selects;
+	struct tapvm_selector selector;
+};
+
+/* How a call began. */
+struct tapvm_origin {
+	int number;
+	bool compat;
+};
+
+struct tapvm_syscalls {
+	struct tvm_machine *machine;
+	struct tapvm_probes *probes;
+	struct tapvm_syscall_probe *all;
+	struct tapvm_task_slots store;
+	u32 users;
+	/* syscalls_listeners.c */
+	struct tapvm_syscall_listener *listeners;
+	u32 listener_count;
+	/* syscalls_tracepoints.c: whether origins are kept, and how many there are. */
+	struct tracepoint *hooked[TAPVM_HOOKS];
+	bool keeps_origins;
+	atomic_t origins;
+	struct tapvm_syscall_probe *lists[TAPVM_EDGES][TAPVM_SYSCALL_BUCKETS + 1];
+};
+
+static __always_inline bool tapvm_syscall_may_fire(const struct tapvm_syscalls *syscalls,
+						   enum tapvm_edge edge, long number)
+{
+	return syscalls->lists[edge][TAPVM_EVERY_CALL] ||
+	       syscalls->lists[edge][number & (TAPVM_SYSCALL_BUCKETS - 1)];
+}
+
+/* Both run the sites for a call, and need the guard. The registers are the user's. */
+void tapvm_syscall_enter(struct tapvm_syscalls *syscalls, struct pt_regs *regs, long number,
+			 bool compat);
+void tapvm_syscall_leave(struct tapvm_syscalls *syscalls, struct pt_regs *regs, long number,
+			 bool compat, long result);
+
+/* False if these sites, or this kernel, need the tracepoints. */
+bool tapvm_syscalls_listen(struct tapvm_syscalls *syscalls);
+void tapvm_syscalls_stop_listening(struct tapvm_syscalls *syscalls);
+
+/* These two return 0 or an error number. */
+int tapvm_syscalls_prepare_store(struct tapvm_syscalls *syscalls);
+int tapvm_syscalls_hook(struct tapvm_syscalls *syscalls, const struct tapvm_syscall_probe *probe);
+void tapvm_syscalls_unhook(struct tapvm_syscalls *syscalls);
+
+#endif

@@ -1,0 +1,263 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Sees system calls at the functions that carry them out, so that other calls pay nothing. For a
+ * script that wants most calls, x86 has functions that all of them pass, which cost less than the
+ * tracepoints. So do all the calls of its 32-bit tasks.
+ */
+#include <linux/nospec.h>
+#include <asm/syscall.h>
+
+#include "kvm-module/listeners/listener.h"
+#include "kvm-module/platform/arch.h"
+#include "kvm-module/probes/syscalls.h"
+
+#define MOST_FUNCTIONS 64
+/* Besides those, there may be one for each ABI and one for the numbers that are in no table. */
+#define MOST_LISTENERS (MOST_FUNCTIONS + 4)
+
+#if defined(CONFIG_X86)
+#define HAS_FUNCTIONS	(IS_ENABLED(CONFIG_KPROBES_ON_FTRACE) && !IS_ENABLED(CONFIG_LTO))
+#define TABLE_SIZE	NR_syscalls
+#elif defined(CONFIG_ARM)
+/* A breakpoint would cost more than the tracepoints spare. The old ABI has a table of its own. */
+#define HAS_FUNCTIONS	(IS_ENABLED(CONFIG_OPTPROBES) && IS_ENABLED(CONFIG_AEABI) && \
+			 !IS_ENABLED(CONFIG_OABI_COMPAT))
+#define TABLE_SIZE	NR_syscalls
+#else
+#define HAS_FUNCTIONS	false
+#define TABLE_SIZE	0
+#endif
+
+#ifndef IA32_NR_syscalls
+#define IA32_NR_syscalls 0
+#endif
+
+struct tapvm_syscall_listener {
+	struct tapvm_listener listener;
+	struct tapvm_syscalls *syscalls;
+	unsigned long function;
+};
+
+static unsigned long table;
+
+static __always_inline const struct tapvm_syscall_listener *own(const struct tapvm_listener *listener)
+{
+	return container_of(listener, struct tapvm_syscall_listener, listener);
+}
+
+static __always_inline unsigned long function_for(int number)
+{
+	return ((const unsigned long *)table)[array_index_nospec(number, TABLE_SIZE)];
+}
+
+static __always_inline int current_number(void)
+{
+	return syscall_get_nr(current, current_pt_regs());
+}
+
+static __always_inline bool begin_call(const struct tapvm_listener *listener, char *slots,
+				       int number, bool compat)
+{
+	struct tapvm_syscalls *syscalls = own(listener)->syscalls;
+
+	if (tapvm_syscall_may_fire(syscalls, TAPVM_ENTRY, number))
+		tapvm_syscall_enter(syscalls, current_pt_regs(), number, compat);
+	if (!slots)
+		return false;
+	/* An exec or a sigreturn changes both. */
+	*(struct tapvm_origin *)slots = (struct tapvm_origin){ number, compat };
+	return tapvm_syscall_may_fire(syscalls, TAPVM_RETURN, number);
+}
+
+/* A function can have several names, and be reached from another's. */
+static bool enter_function(const struct tapvm_listener *listener, char *slots)
+{
+	int number = current_number();
+
+	return (u32)number < TABLE_SIZE && function_for(number) == own(listener)->function &&
+	       !tapvm_in_compat_syscall() && begin_call(listener, slots, number, false);
+}
+
+static bool enter_native(const struct tapvm_listener *listener, char *slots)
+{
+	return begin_call(listener, slots, current_number(), false);
+}
+
+static bool enter_compat(const struct tapvm_listener *listener, char *slots)
+{
+	return begin_call(listener, slots, current_number(), true);
+}
+
+static bool is_in_a_table(u32 number, bool compat)
+{
+#ifdef CONFIG_X86_X32_ABI
+	if (!compat && number - __X32_SYSCALL_BIT < X32_NR_syscalls)
+		return true;
+#endif
+	return number < (compat ? IA32_NR_syscalls : TABLE_SIZE);
+}
+
+static bool enter_unknown(const struct tapvm_listener *listener, char *slots)
+{
+	bool compat = tapvm_in_compat_syscall();
+
+	return !is_in_a_table(current_number(), compat) &&
+	       begin_call(listener, slots, current_number(), compat);
+}
+
+static void leave(const struct tapvm_listener *listener, struct pt_regs *regs, char *slots)
+{
+	const struct tapvm_origin *origin = (const struct tapvm_origin *)slots;
+	long result = regs_return_value(regs);
+
+	/* As the kernel is about to, for a script that reads the register. */
+	syscall_set_return_value(current, current_pt_regs(), 0, result);
+	tapvm_syscall_leave(own(listener)->syscalls, current_pt_regs(), origin->number,
+			    origin->compat, result);
+}
+
+static const struct tapvm_listener_ops function_ops = { enter_function, leave };
+static const struct tapvm_listener_ops native_ops = { enter_native, leave };
+static const struct tapvm_listener_ops compat_ops = { enter_compat, leave };
+static const struct tapvm_listener_ops unknown_ops = { enter_unknown, leave };
+
+/* Notes that a site needs a function. False if there is no such function, or are too many. */
+static bool want(struct tapvm_syscalls *syscalls, const struct tapvm_syscall_probe *probe,
+		 unsigned long function, const struct tapvm_listener_ops *ops)
+{
+	struct tapvm_syscall_listener *own = syscalls->listeners;
+
+	while (own < syscalls->listeners + syscalls->listener_count && own->function != function)
+		own++;
+	if (!function || own == syscalls->listeners + MOST_LISTENERS)
+		return false;
+	if (own == syscalls->listeners + syscalls->listener_count) {
+		syscalls->listener_count++;
+		own->syscalls = syscalls;
+		own->function = function;
+		own->listener = (struct tapvm_listener){
+			.machine = syscalls->machine,
+			.probes = syscalls->probes,
+			.ops = ops,
+			.site = probe->attachment.index,
+			/* The registers, and perhaps the number. */
+			.arguments = ops == &function_ops ? 1 : 2,
+		};
+	}
+	if (probe->returns) {
+		own->listener.returns = true;
+		own->listener.site = probe->attachment.index;
+		own->listener.slots_size = sizeof(struct tapvm_origin);
+	}
+	return own->listener.ops == ops;
+}
+
+static bool want_compat(struct tapvm_syscalls *syscalls, const struct tapvm_syscall_probe *probe)
+{
+	static unsigned long compat;
+
+	return !IS_ENABLED(CONFIG_IA32_EMULATION) || !probe->abi ||
+	       want(syscalls, probe, tapvm_find_symbol("ia32_sys_call", &compat), &compat_ops);
+}
+
+static bool want_own_function(struct tapvm_syscalls *syscalls,
+			      const struct tapvm_syscall_probe *probe)
+{
+	if (probe->number < 0 || !want_compat(syscalls, probe))
+		return false;
+	if (probe->abi == 1)
+		return (probe->number & (BIT(TVM_SYSCALL_SUBCALL_SHIFT) - 1)) < IA32_NR_syscalls;
+	return probe->number < TABLE_SIZE && syscalls->listener_count < MOST_FUNCTIONS &&
+	       tapvm_find_symbol("sys_call_table", &table) &&
+	       want(syscalls, probe, function_for(probe->number), &function_ops);
+}
+
+static bool want_all_functions(struct tapvm_syscalls *syscalls,
+			       const struct tapvm_syscall_probe *probe)
+{
+	static unsigned long native, x32, unknown;
+
+	return IS_ENABLED(CONFIG_X86) && want_compat(syscalls, probe) &&
+	       want(syscalls, probe, tapvm_find_symbol("x64_sys_call", &native), &native_ops) &&
+	       (!IS_ENABLED(CONFIG_X86_X32_ABI) ||
+		want(syscalls, probe, tapvm_find_symbol("x32_sys_call", &x32), &native_ops)) &&
+	       want(syscalls, probe, tapvm_find_symbol("__x64_sys_ni_syscall", &unknown), &unknown_ops);
+}
+
+static bool plan(struct tapvm_syscalls *syscalls,
+		 bool (*choose)(struct tapvm_syscalls *, const struct tapvm_syscall_probe *))
+{
+	const struct tapvm_syscall_probe *probe;
+
+	syscalls->listener_count = 0;
+	for (probe = syscalls->all; probe; probe = probe->other) {
+		if (!choose(syscalls, probe)) {
+			syscalls->listener_count = 0;
+			return false;
+		}
+	}
+	return true;
+}
+
+static bool arm(struct tapvm_syscalls *syscalls)
+{
+	struct tapvm_listener *waiting[MOST_LISTENERS];
+	u32 planned = syscalls->listener_count, count = 0, i;
+
+	for (syscalls->listener_count = 0; syscalls->listener_count < planned;) {
+		struct tapvm_syscall_listener *own = &syscalls->listeners[syscalls->listener_count];
+		int error = tapvm_listener_add(&own->listener, NULL, own->function);
+
+		if (error < 0)
+			return false;
+		if (error == TAPVM_ARMED_LATER)
+			waiting[count++] = &own->listener;
+		syscalls->listener_count++;
+	}
+	tapvm_listeners_arm(waiting, count);
+	for (i = 0; i < planned; i++)
+		if (syscalls->listeners[i].listener.error)
+			return false;
+	return true;
+}
+
+bool tapvm_syscalls_listen(struct tapvm_syscalls *syscalls)
+{
+	struct tvm_machine *machine = syscalls->machine;
+	struct tvm_refusal refusal;
+
+	/*
+	 * Only a tracepoint lets a script change which call is made, and sees the returns that no
+	 * function makes: a forked child's, and that of a call which seccomp has refused.
+	 */
+	if (!HAS_FUNCTIONS || machine->parameters.flags & TVM_RUN_GURU ||
+	    syscalls->lists[TAPVM_RETURN][TAPVM_EVERY_CALL])
+		return false;
+	syscalls->listeners = tvm_allocate(machine, MOST_LISTENERS * sizeof(*syscalls->listeners),
+					   "probes", &refusal);
+	if (!syscalls->listeners ||
+	    !(plan(syscalls, want_own_function) || plan(syscalls, want_all_functions)))
+		return false;
+	if (arm(syscalls))
+		return true;
+	tapvm_syscalls_stop_listening(syscalls);
+	return false;
+}
+
+static void remove_listeners(struct tapvm_syscalls *syscalls, bool returns)
+{
+	struct tapvm_listener *list[MOST_LISTENERS];
+	u32 count = 0, i;
+
+	for (i = 0; i < syscalls->listener_count; i++)
+		if (syscalls->listeners[i].listener.returns == returns)
+			list[count++] = &syscalls->listeners[i].listener;
+	tapvm_listeners_remove(list, count);
+}
+
+void tapvm_syscalls_stop_listening(struct tapvm_syscalls *syscalls)
+{
+	remove_listeners(syscalls, false);
+	remove_listeners(syscalls, true);
+	syscalls->listener_count = 0;
+}

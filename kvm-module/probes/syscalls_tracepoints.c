@@ -1,0 +1,175 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Sees system calls through tracepoints, which every kernel that has such probes offers. */
+#include <asm/syscall.h>
+
+#include "kvm-module/platform/arch.h"
+#include "kvm-module/probes/hit.h"
+#include "kvm-module/probes/syscalls.h"
+#include "kvm-module/probes/tracepoints.h"
+
+/* Stands for a site in the record of how a call began. */
+#define ORIGIN U32_MAX
+
+/*
+ * On x86 and arm64 a sigreturn forgets its number, and an exec returns as an execve of the new
+ * program's ABI. So such a call's origin is kept for its return.
+ */
+static __always_inline bool changes_number(long number, bool compat)
+{
+	if (IS_ENABLED(CONFIG_ARM))
+		return false;
+	/* execve, sigreturn, rt_sigreturn and execveat */
+	if (compat)
+		return number == 11 || number == 119 || number == 173 ||
+		       number == (IS_ENABLED(CONFIG_X86) ? 358 : 387);
+	return number == __NR_execve || number == __NR_execveat || number == __NR_rt_sigreturn;
+}
+
+static void keep_origin(struct tapvm_syscalls *syscalls, struct tapvm_origin origin)
+{
+	struct tapvm_origin *kept;
+
+	/* Pairs with tapvm_syscalls_hook(): the store is ready. */
+	if (!smp_load_acquire(&syscalls->keeps_origins))
+		return;
+	kept = tapvm_task_slots_claim(&syscalls->store, ORIGIN);
+	if (!kept)
+		return;
+	*kept = origin;
+	atomic_inc(&syscalls->origins);
+}
+
+static void take_origin(struct tapvm_syscalls *syscalls, struct tapvm_origin *origin)
+{
+	struct tapvm_origin *kept = tapvm_task_slots_find(&syscalls->store, ORIGIN);
+
+	if (!kept)
+		return;
+	*origin = *kept;
+	tapvm_task_slots_free(kept);
+	atomic_dec(&syscalls->origins);
+}
+
+/* No handler makes a system call, so the guard is always free. */
+static __always_inline void fire(struct tapvm_syscalls *syscalls, enum tapvm_edge edge,
+				 struct pt_regs *regs, long number, bool compat, long result)
+{
+	unsigned long flags;
+
+	if (!tapvm_syscall_may_fire(syscalls, edge, number) || tapvm_is_loader(syscalls->machine))
+		return;
+	local_irq_save(flags);
+	tapvm_take_guard();
+	if (edge == TAPVM_ENTRY)
+		tapvm_syscall_enter(syscalls, regs, number, compat);
+	else
+		tapvm_syscall_leave(syscalls, regs, number, compat, result);
+	tapvm_drop_guard();
+	local_irq_restore(flags);
+}
+
+static void on_enter(void *data, struct pt_regs *regs, long number)
+{
+	bool compat = tapvm_in_compat_syscall();
+
+	if (changes_number(number, compat))
+		keep_origin(data, (struct tapvm_origin){ number, compat });
+	fire(data, TAPVM_ENTRY, regs, number, compat, 0);
+}
+
+static void on_exit(void *data, struct pt_regs *regs, long result)
+{
+	struct tapvm_origin origin = { syscall_get_nr(current, regs), tapvm_in_compat_syscall() };
+	struct tapvm_syscalls *syscalls = data;
+
+	if (!IS_ENABLED(CONFIG_ARM) && unlikely(atomic_read_acquire(&syscalls->origins)))
+		take_origin(syscalls, &origin);
+	fire(syscalls, TAPVM_RETURN, regs, origin.number, origin.compat, result);
+}
+
+static void on_task_exit(void *data, struct task_struct *task)
+{
+	struct tapvm_syscalls *syscalls = data;
+	struct tapvm_origin unused;
+
+	if (atomic_read(&syscalls->origins))
+		take_origin(syscalls, &unused);
+	tapvm_task_slots_free_all(&syscalls->store);
+}
+
+static const struct {
+	const char *name;
+	void *callback;
+} hooks[TAPVM_HOOKS] = {
+	[TAPVM_HOOK_ENTER] = { "sys_enter", on_enter },
+	[TAPVM_HOOK_EXIT] = { "sys_exit", on_exit },
+	[TAPVM_HOOK_TASK_EXIT] = { "sched_process_exit", on_task_exit },
+};
+
+static int hook(struct tapvm_syscalls *syscalls, enum tapvm_syscall_hook which)
+{
+	struct tvm_bytes name = { hooks[which].name, strlen(hooks[which].name) };
+	struct tracepoint *tracepoint;
+	int error;
+
+	if (syscalls->hooked[which])
+		return 0;
+	tracepoint = tapvm_find_tracepoint(name);
+	if (!tracepoint)
+		return -ENOENT;
+	error = tracepoint_probe_register(tracepoint, hooks[which].callback, syscalls);
+	if (!error)
+		syscalls->hooked[which] = tracepoint;
+	return error;
+}
+
+int tapvm_syscalls_prepare_store(struct tapvm_syscalls *syscalls)
+{
+	const struct tvm_machine *machine = syscalls->machine;
+	u32 size = sizeof(struct tapvm_origin), site;
+	int error;
+
+	if (syscalls->hooked[TAPVM_HOOK_TASK_EXIT])
+		return 0;
+	for (site = 0; site < machine->image.site_count; site++)
+		if (machine->image.sites[site].kind == TVM_PROBE_SYSRETURN)
+			size = max(size, tvm_entry_slots_size(machine, site));
+	error = tapvm_task_slots_init(&syscalls->store, syscalls->probes, size) ?:
+		hook(syscalls, TAPVM_HOOK_TASK_EXIT);
+	if (error)
+		tapvm_task_slots_release(&syscalls->store);
+	return error;
+}
+
+int tapvm_syscalls_hook(struct tapvm_syscalls *syscalls, const struct tapvm_syscall_probe *probe)
+{
+	bool needs_origin = probe->returns &&
+			    changes_number(probe->number < 0 ? __NR_execve : probe->number,
+					   probe->number >= 0 && probe->abi);
+	int error = needs_origin ? tapvm_syscalls_prepare_store(syscalls) : 0;
+
+	if (!error && probe->returns)
+		error = hook(syscalls, TAPVM_HOOK_EXIT);
+	if (!error && (!probe->returns || probe->saves || needs_origin))
+		error = hook(syscalls, TAPVM_HOOK_ENTER);
+	if (!error && needs_origin) {
+		/* Hits may already be running, and must see the store first. */
+		smp_store_release(&syscalls->keeps_origins, true);
+	}
+	return error;
+}
+
+void tapvm_syscalls_unhook(struct tapvm_syscalls *syscalls)
+{
+	bool hooked = false;
+	u32 which;
+
+	for (which = 0; which < TAPVM_HOOKS; which++) {
+		if (!syscalls->hooked[which])
+			continue;
+		tracepoint_probe_unregister(syscalls->hooked[which], hooks[which].callback, syscalls);
+		hooked = true;
+	}
+	if (hooked)
+		tracepoint_synchronize_unregister();
+}
