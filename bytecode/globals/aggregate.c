@@ -39,8 +39,8 @@ static void add_moments(struct tvm_moments *moments, s64 count, s64 scaled)
 	moments->squares = tvm_add(moments->squares, tvm_mul(before, tvm_sub(scaled, moments->mean)));
 }
 
-static noinline void add_elaborately(const struct tvm_array *array, struct tvm_aggregate *aggregate,
-				     s64 sample)
+static noinline enum tvm_outcome add_elaborately(const struct tvm_array *array,
+						 struct tvm_aggregate *aggregate, s64 sample)
 {
 	const struct tvm_global *global = array->global;
 
@@ -49,10 +49,11 @@ static noinline void add_elaborately(const struct tvm_array *array, struct tvm_a
 	if (global->flags & TVM_GLOBAL_VARIANCE)
 		add_moments(moments_of(array, aggregate), aggregate->count,
 			    tvm_shl(sample, global->variance_shift));
+	return TVM_OK;
 }
 
-void tvm_aggregate_add(const struct tvm_context *context, const struct tvm_array *array, u32 cursor,
-		       s64 sample)
+enum tvm_outcome tvm_aggregate_add(const struct tvm_context *context, const struct tvm_array *array,
+				   u32 cursor, s64 sample)
 {
 	struct tvm_aggregate *aggregate = tvm_value(array, context->cpu, cursor);
 
@@ -66,9 +67,10 @@ void tvm_aggregate_add(const struct tvm_context *context, const struct tvm_array
 	}
 	aggregate->sum = tvm_add(aggregate->sum, sample);
 	if (unlikely(array->elaborate))
-		add_elaborately(array, aggregate, sample);
-	else if (array->histogram_buckets)
+		return add_elaborately(array, aggregate, sample);
+	if (array->histogram_buckets)
 		aggregate->buckets[tvm_log_bucket(sample)]++;
+	return TVM_OK;
 }
 
 static struct total total_of(const struct tvm_array *array, u32 cursor)

@@ -17,8 +17,9 @@ struct tvm_aggregate {
 
 u32 tvm_aggregate_size(const struct tvm_global *global);
 
-void tvm_aggregate_add(const struct tvm_context *context, const struct tvm_array *array, u32 cursor,
-		       s64 sample);
+/* Always TVM_OK, so that an operation can end by jumping to it. */
+enum tvm_outcome tvm_aggregate_add(const struct tvm_context *context, const struct tvm_array *array,
+				   u32 cursor, s64 sample);
 
 /* False if the aggregate is empty and the figure has no value then. */
 bool tvm_aggregate_figure(const struct tvm_array *array, u32 cursor, enum tvm_figure figure,

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "bytecode/globals/aggregate.h"
+#include "bytecode/globals/keys.h"
 #include "bytecode/runtime/fence.h"
 #include "bytecode/runtime/locks.h"
 
@@ -21,6 +22,7 @@ static void lay_out(struct tvm_array *array, const struct tvm_machine *machine,
 	array->entry_size = sizeof(struct tvm_entry) + tvm_key_offset(array, array->key_count);
 	array->value_size = value_size(machine, global);
 	array->copies = global->lock == TVM_LOCK_PER_CPU ? machine->host.cpus : 1;
+	array->has_plain_values = array->copies == 1 && global->type != TVM_TYPE_AGGREGATE;
 	array->value_steps = 1 + array->copies * array->value_size / 512;
 	array->histogram_buckets = tvm_histogram_buckets(global);
 	array->elaborate = global->histogram == TVM_HISTOGRAM_LINEAR ||
@@ -72,99 +74,23 @@ struct tvm_array *tvm_array_create(struct tvm_machine *machine, const struct tvm
 	return array;
 }
 
-/* Most arrays have a single key. Inlining with a constant shape gives them code with no loops. */
-enum shape { ONE_INT, ONE_TEXT, ANY_KEYS };
-
-/* So many entries of a chain are looked at without a charge, and so without a call. */
-#define FREE_LOOKS 4
-
-#define FOR_EACH_KEY(key, array, shape) \
-	for ((key) = 0; (key) < ((shape) == ANY_KEYS ? (array)->key_count : 1); (key)++)
-
-static __always_inline bool is_text(const struct tvm_array *array, u32 key, enum shape shape)
+static __always_inline struct tvm_shape shape_of(const struct tvm_array *array)
 {
-	return shape == ANY_KEYS ? array->string_keys >> key & 1 : shape == ONE_TEXT;
+	return (struct tvm_shape){ array->key_count, array->string_keys };
 }
 
-static __always_inline u64 stir(u64 hash, u64 word)
+static u32 hash_listed(const struct tvm_context *context, const struct tvm_array *array)
 {
-	return (hash ^ hash >> 32 ^ word) * TVM_GOLDEN_RATIO;
-}
-
-static __always_inline u32 hash_keys(const struct tvm_array *array, const void *const *keys,
-				     enum shape shape)
-{
-	u64 hash = 0;
-	u32 key, word;
-
-	FOR_EACH_KEY(key, array, shape) {
-		const u64 *words = keys[key];
-
-		hash = stir(hash, words[is_text(array, key, shape)] ^ array->seed);
-		if (!is_text(array, key, shape))
-			continue;
-		for (word = 2; word < tvm_text_words(keys[key]); word++)
-			hash = stir(hash, words[word]);
-	}
-	return hash >> 32;
-}
-
-static __always_inline u32 *bucket_of(const struct tvm_array *array, u32 hash)
-{
-	return &array->buckets[hash >> array->bucket_shift];
-}
-
-/* `keys` are those in the mask. */
-static __always_inline bool has_keys(const struct tvm_array *array, const struct tvm_entry *entry,
-				     const void *const *keys, u32 mask, enum shape shape)
-{
-	const char *stored = entry->keys;
-	u32 key;
-
-	FOR_EACH_KEY(key, array, shape) {
-		bool text = is_text(array, key, shape);
-
-		if (mask >> key & 1) {
-			if (text ? !tvm_text_equal(*keys, (const struct tvm_text *)stored) :
-				   *(const s64 *)*keys != *(const s64 *)stored)
-				return false;
-			keys++;
-		}
-		stored += text ? array->text_stride : sizeof(s64);
-	}
-	return true;
-}
-
-/*
- * Moves `link` on to that which names the keys' entry, or ends the chain, and gives its cursor.
- * False if it has looked at FREE_LOOKS entries in vain.
- */
-static __always_inline bool follow(const struct tvm_array *array, u32 **link, u32 *cursor, u32 hash,
-				   const void *const *keys, enum shape shape)
-{
-	u32 looks = FREE_LOOKS;
-
-	do {
-		struct tvm_entry *entry;
-
-		/* An entry is whole before a link names it, and reading it depends on this load. */
-		*cursor = READ_ONCE(**link);
-		entry = tvm_entry(array, *cursor);
-		if (!*cursor || likely((shape != ANY_KEYS || entry->hash == hash) &&
-				       has_keys(array, entry, keys, ~0U, shape)))
-			return true;
-		*link = &entry->chain;
-	} while (--looks);
-	return false;
+	return tvm_hash_keys(array, context->arguments, shape_of(array));
 }
 
 static s32 look_up(struct tvm_context *context, const struct tvm_array *array, u32 hash)
 {
-	u32 *link = bucket_of(array, hash);
+	u32 *link = tvm_bucket_of(array, hash);
 	u32 cursor;
 
-	while (!follow(array, &link, &cursor, hash, context->arguments, ANY_KEYS)) {
-		enum tvm_outcome outcome = tvm_spend(context, FREE_LOOKS);
+	while (!tvm_follow(array, &link, &cursor, hash, context->arguments, shape_of(array))) {
+		enum tvm_outcome outcome = tvm_spend(context, TVM_FREE_LOOKS);
 
 		if (outcome)
 			return -outcome;
@@ -174,7 +100,7 @@ static s32 look_up(struct tvm_context *context, const struct tvm_array *array, u
 
 s32 tvm_array_find(struct tvm_context *context, struct tvm_array *array)
 {
-	return look_up(context, array, hash_keys(array, context->arguments, ANY_KEYS));
+	return look_up(context, array, hash_listed(context, array));
 }
 
 static noinline void clear_values(struct tvm_array *array, u32 cursor)
@@ -195,27 +121,15 @@ static noinline void clear_values(struct tvm_array *array, u32 cursor)
 	}
 }
 
-/* Its values are left to the caller. */
-static __always_inline void release_entry(struct tvm_array *array, u32 *link, u32 cursor)
-{
-	struct tvm_entry *entry = tvm_entry(array, cursor);
-
-	*link = entry->chain;
-	tvm_unlist(array, entry);
-	entry->chain = array->free;
-	array->free = cursor;
-	array->count--;
-}
-
 static enum tvm_outcome remove_entry(struct tvm_context *context, struct tvm_array *array,
 				     u32 cursor)
 {
-	u32 *link = bucket_of(array, tvm_entry(array, cursor)->hash);
+	u32 *link = tvm_bucket_of(array, tvm_entry(array, cursor)->hash);
 	u32 steps = array->value_steps;
 
 	for (; *link != cursor; steps++)
 		link = &tvm_entry(array, *link)->chain;
-	release_entry(array, link, cursor);
+	tvm_release_entry(array, link, cursor);
 	clear_values(array, cursor);
 	return tvm_spend(context, steps);
 }
@@ -225,35 +139,6 @@ s32 tvm_array_delete(struct tvm_context *context, struct tvm_array *array)
 	s32 cursor = tvm_array_find(context, array);
 
 	return cursor > 0 ? -(s32)remove_entry(context, array, cursor) : cursor;
-}
-
-/* There must be room. */
-static __always_inline u32 add_entry(struct tvm_array *array, u32 hash, const void *const *keys,
-				     enum shape shape)
-{
-	u32 cursor = array->free ? array->free : ++array->high_water;
-	struct tvm_entry *entry = tvm_entry(array, cursor);
-	u32 *bucket = bucket_of(array, hash);
-	char *stored = entry->keys;
-	u32 key;
-
-	/* An entry that was never used has no chain, which leaves the free list empty. */
-	array->free = entry->chain;
-	array->count++;
-	entry->hash = hash;
-	entry->chain = *bucket;
-	tvm_list_before(array, cursor, 0);
-	FOR_EACH_KEY(key, array, shape) {
-		if (is_text(array, key, shape)) {
-			tvm_text_copy((struct tvm_text *)stored, keys[key]);
-			stored += array->text_stride;
-		} else {
-			*(s64 *)stored = *(const s64 *)keys[key];
-			stored += sizeof(s64);
-		}
-	}
-	tvm_store_release(bucket, cursor);
-	return cursor;
 }
 
 static enum tvm_outcome make_room(struct tvm_context *context, struct tvm_array *array)
@@ -271,12 +156,14 @@ static s32 add_listed(struct tvm_context *context, struct tvm_array *array, u32 
 {
 	enum tvm_outcome outcome = make_room(context, array);
 
-	return outcome ? -(s32)outcome : (s32)add_entry(array, hash, context->arguments, ANY_KEYS);
+	if (outcome)
+		return -(s32)outcome;
+	return tvm_add_entry(array, hash, context->arguments, shape_of(array));
 }
 
 s32 tvm_array_insert(struct tvm_context *context, struct tvm_array *array)
 {
-	u32 hash = hash_keys(array, context->arguments, ANY_KEYS);
+	u32 hash = hash_listed(context, array);
 	s32 cursor = look_up(context, array, hash);
 
 	if (cursor)
@@ -294,90 +181,10 @@ s32 tvm_array_insert(struct tvm_context *context, struct tvm_array *array)
 	return cursor;
 }
 
-/* Those for one key do the common cases, and leave the rest to the general function. */
-static __always_inline s32 in_general(tvm_keyed_fn *function, struct tvm_context *context,
-				      struct tvm_array *array, const void *key)
-{
-	context->arguments[0] = key;
-	return function(context, array);
-}
-
-static __always_inline s32 find_one(struct tvm_context *context, struct tvm_array *array,
-				    const void *key, enum shape shape)
-{
-	u32 *link = bucket_of(array, hash_keys(array, &key, shape));
-	u32 cursor;
-
-	if (likely(follow(array, &link, &cursor, 0, &key, shape)))
-		return cursor;
-	return in_general(tvm_array_find, context, array, key);
-}
-
-static noinline s32 add_int(struct tvm_array *array, u32 hash, const void *key)
-{
-	return add_entry(array, hash, &key, ONE_INT);
-}
-
-static __always_inline s32 insert_one(struct tvm_context *context, struct tvm_array *array,
-				      const void *key, enum shape shape)
-{
-	u32 hash = hash_keys(array, &key, shape);
-	u32 *link = bucket_of(array, hash);
-	u32 cursor;
-
-	if (likely(follow(array, &link, &cursor, 0, &key, shape))) {
-		if (cursor)
-			return cursor;
-		if (shape == ONE_INT && !array->cpu_stride && array->count < array->capacity)
-			return add_int(array, hash, key);
-	}
-	return in_general(tvm_array_insert, context, array, key);
-}
-
-s32 tvm_array_find_int(struct tvm_context *context, struct tvm_array *array, const void *key)
-{
-	return find_one(context, array, key, ONE_INT);
-}
-
-s32 tvm_array_find_text(struct tvm_context *context, struct tvm_array *array, const void *key)
-{
-	return find_one(context, array, key, ONE_TEXT);
-}
-
-s32 tvm_array_insert_int(struct tvm_context *context, struct tvm_array *array, const void *key)
-{
-	return insert_one(context, array, key, ONE_INT);
-}
-
-s32 tvm_array_insert_text(struct tvm_context *context, struct tvm_array *array, const void *key)
-{
-	return insert_one(context, array, key, ONE_TEXT);
-}
-
-s32 tvm_array_delete_int(struct tvm_context *context, struct tvm_array *array, const void *key)
-{
-	u32 *link = bucket_of(array, hash_keys(array, &key, ONE_INT));
-	u32 cursor;
-
-	if (unlikely(array->value_size != sizeof(s64) || array->cpu_stride ||
-		     !follow(array, &link, &cursor, 0, &key, ONE_INT)))
-		return in_general(tvm_array_delete, context, array, key);
-	if (cursor) {
-		release_entry(array, link, cursor);
-		((s64 *)array->values)[cursor] = 0;
-	}
-	return 0;
-}
-
-s32 tvm_array_delete_text(struct tvm_context *context, struct tvm_array *array, const void *key)
-{
-	return in_general(tvm_array_delete, context, array, key);
-}
-
 s32 tvm_array_seek(struct tvm_context *context, struct tvm_array *array, u32 cursor, u32 mask)
 {
 	while (cursor &&
-	       !has_keys(array, tvm_entry(array, cursor), context->arguments, mask, ANY_KEYS)) {
+	       !tvm_has_keys(array, tvm_entry(array, cursor), context->arguments, mask, shape_of(array))) {
 		enum tvm_outcome outcome = tvm_spend(context, 1);
 
 		if (outcome)

@@ -46,6 +46,8 @@ struct tvm_array {
 	u32 histogram_buckets;
 	/* An aggregate keeps a linear histogram or its variance. */
 	bool elaborate;
+	/* Each entry has one integer or one text. */
+	bool has_plain_values;
 	const struct tvm_global *global;
 
 	u32 count;
@@ -81,14 +83,11 @@ static inline u32 tvm_key_offset(const struct tvm_array *array, u32 key)
 
 /*
  * Each gives a cursor (0 for `delete`), or the negated outcome of a failure. Keys come from the
- * context's arguments, but for the _int and _text ones, which suit arrays with just that one key.
+ * context's arguments.
  */
-typedef s32 tvm_keyed_fn(struct tvm_context *context, struct tvm_array *array);
-typedef s32 tvm_one_key_fn(struct tvm_context *context, struct tvm_array *array, const void *key);
-
-tvm_keyed_fn tvm_array_find, tvm_array_insert, tvm_array_delete;
-tvm_one_key_fn tvm_array_find_int, tvm_array_insert_int, tvm_array_delete_int;
-tvm_one_key_fn tvm_array_find_text, tvm_array_insert_text, tvm_array_delete_text;
+s32 tvm_array_find(struct tvm_context *context, struct tvm_array *array);
+s32 tvm_array_insert(struct tvm_context *context, struct tvm_array *array);
+s32 tvm_array_delete(struct tvm_context *context, struct tvm_array *array);
 
 s32 tvm_array_seek(struct tvm_context *context, struct tvm_array *array, u32 cursor, u32 mask);
 enum tvm_outcome tvm_array_purge(struct tvm_context *context, struct tvm_array *array, u32 mask);

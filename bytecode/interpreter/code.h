@@ -1,9 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* checkpatch-ignore: COMPLEX_MACRO */
 /* Instructions as the interpreter runs them: one for each in the file, with nothing left to decode. */
 #ifndef TVM_CODE_H
 #define TVM_CODE_H
 
 #include "bytecode/intrinsics/intrinsics.h"
+
+/* The shapes of keys that have forms: what(opcode, name, how many keys, which are texts, ...). */
+#define TVM_EACH_SHAPE(what, opcode, ...)						\
+	what(opcode, I, 1, 0, __VA_ARGS__) what(opcode, T, 1, 1, __VA_ARGS__)		\
+	what(opcode, II, 2, 0, __VA_ARGS__) what(opcode, TI, 2, 1, __VA_ARGS__)		\
+	what(opcode, IT, 2, 2, __VA_ARGS__) what(opcode, TT, 2, 3, __VA_ARGS__)
 
 /* An opcode's general form has the opcode's number. */
 enum tvm_form {
@@ -75,6 +82,8 @@ bool tvm_expand(struct tvm_machine *machine, struct tvm_refusal *refusal);
 /* Turns general forms into faster ones. */
 void tvm_specialize(struct tvm_machine *machine, const struct tvm_instruction *instruction,
 		    struct tvm_code *code);
+/* The locks that a handler writes under while others may run. No other lock is worth taking. */
+u32 tvm_contended_locks(const struct tvm_image *image);
 /* Which of the hit's registers a specialized instruction may read, as in struct tvm_probe. */
 u64 tvm_registers_read(const struct tvm_machine *machine, const struct tvm_instruction *instruction,
 		       const struct tvm_code *code);

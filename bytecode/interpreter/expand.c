@@ -274,6 +274,27 @@ static void describe_routines(struct expansion *expansion)
 	}
 }
 
+/* Once it is known which functions are called. */
+static void finish_function(struct tvm_machine *machine, u32 index)
+{
+	const struct tvm_function *function = &machine->image.functions[index];
+	const struct tvm_routine *routine = &machine->routines[index];
+	struct tvm_code *code = &machine->code[routine->code - machine->code];
+	u32 i;
+
+	if (routine->is_called) {
+		machine->callee_registers |= routine->registers;
+	} else if (!((function->read_locks | function->write_locks) & machine->contended_locks)) {
+		for (i = 0; i < function->instruction_count; i++) {
+			if (code[i].form == TVM_FORM_LOCK) {
+				code[i].form = TVM_FORM_NOTHING;
+				code[i].plain_form = TVM_FORM_NOTHING;
+			}
+		}
+	}
+	tvm_fuse(code, function->instruction_count);
+}
+
 static bool expand_functions(struct expansion *expansion)
 {
 	const struct tvm_image *image = expansion->image;
@@ -294,11 +315,10 @@ static bool expand_functions(struct expansion *expansion)
 				return false;
 			tvm_port_yield();
 		}
-		tvm_fuse(&machine->code[expansion->first], count);
 	}
+	machine->contended_locks = tvm_contended_locks(image);
 	for (i = 0; i < image->function_count; i++)
-		if (machine->routines[i].is_called)
-			machine->callee_registers |= machine->routines[i].registers;
+		finish_function(machine, i);
 	machine->stack_size += (u64)expansion->largest_callee * machine->parameters.nesting;
 	for (i = 0; i < image->table_count; i++)
 		if (image->tables[i].kind == TVM_TABLE_REGEX)

@@ -72,6 +72,10 @@ enum tvm_outcome tvm_interpret(struct tvm_context *context, const struct tvm_cod
 
 	DISPATCH;
 
+#define TVM_OPERATION(name, ...) FORM(name, TRY(tvm_run_##name(context, code, frame)));
+#include "bytecode/interpreter/each_keyed.def"
+#undef TVM_OPERATION
+
 #define TVM_OPERATION(name, ...) FORM(name, DO(name));
 #include "bytecode/interpreter/operations.def"
 

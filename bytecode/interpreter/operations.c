@@ -7,14 +7,23 @@
 #include "bytecode/interpreter/operations.h"
 
 #define TVM_OPERATION(name, ...)							\
-	static enum tvm_outcome run_##name(struct tvm_context *context,			\
-					   const struct tvm_code *code, char *frame)	\
+	noinline enum tvm_outcome tvm_run_##name(struct tvm_context *context,		\
+						 const struct tvm_code *code, char *frame) \
 	{										\
 		enum tvm_outcome outcome = tvm_do_##name(context, code, frame);		\
 											\
-		return unlikely(outcome) ? tvm_locate(context, code, frame, outcome) : TVM_OK; \
+		if (likely(!outcome) || locates_itself(TVM_FORM_##name))		\
+			return outcome;							\
+		return tvm_locate(context, code, frame, outcome);			\
 	}
-#include "bytecode/interpreter/operations.def"
+
+/* A fast form fails only in its general one. So it can end with a jump there, and save nothing. */
+static __always_inline bool locates_itself(enum tvm_form form)
+{
+	return (u32)form >= TVM_OPCODE_COUNT;
+}
+
+#include "bytecode/interpreter/each_operation.def"
 #undef TVM_OPERATION
 
 static enum tvm_outcome return_text(struct tvm_context *context, const struct tvm_code *code,
@@ -25,8 +34,8 @@ static enum tvm_outcome return_text(struct tvm_context *context, const struct tv
 }
 
 tvm_operation_fn *const tvm_operations[TVM_FORM_COUNT] = {
-#define TVM_OPERATION(name, ...) [TVM_FORM_##name] = run_##name,
-#include "bytecode/interpreter/operations.def"
+#define TVM_OPERATION(name, ...) [TVM_FORM_##name] = tvm_run_##name,
+#include "bytecode/interpreter/each_operation.def"
 #undef TVM_OPERATION
 	[TVM_FORM_CALL] = tvm_call,
 	[TVM_FORM_CALL_I] = tvm_call,

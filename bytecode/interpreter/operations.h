@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * What each instruction does, for every engine: tvm_do_FORM() for each form in operations.def.
- * Jumps, arithmetic that cannot fail and the interpreter's own calls are left to the engines.
+ * What each instruction does, for every engine: tvm_do_FORM() for each form in operations.def and
+ * keyed.def. Jumps, arithmetic that cannot fail and the interpreter's own calls are left to the
+ * engines.
  *
  * checkpatch-ignore: MACRO_WITH_FLOW_CONTROL MULTISTATEMENT_MACRO_USE_DO_WHILE COMPLEX_MACRO
  * checkpatch-ignore: TRAILING_SEMICOLON
@@ -11,6 +12,7 @@
 
 #include "bytecode/globals/aggregate.h"
 #include "bytecode/globals/globals.h"
+#include "bytecode/globals/keys.h"
 #include "bytecode/interpreter/code.h"
 #include "bytecode/runtime/locks.h"
 #include "bytecode/runtime/print.h"
@@ -18,6 +20,11 @@
 #ifndef TVM_WHY_NO_ADDRESS
 #define TVM_WHY_NO_ADDRESS "the variable's module is not loaded, or has no such symbol"
 #endif
+
+/* The operations as functions. */
+#define TVM_OPERATION(name, ...) tvm_operation_fn tvm_run_##name;
+#include "bytecode/interpreter/each_operation.def"
+#undef TVM_OPERATION
 
 static __always_inline const void *tvm_resolve(const struct tvm_context *context, const char *frame,
 					       u32 reference)
@@ -56,11 +63,15 @@ static __always_inline s32 tvm_check_cursor(struct tvm_context *context,
 #define WITH_LIST(call)	({ tvm_gather(context, code, frame); TRY(call); })
 /* The value of a call that gives a cursor. */
 #define CURSOR(call)	({ s32 got = (call); if (unlikely(got < 0)) return -got; got; })
-#define ONE_KEY		tvm_resolve(context, frame, code->list[0])
-#define KEYED(function)	CURSOR(							\
-	code->count != 1 ? (tvm_gather(context, code, frame), function(context, ARRAY)) :	\
-	ARRAY->string_keys ? function##_text(context, ARRAY, ONE_KEY) :			\
-			     function##_int(context, ARRAY, ONE_KEY))
+#define LISTED(n)	(frame + code->list[n])
+#define QUOTIENT	tvm_divide_by(TVM_INT(b), code->constant, code->count)
+#define PEEKED(type) ({								\
+	type value;								\
+										\
+	if (unlikely(!tvm_port_peek(&value, *(s64 *)LISTED(0), sizeof(value))))	\
+		return tvm_in_general(context, code, frame, INTR_I);		\
+	TVM_INT(a) = value;							\
+})
 #define AT(field)	CURSOR(tvm_check_cursor(context, ARRAY, TVM_ANY_INT(field)))
 #define DIVISOR		({ if (unlikely(!TVM_ANY_INT(c))) return tvm_fail(context, "division by 0"); \
 			   TVM_ANY_INT(c); })
@@ -72,6 +83,11 @@ static __always_inline s32 tvm_check_cursor(struct tvm_context *context,
 		tvm_text_copy(TVM_TEXT(a), context->result);			\
 })
 
+/* For the rare cases of a fast form. It is out of line, and notes the place of a failure. */
+#ifndef tvm_in_general
+#define tvm_in_general(context, code, frame, form) tvm_run_##form(context, code, frame)
+#endif
+
 #define TVM_OPERATION(name, ...)							\
 	static __always_inline enum tvm_outcome tvm_do_##name(struct tvm_context *context,	\
 							      const struct tvm_code *code,	\
@@ -81,8 +97,28 @@ static __always_inline s32 tvm_check_cursor(struct tvm_context *context,
 		__VA_ARGS__;								\
 		return TVM_OK;								\
 	}
+#define TVM_SHAPED(opcode, name, count, texts, search, ...)				\
+	TVM_OPERATION(opcode##_##name,							\
+		const void *const keys[] = { LISTED(0), LISTED((count) - 1) };		\
+		const struct tvm_shape shape = { count, texts };			\
+		u32 cursor;								\
+											\
+		if (unlikely(!tvm_quick_##search(ARRAY, &cursor, keys, shape)))		\
+			return tvm_in_general(context, code, frame, opcode);		\
+		__VA_ARGS__)
+#define TVM_KEYED(opcode, search, ...)							\
+	TVM_OPERATION(opcode,								\
+		u32 cursor;								\
+											\
+		tvm_gather(context, code, frame);					\
+		cursor = CURSOR(tvm_array_##search(context, ARRAY));			\
+		__VA_ARGS__)								\
+	TVM_EACH_SHAPE(TVM_SHAPED, opcode, search, __VA_ARGS__)
+#include "bytecode/interpreter/keyed.def"
 #include "bytecode/interpreter/operations.def"
 #undef TVM_OPERATION
+#undef TVM_SHAPED
+#undef TVM_KEYED
 
 #undef ARRAY
 #undef KEY
@@ -90,8 +126,9 @@ static __always_inline s32 tvm_check_cursor(struct tvm_context *context,
 #undef TRY
 #undef WITH_LIST
 #undef CURSOR
-#undef ONE_KEY
-#undef KEYED
+#undef LISTED
+#undef QUOTIENT
+#undef PEEKED
 #undef AT
 #undef DIVISOR
 #undef MAKE_TEXT

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* checkpatch-ignore: BRACKET_SPACE */
+/* checkpatch-ignore: BRACKET_SPACE COMPLEX_MACRO TRAILING_STATEMENTS */
 /* Picks the fastest form that an instruction's operands allow. */
+#include "bytecode/globals/array.h"
 #include "bytecode/globals/globals.h"
 #include "bytecode/interpreter/code.h"
+#include "bytecode/isa/arithmetic.h"
 
 #define TVM_FORM(name)
 
@@ -32,6 +34,49 @@ static const struct {
 
 _Static_assert(TVM_FORM_COUNT <= 256, "forms must fit the tables above");
 
+/* An opcode's form for its first shape of keys, if it has one. */
+static const u8 shaped_forms[TVM_OPCODE_COUNT] = {
+#define TVM_KEYED(opcode, ...) [TVM_##opcode] = TVM_FORM_##opcode##_I,
+#include "bytecode/interpreter/keyed.def"
+};
+
+static void specialize_keyed(enum tvm_opcode opcode, struct tvm_code *code)
+{
+	const struct tvm_array *array = code->object;
+
+	if (opcode == TVM_ASAMPLE && !code->count)
+		code->form = TVM_FORM_SAMPLE;
+	if (code->count < 1 || code->count > 2 ||
+	    (code->list[0] | code->list[code->count - 1]) & TVM_CONSTANT)
+		return;
+	/* The order of TVM_EACH_SHAPE. */
+	code->form = shaped_forms[opcode] + 2 * (code->count - 1) + array->string_keys;
+}
+
+/* The operands are the address, the size, and whether it is signed. */
+static void specialize_read(const struct tvm_operand *operands, struct tvm_code *code)
+{
+	s64 size = operands[1].value;
+
+	if (operands[0].kind == TVM_OPERAND_INT || operands[1].kind != TVM_OPERAND_INT ||
+	    operands[2].kind != TVM_OPERAND_INT)
+		return;
+	if (size == 8)
+		code->form = TVM_FORM_READ_S64;
+	else if (size == 1 || size == 2 || size == 4)
+		code->form = TVM_FORM_READ_U8 + (size & ~1) + !!operands[2].value;
+}
+
+static void specialize_division(enum tvm_form form, const struct tvm_operand *operands,
+				struct tvm_code *code)
+{
+	if (operands[1].kind == TVM_OPERAND_INT || operands[2].kind != TVM_OPERAND_INT ||
+	    operands[2].value < 2)
+		return;
+	code->form = form;
+	code->constant = tvm_reciprocal(operands[2].value, &code->count);
+}
+
 static void specialize_intrinsic(const struct tvm_machine *machine,
 				 const struct tvm_operand *operands, struct tvm_code *code)
 {
@@ -44,8 +89,12 @@ static void specialize_intrinsic(const struct tvm_machine *machine,
 	case TVM_INTRINSIC_tid:
 		code->form = TVM_FORM_TID;
 		break;
-	case TVM_INTRINSIC_local_ns:
-		code->form = TVM_FORM_LOCAL_NS;
+#define TVM_FACT(name, fact) \
+	case TVM_INTRINSIC_##name: code->form = TVM_FORM_FACT; code->b = TVM_FACT_##fact; break;
+#include "bytecode/platform/facts.def"
+#undef TVM_FACT
+	case TVM_INTRINSIC_read_kernel:
+		specialize_read(operands + 2, code);
 		break;
 	case TVM_INTRINSIC_execname:
 		code->form = TVM_FORM_EXECNAME;
@@ -99,6 +148,10 @@ void tvm_specialize(struct tvm_machine *machine, const struct tvm_instruction *i
 
 	if (register_forms[opcode]) {
 		specialize_pair(opcode, operands, code);
+	} else if (shaped_forms[opcode]) {
+		specialize_keyed(opcode, code);
+	} else if (opcode == TVM_DIV || opcode == TVM_MOD) {
+		specialize_division(opcode == TVM_DIV ? TVM_FORM_DIV_RI : TVM_FORM_MOD_RI, operands, code);
 	} else if (opcode == TVM_MOVE && operands[1].kind == TVM_OPERAND_INT) {
 		code->form = TVM_FORM_SET;
 		code->constant = operands[1].value;
@@ -111,6 +164,22 @@ void tvm_specialize(struct tvm_machine *machine, const struct tvm_instruction *i
 	} else if (opcode == TVM_GADD) {
 		specialize_counter(machine, operands[0].value, TVM_FORM_COUNTER_ADD, code);
 	}
+}
+
+u32 tvm_contended_locks(const struct tvm_image *image)
+{
+	u32 locks = 0, i;
+
+	for (i = 0; i < image->site_count; i++) {
+		const struct tvm_site *site = &image->sites[i];
+
+		if (tvm_probe_kinds[site->kind].context & TVM_CONTEXT_ALONE)
+			continue;
+		locks |= image->functions[site->handler].write_locks;
+		if (site->entry_handler)
+			locks |= image->functions[site->entry_handler - 1].write_locks;
+	}
+	return locks & ~(1U << TVM_LOCK_NONE);
 }
 
 u64 tvm_registers_read(const struct tvm_machine *machine, const struct tvm_instruction *instruction,

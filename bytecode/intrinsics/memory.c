@@ -69,12 +69,35 @@ TVM_DEFINE_INTRINSIC(read_user)
 	return read_integer(context, result, true);
 }
 
-static enum tvm_outcome read_string(struct tvm_context *context, struct tvm_text *result, bool user)
+/* Like tvm_port_peek_user_string(). */
+static __always_inline int peek_kernel_string(char *to, s64 address, u32 room)
+{
+	unsigned long word;
+	u32 size;
+
+	for (size = 0; size < room; size += sizeof(word)) {
+		if (!tvm_port_peek(&word, tvm_add(address, size), sizeof(word)))
+			return -1;
+		*(unsigned long *)(to + size) = word;
+		if (tvm_mark_zero(word))
+			return size + tvm_first_marked(tvm_mark_zero(word));
+	}
+	return size;
+}
+
+static __always_inline void end_string(struct tvm_context *context, struct tvm_text *result, u32 size)
+{
+	if (unlikely(size > context->string_limit)) {
+		context->strings_cut++;
+		size = context->string_limit;
+	}
+	tvm_text_seal(result, size);
+}
+
+static noinline enum tvm_outcome read_string_in_blocks(struct tvm_context *context,
+						       struct tvm_text *result, u32 wanted, bool user)
 {
 	s64 address = tvm_int_argument(context, 0);
-	u64 bound = tvm_int_argument(context, 1);
-	/* One byte more than fits shows whether the string is cut. */
-	u32 wanted = min_t(u64, bound, context->string_limit + 1);
 	char block[TVM_READ_BLOCK];
 	u32 size = 0;
 
@@ -94,9 +117,23 @@ static enum tvm_outcome read_string(struct tvm_context *context, struct tvm_text
 		if (found < part)
 			break;
 	}
-	context->strings_cut += size > context->string_limit;
-	tvm_text_seal(result, min_t(u32, size, context->string_limit));
+	end_string(context, result, size);
 	return TVM_OK;
+}
+
+static __always_inline enum tvm_outcome read_string(struct tvm_context *context,
+						    struct tvm_text *result, bool user)
+{
+	s64 address = tvm_int_argument(context, 0);
+	/* One byte more than fits shows whether the string is cut. A text has room for its word. */
+	u32 wanted = min_t(u64, tvm_int_argument(context, 1), context->string_limit + 1);
+	int size = user ? tvm_port_peek_user_string(result->bytes, address, wanted) :
+			  peek_kernel_string(result->bytes, address, wanted);
+
+	if (unlikely(size < 0))
+		return read_string_in_blocks(context, result, wanted, user);
+	end_string(context, result, min_t(u32, size, wanted));
+	return tvm_spend(context, STEPS_PER_READ + (u32)size / sizeof(long));
 }
 
 TVM_DEFINE_INTRINSIC(kernel_string)

@@ -15,25 +15,9 @@ static enum tvm_outcome give_fact(struct tvm_context *context, s64 *result, enum
 	return tvm_port_fact(fact, result) ? TVM_OK : tvm_needs_kernel(context, name);
 }
 
-#define DEFINE_FACT(name, fact) \
+#define TVM_FACT(name, fact) \
 	TVM_DEFINE_INTRINSIC(name) { return give_fact(context, result, TVM_FACT_##fact, #name); }
-
-DEFINE_FACT(ppid, PPID)
-DEFINE_FACT(pgrp, PGRP)
-DEFINE_FACT(sid, SID)
-DEFINE_FACT(uid, UID)
-DEFINE_FACT(euid, EUID)
-DEFINE_FACT(gid, GID)
-DEFINE_FACT(egid, EGID)
-DEFINE_FACT(task, TASK)
-DEFINE_FACT(online_cpus, ONLINE_CPUS)
-DEFINE_FACT(real_ns, REAL_NS)
-DEFINE_FACT(monotonic_ns, MONOTONIC_NS)
-DEFINE_FACT(cycles, CYCLES)
-DEFINE_FACT(jiffies, JIFFIES)
-DEFINE_FACT(hz, HZ)
-DEFINE_FACT(user_word_size, USER_WORD_SIZE)
-DEFINE_FACT(page_size, PAGE_SIZE)
+#include "bytecode/platform/facts.def"
 
 TVM_DEFINE_INTRINSIC(word_size)
 {
@@ -48,11 +32,6 @@ TVM_DEFINE_INTRINSIC(pid)
 TVM_DEFINE_INTRINSIC(tid)
 {
 	return tvm_give(result, tvm_port_tid());
-}
-
-TVM_DEFINE_INTRINSIC(cpu)
-{
-	return tvm_give(result, tvm_port_cpu());
 }
 
 TVM_DEFINE_INTRINSIC(target)
@@ -77,11 +56,6 @@ TVM_DEFINE_INTRINSIC(pexecname)
 	tvm_port_parent_name(((struct tvm_text *)result)->bytes);
 	tvm_text_seal_name(result);
 	return TVM_OK;
-}
-
-TVM_DEFINE_INTRINSIC(local_ns)
-{
-	return tvm_give(result, tvm_port_local_ns());
 }
 
 static enum tvm_outcome look_up_cpu(struct tvm_context *context, s64 *result, enum tvm_lookup lookup)

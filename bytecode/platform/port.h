@@ -4,8 +4,13 @@
  * it, with a <tvm_port.h> that adds the kernel's common idioms (memcpy, min, READ_ONCE, cmpxchg,
  * vsnprintf and so on) and these, which are inline for speed:
  *
- *   tvm_port_pid(), tvm_port_tid(), tvm_port_cpu(), tvm_port_local_ns(),
- *   tvm_port_stopwatch_ns()
+ *   tvm_port_pid(), tvm_port_tid(), tvm_port_local_ns(), tvm_port_stopwatch_ns()
+ *
+ * Two more do the common cases of tvm_port_read(), and may decline any other:
+ *
+ *   tvm_port_peek(to, address, size) reads a kernel integer of a constant size, or is false.
+ *   tvm_port_peek_user_string(to, address, room) reads words until one has a NUL or `room` bytes
+ *   are read, and gives the length so far, or -1.
  *
  * It also defines TVM_HITS_NEVER_OVERLAP, which is true on a kernel that is built for one CPU. Globals
  * need no lock there.
@@ -29,26 +34,15 @@ void tvm_port_yield(void);
 bool tvm_port_copy_out(void *to, const void *from, size_t size);
 
 enum tvm_fact {
-	TVM_FACT_PPID,
-	TVM_FACT_PGRP,
-	TVM_FACT_SID,
-	TVM_FACT_UID,
-	TVM_FACT_EUID,
-	TVM_FACT_GID,
-	TVM_FACT_EGID,
-	TVM_FACT_TASK,
-	TVM_FACT_ONLINE_CPUS,
-	TVM_FACT_REAL_NS,
-	TVM_FACT_MONOTONIC_NS,
-	TVM_FACT_CYCLES,
-	TVM_FACT_JIFFIES,
-	TVM_FACT_HZ,
-	TVM_FACT_USER_WORD_SIZE,
-	TVM_FACT_PAGE_SIZE,
+#define TVM_FACT(name, fact) TVM_FACT_##fact,
+#include "bytecode/platform/facts.def"
+#undef TVM_FACT
 };
 
+#ifndef tvm_port_fact
 /* False if this platform does not have it. */
 bool tvm_port_fact(enum tvm_fact fact, s64 *value);
+#endif
 
 enum tvm_lookup {
 	TVM_LOOKUP_CPU_NS,

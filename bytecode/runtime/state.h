@@ -94,19 +94,21 @@ struct tvm_ring {
 	u32 tail;
 };
 
+/* An outcome fits below the flags that follow, so that one test covers both. */
+#define TVM_OUTCOME_BITS	0x000f
 /* What is left to do when the handler ends. With none of these, a hit ends at once. */
-#define TVM_HOLDS_WORD		0x001
-#define TVM_HOLDS_LOCKS		0x002
-#define TVM_RUNS_ALONE		0x004
-#define TVM_PRINTED		0x008
-#define TVM_DROPPING		0x010
-#define TVM_REFILLED		0x020
-#define TVM_MATCHED		0x040
-#define TVM_MISMATCHED		0x080
-#define TVM_TOKENIZING		0x100
-#define TVM_WALKED_STACK	0x200
-#define TVM_WANTS_WAKE		0x400
-#define TVM_WALKED_USER_STACK	0x800
+#define TVM_HOLDS_WORD		0x0010
+#define TVM_HOLDS_LOCKS		0x0020
+#define TVM_RUNS_ALONE		0x0040
+#define TVM_PRINTED		0x0080
+#define TVM_DROPPING		0x0100
+#define TVM_REFILLED		0x0200
+#define TVM_MATCHED		0x0400
+#define TVM_MISMATCHED		0x0800
+#define TVM_TOKENIZING		0x1000
+#define TVM_WALKED_STACK	0x2000
+#define TVM_WANTS_WAKE		0x4000
+#define TVM_WALKED_USER_STACK	0x8000
 #define TVM_LOCKED		(TVM_HOLDS_WORD | TVM_HOLDS_LOCKS | TVM_RUNS_ALONE)
 
 /* One CPU's state. Handlers that run alone borrow that of CPU 0. */
@@ -265,6 +267,7 @@ struct tvm_machine {
 	u32 entry_strings_offset;
 	/* The `registers` of all the functions that are called. */
 	u64 callee_registers;
+	u32 contended_locks;
 
 	u64 memory_used;
 	void *allocations;

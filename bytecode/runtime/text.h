@@ -98,13 +98,12 @@ static inline u32 tvm_text_copy(struct tvm_text *to, const struct tvm_text *from
 static inline bool tvm_text_equal(const struct tvm_text *a, const struct tvm_text *b)
 {
 	const u64 *left = (const u64 *)a, *right = (const u64 *)b;
-	u32 words = tvm_text_words(a);
-	u32 i;
+	u32 rest;
 
 	if (a->size != b->size || left[1] != right[1])
 		return false;
-	for (i = 2; i < words; i++)
-		if (left[i] != right[i])
+	for (rest = a->size / 8; rest; rest--)
+		if (left[rest + 1] != right[rest + 1])
 			return false;
 	return true;
 }

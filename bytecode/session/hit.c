@@ -29,7 +29,7 @@ static noinline void finish_rare(struct tvm_context *context, enum tvm_outcome o
 		tvm_report_error(context);
 }
 
-void tvm_finish(struct tvm_context *context, enum tvm_outcome outcome)
+enum tvm_outcome tvm_finish(struct tvm_context *context, enum tvm_outcome outcome)
 {
 	if (unlikely(outcome == TVM_SKIPPED))
 		tvm_ring_restart(&context->ring);
@@ -39,11 +39,12 @@ void tvm_finish(struct tvm_context *context, enum tvm_outcome outcome)
 	if (unlikely(outcome || context->pending & (TVM_WANTS_WAKE | TVM_REFILLED)))
 		finish_rare(context, outcome);
 	context->pending = 0;
+	return outcome;
 }
 
 void tvm_machine_fire_on(struct tvm_machine *machine, u32 site, u32 cpu)
 {
-	tvm_hit(&machine->sites[site].handler, cpu, NULL, NULL, NULL);
+	tvm_hit(machine, &machine->sites[site].handler, cpu, NULL, NULL, NULL);
 }
 
 void tvm_machine_input(struct tvm_machine *machine, u32 site, const char *text, u32 size)
@@ -51,7 +52,7 @@ void tvm_machine_input(struct tvm_machine *machine, u32 site, const char *text, 
 	/* With no room, a handler cannot write to it. */
 	struct tvm_request request = { .text = (char *)text, .size = size };
 
-	tvm_hit(&machine->sites[site].handler, 0, NULL, NULL, &request);
+	tvm_hit(machine, &machine->sites[site].handler, 0, NULL, NULL, &request);
 }
 
 void tvm_machine_skip(struct tvm_machine *machine, u32 site, enum tvm_skip_cause cause, u32 count)

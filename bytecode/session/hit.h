@@ -6,8 +6,8 @@
 #include "bytecode/interpreter/code.h"
 #include "bytecode/runtime/locks.h"
 
-/* Publishes output, releases locks and reports errors. */
-void tvm_finish(struct tvm_context *context, enum tvm_outcome outcome);
+/* Publishes output, releases locks and reports errors. Hands back the outcome. */
+enum tvm_outcome tvm_finish(struct tvm_context *context, enum tvm_outcome outcome);
 
 /* As tvm_run(), with the clock read before and after. */
 enum tvm_outcome tvm_run_timed(struct tvm_context *context);
@@ -18,29 +18,28 @@ void tvm_time_next_hit(struct tvm_context *context);
 static __always_inline enum tvm_outcome tvm_run(struct tvm_context *context,
 						const struct tvm_probe *probe)
 {
-	enum tvm_outcome outcome;
+	u32 left;
 
 	context->budget = probe->first_slice;
-	outcome = READ_ONCE(probe->run)(context, probe->code);
-	if (likely(!(outcome | context->pending)))
+	left = READ_ONCE(probe->run)(context, probe->code);
+	left |= context->pending;
+	if (likely(!left))
 		return TVM_OK;
-	if (likely(!outcome && context->pending == TVM_HOLDS_WORD)) {
+	if (likely(left == TVM_HOLDS_WORD)) {
 		tvm_unlock_word(context->held);
 		context->pending = 0;
-	} else {
-		tvm_finish(context, outcome);
+		return TVM_OK;
 	}
-	return outcome;
+	return tvm_finish(context, left & TVM_OUTCOME_BITS);
 }
 
 /*
- * Runs a handler, and returns whether it ran to its end. Until it returns, the caller must keep
- * every other hit off this CPU.
+ * Runs one of the machine's handlers, and returns whether it ran to its end. Until it returns, the
+ * caller must keep every other hit off this CPU.
  */
-static __always_inline bool tvm_hit(const struct tvm_probe *probe, u32 cpu, void *registers,
-				    char *entry, void *event)
+static __always_inline bool tvm_hit(struct tvm_machine *machine, const struct tvm_probe *probe,
+				    size_t cpu, void *registers, char *entry, void *event)
 {
-	struct tvm_machine *machine = probe->machine;
 	struct tvm_context *context = machine->contexts[cpu];
 
 	if (unlikely(READ_ONCE(machine->state) != TVM_STATE_RUNNING))
@@ -68,10 +67,12 @@ static inline u32 tvm_entry_slots_size(const struct tvm_machine *machine, u32 si
 
 static inline void tvm_clear_entry_slots(const struct tvm_machine *machine, u32 site, char *entry)
 {
-	u32 ints = machine->sites[site].entry_ints, strings = machine->sites[site].entry_strings;
+	u32 words = machine->sites[site].entry_ints * (sizeof(s64) / sizeof(long));
+	u32 strings = machine->sites[site].entry_strings;
 
-	while (ints--)
-		((s64 *)entry)[ints] = 0;
+	/* There are too few to be worth the call that the compiler would make of this. */
+	while (words--)
+		WRITE_ONCE(((unsigned long *)entry)[words], 0);
 	for (entry += machine->entry_strings_offset; strings--; entry += machine->text_stride)
 		tvm_text_seal((struct tvm_text *)entry, 0);
 }

@@ -53,14 +53,14 @@ static struct tvm_probe make_probe(struct tvm_machine *machine, u32 site, u32 ha
 {
 	const struct tvm_function *function = &machine->image.functions[handler];
 	u64 actions = actions_for(&machine->parameters, &machine->image.sites[site]);
-	u32 writes = function->write_locks & ~(1U << TVM_LOCK_NONE);
+	u32 writes = function->write_locks & machine->contended_locks;
 	struct tvm_probe probe = {
 		.machine = machine,
 		.code = machine->routines[handler].code,
 		.run = machine->routines[handler].run,
 		.steps = actions * TVM_STEPS_PER_ACTION,
 		.first_slice = min_t(u64, actions * TVM_STEPS_PER_ACTION, TVM_BUDGET_SLICE),
-		.locks = { function->read_locks & ~writes & ~(1U << TVM_LOCK_NONE), writes },
+		.locks = { function->read_locks & ~writes & machine->contended_locks, writes },
 		.site = site,
 		.registers = machine->routines[handler].registers |
 			     (machine->routines[handler].calls ? machine->callee_registers : 0),

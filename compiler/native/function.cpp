@@ -287,10 +287,7 @@ class Writer {
     if (operands(at).size() < std::strlen(tvm_opcodes[opcode(at)].operands)) {
       known.emplace_back("op.count = 0");
     }
-    if (const tvm_global* array = global(at); list.size() == 1 && array && array->key_count == 1) {
-      known.push_back(fmt::format("STRING_KEY({})", array->string_keys != 0));
-    }
-    if (form.starts_with("INTR")) {
+    if (form.starts_with("INTR") || form.starts_with("READ")) {
       known.push_back(fmt::format("op.intrinsic = tvm_intrinsic_{}", subject(at)));
     }
     if (known.empty()) known.emplace_back("0");

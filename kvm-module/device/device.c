@@ -10,6 +10,7 @@
 #include "kvm-module/device/session.h"
 #include "kvm-module/listeners/ways.h"
 #include "kvm-module/platform/arch.h"
+#include "kvm-module/platform/memory.h"
 #include "kvm-module/platform/signals.h"
 #include "kvm-module/probes/modules.h"
 #include "kvm-module/probes/thumb_returns.h"
@@ -208,6 +209,8 @@ static int __init tapvm_init(void)
 	int error;
 
 	tapvm_arch_init();
+	tapvm_memory_init();
+	tapvm_guard_init();
 	tapvm_modules_init();
 	if (TAPVM_HAS_DIRECT_CALLS)
 		tapvm_direct_init();

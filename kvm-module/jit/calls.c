@@ -1,22 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+/* checkpatch-ignore: MACRO_WITH_FLOW_CONTROL */
 /*
- * The instructions that call the runtime. Any can go through its operation. The commonest call what
- * that would, with their operands already resolved.
+ * The instructions that call the runtime. Any can go through its operation. Those whose work is
+ * small next to the decoding of their operands call what that would.
  */
 #include "bytecode/interpreter/operations.h"
 #include "kvm-module/jit/translate.h"
 
 /*
  * On 32-bit ARM, an argument of eBPF's fills two of C's, with its low half first. So the context and
- * a second pointer share one. A 64-bit fourth argument skips a register there, and has one to itself.
+ * a second pointer share one.
  */
 #define R_THIRD		(PASSES_POINTERS ? BPF_REG_3 : BPF_REG_2)
-#define R_WIDE_FOURTH	(PASSES_POINTERS ? BPF_REG_4 : BPF_REG_3)
 
-/* `result` is an outcome, or one negated in place of a cursor. */
-static u64 locate(struct tvm_context *context, const struct tvm_code *code, s32 result)
+/* What a quick read gives when it declines. A true value that equals it is only read again. */
+#define DECLINED	(-0x5ad0b17e)
+
+static u64 locate(struct tvm_context *context, const struct tvm_code *code, u32 outcome)
 {
-	return tvm_locate(context, code, context->frame, abs(result));
+	return tvm_locate(context, code, context->frame, outcome);
 }
 
 static u64 lock(struct tvm_context *context)
@@ -34,11 +36,6 @@ static u64 read_tid(void)
 	return tvm_port_tid();
 }
 
-static u64 read_clock(void)
-{
-	return tvm_port_local_ns();
-}
-
 static const void *reader_for(const struct tvm_code *code)
 {
 	switch (code->plain_form) {
@@ -46,11 +43,33 @@ static const void *reader_for(const struct tvm_code *code)
 		return read_pid;
 	case TVM_FORM_TID:
 		return read_tid;
-	case TVM_FORM_LOCAL_NS:
-		return read_clock;
+	case TVM_FORM_FACT:
+		return tapvm_facts[code->b];
 	default:
 		return NULL;
 	}
+}
+
+/* The kernel catches a fault only in eBPF that its own verifier has passed, so the load is here. */
+#define PEEK(type)						\
+	static s64 peek_##type(s64 address)			\
+	{							\
+		type value;					\
+								\
+		if (!tvm_port_peek(&value, address, sizeof(value)))	\
+			return DECLINED;			\
+		return value;					\
+	}
+PEEK(u8) PEEK(s8) PEEK(u16) PEEK(s16) PEEK(u32) PEEK(s32) PEEK(s64)
+
+static const void *peek_for(const struct tvm_code *code)
+{
+	static s64 (*const peeks[])(s64 address) = {
+		peek_u8, peek_s8, peek_u16, peek_s16, peek_u32, peek_s32, peek_s64,
+	};
+	u32 which = code->plain_form - TVM_FORM_READ_U8;
+
+	return which < ARRAY_SIZE(peeks) ? peeks[which] : NULL;
 }
 
 bool tapvm_walks_stack(const struct tvm_code *code)
@@ -67,24 +86,14 @@ bool tapvm_is_handed_back(const struct tapvm_function *function, const struct tv
 
 static bool is_direct(const struct tvm_code *code)
 {
-	const struct tvm_array *array = code->object;
-
 	switch (code->plain_form) {
 	case TVM_FORM_INTR_S:
 		return PASSES_POINTERS && !code->c;
 	case TVM_FORM_INTR:
 	case TVM_FORM_INTR_I:
 		return PASSES_POINTERS;
-	case TVM_FORM_AGET:
-	case TVM_FORM_ASET:
-		return array->copies == 1;
-	case TVM_FORM_AADD:
-		return array->cpu_stride <= S32_MAX;
 	case TVM_FORM_PRINT:
 	case TVM_FORM_LOCK:
-	case TVM_FORM_AFIND:
-	case TVM_FORM_ASAMPLE:
-	case TVM_FORM_ADELETE:
 		return true;
 	default:
 		return false;
@@ -123,12 +132,6 @@ static void emit_outcome_check(struct tapvm_assembler *out, const struct tvm_cod
 			tapvm_label(out, code, LABEL_FAILURE));
 }
 
-static void emit_cursor_check(struct tapvm_assembler *out, const struct tvm_code *code)
-{
-	tapvm_emit_jump(out, BPF_JMP32_IMM(BPF_JSLT, R_LEFT, 0, 0),
-			tapvm_label(out, code, LABEL_FAILURE));
-}
-
 static void emit_gather(struct tapvm_assembler *out, const struct tvm_code *code)
 {
 	u32 i;
@@ -141,102 +144,38 @@ static void emit_gather(struct tapvm_assembler *out, const struct tvm_code *code
 	}
 }
 
-struct keyed {
-	tvm_keyed_fn *listed;
-	tvm_one_key_fn *one_int;
-	tvm_one_key_fn *one_text;
-};
-
-#define KEYED(function) ((struct keyed){ function, function##_int, function##_text })
-
-/* Leaves the cursor in the low half of R_LEFT. */
-static void emit_keyed(struct tapvm_assembler *out, const struct tvm_code *code, struct keyed keyed)
+static void emit_read(struct tapvm_assembler *out, const struct tvm_code *code)
 {
-	const struct tvm_array *array = code->object;
+	struct tapvm_label *done = tapvm_label(out, code, LABEL_END);
 
-	if (code->count == 1) {
-		tapvm_emit_address(out, R_THIRD, code->list[0]);
-		emit_call_on(out, array->string_keys ? keyed.one_text : keyed.one_int, array);
-	} else {
-		emit_gather(out, code);
-		emit_call_on(out, keyed.listed, array);
-	}
-	emit_cursor_check(out, code);
-}
-
-/* Points R_RIGHT at the first CPU's integer for the keys. */
-static void emit_value(struct tapvm_assembler *out, const struct tvm_code *code, struct keyed keyed)
-{
-	const struct tvm_array *array = code->object;
-
-	emit_keyed(out, code, keyed);
-	BUILD_BUG_ON(sizeof(s64) * TVM_MAX_CAPACITY > U32_MAX);
-	tapvm_emit(out, BPF_ALU32_IMM(BPF_LSH, R_LEFT, 3));
-	tapvm_emit_pointer(out, R_RIGHT, array->values);
-	tapvm_emit(out, BPF_ALU64_REG(BPF_ADD, R_RIGHT, R_LEFT));
-}
-
-static void emit_array_add(struct tapvm_assembler *out, const struct tvm_code *code)
-{
-	const struct tvm_array *array = code->object;
-
-	emit_value(out, code, KEYED(tvm_array_insert));
-	if (array->cpu_stride) {
-		tapvm_emit(out, BPF_LDX_MEM(BPF_W, R_LEFT, R_CONTEXT, IN_CONTEXT(cpu)));
-		tapvm_emit(out, BPF_ALU64_IMM(BPF_MUL, R_LEFT, array->cpu_stride));
-		tapvm_emit(out, BPF_ALU64_REG(BPF_ADD, R_RIGHT, R_LEFT));
-	}
+	tapvm_emit_load(out, BPF_REG_1, code->list[0]);
+	tapvm_emit_call(out, peek_for(code));
+	tapvm_emit_jump(out, BPF_JMP_IMM(BPF_JNE, R_LEFT, DECLINED, 0), done);
+	emit_operation_call(out, tvm_run_INTR_I, code);
+	emit_outcome_check(out, code);
 	tapvm_emit_load(out, R_LEFT, code->a);
-	tapvm_emit(out, BPF_LDX_MEM(BPF_DW, BPF_REG_2, R_RIGHT, 0));
-	tapvm_emit(out, BPF_ALU64_REG(BPF_ADD, R_LEFT, BPF_REG_2));
-	tapvm_emit(out, BPF_STX_MEM(BPF_DW, R_RIGHT, R_LEFT, 0));
+	tapvm_place(out, done);
+	tapvm_emit_store(out, code->a, R_LEFT);
 }
 
-static void emit_sample(struct tapvm_assembler *out, const struct tvm_code *code)
+static void emit_word(struct tapvm_assembler *out, const struct tvm_code *code)
 {
-	struct tapvm_label *found = tapvm_label(out, code, LABEL_END);
-	struct tvm_array *array = code->object;
+	struct tapvm_label *present = tapvm_label(out, code, LABEL_END);
+	s16 offset = offsetof(struct tvm_words, words) + code->b * sizeof(long);
 
-	if (!code->count) {
-		/* A scalar's count of entries, once it is not 0, is also its one cursor. */
-		tapvm_emit_pointer(out, R_LEFT, &array->count);
-		tapvm_emit(out, BPF_LDX_MEM(BPF_W, R_LEFT, R_LEFT, 0));
-		tapvm_emit_jump(out, BPF_JMP32_REG(BPF_JSET, R_LEFT, R_LEFT, 0), found);
-	}
-	emit_keyed(out, code, KEYED(tvm_array_insert));
-	tapvm_place(out, found);
-	tapvm_emit(out, BPF_MOV32_REG(R_THIRD, R_LEFT));
-	tapvm_emit_load(out, R_WIDE_FOURTH, code->a);
-	emit_call_on(out, tvm_aggregate_add, array);
+	tapvm_emit(out, BPF_LDX_MEM(POINTER_SIZE, R_RIGHT, R_CONTEXT, IN_CONTEXT(event)));
+	tapvm_emit(out, BPF_LDX_MEM(POINTER_SIZE, R_LEFT, R_RIGHT, offsetof(struct tvm_words, count)));
+	tapvm_emit_jump(out, BPF_JMP32_IMM(BPF_JGT, R_LEFT, code->b, 0), present);
+	emit_operation_call(out, tvm_run_INTR_I, code);
+	tapvm_emit_jump(out, BPF_JMP_A(0), tapvm_label(out, code, LABEL_FAILURE));
+	tapvm_place(out, present);
+	tapvm_emit(out, BPF_LDX_MEM(POINTER_SIZE, R_LEFT, R_RIGHT, offset));
+	tapvm_emit_store(out, code->a, R_LEFT);
 }
 
 static void emit_direct(struct tapvm_assembler *out, const struct tvm_code *code)
 {
 	switch (code->plain_form) {
-	case TVM_FORM_AFIND:
-		emit_keyed(out, code, KEYED(tvm_array_find));
-		tapvm_emit(out, BPF_MOV32_REG(R_LEFT, R_LEFT));
-		tapvm_emit_store(out, code->a, R_LEFT);
-		return;
-	case TVM_FORM_AGET:
-		emit_value(out, code, KEYED(tvm_array_find));
-		tapvm_emit(out, BPF_LDX_MEM(BPF_DW, R_LEFT, R_RIGHT, 0));
-		tapvm_emit_store(out, code->a, R_LEFT);
-		return;
-	case TVM_FORM_ASET:
-		emit_value(out, code, KEYED(tvm_array_insert));
-		tapvm_emit_load(out, R_LEFT, code->a);
-		tapvm_emit(out, BPF_STX_MEM(BPF_DW, R_RIGHT, R_LEFT, 0));
-		return;
-	case TVM_FORM_AADD:
-		emit_array_add(out, code);
-		return;
-	case TVM_FORM_ASAMPLE:
-		emit_sample(out, code);
-		return;
-	case TVM_FORM_ADELETE:
-		emit_keyed(out, code, KEYED(tvm_array_delete));
-		return;
 	case TVM_FORM_LOCK:
 		emit_call_on(out, lock, NULL);
 		break;
@@ -259,9 +198,14 @@ void tapvm_emit_operation(struct tapvm_assembler *out, const struct tvm_code *co
 {
 	tvm_operation_fn *operation = tvm_operations[code->plain_form];
 
-	if (TVM_HITS_NEVER_OVERLAP && code->plain_form == TVM_FORM_LOCK)
+	if (code->plain_form == TVM_FORM_NOTHING ||
+	    (TVM_HITS_NEVER_OVERLAP && code->plain_form == TVM_FORM_LOCK))
 		return;
-	if (reader_for(code)) {
+	if (peek_for(code)) {
+		emit_read(out, code);
+	} else if (code->plain_form == TVM_FORM_WORD) {
+		emit_word(out, code);
+	} else if (reader_for(code)) {
 		tapvm_emit_call(out, reader_for(code));
 		tapvm_emit_store(out, code->a, R_LEFT);
 	} else if (is_direct(code)) {

@@ -14,31 +14,31 @@ static inline void tapvm_listener_skip(const struct tapvm_listener *listener,
 }
 
 /* These need the guard. False to forgo the return, which would see values that were never saved. */
-static __always_inline bool tapvm_listener_enter(const struct tapvm_listener *listener,
+static __always_inline bool tapvm_listener_enter(const struct tapvm_listener *listener, long cpu,
 						 struct pt_regs *regs, char *slots)
 {
 	struct tvm_machine *machine = listener->machine;
 
 	if (tapvm_is_loader(machine))
 		return false;
-	if (listener->ops)
+	if (unlikely(listener->ops))
 		return listener->ops->enter(listener, slots);
 	if (slots && listener->slots_size)
 		tvm_clear_entry_slots(machine, listener->site, slots);
-	return !listener->at_entry || tapvm_run(listener->at_entry, regs, slots, NULL);
+	return !listener->at_entry || tvm_hit(machine, listener->at_entry, cpu, regs, slots, NULL);
 }
 
-static __always_inline void tapvm_listener_leave(const struct tapvm_listener *listener,
+static __always_inline void tapvm_listener_leave(const struct tapvm_listener *listener, long cpu,
 						 struct pt_regs *regs, char *slots)
 {
 	struct tvm_machine *machine = listener->machine;
 
 	if (tapvm_is_loader(machine))
 		return;
-	if (listener->ops)
+	if (unlikely(listener->ops))
 		listener->ops->leave(listener, regs, slots);
 	else
-		tapvm_run(listener->at_return, regs, slots, NULL);
+		tvm_hit(machine, listener->at_return, cpu, regs, slots, NULL);
 }
 
 /*
@@ -50,7 +50,7 @@ static __always_inline void tapvm_listener_call(const struct tapvm_listener *lis
 						struct pt_regs *regs)
 {
 	if (!listener->returns)
-		tapvm_listener_enter(listener, regs, NULL);
+		tapvm_listener_enter(listener, raw_smp_processor_id(), regs, NULL);
 	else if (likely(!in_nmi()))
 		tapvm_await_return(listener, regs);
 	else

@@ -223,6 +223,19 @@ static bool can_wrap(const struct tapvm_listener *first)
 	       !(first->also && first->also->returns);
 }
 
+static void note_if_plain(struct tapvm_listener *first)
+{
+	struct tapvm_place *place = &first->place;
+	const struct tapvm_listener *other = place->ticket ? first->also : first;
+
+	if (first->ops || (first->slots_size && !first->at_entry) ||
+	    (other && (other->returns || other->also)))
+		return;
+	place->plain_body = place->body;
+	place->plain_saver = place->ticket ? first->at_entry : NULL;
+	place->plain_handler = other ? other->at_entry : NULL;
+}
+
 /* Returns what its trampoline must save. */
 static u8 plan(struct tapvm_listener *first)
 {
@@ -231,12 +244,11 @@ static u8 plan(struct tapvm_listener *first)
 	struct tapvm_listener *listener;
 
 	place->body = tapvm_address_of(first) + CALL_INSN_SIZE;
-	if (!first->also && !first->returns && !first->ops)
-		place->plain_body = place->body;
 	if (can_wrap(first)) {
 		place->ticket = (u64)TAPVM_TICKET_MARK << TAPVM_TICKET_SHIFT | ++tickets_given;
 		first->wants_frame = tapvm_saved_at_return(first);
 	}
+	note_if_plain(first);
 	tapvm_for_each_listener(listener, first) {
 		saved = max(saved, tapvm_saved_at_entry(listener));
 		if (listener->returns && !place->ticket) {
@@ -310,7 +322,7 @@ u32 tapvm_direct_arm(struct tapvm_listener **places, u32 count)
 	struct candidates *candidates;
 	u32 chosen = 0, left = 0, i;
 
-	if (count > MOST_PLACES || patch_coming)
+	if (count > MOST_PLACES || patch_coming || cpu_feature_enabled(X86_FEATURE_XENPV))
 		return count;
 	candidates = tvm_port_alloc(sizeof(*candidates));
 	for (i = 0; candidates && i < count; i++)

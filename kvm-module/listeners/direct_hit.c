@@ -57,64 +57,93 @@ static __always_inline const struct tapvm_listener *find_place(unsigned long bod
 	return first;
 }
 
-bool tapvm_on_call(struct tapvm_direct_frame *frame)
+/* Xen's paravirtual guests have no direct calls, so the hooks for them need not be passed. */
+static __always_inline unsigned long mask_interrupts(void)
 {
-	const struct tapvm_listener *first, *listener;
 	unsigned long flags;
+
+	if (IS_ENABLED(CONFIG_TRACE_IRQFLAGS)) {
+		local_irq_save(flags);
+	} else {
+		flags = native_save_fl();
+		native_irq_disable();
+	}
+	return flags;
+}
+
+static __always_inline void unmask_interrupts(unsigned long flags)
+{
+	if (IS_ENABLED(CONFIG_TRACE_IRQFLAGS))
+		local_irq_restore(flags);
+	else if (likely(flags & X86_EFLAGS_IF))
+		native_irq_enable();
+}
+
+static noinline bool enter_any_place(struct tapvm_direct_frame *frame)
+{
+	const struct tapvm_listener *listener = find_place(frame->wrap.body);
+	long cpu = tapvm_take_guard();
 	bool wraps = false;
 
-	local_irq_save(flags);
-	first = find_place(frame->wrap.body);
-	if (likely(first) && tapvm_take_guard()) {
-		frame->wrap.ticket = first->place.ticket;
-		listener = first;
-		if (first->place.ticket) {
-			wraps = tapvm_listener_enter(listener, &frame->regs, frame->wrap.slots);
-			listener = listener->also;
-		}
-		for (; listener; listener = listener->also)
-			tapvm_listener_call(listener, &frame->regs);
-		tapvm_drop_guard();
-	} else {
-		tapvm_place_skip(first);
+	if (unlikely(cpu < 0)) {
+		tapvm_place_skip(listener);
+		return false;
 	}
-	local_irq_restore(flags);
-	return wraps;
-}
-NOKPROBE_SYMBOL(tapvm_on_call);
-
-static noinline void enter_any_place(struct tapvm_direct_frame *frame)
-{
-	const struct tapvm_listener *first = find_place(frame->wrap.body), *listener;
-
-	if (!tapvm_take_guard()) {
-		tapvm_place_skip(first);
-		return;
+	if (listener && listener->place.ticket) {
+		frame->wrap.ticket = listener->place.ticket;
+		wraps = tapvm_listener_enter(listener, cpu, &frame->regs, frame->wrap.slots);
+		listener = listener->also;
 	}
-	tapvm_for_each_listener(listener, first)
+	for (; listener; listener = listener->also)
 		tapvm_listener_call(listener, &frame->regs);
 	tapvm_drop_guard();
+	return wraps;
 }
 NOKPROBE_SYMBOL(enter_any_place);
 
-/* Most places are plain: they have one listener, which only runs a handler. */
+/* Most places are plain, and first in their bucket. */
+static __always_inline bool enter(struct tapvm_direct_frame *frame, bool may_wrap)
+{
+	unsigned long flags = mask_interrupts(), body = frame->wrap.body;
+	const struct tapvm_listener *first = READ_ONCE(*bucket_of(body));
+	const struct tvm_probe *handler = first->place.plain_handler;
+	struct tvm_machine *machine = first->machine;
+	bool wraps = false;
+	long cpu = -1;
+
+	if (likely(first->place.plain_body == body) && !tapvm_may_be_loader(machine))
+		cpu = tapvm_take_guard();
+	if (unlikely(cpu < 0)) {
+		wraps = enter_any_place(frame);
+	} else {
+		if (may_wrap) {
+			frame->wrap.ticket = first->place.ticket;
+			wraps = first->returns;
+		}
+		if (may_wrap && first->place.plain_saver) {
+			__builtin_memset(frame->wrap.slots, 0, sizeof(frame->wrap.slots));
+			wraps = tvm_hit(machine, first->place.plain_saver, cpu, &frame->regs,
+					frame->wrap.slots, NULL);
+		}
+		if (!may_wrap || handler)
+			tvm_hit(machine, handler, cpu, &frame->regs, NULL, NULL);
+		tapvm_drop_guard();
+	}
+	unmask_interrupts(flags);
+	return wraps;
+}
+
 void tapvm_on_entry(struct tapvm_direct_frame *frame)
 {
-	unsigned long body = frame->wrap.body, flags;
-	const struct tapvm_listener *first;
-
-	local_irq_save(flags);
-	first = READ_ONCE(*bucket_of(body));
-	if (likely(first->place.plain_body == body) && !tapvm_may_be_loader(first->at_entry->machine) &&
-	    tapvm_take_guard()) {
-		tapvm_run(first->at_entry, &frame->regs, NULL, NULL);
-		tapvm_drop_guard();
-	} else {
-		enter_any_place(frame);
-	}
-	local_irq_restore(flags);
+	enter(frame, false);
 }
 NOKPROBE_SYMBOL(tapvm_on_entry);
+
+bool tapvm_on_call(struct tapvm_direct_frame *frame)
+{
+	return enter(frame, true);
+}
+NOKPROBE_SYMBOL(tapvm_on_call);
 
 /* Where a call truly returns to, whatever waits for it on the way. */
 static unsigned long true_caller(const struct tapvm_wrap *wrap)
@@ -152,22 +181,22 @@ NOKPROBE_SYMBOL(describe_return);
 
 void tapvm_on_return(struct tapvm_direct_frame *frame)
 {
-	const struct tapvm_listener *first;
-	unsigned long flags;
+	unsigned long flags = mask_interrupts();
+	const struct tapvm_listener *first = find_place(frame->wrap.body);
 
-	local_irq_save(flags);
-	first = find_place(frame->wrap.body);
 	/* The script that wrapped the call may have ended, and another have come. */
 	if (likely(first && first->place.ticket == frame->wrap.ticket)) {
-		if (tapvm_take_guard()) {
+		long cpu = tapvm_take_guard();
+
+		if (likely(cpu >= 0)) {
 			if (unlikely(first->wants_frame))
 				describe_return(frame);
-			tapvm_listener_leave(first, &frame->regs, frame->wrap.slots);
+			tapvm_listener_leave(first, cpu, &frame->regs, frame->wrap.slots);
 			tapvm_drop_guard();
 		} else {
 			tapvm_listener_skip(first, TVM_SKIP_REENTERED);
 		}
 	}
-	local_irq_restore(flags);
+	unmask_interrupts(flags);
 }
 NOKPROBE_SYMBOL(tapvm_on_return);

@@ -47,7 +47,7 @@ static __always_inline void call_listeners(struct tapvm_ftrace_set *set, unsigne
 	first = READ_ONCE(slot_for(set, address)->first);
 	/* Other code can come to lie where a module's, or its init code, was. */
 	if (likely(first && !kprobe_gone(&first->kprobe))) {
-		if (tapvm_take_guard()) {
+		if (likely(tapvm_take_guard() >= 0)) {
 			tapvm_for_each_listener(listener, first)
 				tapvm_listener_call(listener, regs);
 			tapvm_drop_guard();

@@ -11,15 +11,17 @@ static __always_inline void on_kprobe(struct kprobe *kprobe, struct pt_regs *reg
 {
 	const struct tapvm_listener *listener = container_of(kprobe, typeof(*listener), kprobe);
 	unsigned long flags = 0;
+	long cpu;
 
 	/* Only x86 has kprobes that run with interrupts on. */
 	if (IS_ENABLED(CONFIG_X86))
 		local_irq_save(flags);
-	if (tapvm_take_guard()) {
+	cpu = tapvm_take_guard();
+	if (likely(cpu >= 0)) {
 		if (returns)
 			tapvm_await_return(listener, regs);
 		else
-			tapvm_listener_enter(listener, regs, NULL);
+			tapvm_listener_enter(listener, cpu, regs, NULL);
 		tapvm_drop_guard();
 	} else {
 		tapvm_listener_skip(listener, TVM_SKIP_REENTERED);

@@ -28,6 +28,9 @@ struct tapvm_place {
 	unsigned long body;
 	unsigned long plain_body;
 	struct tapvm_listener *next;
+	/* All that a plain place runs at the entry: for its wrap, and for one other listener. */
+	const struct tvm_probe *plain_saver;
+	const struct tvm_probe *plain_handler;
 	/* Not 0 if the trampoline itself waits for the first listener's return: the mark of its calls. */
 	u64 ticket;
 	struct tapvm_direct_set *direct;

@@ -45,7 +45,7 @@ static int on_entry(struct kretprobe_instance *instance, struct pt_regs *regs)
 
 	call->listener = raw_cpu_read(seeker);
 	raw_cpu_write(seeker, NULL);
-	return !tapvm_listener_enter(call->listener, regs, slots_of(call));
+	return !tapvm_listener_enter(call->listener, raw_smp_processor_id(), regs, slots_of(call));
 }
 NOKPROBE_SYMBOL(on_entry);
 
@@ -53,13 +53,15 @@ static int on_return(struct kretprobe_instance *instance, struct pt_regs *regs)
 {
 	const struct tapvm_listener *listener = call_in(instance)->listener;
 	unsigned long flags;
+	long cpu;
 
 	if (unlikely(!READ_ONCE(listener->is_live)))
 		return 0;
 	tapvm_mend_return_registers(regs);
 	local_irq_save(flags);
-	if (tapvm_take_guard()) {
-		tapvm_listener_leave(listener, regs, slots_of(call_in(instance)));
+	cpu = tapvm_take_guard();
+	if (likely(cpu >= 0)) {
+		tapvm_listener_leave(listener, cpu, regs, slots_of(call_in(instance)));
 		tapvm_drop_guard();
 	} else {
 		tapvm_listener_skip(listener, TVM_SKIP_REENTERED);

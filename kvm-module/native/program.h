@@ -17,6 +17,9 @@
 
 #include <linux/module.h>
 
+/* A copy of an instruction does not tell where it lies, so its failure is located here. */
+#define tvm_in_general(context, code, frame, form) tvm_do_##form(context, code, frame)
+
 #include "bytecode/interpreter/operations.h"
 #include "bytecode/isa/arithmetic.h"
 #include "kvm-module/native/native.h"
@@ -45,11 +48,6 @@
 #define IN_POOL(field)	(op.field | TVM_CONSTANT)
 #define LIST(...)	(op.list = (const u32[]){ __VA_ARGS__ }, \
 			 op.count = sizeof((const u32[]){ __VA_ARGS__ }) / sizeof(u32))
-/* Tells the C compiler whether the only key of the instruction's array is a string. */
-#define STRING_KEY(is_string) ({						\
-	if (!((struct tvm_array *)op.object)->string_keys != !(is_string))	\
-		__builtin_unreachable();					\
-})
 
 #define OPERATE(n, form, guard, operands, ...) do {			\
 	struct tvm_code op = code[n];					\

@@ -18,6 +18,8 @@
 #if defined(CONFIG_X86)
 #include <asm/e820/types.h>
 
+#define TAPVM_LEGACY_RANGE_END ISA_END_ADDRESS
+
 /* The legacy video and ROM range is always mapped, and as if it were memory. */
 static inline bool is_legacy_range(phys_addr_t address)
 {
@@ -55,6 +57,8 @@ static inline bool is_user_memory(pte_t entry)
 		(pfn_valid(pte_pfn(entry)) && !is_legacy_range(PFN_PHYS(pte_pfn(entry)))));
 }
 #else
+#define TAPVM_LEGACY_RANGE_END 0
+
 static inline bool is_linear_memory(unsigned long address)
 {
 	return true;

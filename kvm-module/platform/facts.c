@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+/* checkpatch-ignore: MACRO_WITH_FLOW_CONTROL COMPLEX_MACRO */
 /* The port's knowledge of tasks, clocks and symbols. Ids are those of the initial namespaces. */
 #include <linux/compat.h>
 #include <linux/cred.h>
@@ -40,52 +41,34 @@ static bool has_32_bit_user_space(void)
 #endif
 }
 
-static s64 fact_value(enum tvm_fact fact)
-{
-	switch (fact) {
-	case TVM_FACT_PPID:
-		return parent_id();
-	case TVM_FACT_PGRP:
-		return pid_nr(task_pgrp(current));
-	case TVM_FACT_SID:
-		return pid_nr(task_session(current));
-	case TVM_FACT_UID:
-		return __kuid_val(current_uid());
-	case TVM_FACT_EUID:
-		return __kuid_val(current_euid());
-	case TVM_FACT_GID:
-		return __kgid_val(current_gid());
-	case TVM_FACT_EGID:
-		return __kgid_val(current_egid());
-	case TVM_FACT_TASK:
-		return (unsigned long)current;
-	case TVM_FACT_ONLINE_CPUS:
-		return num_online_cpus();
-	case TVM_FACT_REAL_NS:
-		return ktime_get_real_fast_ns();
-	case TVM_FACT_MONOTONIC_NS:
-		return ktime_get_mono_fast_ns();
-	case TVM_FACT_CYCLES:
-		return get_cycles();
-	case TVM_FACT_JIFFIES:
-		return jiffies;
-	case TVM_FACT_HZ:
-		return HZ;
-	case TVM_FACT_USER_WORD_SIZE:
-		return has_32_bit_user_space() ? 4 : 8;
-	case TVM_FACT_PAGE_SIZE:
-		return PAGE_SIZE;
-	}
-	return 0;
-}
+#define FACT(name, value) static s64 fact_##name(void) { return value; }
+/* For what is reached through a pointer that RCU guards. */
+#define GUARDED(value) \
+	({ s64 kept; preempt_disable_notrace(); kept = (value); preempt_enable_notrace(); kept; })
 
-bool tvm_port_fact(enum tvm_fact fact, s64 *value)
-{
-	preempt_disable_notrace();
-	*value = fact_value(fact);
-	preempt_enable_notrace();
-	return true;
-}
+FACT(ppid, GUARDED(parent_id()))
+FACT(pgrp, GUARDED(pid_nr(task_pgrp(current))))
+FACT(sid, GUARDED(pid_nr(task_session(current))))
+FACT(uid, __kuid_val(current_uid()))
+FACT(euid, __kuid_val(current_euid()))
+FACT(gid, __kgid_val(current_gid()))
+FACT(egid, __kgid_val(current_egid()))
+FACT(task, (unsigned long)current)
+FACT(cpu, raw_smp_processor_id())
+FACT(online_cpus, num_online_cpus())
+FACT(real_ns, ktime_get_real_fast_ns())
+FACT(monotonic_ns, ktime_get_mono_fast_ns())
+FACT(local_ns, local_clock())
+FACT(cycles, get_cycles())
+FACT(jiffies, jiffies)
+FACT(hz, HZ)
+FACT(user_word_size, has_32_bit_user_space() ? 4 : 8)
+FACT(page_size, PAGE_SIZE)
+
+s64 (*const tapvm_facts[])(void) = {
+#define TVM_FACT(name, fact) fact_##name,
+#include "bytecode/platform/facts.def"
+};
 
 static unsigned long find_task(s64 tid)
 {

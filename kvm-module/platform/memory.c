@@ -6,7 +6,7 @@
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
-#include "bytecode/platform/port.h"
+#include "bytecode/runtime/text.h"
 #include "kvm-module/platform/device_memory.h"
 #include "kvm-module/platform/memory.h"
 #include "kvm-module/platform/untouched.h"
@@ -48,39 +48,116 @@ bool tvm_port_copy_out(void *to, const void *from, size_t size)
 	return !copy_to_user((void __force __user *)to, from, size);
 }
 
+struct tapvm_range tapvm_linear_memory __ro_after_init;
+
+void tapvm_memory_init(void)
+{
+	tapvm_linear_memory.start = PAGE_OFFSET + TAPVM_LEGACY_RANGE_END;
+	tapvm_linear_memory.size = (unsigned long)high_memory - sizeof(u64) - tapvm_linear_memory.start;
+}
+
+static bool is_known_memory(unsigned long address)
+{
+	return address - tapvm_linear_memory.start < tapvm_linear_memory.size ||
+	       address - (unsigned long)current->stack < THREAD_SIZE || tapvm_is_kernel_memory(address);
+}
+
 static bool read_kernel(void *to, unsigned long address, u32 size)
 {
 	unsigned long last = address + size - 1;
 
-	return tapvm_is_kernel_memory(address) &&
-	       (!((address ^ last) & PAGE_MASK) || tapvm_is_kernel_memory(last)) &&
-	       !copy_from_kernel_nofault(to, (const void *)address, size);
+	if (!is_known_memory(address) || ((address ^ last) & PAGE_MASK && !is_known_memory(last)))
+		return false;
+	if (size == sizeof(long) && IS_ALIGNED(address | (unsigned long)to, sizeof(long)))
+		return tapvm_load(to, address, sizeof(long));
+	return !copy_from_kernel_nofault(to, (const void *)address, size);
+}
+
+/* A kernel thread runs on whatever address space was there before. */
+static __always_inline struct mm_struct *own_address_space(void)
+{
+	return current->flags & PF_KTHREAD ? NULL : current->mm;
+}
+
+/* With interrupts off: whether a load from that page reaches the current task's own memory. */
+static __always_inline bool can_load_from_user(unsigned long address)
+{
+	struct mm_struct *mm = own_address_space();
+
+#ifdef CONFIG_X86
+	/* Not so in the midst of a task switch, or while the kernel patches its own code. */
+	if (mm && __va(read_cr3_pa()) != mm->pgd)
+		return false;
+#endif
+	return mm && tapvm_is_user_memory(mm, address);
+}
+
+/* Loads words within one page, perhaps only up to one with a NUL. Returns a length, or -1. */
+static __always_inline int load_from_user(void *to, unsigned long address, u32 size, bool is_string)
+{
+	const char __user *from = (const char __user *)address;
+	unsigned long word, flags;
+	int done = -1;
+
+	local_irq_save(flags);
+	pagefault_disable();
+	if (!can_load_from_user(address) || !user_read_access_begin(from, size))
+		goto out;
+	for (done = 0; done + sizeof(word) <= size; done += sizeof(word)) {
+		unsafe_get_user(word, (const unsigned long __user *)(from + done), fault);
+		__builtin_memcpy(to + done, &word, sizeof(word));
+		if (is_string && tvm_mark_zero(word)) {
+			done += tvm_first_marked(tvm_mark_zero(word));
+			break;
+		}
+	}
+	for (; !is_string && done < size; done++)
+		unsafe_get_user(((char *)to)[done], from + done, fault);
+	user_read_access_end();
+	goto out;
+fault:
+	user_read_access_end();
+	done = -1;
+out:
+	pagefault_enable();
+	local_irq_restore(flags);
+	return done;
+}
+
+static u32 left_in_page(unsigned long address)
+{
+	return PAGE_SIZE - offset_in_page(address);
+}
+
+int tvm_port_peek_user_string(char *to, s64 address, u32 room)
+{
+	u32 reach = round_down(left_in_page(address), sizeof(long));
+	int size;
+
+	if (!tapvm_is_address(address) || !IS_ENABLED(CONFIG_HAVE_EFFICIENT_UNALIGNED_ACCESS))
+		return -1;
+	size = load_from_user(to, address, min_t(u32, round_up(room, sizeof(long)), reach), true);
+	return size == reach && size < room ? -1 : size;
 }
 
 static bool read_user(void *to, unsigned long address, u32 size)
 {
-	unsigned long last = address + size - 1, flags;
-	struct mm_struct *mm = current->mm;
-	bool copied = false;
+	u32 part;
 
-	/* A kernel thread runs on whatever address space was there before. */
-	if (!mm || current->flags & PF_KTHREAD)
+	if (!own_address_space())
 		return false;
-	local_irq_save(flags);
-	for (; tapvm_is_user_memory(mm, last); last = address) {
-		if (!((address ^ last) & PAGE_MASK)) {
-			copied = !copy_from_user_nofault(to, (const void __user *)address, size);
-			break;
-		}
+	for (; size; size -= part, address += part, to += part) {
+		part = min(size, left_in_page(address));
+		if (load_from_user(to, address, part, false) < 0 &&
+		    !tapvm_read_untouched(to, address, part))
+			return false;
 	}
-	local_irq_restore(flags);
-	return copied || tapvm_read_untouched(to, address, size);
+	return true;
 }
 
 bool tvm_port_read(void *to, s64 address, u32 size, bool user)
 {
-	/* On a 32-bit machine an address may have come through a signed type or an unsigned one. */
-	if (address != (long)address && address != (unsigned long)address)
+	if (!tapvm_is_address(address))
 		return false;
 	return user ? read_user(to, address, size) : read_kernel(to, address, size);
 }

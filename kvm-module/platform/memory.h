@@ -7,4 +7,6 @@
 /* The bytes that scripts may still take, which leaves the machine enough to go on with. */
 u64 tapvm_spare_memory(void);
 
+void tapvm_memory_init(void);
+
 #endif

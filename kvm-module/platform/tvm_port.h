@@ -11,6 +11,8 @@
 #include <linux/smp.h>
 #include <linux/string.h>
 
+#include "kvm-module/platform/peek.h"
+
 #define TVM_HITS_NEVER_OVERLAP	(!IS_ENABLED(CONFIG_SMP))
 
 /* What a script is told when it needs something that this kernel was built without. */
@@ -47,10 +49,9 @@ static inline void tvm_port_task_name(char name[TASK_COMM_LEN])
 	__builtin_memcpy(name, current->comm, TASK_COMM_LEN);
 }
 
-static inline s64 tvm_port_cpu(void)
-{
-	return raw_smp_processor_id();
-}
+/* By enum tvm_fact. The kernel has them all. */
+extern s64 (*const tapvm_facts[])(void);
+#define tvm_port_fact(fact, value) ({ *(s64 *)(value) = tapvm_facts[fact](); true; })
 
 static inline u64 tvm_port_local_ns(void)
 {

@@ -9,34 +9,40 @@
 
 #include "bytecode/session/hit.h"
 
-/* Set while a handler of any session runs on this CPU. Each kernel mechanism guards only itself. */
-DECLARE_PER_CPU(bool, tapvm_in_handler);
+/*
+ * Each kernel mechanism guards only itself against recursion, so all sessions share this guard. It
+ * holds the CPU's number, which a hit needs anyway, and is negative while a handler runs.
+ */
+DECLARE_PER_CPU(long, tapvm_guard);
+#define TAPVM_GUARD_TAKEN (1L << 24)
 
 /*
- * Interrupts must be off until the guard is dropped. A handler is then only ever re-entered by an
- * NMI or by its own calls, and a CPU that holds a script's lock never waits for one of the kernel's.
+ * Gives the CPU's number, or a negative one if a handler is running here. Interrupts must be off
+ * until the guard is dropped. A handler is then only ever re-entered by an NMI or by its own calls,
+ * and a CPU that holds a script's lock never waits for one of the kernel's.
  */
-static __always_inline bool tapvm_take_guard(void)
+static __always_inline long tapvm_take_guard(void)
 {
-	if (unlikely(raw_cpu_read(tapvm_in_handler)))
-		return false;
-	raw_cpu_write(tapvm_in_handler, true);
-	/* An NMI must see the guard set for as long as the context is in use. */
+	long cpu = raw_cpu_read(tapvm_guard);
+
+	if (likely(cpu >= 0))
+		raw_cpu_sub(tapvm_guard, TAPVM_GUARD_TAKEN);
+	/* An NMI must see the guard taken for as long as the context is in use. */
 	barrier();
-	return true;
+	return cpu;
 }
 
 static __always_inline void tapvm_drop_guard(void)
 {
 	barrier();
-	raw_cpu_write(tapvm_in_handler, false);
+	raw_cpu_add(tapvm_guard, TAPVM_GUARD_TAKEN);
 }
 
 /* For a caller that has the guard. Returns whether the handler ran to its end. */
 static __always_inline bool tapvm_run(const struct tvm_probe *probe, struct pt_regs *regs,
 				      char *entry, void *event)
 {
-	return tvm_hit(probe, raw_smp_processor_id(), regs, entry, event);
+	return tvm_hit(probe->machine, probe, (u32)raw_smp_processor_id(), regs, entry, event);
 }
 
 static __always_inline bool tapvm_hit(const struct tvm_probe *probe, struct pt_regs *regs,
@@ -44,10 +50,12 @@ static __always_inline bool tapvm_hit(const struct tvm_probe *probe, struct pt_r
 {
 	unsigned long flags;
 	bool ran = false;
+	long cpu;
 
 	local_irq_save(flags);
-	if (tapvm_take_guard()) {
-		ran = tapvm_run(probe, regs, entry, event);
+	cpu = tapvm_take_guard();
+	if (likely(cpu >= 0)) {
+		ran = tvm_hit(probe->machine, probe, cpu, regs, entry, event);
 		tapvm_drop_guard();
 	} else {
 		tvm_machine_skip(probe->machine, probe->site, TVM_SKIP_REENTERED, 1);

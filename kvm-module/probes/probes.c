@@ -12,7 +12,7 @@
 #include "kvm-module/probes/selection.h"
 #include "kvm-module/probes/user_calls.h"
 
-DEFINE_PER_CPU(bool, tapvm_in_handler);
+DEFINE_PER_CPU(long, tapvm_guard);
 
 static const struct tapvm_probe_kind *const kinds[TVM_PROBE_KIND_COUNT] = {
 	[TVM_PROBE_TIMER] = &tapvm_timer_kind,
@@ -50,6 +50,14 @@ static const struct tapvm_probe_kind *const kinds[TVM_PROBE_KIND_COUNT] = {
 #endif
 	[TVM_PROBE_INPUT] = &tapvm_input_kind,
 };
+
+void tapvm_guard_init(void)
+{
+	int cpu;
+
+	for_each_possible_cpu(cpu)
+		per_cpu(tapvm_guard, cpu) = cpu;
+}
 
 u64 tapvm_supported_kinds(void)
 {

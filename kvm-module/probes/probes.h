@@ -59,6 +59,8 @@ extern const struct tapvm_probe_kind tapvm_input_kind;
 extern const struct tapvm_probe_kind tapvm_uprobe_kind;
 extern const struct tapvm_probe_kind tapvm_process_kind;
 
+void tapvm_guard_init(void);
+
 /* Bit N is set if this kernel has enum tvm_probe_kind N. */
 u64 tapvm_supported_kinds(void);
 

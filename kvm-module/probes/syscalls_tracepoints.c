@@ -59,12 +59,13 @@ static __always_inline void fire(struct tapvm_syscalls *syscalls, enum tapvm_edg
 	if (!tapvm_syscall_may_fire(syscalls, edge, number) || tapvm_is_loader(syscalls->machine))
 		return;
 	local_irq_save(flags);
-	tapvm_take_guard();
-	if (edge == TAPVM_ENTRY)
-		tapvm_syscall_enter(syscalls, regs, number, compat);
-	else
-		tapvm_syscall_leave(syscalls, regs, number, compat, result);
-	tapvm_drop_guard();
+	if (likely(tapvm_take_guard() >= 0)) {
+		if (edge == TAPVM_ENTRY)
+			tapvm_syscall_enter(syscalls, regs, number, compat);
+		else
+			tapvm_syscall_leave(syscalls, regs, number, compat, result);
+		tapvm_drop_guard();
+	}
 	local_irq_restore(flags);
 }
 

@@ -21,7 +21,7 @@ struct tracepoint_probe {
 	bool spares_loader;
 };
 
-static noinline void fire(const struct tracepoint_probe *probe, void *words)
+static __always_inline void fire(const struct tracepoint_probe *probe, void *words)
 {
 	if (!probe->spares_loader || !tapvm_is_loader(probe->attachment.machine))
 		tapvm_hit(probe->attachment.handler, NULL, NULL, words);

@@ -59,11 +59,6 @@ s64 tvm_port_tid(void)
 	return gettid();
 }
 
-s64 tvm_port_cpu(void)
-{
-	return sched_getcpu();
-}
-
 u64 tvm_port_local_ns(void)
 {
 	return clock_ns(CLOCK_MONOTONIC);
@@ -93,6 +88,9 @@ bool tvm_port_fact(enum tvm_fact fact, s64 *value)
 	case TVM_FACT_EGID:
 		*value = getegid();
 		return true;
+	case TVM_FACT_CPU:
+		*value = sched_getcpu();
+		return true;
 	case TVM_FACT_ONLINE_CPUS:
 		*value = sysconf(_SC_NPROCESSORS_ONLN);
 		return true;
@@ -100,6 +98,7 @@ bool tvm_port_fact(enum tvm_fact fact, s64 *value)
 		*value = clock_ns(CLOCK_REALTIME);
 		return true;
 	case TVM_FACT_MONOTONIC_NS:
+	case TVM_FACT_LOCAL_NS:
 		*value = clock_ns(CLOCK_MONOTONIC);
 		return true;
 	case TVM_FACT_USER_WORD_SIZE:

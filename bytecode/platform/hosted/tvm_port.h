@@ -48,8 +48,17 @@ static inline int fls64(u64 value)
 void cpu_relax(void);
 s64 tvm_port_pid(void);
 s64 tvm_port_tid(void);
-s64 tvm_port_cpu(void);
 u64 tvm_port_local_ns(void);
+
+static inline bool tvm_port_peek(void *to, s64 address, u32 size)
+{
+	return false;
+}
+
+static inline int tvm_port_peek_user_string(char *to, s64 address, u32 room)
+{
+	return -1;
+}
 
 static inline u64 tvm_port_stopwatch_ns(void)
 {

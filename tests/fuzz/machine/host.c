@@ -129,7 +129,7 @@ static void hit(struct host *host, const struct tvm_probe *probe, char *entry)
 		event = calloc(1, sizeof(struct tvm_user_hit));
 	/* Most seeds call exit() at once, which would leave their other handlers untried. */
 	machine->state = TVM_STATE_RUNNING;
-	tvm_hit(probe, cpu, registers, entry, event);
+	tvm_hit(probe->machine, probe, cpu, registers, entry, event);
 	FUZZ_REQUIRE(machine->contexts[cpu]->frame == frame);
 	fuzz_require_idle(machine);
 	free(registers);

@@ -42,11 +42,6 @@ s64 tvm_port_tid(void)
 	return 8;
 }
 
-s64 tvm_port_cpu(void)
-{
-	return 0;
-}
-
 bool tvm_port_fact(enum tvm_fact fact, s64 *value)
 {
 	if (fact == TVM_FACT_CYCLES)
