@@ -7,6 +7,7 @@ from bench.study import measure as study
 
 MEASUREMENTS = (
     hits.MEASUREMENT,
+    hits.HELD_OUT,
     scripts.PRINTING,
     timing.MEASUREMENT,
     scripts.CONTENTION,

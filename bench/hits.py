@@ -1,47 +1,28 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""Cost per hit: instructions per call above a raw kprobe, in a guest that counts instructions."""
+"""Cost per hit: every instruction that tracing adds to a call, in a guest that counts them."""
 
+import functools
+import statistics
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
-from bench.measurement import ENGINES, LABELS, PEERS, Measurement, Selection
-from bench.results import Chart, Failure, Figure, Table
-from bench.tracers import Bench, Instructions, Subject
-from bench.workload import CALLS, DIRECTORY, DRIVER, ROUNDS, WORKLOADS, Workload
+from bench import goals, launch
+from bench.measurement import ENGINES, PEERS, TRACERS, Measurement, Selection, attempt
+from bench.results import Cell, Chart, Figure, Table
+from bench.tracers import Bench, Instructions
+from bench.workload import DRIVER, UNTUNED, WORKLOADS, Subject, Workload, subject_of
 from tests.guest.harness import cache
-from tests.guest.harness.channel import GuestFault
 from tests.guest.harness.guest import PARTS, Guest
-from tests.guest.harness.host import DevError, install, say
+from tests.guest.harness.host import DevError, say
 from tests.guest.harness.kernels import kernel_of
 from tests.guest.harness.targets import TARGETS, Target
 
-GETUID = {"x86": Subject("getuid", "__x64_sys_getuid"), "arm": Subject("getuid", "sys_getuid")}
 UPROBE = "uprobe"
 UPROBE_WORKLOADS = ("count", "latency")
-
-
-@dataclass(frozen=True)
-class Baseline:
-    unprobed: float
-    kprobe: float
-    kretprobe: float
-
-    def under(self, workload: Workload) -> float:
-        return self.kretprobe if workload.returns else self.kprobe
-
-    def least_if_attached(self, workload: Workload) -> float:
-        """Halfway between having all of the workload's probes and lacking one."""
-        return (self.under(workload) + (self.kprobe if workload.returns else self.unprobed)) / 2
-
-
-@dataclass(frozen=True)
-class Outcome:
-    cost: Instructions
-    earlier: bool = False
-
-
-Outcomes = dict[str, Outcome | Failure]  # By tracer
+UNIT = "instructions added to a call"
+NOISE = 2  # Timer ticks and the clock's steps move a figure for getuid by this much.
+LEAST_FOR_A_HIT = 10  # No handler can be reached in fewer instructions.
 
 
 class HitCosts:
@@ -49,108 +30,109 @@ class HitCosts:
         self._bench = bench
         self._target = target
         self._tracers = tracers
+        self._unprobed = functools.cache(bench.unprobed_rounds)
 
-    def workloads(self, workloads: Sequence[Workload]) -> Table:
-        subject = GETUID[self._target.architecture.kernel]
-        baseline = _baseline(self._bench, subject)
-        table = Table(
-            f"hits-{self._target.name}", f"Cost per hit on {self._target.name}",
-            "instructions per call above raw probes", "Workload", Chart.LOG_BARS,
-            f"A call takes {baseline.unprobed:.0f} unprobed, {baseline.kprobe:.0f} with a raw "
-            f"kprobe, and {baseline.kretprobe:.0f} with a kretprobe too.")
+    def workloads(self, name: str, title: str, workloads: Sequence[Workload]) -> Iterator[Table]:
+        target = self._target
+        subjects = {workload.call: subject_of(target, workload.call) for workload in workloads}
+        untraced = ", ".join(
+            f"`{call}` {statistics.median(self._unprobed(subject, False).elapsed):,.0f}"
+            for call, subject in subjects.items())
+        table = Table(f"{name}-{target.name}", f"{title} on {target.name}", UNIT, "Workload",
+                      Chart.LOG_BARS, "The ratio is of the default engine to the cheapest peer. "
+                      f"Untraced calls take: {untraced}.")
         for workload in workloads:
-            outcomes = self._outcomes(subject, workload, baseline)
-            goals = {engine: workload.goal(engine) for engine in ENGINES}
-            _add_row(table, f"`{workload.name}`", outcomes, baseline.under(workload), goals)
-            if workload.prints:
-                _add_row(table, f"`{workload.name}`, reader aside", outcomes,
-                         baseline.under(workload), goals, with_reader=False)
-        return table
+            goals.add_row(table, f"`{workload.name}`",
+                          self._cells(subjects[workload.call], workload),
+                          goals.shares(target, workload))
+        yield from (filled for filled in (table, goals.summary(table)) if filled.rows)
 
-    def uprobes(self) -> Table:
+    def uprobes(self) -> Iterator[Table]:
         subject = self._bench.user_subject()
-        unprobed = self._bench.unprobed(subject)
-        # The output of these workloads shows that their probes fired.
-        baseline = Baseline(unprobed, unprobed, unprobed)
         table = Table(f"uprobes-{self._target.name}", f"User-space probes on {self._target.name}",
-                      "instructions per call above an unprobed one", "Workload")
+                      UNIT, "Workload")
         for name in UPROBE_WORKLOADS:
-            _add_row(table, f"`{name}`", self._outcomes(subject, WORKLOADS[name], baseline),
-                     unprobed, dict.fromkeys(ENGINES, 1))
-        return table
+            goals.add_row(table, f"`{name}`", self._cells(subject, WORKLOADS[name]),
+                          dict.fromkeys(ENGINES, 1))
+        if table.rows:
+            yield table
 
-    def _outcomes(self, subject: Subject, workload: Workload, baseline: Baseline) -> Outcomes:
-        outcomes: Outcomes = {}
-        for tracer in (*ENGINES, *PEERS):
-            if tracer == "bpftrace" and not self._target.workstation:
+    def _cells(self, subject: Subject, workload: Workload) -> dict[str, Cell]:
+        cells: dict[str, Cell] = {}
+        for tracer in TRACERS:
+            if not launch.can_run(tracer, self._target, subject, workload):
                 continue
-            memo = self._memo(tracer, subject, workload)
-            if tracer not in self._tracers:
-                if tracer in PEERS and memo.exists():
-                    outcomes[tracer] = Outcome(Instructions.parse(memo.read_text()), earlier=True)
-                continue
-            what = f"{self._target.name} {workload.name} {tracer}"
-            try:
-                cost = self._bench.traced(tracer, subject, workload)
-                if cost.total < baseline.least_if_attached(workload):
-                    raise DevError(f"{cost.total} instructions: a probe cannot have fired")
-            except GuestFault:
-                raise
-            except DevError as error:
-                say(f"{what} failed: {error}")
-                outcomes[tracer] = Failure(str(error))
-                continue
-            say(f"{what}: {cost.total - baseline.under(workload):.0f}")
-            outcomes[tracer] = Outcome(cost)
-            memo.write_text(cost.text)
-        return outcomes
+            if tracer in self._tracers:
+                what = f"{self._target.name} {workload.name} {tracer}"
+                cells[tracer] = cell = attempt(
+                    what, functools.partial(self._measured, tracer, subject, workload))
+                if isinstance(cell, Figure):
+                    say(f"{what}: {cell.value:.0f}")
+            elif (tracer in PEERS and launch.is_present(tracer)
+                  and (memo := self._memo(tracer, subject, workload)).exists()):
+                figure = self._added(Instructions.parse(memo.read_text()), subject, workload)
+                cells[tracer] = replace(figure, earlier=True)
+        return cells
 
-    def _memo(self, tracer: str, subject: Subject, workload: Workload) -> Path:
-        key = cache.digest(kernel_of(self._target).identity, repr(subject), workload.script(""),
-                           workload.bpftrace_script(""), DRIVER, DIRECTORY / "tracers.py",
-                           f"{self._bench.calls} {self._bench.rounds}")
+    def _measured(self, tracer: str, subject: Subject, workload: Workload) -> Figure:
+        cost = self._bench.traced(tracer, subject, workload)
+        figure = self._added(cost, subject, workload)
+        # Some workloads leave no output, so only their cost shows that they ran.
+        if workload.each and figure.value < LEAST_FOR_A_HIT:
+            raise DevError(f"it added {figure.value} instructions: a probe cannot have fired")
+        if tracer in PEERS:
+            self._memo(tracer, subject, workload).write_text(cost.text)
+        return figure
+
+    def _added(self, traced: Instructions, subject: Subject, workload: Workload) -> Figure:
+        return added(traced, self._unprobed(subject, workload.prints), workload.prints)
+
+    def _memo(self, peer: str, subject: Subject, workload: Workload) -> Path:
+        key = cache.digest(kernel_of(self._target).identity, launch.identity(peer),
+                           launch.script_for(peer, subject, workload), DRIVER,
+                           self._bench.driving(subject, workload.prints))
         (cache.DIRECTORY / "figures").mkdir(exist_ok=True)
-        return cache.DIRECTORY / "figures" / f"{tracer}-{key}"
+        return cache.DIRECTORY / "figures" / f"{peer}-{key}"
 
 
-def _baseline(bench: Bench, subject: Subject) -> Baseline:
-    return Baseline(bench.unprobed(subject), bench.raw(subject, False), bench.raw(subject, True))
+def added(traced: Instructions, untraced: Instructions, prints: bool) -> Figure:
+    """Round by round, since the kernel's own work differs between rounds but repeats in each run.
+
+    A driver that prints sleeps while the reader works, so then their CPU time is what counts.
+    """
+    rounds = ((cost.totals if prints else cost.elapsed) for cost in (traced, untraced))
+    costs = [round(cost - before) for cost, before in zip(*rounds, strict=True)]
+    return Figure.of([cost if abs(cost) > NOISE else 0 for cost in costs])
 
 
-def _add_row(table: Table, row: str, outcomes: Outcomes, above: float, shares: dict[str, float],
-             with_reader: bool = True) -> None:
-    """An engine's goal is its share of the cheaper peer's figure."""
-    def figure(outcome: Outcome) -> Figure:
-        rounds = outcome.cost.totals if with_reader else outcome.cost.driver_only
-        return replace(Figure.of([round(cost - above) for cost in rounds], min),
-                       earlier=outcome.earlier)
-
-    figures = {tracer: figure(outcome) for tracer, outcome in outcomes.items()
-               if isinstance(outcome, Outcome)}
-    peer = min((figures[tracer].value for tracer in PEERS if tracer in figures), default=None)
-    for tracer, outcome in outcomes.items():
-        goal = shares[tracer] * peer if peer and tracer in shares else None
-        table.add(row, LABELS[tracer],
-                  outcome if isinstance(outcome, Failure) else figures[tracer].at_most(goal))
+def guest_for(target: Target, selection: Selection, qemu_options: Sequence[str] = ()) -> Guest:
+    """tapvm takes its facts from BTF on a workstation, and from an index on a device."""
+    return Guest(target, icount=True, bare=target.workstation, optimized=True,
+                 without=() if selection.engines else PARTS, qemu_options=qemu_options)
 
 
-def _measure(selection: Selection) -> Iterator[Table]:
-    parts = selection.among(MEASUREMENT.parts)
-    workloads = [WORKLOADS[name] for name in parts if name in WORKLOADS]
+def _costs(selection: Selection) -> Iterator[HitCosts]:
     for target in map(TARGETS.__getitem__, selection.targets):
-        if "bpftrace" in selection.tracers and target.workstation:
-            install(["bpftrace"])
-        # Of what is measured, only the reader of printf's output runs in the commands.
-        with Guest(target.name, icount=True, bare=True,
-                   optimized=any(workload.prints for workload in workloads),
-                   without=() if selection.engines else PARTS) as guest:
-            bench = Bench(guest, selection.calls or CALLS, selection.rounds or ROUNDS)
-            costs = HitCosts(bench, target, selection.tracers)
-            if workloads:
-                yield costs.workloads(workloads)
-            if UPROBE in parts:
-                yield costs.uprobes()
+        with guest_for(target, selection) as guest:
+            yield HitCosts(Bench(guest, selection.calls, selection.rounds), target,
+                           selection.tracers)
 
 
-MEASUREMENT = Measurement("hits", "instructions per hit, beside the peers", _measure,
+def _tuned(selection: Selection) -> Iterator[Table]:
+    parts = selection.among(MEASUREMENT.parts)
+    for costs in _costs(selection):
+        yield from costs.workloads("hits", "Cost per hit",
+                                   [WORKLOADS[name] for name in parts if name in WORKLOADS])
+        if UPROBE in parts:
+            yield from costs.uprobes()
+
+
+def _untuned(selection: Selection) -> Iterator[Table]:
+    for costs in _costs(selection):
+        yield from costs.workloads("untuned", "Scripts held out of tuning", [*UNTUNED.values()])
+
+
+MEASUREMENT = Measurement("hits", "instructions added to a call, beside the peers", _tuned,
                           (*WORKLOADS, UPROBE))
+HELD_OUT = Measurement("untuned", "the same for the scripts that are held out of tuning", _untuned,
+                       held_out=True)

@@ -8,11 +8,15 @@ from bench.results import Cell, Failure, Table
 from tests.guest.harness.channel import GuestFault
 from tests.guest.harness.host import DevError, say
 
-ENGINES = ("interpreter", "jit", "native")
-PEERS = ("systemtap", "bpftrace")
+DEFAULT_ENGINE = "auto"
+ENGINES = (DEFAULT_ENGINE, "interpreter", "jit", "native")
+PEERS = ("systemtap", "systemtap-unstable", "bpftrace", "ply")
 TRACERS = (*ENGINES, *PEERS)
+# The default engine is the JIT wherever that is the faster, so the JIT runs only by name.
+USUAL_TRACERS = tuple(tracer for tracer in TRACERS if tracer != "jit")
 # As columns are headed. A chart gives each of these the same colour everywhere.
-LABELS = dict(zip(TRACERS, ("Interpreter", "JIT", "Native", "SystemTap", "bpftrace")))
+LABELS = dict(zip(TRACERS, ("Default", "Interpreter", "JIT", "Native", "SystemTap",
+                            "SystemTap, unstable", "bpftrace", "ply")))
 
 
 @dataclass(frozen=True)
@@ -20,7 +24,7 @@ class Selection:
     """What the options ask for."""
 
     targets: tuple[str, ...]
-    tracers: tuple[str, ...] = TRACERS
+    tracers: tuple[str, ...] = USUAL_TRACERS
     names: tuple[str, ...] = ()
     # Each measurement has its own defaults for these.
     calls: int | None = None
@@ -29,6 +33,11 @@ class Selection:
     @property
     def engines(self) -> list[str]:
         return [tracer for tracer in self.tracers if tracer in ENGINES]
+
+    @property
+    def engines_and_systemtap(self) -> list[str]:
+        """For a measurement whose only peer is Debian 12's SystemTap."""
+        return [tracer for tracer in self.tracers if tracer in (*ENGINES, "systemtap")]
 
     def among(self, parts: Collection[str]) -> list[str]:
         """Those that are named, or all if none is."""
@@ -42,6 +51,7 @@ class Measurement:
     # Each table is printed and stored as soon as it is yielded.
     measure: Callable[[Selection], Iterable[Table]]
     parts: tuple[str, ...] = ()  # Further names for --only, each of which asks for a part of it
+    held_out: bool = False  # It runs only by name, or with no --only.
 
 
 def attempt(what: str, measure: Callable[[], Cell]) -> Cell:

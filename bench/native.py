@@ -11,15 +11,15 @@ from tests.guest.harness.kernels import kernel_of
 from tests.guest.harness.targets import TARGETS, Target
 
 
-def command(target: Target, script: str) -> list[Argument]:
+def command(target: Target, script: str, *options: str) -> list[Argument]:
     tapvm = product.commands(TARGETS["x86"], optimized=True) / "tapvm"
     return [tapvm, "--engine=native", "-p4", "-m", "native", "-r", kernel_of(target).tree,
-            "-e", script]
+            *options, "-e", script]
 
 
-def install(guest: Guest, script: str) -> str:
+def install(guest: Guest, script: str, *options: str) -> str:
     """Builds on the host, since a guest is slow or has no compiler. Returns the file's name."""
     with tempfile.TemporaryDirectory() as scratch:
-        run(*command(guest.target, script), cwd=Path(scratch))
+        run(*command(guest.target, script, *options), cwd=Path(scratch))
         guest.put(Path(scratch) / "native.tvm")
     return "native.tvm"

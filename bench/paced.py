@@ -3,8 +3,7 @@
 
 from dataclasses import dataclass
 
-from bench.hits import GETUID
-from bench.workload import DIRECTORY
+from bench.workload import DIRECTORY, subject_of
 from tests.guest.harness import fixtures
 from tests.guest.harness.guest import Guest
 
@@ -20,7 +19,7 @@ def install(guest: Guest) -> None:
 
 
 def probe_point(guest: Guest) -> str:
-    return f'kprobe.function("{GETUID[guest.target.architecture.kernel].symbol}")'
+    return f'kprobe.function("{subject_of(guest.target).symbol}")'
 
 
 def command(rate: int, milliseconds: int) -> str:

@@ -6,6 +6,8 @@ import statistics
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
+RATIO = "Ratio"  # A column of this name is not in its table's unit, so charts leave it out.
+
 
 @dataclass(frozen=True)
 class Goal:
@@ -84,7 +86,8 @@ class Table:
 
     @property
     def columns(self) -> list[str]:
-        return list(dict.fromkeys(column for cells in self.rows.values() for column in cells))
+        columns = dict.fromkeys(column for cells in self.rows.values() for column in cells)
+        return sorted(columns, key=lambda column: column == RATIO)
 
     def cells(self) -> Iterator[tuple[str, str, Cell]]:
         for row, cells in self.rows.items():

@@ -3,6 +3,7 @@
 
 import argparse
 import re
+import textwrap
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
@@ -10,7 +11,7 @@ from pathlib import Path
 from bench import profile, scripts
 from bench.catalog import MEASUREMENTS
 from bench.device import kit
-from bench.measurement import ENGINES, TRACERS, Measurement, Selection
+from bench.measurement import ENGINES, TRACERS, USUAL_TRACERS, Measurement, Selection
 from bench.report import folder, machine, page, stored, text
 from bench.report.stored import Report
 from bench.results import Failure, Table
@@ -34,12 +35,15 @@ def _count(given: str) -> int:
     return int(_matching("[1-9][0-9]{0,8}", "a whole number from 1 to 999999999")(given))
 
 
+def _listed(known: Measurement) -> str:
+    parts = textwrap.wrap(f"({', '.join(known.parts)})") if known.parts else []
+    return f"\n{'':14}".join([f"  {known.name:12}{known.summary}", *parts])
+
+
 def _parser() -> argparse.ArgumentParser:
-    listing = (f"  {known.name:12}{known.summary}" + f"\n{'':14}({', '.join(known.parts)})"
-               * bool(known.parts) for known in MEASUREMENTS)
     parser = argparse.ArgumentParser(
         "./dev bench", formatter_class=argparse.RawDescriptionHelpFormatter,
-        epilog="\n".join(["measurements, and their parts:", *listing,
+        epilog="\n".join(["measurements, and their parts:", *map(_listed, MEASUREMENTS),
                           f"tracers: {', '.join(TRACERS)}"]))
     add = parser.add_argument
     add("--target", action="append", choices=TARGETS,
@@ -97,7 +101,7 @@ def _chosen(options: argparse.Namespace, subjects: kit.Subjects) -> Sequence[Mea
     if options.profile:
         return [profile.MEASUREMENT]
     named = [known for known in MEASUREMENTS if {known.name, *known.parts} & {*options.only}]
-    return named or MEASUREMENTS
+    return named or [known for known in MEASUREMENTS if not (known.held_out and options.only)]
 
 
 def tables_of(measurements: Sequence[Measurement], selection: Selection) -> Iterable[Table]:
@@ -115,8 +119,8 @@ def tables_of(measurements: Sequence[Measurement], selection: Selection) -> Iter
 
 def _measure(options: argparse.Namespace, subjects: kit.Subjects) -> Report:
     subjects.check()
-    selection = Selection(tuple(dict.fromkeys(options.target or USUAL_TARGETS)),
-                          tuple(name for name in TRACERS if name in options.only) or TRACERS,
+    tracers = tuple(name for name in TRACERS if name in options.only) or USUAL_TRACERS
+    selection = Selection(tuple(dict.fromkeys(options.target or USUAL_TARGETS)), tracers,
                           tuple(options.only), options.calls, options.rounds)
     report = Report(machine.describe(selection.targets))
     for table in tables_of(_chosen(options, subjects), selection):

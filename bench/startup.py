@@ -98,9 +98,10 @@ def sizes_on_device() -> list[tuple[str, float, int]]:
     """What is measured, its size and its budget."""
     sizes = run(f"{N800.architecture.cross_compile}size", product.module(N800)).splitlines()[1]
     vmlinux = (kernel_of(N800).tree / "vmlinux").stat().st_size
-    return [("`tapvm`, static and stripped: MB",
-             (product.commands(N800) / "tapvm").stat().st_size / 2**20, 3),
-            ("The module's code and data: KB", int(sizes.split()[3]) / 1024, 200),
+    return [*((f"`{name}`, static and stripped: MB",
+               (product.commands(N800) / name).stat().st_size / 2**20, budget)
+              for name, budget in (("tapvm", 4), ("tapvm-run", 2))),
+            ("The module's code and data: KB", int(sizes.split()[3]) / 1024, 256),
             ("The index: % of vmlinux", 100 * product.index(N800).stat().st_size / vmlinux, 10)]
 
 

@@ -1,49 +1,84 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""The workloads: what each runs, its goal, and how its output shows that every hit was handled."""
+"""The workloads: what each runs, and how its output shows that every hit was handled."""
 
 import re
+import tomllib
 from dataclasses import dataclass
 from pathlib import Path
+
+from tests.guest.harness.targets import Target
 
 DIRECTORY = Path(__file__).parent
 DRIVER = DIRECTORY / "programs/driver.c"
 RAW = DIRECTORY / "raw"
 USAGE = DIRECTORY / "programs/usage.c"
-CALLS = 20_000
-ROUNDS = 5
-# The tracer and the shell that starts the driver make a few calls of their own.
+# The tracer and the driver make a few other calls as they start.
 STRAY_HITS = 100
+
+# For each of the driver's calls, a kernel function that it passes once.
+FUNCTIONS = {"read": "vfs_read", "open": "vfs_open", "fork": "kernel_clone",
+             "socket": "udp_sendmsg"}
+GETUID = {"x86": "__x64_sys_getuid", "arm": "sys_getuid"}
+# Patterns for the numbers that add up to the hits, as any of the tracers prints them.
+TALLIES = {
+    "all": r"(?:=|: +)(0x\w+|\d+)$",
+    "driver": r"driver.*(?:=|: +)(0x\w+|\d+)$",
+    "count": r"driver\D*(\d+)",
+    "histogram": r"\|[@ ]*(\d+)$|^\s*[\[(].*[)\]]\s+(\d+) [|┤]",
+}
+
+
+@dataclass(frozen=True)
+class Subject:
+    """A call of the driver's, and a function in its path. TEST stands for that in a script."""
+
+    call: str
+    symbol: str
+
+
+@dataclass(frozen=True)
+class UserSubject(Subject):
+    """The function is the driver's own. This path leads to it on the host and in the guest."""
+
+    program: str
+
+
+def subject_of(target: Target, call: str = "getuid") -> Subject:
+    return Subject(call, FUNCTIONS.get(call) or GETUID[target.architecture.kernel])
 
 
 @dataclass(frozen=True)
 class Workload:
+    """A folder's workloads.toml gives the fields after the first two."""
+
     name: str
-    # The most it may cost, as ratios to the better peer.
-    interpreted_goal: float = 0.5
-    compiled_goal: float = 0.4
-    returns: bool = False
-    hit_counts: str | None = None  # Matches numbers in the output that add up to the hits
-    prints: bool = False
+    folder: Path
+    call: str = "getuid"
+    tally: str | None = None  # One of TALLIES
+    each: int = 1  # What a call adds to the tally. It is 0 if the script probes another call.
+    line: str | None = None  # Matches what it prints for each call
+    arithmetic: bool = False  # Only compiled code can keep up with a peer on it.
 
-    def goal(self, engine: str) -> float:
-        return self.interpreted_goal if engine == "interpreter" else self.compiled_goal
+    @property
+    def prints(self) -> bool:
+        return self.line is not None
 
-    def script(self, probe_point: str) -> str:
-        return self._read("st").replace("TEST", probe_point)
+    def file(self, suffix: str) -> Path:
+        return self.folder / f"{self.name}.{suffix}"
 
-    def bpftrace_script(self, symbol: str) -> str:
-        return self._read("bt").replace("TEST", symbol)
-
-    def _read(self, suffix: str) -> str:
-        return (DIRECTORY / "workloads" / f"{self.name}.{suffix}").read_text()
+    def script(self, test: str, suffix: str = "st") -> str:
+        return self.file(suffix).read_text().replace("TEST", test)
 
     def fault_in(self, output: str, calls: int) -> str | None:
         """Says what is wrong if the output does not account for each of the driver's calls."""
-        if self.prints:
-            hits, slack = len(re.findall(r"^\d+ driver$", output, re.MULTILINE)), 0
-        elif self.hit_counts:
-            numbers = re.finditer(self.hit_counts, output, re.MULTILINE)
-            hits, slack = sum(int(match[match.lastindex or 0], 0) for match in numbers), STRAY_HITS
+        if self.line:
+            hits, slack = len(re.findall(f"^{self.line}$", output, re.MULTILINE)), 0
+        elif self.tally:
+            numbers = re.finditer(TALLIES[self.tally], output, re.MULTILINE)
+            total = sum(int(match[match.lastindex or 0], 0) for match in numbers)
+            if not self.each:
+                return None if 0 < total <= STRAY_HITS else f"it counted {total} other calls"
+            hits, slack = total // self.each, STRAY_HITS
         else:
             return None
         if 0 <= hits - calls <= slack:
@@ -51,13 +86,10 @@ class Workload:
         return f"its output accounts for {hits} of {calls} calls"
 
 
-WORKLOADS = {workload.name: workload for workload in (
-    Workload("empty"),
-    Workload("pair", returns=True),
-    Workload("count", hit_counts=r"^@?n(?:=|: )(\w+)$"),
-    Workload("filter"),
-    Workload("map", hit_counts=r"driver\D*(\d+)"),
-    Workload("latency", returns=True, hit_counts=r"\|[@ ]*(\d+)$|^\[.*[)\]] +(\d+) \|"),
-    Workload("printf", prints=True),
-    Workload("loop", interpreted_goal=3, compiled_goal=0.5),
-)}
+def _listed_in(folder: Path) -> dict[str, Workload]:
+    listing = tomllib.loads((folder / "workloads.toml").read_text())
+    return {name: Workload(name, folder, **settings) for name, settings in listing.items()}
+
+
+WORKLOADS = _listed_in(DIRECTORY / "workloads") | _listed_in(DIRECTORY / "workloads/everyday")
+UNTUNED = _listed_in(DIRECTORY / "workloads/untuned")

@@ -6,17 +6,19 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from bench.hits import GETUID
 from bench.measurement import Measurement, Selection
 from bench.results import Cell, Chart, Failure, Figure, Table
 from bench.scripts import ours
-from bench.workload import DIRECTORY, ROUNDS, WORKLOADS
+from bench.workload import WORKLOADS, subject_of
 from tests.guest.harness import product
 from tests.guest.harness.host import install, run
 from tests.guest.harness.kernels import kernel_of
 from tests.guest.harness.targets import TARGETS
 
 BUILDS = {"With retpolines": "core-retpoline", "Without": "core-plain"}
+# The workloads that need nothing of a kernel but what task.c stands in for.
+TIMED = ("empty", "pair", "count", "filter", "map", "match", "latency", "timed", "printf", "loop")
+ROUNDS = 5
 ROUND_SECONDS = 0.1
 LEAST_RUNNING = 0.8  # The share of a round for which contending threads must have their CPUs
 
@@ -43,7 +45,7 @@ def _time(program: Path, scripts: Sequence[Path], threads: int,
           rounds: int) -> dict[tuple[str, int], Cell]:
     """The bytecode is the same that the x86 guest runs."""
     x86 = TARGETS["x86"]
-    point = f'kprobe.function("{GETUID["x86"].symbol}")'
+    point = f'kprobe.function("{subject_of(x86).symbol}")'
     with tempfile.TemporaryDirectory() as scratch:
         for script in scripts:
             run(product.commands(x86, optimized=True) / "tapvm", "-p4", "-m", script.stem,
@@ -66,7 +68,7 @@ def _measure(selection: Selection) -> Iterator[Table]:
     programs, rounds = _build(), selection.rounds or ROUNDS
     table = Table("core", "The interpreter on the host's CPU", "nanoseconds per call", "Workload",
                   Chart.LOG_BARS)
-    scripts = [DIRECTORY / f"workloads/{name}.st" for name in selection.among(WORKLOADS)]
+    scripts = [WORKLOADS[name].file("st") for name in selection.among(TIMED)]
     for column, program in BUILDS.items():
         for (name, _), cell in _time(programs / program, scripts, 1, rounds).items():
             table.add(f"`{name}`", column, cell)

@@ -13,6 +13,8 @@ from tests.guest.harness.host import DevError
 from tests.guest.harness.targets import Target
 
 RUNNER = "tapvm-bench"
+# Other tracers' scripts, and those that have no TEST in them.
+NOT_FOR_THE_RUNNER = ("*.bt", "*.ply", "*.toml", "everyday", "untuned", "syscalls.*", "bystander.*")
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,7 @@ def pack(target: Target, subjects: Subjects, directory: Path) -> list[str]:
             shutil.copy(file, directory)
         shutil.copytree(RAW, directory / "raw")
         shutil.copytree(DIRECTORY / "workloads", directory / "workloads",
-                        ignore=shutil.ignore_patterns("*.bt"))
+                        ignore=shutil.ignore_patterns(*NOT_FOR_THE_RUNNER))
         for name, file in files.items():
             shutil.copy(file, directory / name)
     except OSError as error:

@@ -2,7 +2,9 @@
 /* Makes a system call many times, and reports what one takes. See USAGE. */
 #define _GNU_SOURCE
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
+#include <netinet/in.h>
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
@@ -12,8 +14,10 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
+#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -22,7 +26,7 @@
 "  -n CALLS    calls in a round, shared among the threads (2000000)\n" \
 "  -t T,...    numbers of threads to try (1)\n" \
 "  -r ROUNDS   rounds for each number of threads (1)\n" \
-"  -s CALL     getuid or gettimeofday (getuid)\n" \
+"  -s CALL     getuid, gettimeofday, read, open, fork or socket (getuid)\n" \
 "  -o FILE     write the results there\n" \
 "  -p          the parent is a tracer: let it catch up, and count its CPU time too\n" \
 "  -b BURST    with -p, let it catch up after this many calls (a round)\n" \
@@ -41,9 +45,20 @@
 #define SETTLING_US	500000
 #define NAP_US		50000
 #define MOST_NAPS	200
+#define MESSAGE_BYTES	64
+
+/* Either one system call that needs nothing, or a function that makes several. */
+struct call {
+	const char *name;
+	long number;
+	bool (*make)(int descriptor);
+	int (*prepare)(void);
+};
 
 struct options {
-	long number, calls, rounds, burst;
+	const struct call *call;
+	int descriptor;
+	long calls, rounds, burst;
 	long threads[MOST_COUNTS];
 	int thread_counts;
 	const char *results;
@@ -55,7 +70,8 @@ struct options {
 struct worker {
 	pthread_t thread;
 	pthread_barrier_t *start;
-	long number, calls;
+	const struct options *options;
+	long calls;
 	int cpu;		/* Or -1 for any */
 	double used, began, ended;
 };
@@ -86,10 +102,69 @@ static double nanoseconds(clockid_t clock)
 	return time.tv_sec * 1e9 + time.tv_nsec;
 }
 
+static int open_zeros(void)
+{
+	return open("/dev/zero", O_RDONLY);
+}
+
+static bool read_some(int descriptor)
+{
+	char bytes[MESSAGE_BYTES];
+
+	return read(descriptor, bytes, sizeof(bytes)) == sizeof(bytes);
+}
+
+static bool open_and_close(int unused __attribute__((unused)))
+{
+	return close(open("/etc/passwd", O_RDONLY)) == 0;
+}
+
+/* A copy of the address space would cost so much that a probe would be lost in its spread. */
+static bool fork_and_wait(int unused __attribute__((unused)))
+{
+	pid_t child = vfork();
+
+	if (child == 0)
+		_exit(0);
+	return child > 0 && waitpid(child, NULL, 0) == child;
+}
+
+static int connect_to_self(void)
+{
+	struct sockaddr_in address = { .sin_family = AF_INET,
+				       .sin_addr.s_addr = htonl(INADDR_LOOPBACK) };
+	struct sockaddr *name = (struct sockaddr *)&address;
+	socklen_t size = sizeof(address);
+	int descriptor = socket(AF_INET, SOCK_DGRAM, 0);
+
+	if (descriptor < 0 || bind(descriptor, name, size) ||
+	    getsockname(descriptor, name, &size) || connect(descriptor, name, size))
+		return -1;
+	return descriptor;
+}
+
+static bool send_and_receive(int descriptor)
+{
+	char bytes[MESSAGE_BYTES] = "";
+
+	return send(descriptor, bytes, sizeof(bytes), 0) == sizeof(bytes) &&
+	       recv(descriptor, bytes, sizeof(bytes), 0) == sizeof(bytes);
+}
+
+static const struct call known_calls[] = {
+	{ .name = "getuid", .number = GETUID },
+	{ .name = "gettimeofday", .number = SYS_gettimeofday },
+	{ .name = "read", .make = read_some, .prepare = open_zeros },
+	{ .name = "open", .make = open_and_close },
+	{ .name = "fork", .make = fork_and_wait },
+	{ .name = "socket", .make = send_and_receive, .prepare = connect_to_self },
+};
+
 static void *work(void *argument)
 {
 	struct worker *worker = argument;
-	long number = worker->number, calls = worker->calls;
+	const struct call *call = worker->options->call;
+	long number = call->number, calls = worker->calls;
 	struct timeval time;
 	double start;
 
@@ -104,8 +179,15 @@ static void *work(void *argument)
 	pthread_barrier_wait(worker->start);
 	worker->began = nanoseconds(CLOCK_MONOTONIC);
 	start = nanoseconds(CLOCK_THREAD_CPUTIME_ID);
-	for (long i = 0; i < calls; i++)
-		syscall(number, &time, NULL);
+	if (call->make) {
+		for (long i = 0; i < calls; i++) {
+			if (!call->make(worker->options->descriptor))
+				fail(1, "%s failed: %s", call->name, strerror(errno));
+		}
+	} else {
+		for (long i = 0; i < calls; i++)
+			syscall(number, &time, NULL);
+	}
 	worker->used = nanoseconds(CLOCK_THREAD_CPUTIME_ID) - start;
 	worker->ended = nanoseconds(CLOCK_MONOTONIC);
 	return NULL;
@@ -130,7 +212,7 @@ static void make_calls(const struct options *options, long threads, long calls, 
 	pthread_barrier_init(&start, NULL, threads);
 	for (long i = 0; i < threads; i++) {
 		cpu = threads > 1 ? cpu_after(cpu, &options->cpus) : -1;
-		workers[i] = (struct worker) { .start = &start, .number = options->number, .cpu = cpu,
+		workers[i] = (struct worker) { .start = &start, .options = options, .cpu = cpu,
 					       .calls = calls / threads + (i < calls % threads) };
 		error = i ? pthread_create(&workers[i].thread, NULL, work, &workers[i]) : 0;
 		if (error)
@@ -215,9 +297,18 @@ static void take_threads(struct options *options, char *list)
 	}
 }
 
+static const struct call *call_named(const char *name)
+{
+	for (size_t i = 0; i < sizeof(known_calls) / sizeof(*known_calls); i++) {
+		if (!strcmp(name, known_calls[i].name))
+			return &known_calls[i];
+	}
+	fail(2, "-s %s: give getuid, gettimeofday, read, open, fork or socket", name);
+}
+
 static struct options parse(int argc, char **argv)
 {
-	struct options options = { .number = GETUID, .calls = 2000000, .rounds = 1,
+	struct options options = { .call = known_calls, .calls = 2000000, .rounds = 1,
 				   .burst = LONG_MAX, .threads = { 1 }, .thread_counts = 1 };
 	int option;
 
@@ -236,9 +327,7 @@ static struct options parse(int argc, char **argv)
 			options.burst = count_in(optarg, option, INT_MAX);
 			break;
 		case 's':
-			if (strcmp(optarg, "getuid") && strcmp(optarg, "gettimeofday"))
-				fail(2, "-s %s: give getuid or gettimeofday", optarg);
-			options.number = strcmp(optarg, "getuid") ? SYS_gettimeofday : GETUID;
+			options.call = call_named(optarg);
 			break;
 		case 'o':
 			options.results = optarg;
@@ -265,6 +354,9 @@ int main(int argc, char **argv)
 		fail(1, "%s: %s", options.results, strerror(errno));
 	if (sched_getaffinity(0, sizeof(options.cpus), &options.cpus))
 		fail(1, "cannot list the CPUs: %s", strerror(errno));
+	options.descriptor = options.call->prepare ? options.call->prepare() : 0;
+	if (options.descriptor < 0)
+		fail(1, "cannot prepare for %s: %s", options.call->name, strerror(errno));
 	if (options.traced) {
 		/* Calls that outlast the tracer would seem cheap. */
 		prctl(PR_SET_PDEATHSIG, SIGKILL);

@@ -6,17 +6,19 @@ import itertools
 import math
 import textwrap
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from bench.measurement import LABELS
 from bench.report.text import number, printable
-from bench.results import Chart, Figure, Table
+from bench.results import RATIO, Chart, Figure, Table
 from tests.guest.harness.host import DevError, install
 
 # tapvm's engines are shades of blue. Okabe and Ito's colours stay apart for the colour-blind.
 TRACER_COLOURS = dict(zip((*LABELS.values(), "tapvm"),
-                          ("#8CCBF0", "#2B8FCC", "#0B3F6B", "#D55E00", "#E69F00", "#2B8FCC")))
+                          ("#0072B2", "#8CCBF0", "#2B8FCC", "#0B3F6B", "#D55E00", "#8A3D00",
+                           "#E69F00", "#CC79A7", "#2B8FCC")))
 OTHER_COLOURS = ("#009E73", "#CC79A7", "#777777", "#C9BC1F", "#5D3A9B", "#8C510A", "#222222")
 STYLE = {
     "font.size": 9, "font.family": "sans-serif", "axes.axisbelow": True, "grid.color": "#E4E4E4",
@@ -36,6 +38,7 @@ def file_name(table: Table) -> str | None:
 
 
 def draw(table: Table, file: Path) -> None:
+    table = _without_ratios(table)
     install(["python3-matplotlib"])
     importlib.invalidate_caches()
     with importlib.import_module("matplotlib").rc_context(STYLE):
@@ -51,6 +54,11 @@ def draw(table: Table, file: Path) -> None:
             axes.legend(keys, list(map(_label, table.columns)), ncols=min(len(keys), across),
                         loc="lower center", bbox_to_anchor=(0.5, 1), columnspacing=1.2)
         page.savefig(file, metadata={"Date": None} if file.suffix == ".svg" else {})
+
+
+def _without_ratios(table: Table) -> Table:
+    return replace(table, rows={row: {column: cell for column, cell in cells.items()
+                                      if column != RATIO} for row, cells in table.rows.items()})
 
 
 def _label(text: str) -> str:

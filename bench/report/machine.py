@@ -8,12 +8,13 @@ import time
 from collections.abc import Iterable
 from pathlib import Path
 
+from tests.guest.harness import unstable
 from tests.guest.harness.host import ROOT, DevError, run
 from tests.guest.harness.kernels import kernel_of
 from tests.guest.harness.targets import TARGETS
 
-PACKAGES = {"QEMU": "qemu-system-common", "SystemTap": "systemtap", "bpftrace": "bpftrace",
-            "GCC": "gcc-12"}
+PACKAGES = {"QEMU": "qemu-system-common", "SystemTap": "systemtap", "GCC": "gcc-12"}
+UNSTABLE_PACKAGES = {"SystemTap, unstable": "systemtap", "bpftrace": "bpftrace", "ply": "ply"}
 
 
 def describe(targets: Iterable[str]) -> dict[str, str]:
@@ -28,7 +29,9 @@ def describe(targets: Iterable[str]) -> dict[str, str]:
                            *["virtual"] * (" hypervisor" in processors)]),
         **{f"Guest {name}": f"Linux {kernel_of(TARGETS[name]).release}" for name in targets},
         **{name: _answer("dpkg-query", "--show", "--showformat=${source:Upstream-Version}", package)
-           for name, package in PACKAGES.items()}}
+           for name, package in PACKAGES.items()},
+        **{name: unstable.package(package).version for name, package in UNSTABLE_PACKAGES.items()
+           if unstable.is_unpacked(package)}}
     return {name: fact for name, fact in facts.items() if fact}
 
 

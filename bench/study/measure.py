@@ -45,9 +45,7 @@ def _guest(target: str, selection: Selection) -> Guest:
 def _compare(name: str, title: str, benchmark: Benchmark, selection: Selection) -> Iterator[Table]:
     unprobed = benchmark.unprobed()
     outcomes: dict[str, Session | Failure] = {}
-    for tracer in selection.tracers:
-        if tracer == "bpftrace":  # It has no tapsets.
-            continue
+    for tracer in selection.engines_and_systemtap:
         say(f"{name}: {tracer}")
         try:
             outcomes[tracer] = benchmark.traced(tracer)

@@ -7,10 +7,10 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from bench.measurement import LABELS, Selection, attempt
+from bench.measurement import DEFAULT_ENGINE, LABELS, Selection, attempt
 from bench.results import Chart, Figure, Table
-from bench.tracers import Bench, Instructions, Subject
-from bench.workload import CALLS, ROUNDS, WORKLOADS
+from bench.tracers import Bench, Instructions
+from bench.workload import WORKLOADS, Subject
 from tests.guest.harness import fixtures
 from tests.guest.harness.guest import PARTS, Guest
 from tests.guest.harness.host import DevError
@@ -18,7 +18,7 @@ from tests.guest.harness.targets import TARGETS, SourceKernel, Target
 
 N800 = TARGETS["n800"]
 SUBJECT = Subject("gettimeofday", "ktime_get_real_ts64")
-INTERPRETER_GOAL = 600
+GOAL = 500
 SAMPLER = Path(__file__).parent / "programs/sampler.c"
 SAMPLING_PERIOD = 100_000  # Instructions
 
@@ -27,7 +27,7 @@ def measure(selection: Selection) -> Table:
     table = Table("study-micro", "Empty entry and return probes on the N800",
                   "instructions per call", "Call", Chart.BARS)
     add = partial(table.add, f"`{SUBJECT.call}`")
-    size = (selection.calls or CALLS, selection.rounds or ROUNDS)
+    size = (selection.calls, selection.rounds)
     with Guest(_without_kprobes(), icount=True, without=PARTS) as guest:
         add("No kprobes", _best(Bench(guest, *size).unprobed_rounds(SUBJECT)))
     with Guest(N800.name, icount=True, bare=True,
@@ -39,9 +39,8 @@ def measure(selection: Selection) -> Table:
         add("Raw kprobes", raw)
         # An empty probe leaves no output, so only its cost shows that it fired.
         least = (bench.raw(SUBJECT, returns=False) + raw.value) / 2
-        for tracer in selection.tracers:
-            if tracer != "bpftrace":
-                add(LABELS[tracer], attempt(tracer, partial(_traced, bench, tracer, least)))
+        for tracer in selection.engines_and_systemtap:
+            add(LABELS[tracer], attempt(tracer, partial(_traced, bench, tracer, least)))
     return table
 
 
@@ -77,7 +76,7 @@ def _best(instructions: Instructions) -> Figure:
 
 
 def _sampled(guest: Guest, bench: Bench) -> Figure:
-    due = bench.unprobed(SUBJECT) * bench.calls * bench.rounds / SAMPLING_PERIOD
+    due = bench.unprobed(SUBJECT) * bench.calls(SUBJECT) * bench.rounds(SUBJECT) / SAMPLING_PERIOD
     with sampling(guest, least_samples=0.9 * due):
         return _best(bench.unprobed_rounds(SUBJECT))
 
@@ -86,4 +85,4 @@ def _traced(bench: Bench, tracer: str, least: float) -> Figure:
     cost = _best(bench.traced(tracer, SUBJECT, WORKLOADS["pair"]))
     if cost.value < least:
         raise DevError(f"{cost.value} instructions: a probe cannot have fired")
-    return cost.at_most(INTERPRETER_GOAL if tracer == "interpreter" else None)
+    return cost.at_most(GOAL if tracer == DEFAULT_ENGINE else None)

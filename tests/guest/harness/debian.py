@@ -12,9 +12,9 @@ from .host import DevError, run, say
 
 
 class Archive:
-    """The machine's package sources, seen through a private apt state."""
+    """The machine's package sources, or one given `source` line, through a private apt state."""
 
-    def __init__(self, architecture: str, state: Path) -> None:
+    def __init__(self, architecture: str, state: Path, source: str | None = None) -> None:
         self._state = state
         (state / "lists/partial").mkdir(parents=True)
         (state / "status").touch()
@@ -24,6 +24,10 @@ class Archive:
             "Dir::Cache::pkgcache": "pkgcache.bin", "Acquire::Languages": "none",
             "Acquire::Retries": 3, "APT::Sandbox::User": "root",
         }
+        if source:
+            (state / "sources.list").write_text(f"{source}\n")
+            settings |= {"Dir::Etc::sourcelist": state / "sources.list",
+                         "Dir::Etc::sourceparts": "/dev/null"}
         self._options = [f"-o{name}={value}" for name, value in settings.items()]
         try:
             run("apt-get", *self._options, "update")
@@ -35,6 +39,20 @@ class Archive:
                       env={"LC_ALL": "C"})
         return re.findall(r"Depends: (\S+)", listing)
 
+    def mirror(self) -> str:
+        """The address from which this machine gets Debian's own packages."""
+        found = run("apt-get", *self._options, "indextargets", "--format", "$(REPO_URI)",
+                    "Label: Debian").split()
+        if not found:
+            raise DevError("apt reaches no mirror of Debian; add one to /etc/apt/sources.list")
+        return found[0]
+
+    def closure(self, packages: Sequence[str]) -> dict[str, str]:
+        """The version of each package that installing these on an empty system would bring."""
+        plan = run("apt-get", *self._options, "--simulate", "--no-install-recommends", "install",
+                   *packages, env={"LC_ALL": "C"})
+        return dict(re.findall(r"^Inst (\S+) \((\S+)", plan, re.MULTILINE))
+
     def unpack(self, packages: Sequence[str], directory: Path) -> None:
         say(f"downloading and unpacking {' '.join(packages)}")
         run("apt-get", *self._options, "download", *packages, cwd=self._state)
@@ -44,9 +62,9 @@ class Archive:
 
 
 @contextlib.contextmanager
-def archive(architecture: str) -> Iterator[Archive]:
+def archive(architecture: str, source: str | None = None) -> Iterator[Archive]:
     with tempfile.TemporaryDirectory(prefix="apt-", dir=cache.DIRECTORY) as state:
-        yield Archive(architecture, Path(state))
+        yield Archive(architecture, Path(state), source)
 
 
 def unpacked(architecture: str, packages: Sequence[str]) -> Path:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from types import TracebackType
 
-from . import image, product
+from . import image, product, unstable
 from .channel import MAX_PAYLOAD, Frame
 from .cpio import Archive
 from .host import DevError, install
@@ -172,7 +172,7 @@ class Guest:
             assert kernel.root
             install(["kmod"])
             shares = {"usr": Path("/usr"), "kernel": kernel.root,
-                      "commands": commands or image.BOOT}
+                      "commands": commands or image.BOOT, unstable.SHARE: unstable.folder()}
             self._machine.resume_workstation(image.base_system(target).initramfs(), shares)
             self.unpack(files)
             setup.append(f"/opt/boot/mount-host {'bare' if self._bare else ''}")

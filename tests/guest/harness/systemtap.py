@@ -7,7 +7,7 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from . import cache
+from . import cache, unstable
 from .guest import Guest
 from .host import install, run
 from .kernels import kernel_of
@@ -21,13 +21,17 @@ DEVICE_PACKAGES = ("systemtap-runtime", "libc6", "libelf1", "libgcc-s1", "libjso
                    "libncurses6", "libnspr4", "libnss3", "libstdc++6", "libtinfo6", "zlib1g")
 
 
-def command(target: Target) -> list[str]:
+def newest() -> unstable.Package:
+    return unstable.package("systemtap", ["systemtap-common", "systemtap-runtime"])
+
+
+def command(target: Target, is_newest: bool = False) -> list[str]:
     """`stap` with the options that make it compile for the target."""
     architecture = target.architecture
     install(["systemtap", *MODULE_PACKAGES, *architecture.toolchain])
     # Without BTF for its modules, stap does the same work as on an ordinary Debian machine.
-    words = ["stap", "-r", str(_tree(target)), "-R", str(_runtime()),
-             "-B", "CONFIG_DEBUG_INFO_BTF_MODULES="]
+    words = [*(_newest_stap() if is_newest else ["stap", "-R", str(_runtime())]),
+             "-r", str(_tree(target)), "-B", "CONFIG_DEBUG_INFO_BTF_MODULES="]
     if architecture.cross_compile:
         words += ["-a", architecture.kernel, "-B", f"CROSS_COMPILE={architecture.cross_compile}"]
     return words
@@ -38,15 +42,16 @@ def environment() -> dict[str, str]:
 
 
 def build_module(target: Target, script: str | bytes, options: Sequence[str] = (),
-                 arguments: Sequence[str] = ()) -> Path:
+                 arguments: Sequence[str] = (), is_newest: bool = False) -> Path:
     """Compiles a script to a module with a name of its own. DevError carries stap's complaint."""
-    key = cache.digest(kernel_of(target).identity, script, *options, "--", *arguments)
+    key = cache.digest(kernel_of(target).identity, script, *options, "--", *arguments,
+                       *([newest().version] if is_newest else []))
 
     def fill(directory: Path) -> None:
         (directory / "script.stp").write_bytes(
             script.encode() if isinstance(script, str) else script)
         # Naming the module with -m would turn off stap's own cache of kernel tests.
-        built = run(*command(target), "-p4", *options, "script.stp", *arguments,
+        built = run(*command(target, is_newest), "-p4", *options, "script.stp", *arguments,
                     cwd=directory, env=environment()).split()[-1]
         if not (directory / Path(built).name).exists():
             shutil.copy(built, directory)
@@ -58,6 +63,22 @@ def add_staprun(guest: Guest) -> None:
     """Puts `staprun` on the guest's PATH. A workstation has it already, from the host."""
     if not guest.target.workstation:
         add_packaged(guest, DEVICE_PACKAGES, ["usr/bin/staprun", "usr/**/systemtap/stapio"])
+
+
+def add_newest_staprun(guest: Guest) -> str:
+    """Returns the command, which is not on PATH. Only a workstation can run it."""
+    # Each of the two programs starts the other.
+    places = {"usr/bin/staprun": "/opt/staprun", "usr/lib/systemtap/stapio": "/opt/stapio"}
+    for program, place in places.items():
+        guest.check(newest().launcher(program, place, "SYSTEMTAP_STAPRUN=/opt/staprun",
+                                      "SYSTEMTAP_STAPIO=/opt/stapio"), "add staprun")
+    return "/opt/staprun"
+
+
+def _newest_stap() -> list[str]:
+    data = newest().root / "usr/share/systemtap"
+    return ["env", f"SYSTEMTAP_TAPSET={data / 'tapset'}", f"SYSTEMTAP_RUNTIME={data / 'runtime'}",
+            *newest().on_host("usr/bin/stap")]
 
 
 def _tree(target: Target) -> Path:
