@@ -7,6 +7,7 @@
 #include <tuple>
 #include <utility>
 
+#include "bytecode/format/image.h"
 #include "compiler/target/model/provider.hpp"
 #include "compiler/target/program/binary.hpp"
 
@@ -14,7 +15,7 @@ namespace tapvm::target {
 namespace {
 
 /// The one kernel symbol whose address the module is sure to know.
-constexpr std::string_view kDataAnchor = "register_kprobe";
+constexpr std::string_view kDataAnchor = TVM_KERNEL_ANCHOR;
 
 std::optional<Restriction> restriction_at(SymbolTable& symbols, Address address) {
   for (const ForbiddenRange& forbidden : symbols.forbidden()) {
@@ -208,6 +209,16 @@ SymbolicAddress Object::code_address(Address address) {
   return result;
 }
 
+const std::optional<Symbol>& Object::anchor() {
+  if (!anchor_) anchor_.emplace(provider_->symbols->unique(kDataAnchor));
+  return *anchor_;
+}
+
+std::optional<std::int64_t> Object::distance_from_anchor(Address address) {
+  if (!name_.empty() || provider_->symbols->hides_addresses() || !anchor()) return std::nullopt;
+  return static_cast<std::int64_t>(address - anchor()->address);
+}
+
 std::uint64_t Object::file_offset(Address address) {
   provider_->is_layout_used = true;
   if (const std::optional<std::uint64_t> offset = binary()->file_offset(address)) return *offset;
@@ -226,7 +237,7 @@ SymbolicAddress Object::data_address(Address address) {
   if (start && end && start->address == 0 && address < end->address) {
     return {{}, {}, static_cast<std::int64_t>(address)};
   }
-  return relative_to(symbols.unique(kDataAnchor), name_, address);
+  return relative_to(anchor(), name_, address);
 }
 
 }  // namespace tapvm::target

@@ -88,6 +88,9 @@ class Object {
   [[nodiscard]] std::optional<Symbol> symbol_at(Address address);
   /// For a kprobe: a symbol that its name identifies, and an offset that is not negative.
   [[nodiscard]] SymbolicAddress code_address(Address address);
+  /// How far an address in the kernel itself lies above `register_kprobe`; nothing if that is not
+  /// known. It holds for this build only, yet asking does not count as using the layout.
+  [[nodiscard]] std::optional<std::int64_t> distance_from_anchor(Address address);
   /// For a value: in the kernel, relative to `register_kprobe`; in a module, as above.
   /// In a program, the symbol is its path, and the offset is from its start in memory.
   /// Without a symbol if it never moves (x86's per-CPU offsets). Both may throw NoAnchor.
@@ -101,10 +104,13 @@ class Object {
   [[nodiscard]] Object* kernel() { return kernel_; }
 
  private:
+  const std::optional<Symbol>& anchor();
+
   std::string name_;
   const Architecture& architecture_;
   std::unique_ptr<Provider> provider_;
   Object* kernel_;
+  std::optional<std::optional<Symbol>> anchor_;  // Once it has been sought.
 };
 
 /// Whether a name holds `*`, `?` or `[`.

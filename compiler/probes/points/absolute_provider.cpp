@@ -59,7 +59,7 @@ class AbsoluteProvider final : public ProbeProvider {
       if (!symbol || !symbol->is_code) continue;
       SiteList sites(point);
       if (sites.admit(*object, address, symbol->name)) {
-        sites.add(object->code_address(address),
+        sites.add(*object, address,
                   fmt::format("{}.statement({:#x}){}", point.components[0].name, address,
                               sites.suffix(2)),
                   symbol->name, make_symbol_scope(target_, nullptr, false));

@@ -71,10 +71,10 @@ class Resolution {
   void add(target::Object& object, const std::string& head) {
     for (target::Site& site : search_.find(object)) {
       if (!sites_.admit(object, site.address, site.function)) continue;
-      target::SymbolicAddress address = object.code_address(site.address);
+      const target::Address address = site.address;
       std::string point = head + search_.text(site) + suffix_;
       std::string function = site.function;
-      sites_.add(std::move(address), std::move(point), std::move(function),
+      sites_.add(object, address, std::move(point), std::move(function),
                  make_site_scope(target_, object, std::move(site), sites_.returns()));
     }
   }

@@ -52,8 +52,7 @@ class KprobeResolution {
       if (symbol.name != name() && is_no_entry(symbol.name)) continue;
       last = symbol.address;
       if (!sites_.admit(object, symbol.address, symbol.name)) continue;
-      sites_.add(object.code_address(symbol.address), text(symbol.name), std::string(symbol.name),
-                 scope);
+      sites_.add(object, symbol.address, text(symbol.name), std::string(symbol.name), scope);
     }
   }
 

@@ -61,6 +61,14 @@ void SiteList::refuse(std::string_view function, std::string reason, bool is_har
   refusals_.push_back({std::string(function), std::move(reason), is_harmless});
 }
 
+void SiteList::add(target::Object& object, target::Address address, std::string point,
+                   std::string function, std::shared_ptr<const TargetScope> scope) {
+  add(object.code_address(address), std::move(point), std::move(function), std::move(scope));
+  // The kernel finds a name by a linear search, which this hint spares the module.
+  Site& site = sites_.back().site;
+  site.spread = object.distance_from_anchor(address - site.offset).value_or(0);
+}
+
 void SiteList::add(target::SymbolicAddress address, std::string point, std::string function,
                    std::shared_ptr<const TargetScope> scope) {
   sites_.push_back({{.kind = returns_ ? SiteKind::kKretprobe : SiteKind::kKprobe,

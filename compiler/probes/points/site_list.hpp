@@ -23,6 +23,9 @@ class SiteList {
 
   // Whether a probe may go there. If not, the refusal is noted.
   bool admit(target::Object& object, target::Address address, std::string_view function);
+  void add(target::Object& object, target::Address address, std::string point, std::string function,
+           std::shared_ptr<const TargetScope> scope);
+  // For a place that is known by name only.
   void add(target::SymbolicAddress address, std::string point, std::string function,
            std::shared_ptr<const TargetScope> scope);
 

@@ -280,6 +280,13 @@ TEST_P(WithDebugInfo, FindsStatementsLabelsAndTheirLocals) {
   EXPECT_GT(labels[0].address, calls[0].address);
 }
 
+TEST_P(AnySource, TellsADistanceFromTheAnchorWithoutBindingToTheBuild) {
+  const Address anchor = kernel_.symbols("register_kprobe").at(0).address;
+  EXPECT_EQ(kernel_.distance_from_anchor(anchor + 48), 48);
+  EXPECT_EQ(kernel_.distance_from_anchor(anchor - 16), -16);
+  EXPECT_THAT(target_.layouts_used(), IsEmpty());
+}
+
 TEST_P(WithDebugInfo, FindsGlobalsRelativeToTheAnchor) {
   const Variable record = kernel_.global("the_record").value();
   const SymbolicAddress& address = record.location.pieces.at(0).expression.address;
