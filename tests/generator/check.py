@@ -5,6 +5,7 @@ from tests.cases.harness.case import Tally
 from tests.guest.harness.host import entry_point
 
 from .program import generate
+from .repetitive import generate_repetitive
 from .trial import disagreement, parse_arguments, run
 
 
@@ -12,11 +13,11 @@ def main() -> int:
     seeds, tapvm = parse_arguments("check", __doc__, count=400)
     tally = Tally()
     for seed in seeds:
-        program = generate(seed)
         # Short strings show any folding that forgets that they are cut.
         options = ["-DMAXSTRINGLEN=16"] if seed % 4 == 0 else []
-        tally.add(" ".join([f"seed {seed}", *options]),
-                  disagreement(run(tapvm, program, ["-u", *options]), run(tapvm, program, options)))
+        for kind, program in ("seed", generate(seed)), ("repetitive", generate_repetitive(seed)):
+            outcomes = run(tapvm, program, ["-u", *options]), run(tapvm, program, options)
+            tally.add(" ".join([f"{kind} {seed}", *options]), disagreement(*outcomes))
     return tally.finish()
 
 

@@ -2,11 +2,24 @@
 #include "compiler/ir/lower/body.hpp"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "compiler/ir/analysis/flow.hpp"
 
 namespace tapvm::ir {
+namespace {
+
+// Some intrinsics fail only when the budget is spent, or on a table that sema has not made.
+bool can_raise(std::uint32_t intrinsic) {
+  constexpr std::array kOnlySpending{TVM_INTRINSIC_strpos, TVM_INTRINSIC_replace,
+                                     TVM_INTRINSIC_name_of, TVM_INTRINSIC_value_of,
+                                     TVM_INTRINSIC_flag_names};
+  return (tvm_intrinsics[intrinsic].flags & TVM_FX_FAILS) != 0 &&
+         std::ranges::find(kOnlySpending, intrinsic) == kOnlySpending.end();
+}
+
+}  // namespace
 
 void BodyLowering::lower(const Body& body, std::uint32_t arity) {
   for (const Local& local : body.locals) {
@@ -73,7 +86,7 @@ Operand BodyLowering::intrinsic(std::uint32_t which, Operands arguments, Locatio
   const char result = info.result[0];
   const Opcode opcode = result == 'i' ? TVM_INTR_I : result == 's' ? TVM_INTR_S : TVM_INTR;
   arguments.insert(arguments.begin(), selector(which));
-  return compute(opcode, std::move(arguments), location, (info.flags & TVM_FX_FAILS) != 0);
+  return compute(opcode, std::move(arguments), location, can_raise(which));
 }
 
 void BodyLowering::jump_if(Opcode test, Operand left, Operand right, Label label,

@@ -11,9 +11,6 @@
 namespace tapvm::ir {
 namespace {
 
-// MAXSTRINGLEN is chosen at load time, and cuts constants too. Shorter ones than this are never
-// cut.
-constexpr std::size_t kLeastStringSize = 16;
 // `s = s . s`, repeated, must not double the compiler's work each time.
 constexpr std::size_t kLongestConcatenation = 256;
 
@@ -129,10 +126,21 @@ bool fold_string_comparison(Instruction& instruction, const StringPool& strings)
          become_move(instruction, number(std::clamp(left->compare(*right), -1, 1)));
 }
 
-bool fold_intrinsic(Instruction& instruction, const StringPool& strings) {
-  if (instruction.subject() != TVM_INTRINSIC_strlen) return false;
+bool fold_intrinsic(Instruction& instruction, StringPool& strings) {
+  const std::uint32_t which = instruction.subject();
+  if (which != TVM_INTRINSIC_strlen && which != TVM_INTRINSIC_substr) return false;
   const auto text = uncut_text(instruction.operands[2], strings);
-  return text && become_move(instruction, number(static_cast<std::int64_t>(text->size())));
+  if (!text) return false;
+  if (which == TVM_INTRINSIC_strlen) return become_move(instruction, number(std::ssize(*text)));
+  const Operand start = instruction.operands[3];
+  const Operand length = instruction.operands[4];
+  if (!start.is_number() || !length.is_number()) return false;
+  const bool is_inside = start.value >= 0 && start.value < std::ssize(*text);
+  const std::int64_t size = std::clamp<std::int64_t>(length.value, 0, std::ssize(*text));
+  return become_move(instruction,
+                     strings.constant(is_inside ? text->substr(static_cast<std::size_t>(start.value),
+                                                               static_cast<std::size_t>(size))
+                                                : ""));
 }
 
 // What a piece prints for a constant, if that can stand in a format.
@@ -214,6 +222,7 @@ bool fold(Instruction& instruction, StringPool& strings) {
     case TVM_COMPARE:
       return fold_string_comparison(instruction, strings);
     case TVM_INTR_I:
+    case TVM_INTR_S:
       return fold_intrinsic(instruction, strings);
     case TVM_PRINT:
     case TVM_FORMAT:

@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <map>
-#include <optional>
 #include <utility>
 
 #include "compiler/ir/analysis/call_graph.hpp"
@@ -53,7 +52,11 @@ void renumber(Function& function) {
 class Optimizer {
  public:
   Optimizer(Module& module, const SourceManager& sources)
-      : module_(module), sources_(sources), graph_(module), asks_(module.functions.size()) {
+      : module_(module),
+        sources_(sources),
+        graph_(module),
+        effects_(module),
+        asks_(module.functions.size()) {
     for (const std::uint32_t function : graph_.bottom_up()) {
       asks_[function] =
           std::ranges::any_of(module.functions[function].code, asks_about_site) ? 1 : 0;
@@ -62,14 +65,15 @@ class Optimizer {
   }
 
   void run() {
-    std::vector<std::optional<tvm_probe_kind>> kinds(module_.functions.size());
+    std::vector<const Probe*> probes(module_.functions.size());
     for (const Probe& probe : module_.probes) {
-      kinds[probe.function] = probe.kind;
-      if (probe.entry_function) kinds[*probe.entry_function] = probe.kind;
+      probes[probe.function] = &probe;
+      if (probe.entry_function) probes[*probe.entry_function] = &probe;
     }
     for (const std::uint32_t function : graph_.bottom_up()) {
-      kind_ = kinds[function];
+      probe_ = probes[function];
       improve(module_.functions[function], 0);
+      effects_.record(function, module_.functions[function]);
     }
     for (Function& function : module_.functions) compute_in_place(function);
   }
@@ -79,18 +83,26 @@ class Optimizer {
   using Signature = std::vector<std::int64_t>;
 
   void improve(Function& function, int depth) {
-    if (kind_) answer_for_kind(function, *kind_);
-    propagate(function, module_.strings);
+    if (probe_ != nullptr) answer_for_kind(function, probe_->kind);
+    propagate(function, module_.strings, effects_);
     bool changed = inline_calls(function, depth);
-    if (kind_) answer_for_kind(function, *kind_);
+    if (probe_ != nullptr) answer_for_kind(function, probe_->kind);
     for (int round = 0; round < kRounds; ++round) {
-      if (changed) propagate(function, module_.strings);
+      // Other probes of the kind share a specialized function.
+      if (probe_ != nullptr && depth == 0) changed |= answer_for_own_sites(function);
+      if (changed) propagate(function, module_.strings, effects_);
       changed = thread_jumps(function);
       changed |= remove_dead_code(function);
       if (!changed) break;
     }
+    postpone_work(function, effects_);
     merge_prints(function, module_.strings);
     renumber(function);
+  }
+
+  bool answer_for_own_sites(Function& function) {
+    const bool is_entry = &function != &module_.functions[probe_->function];
+    return answer_for_sites(function, *probe_, is_entry, module_.strings);
   }
 
   bool inline_calls(Function& function, int depth) {
@@ -130,8 +142,8 @@ class Optimizer {
     const Function& callee = module_.functions[call.subject()];
     if (callee.size() > kWorthSpecializing) return nullptr;
     const std::span<const Operand> arguments = call.inputs().subspan(1);
-    const bool depends_on_kind = kind_ && asks_[call.subject()] != 0;
-    Signature signature{call.subject(), depends_on_kind ? std::int64_t{*kind_} : -1};
+    const bool depends_on_kind = probe_ != nullptr && asks_[call.subject()] != 0;
+    Signature signature{call.subject(), depends_on_kind ? std::int64_t{probe_->kind} : -1};
     std::vector<Instruction> constants;
     for (std::size_t which = 0; which < arguments.size(); ++which) {
       if (arguments[which].is_register()) continue;
@@ -154,8 +166,9 @@ class Optimizer {
   Module& module_;
   const SourceManager& sources_;
   CallGraph graph_;
+  EffectTable effects_;
   std::vector<std::uint64_t> asks_;  // By function: 1 if it, or what it calls, asks about the site.
-  std::optional<tvm_probe_kind> kind_;  // Set while a handler is being improved.
+  const Probe* probe_ = nullptr;  // Set while a handler is being improved.
   std::map<Signature, Function> specializations_;
   int work_left_ = kSpecializationWork;
 };

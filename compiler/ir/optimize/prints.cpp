@@ -12,8 +12,10 @@ constexpr std::size_t kLongestFormat = 512;
 constexpr std::ptrdiff_t kMostArguments = 16;
 
 bool can_print_after(const Instruction& print, const Instruction& other) {
-  const bool spends_budget = (describe(other.opcode).flags & TVM_OP_FAILS) != 0;
-  if (!other.is_pure() || (spends_budget && !other.is_intrinsic())) return false;
+  const bool spends_budget = other.is_intrinsic()
+                                 ? (tvm_intrinsics[other.subject()].flags & TVM_FX_FAILS) != 0
+                                 : (describe(other.opcode).flags & TVM_OP_FAILS) != 0;
+  if (!other.is_pure() || spends_budget) return false;
   return std::find(print.operands.begin(), print.operands.end(), other.result()) ==
          print.operands.end();
 }

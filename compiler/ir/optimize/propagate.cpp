@@ -1,30 +1,28 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include <array>
 #include <utility>
 
 #include "bytecode/isa/arithmetic.h"
 #include "compiler/ir/analysis/definitions.hpp"
 #include "compiler/ir/optimize/fold.hpp"
 #include "compiler/ir/optimize/passes.hpp"
+#include "compiler/ir/optimize/repeats.hpp"
 
 namespace tapvm::ir {
 namespace {
 
-bool is_fixed_during_hit(std::uint32_t intrinsic) {
-  return intrinsic == TVM_INTRINSIC_pid || intrinsic == TVM_INTRINSIC_tid ||
-         intrinsic == TVM_INTRINSIC_execname || intrinsic == TVM_INTRINSIC_target;
-}
-
 class Propagation {
  public:
-  Propagation(Function& function, StringPool& strings)
-      : function_(function), strings_(strings), definitions_(function) {}
+  Propagation(Function& function, StringPool& strings, const EffectTable& effects)
+      : function_(function),
+        strings_(strings),
+        definitions_(function),
+        repeats_(function, definitions_, effects) {}
 
   bool run() {
     for (int position = 0; position < function_.size(); ++position) {
       Instruction& instruction = function_.code[position];
       if (definitions_.arrive(position)) {
-        improve(instruction);
+        improve(instruction, position);
       } else {
         instruction = {};
         changed_ = true;
@@ -36,11 +34,14 @@ class Propagation {
   }
 
  private:
-  void improve(Instruction& instruction) {
+  void improve(Instruction& instruction, int position) {
     for (Operand& input : instruction.inputs()) look_through_copy(input);
     changed_ |= fold(instruction, strings_);
-    if (absorb_comparison(instruction) || absorb_addition(instruction) ||
-        reuse_intrinsic(instruction)) {
+    if (absorb_comparison(instruction) || absorb_addition(instruction)) {
+      changed_ = true;
+      fold(instruction, strings_);
+    }
+    if (repeats_.visit(instruction, position)) {
       changed_ = true;
       fold(instruction, strings_);
     }
@@ -89,30 +90,17 @@ class Propagation {
     return true;
   }
 
-  bool reuse_intrinsic(Instruction& instruction) {
-    if (!instruction.is_intrinsic() || !is_fixed_during_hit(instruction.subject())) return false;
-    Operand& holder = holders_[instruction.subject()];
-    const Instruction* source = definitions_.source(holder);
-    if (source == nullptr || !source->is_intrinsic() ||
-        source->subject() != instruction.subject()) {
-      holder = instruction.result();
-      return false;
-    }
-    instruction = make_move(instruction.result(), holder);
-    return true;
-  }
-
   Function& function_;
   StringPool& strings_;
   Definitions definitions_;
-  std::array<Operand, TVM_INTRINSIC_COUNT> holders_{};  // Where each result was last put.
+  Repeats repeats_;
   bool changed_ = false;
 };
 
 }  // namespace
 
-bool propagate(Function& function, StringPool& strings) {
-  return Propagation(function, strings).run();
+bool propagate(Function& function, StringPool& strings, const EffectTable& effects) {
+  return Propagation(function, strings, effects).run();
 }
 
 }  // namespace tapvm::ir

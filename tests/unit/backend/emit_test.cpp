@@ -57,16 +57,16 @@ TEST(Lowering, CountsEntriesOutsideASliceAgainstTheLimit) {
   EXPECT_EQ(Compiled("global a probe begin { foreach ([x, y-] in a[1, *] limit 2) print(y) } "
                      "probe end { a[1, 1] = 1 }")
                 .code(),
-            "move r0, 2; asort a, 1, 1, 2; afirst r1, a; jeq r1, 0, @12; akey r2, a, r1, 0; "
-            "akey r3, a, r1, 1; jne r2, 1, @8; print \"%d\", r3; add r0, r0, -1; jeq r0, 0, @12; "
-            "anext r1, a, r1; jne r1, 0, @4; ret");
+            "asort a, 1, 1, 2; afirst r0, a; jeq r0, 0, @12; move r1, 2; akey r2, a, r0, 0; "
+            "akey r3, a, r0, 1; jne r2, 1, @8; print \"%d\", r3; add r1, r1, -1; jeq r1, 0, @12; "
+            "anext r0, a, r0; jne r0, 0, @4; ret");
 }
 
 TEST(Lowering, TurnsTargetPrimitivesIntoIntrinsics) {
   EXPECT_EQ(Compiled("probe hit { print($memory, $user, $address) }").code(),
-            "intr.i r0, probe_register, 5; intr.i r0, read_kernel, r0, 4, 1; "
-            "intr.i r1, probe_register, 5; intr.i r1, read_user, r1, 4, 1; address r2, jiffies; "
-            "print \"%d%d%d\", r0, r1, r2; ret");
+            "intr.i r0, probe_register, 5; intr.i r1, read_kernel, r0, 4, 1; "
+            "intr.i r0, read_user, r0, 4, 1; address r2, jiffies; "
+            "print \"%d%d%d\", r1, r0, r2; ret");
 }
 
 TEST(Lowering, NumbersEntrySlotsByType) {
@@ -199,7 +199,7 @@ TEST(Refusals, NameAFrameThatIsTooLarge) {
   std::string writes;
   std::string reads;
   for (int n = 0; n <= TVM_MAX_STRING_REGISTERS; ++n) {
-    writes += fmt::format("s{} = sprint(uid());", n);
+    writes += fmt::format("s{0} = sprint(uid() + {0});", n);
     reads += fmt::format("print(s{});", n);
   }
   const Diagnostic error = refusal("probe begin {" + writes + reads + "}");

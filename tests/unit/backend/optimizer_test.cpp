@@ -69,6 +69,12 @@ TEST(Folding, LeavesStringsThatMaxstringlenCouldCut) {
   EXPECT_THAT(code("print(strlen(\"0123456789abcdef\"))"), HasSubstr("strlen"));
 }
 
+TEST(Folding, TakesPartsOfShortStrings) {
+  EXPECT_EQ(code(R"(s = "abcdef"; printd("|", substr(s, 4, 64), substr(s, 1, 2), substr(s, -1, 2),
+                                          substr(s, 6, 1), substr(s, 2, -1)))"),
+            "print \"ef|bc|||\"; ret");
+}
+
 TEST(Folding, KeepsConstantsAsTextInAFormat) {
   EXPECT_EQ(code("s = \"%d\"; printf(\"%s%%%4x%c%s\", s, 255, 0, execname())"),
             "intr.s s0, execname; print \"%%d%%  ff%c%s\", 0, s0; ret");
@@ -125,10 +131,11 @@ TEST(Inlining, ShrinksALargeFunctionByItsConstantArguments) {
 
 TEST(Inlining, SettlesWhatTheKindOfProbeTells) {
   EXPECT_EQ(Compiled("probe hit { print(ulong_arg(1), ulong_arg(2), user_mode()) }").code(),
-            "intr.i r0, any_register, 5; intr.i r1, any_register, 4; print \"%d%d0\", r0, r1; ret");
+            "intr.i r0, probe_register, 5; intr.i r1, probe_register, 4; "
+            "print \"%d%d0\", r0, r1; ret");
   const std::string both = "probe hit.return, timer.s(1) { print(returnval(), returnval()) }";
-  EXPECT_EQ(Compiled(both).code(),
-            "intr.i r0, any_register, 0; intr.i r1, any_register, 0; print \"%d%d\", r0, r1; ret");
+  EXPECT_EQ(Compiled(both).code(), "intr.i r0, probe_register, 0; print \"%d%d\", r0, r0; ret");
+  EXPECT_THAT(Compiled(both).lines(""), testing::Contains(HasSubstr("any_register")));
 }
 
 TEST(Inlining, KeepsOneKindsAnswersFromAnother) {
