@@ -54,17 +54,52 @@ static u32 escape_next(struct tvm_bytes *bytes, char escaped[LONGEST_ESCAPE])
 	return size;
 }
 
+static bool stands_for_itself(char byte)
+{
+	return byte >= ' ' && byte <= '~' && byte != '"' && byte != '\\';
+}
+
+static bool all_stand_for_themselves(unsigned long word)
+{
+	const unsigned long ones = ~0UL / 0xff;
+	unsigned long outside_range = (word | (word + ones) | (word - ones * ' ')) & ones * 0x80;
+
+	return !(outside_range | tvm_mark_zero(word ^ ones * '"') | tvm_mark_zero(word ^ ones * '\\'));
+}
+
+/* How many bytes at the start need no escape. Usually all of them. */
+static u32 plain_run(struct tvm_bytes bytes)
+{
+	u32 size = 0;
+
+	if (!((unsigned long)bytes.data % sizeof(long)))
+		while (size + sizeof(long) <= bytes.size &&
+		       all_stand_for_themselves(*(const unsigned long *)(bytes.data + size)))
+			size += sizeof(long);
+	while (size < bytes.size && stands_for_itself(bytes.data[size]))
+		size++;
+	return size;
+}
+
 /* Writes the escapes that fit whole in `room` bytes. Returns whether all did. */
 static bool put_escaped(struct tvm_sink *sink, struct tvm_bytes bytes, s32 room)
 {
 	char escaped[LONGEST_ESCAPE];
 
 	while (bytes.size) {
-		s32 size = escape_next(&bytes, escaped);
+		s32 size = min_t(s32, plain_run(bytes), room);
+		const char *text = bytes.data;
 
+		if (size > 0) {
+			bytes.data += size;
+			bytes.size -= size;
+		} else {
+			text = escaped;
+			size = escape_next(&bytes, escaped);
+		}
 		if (size > room)
 			return false;
-		tvm_sink_write(sink, escaped, size);
+		tvm_sink_write(sink, text, size);
 		room -= size;
 	}
 	return true;

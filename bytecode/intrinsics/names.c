@@ -56,13 +56,13 @@ TVM_DEFINE_INTRINSIC(name_of)
 	struct tvm_bytes name = { "", 0 };
 	const char *table = NULL;
 	enum tvm_outcome outcome = open_table(context, MOST_SEARCH_STEPS, &table);
-	u32 low = 0, high;
+	u32 low = 0, high, middle;
 
 	if (outcome)
 		return outcome;
 	high = value == (u32)value || value == (s32)value ? tvm_word_at(table) : 0;
-	while (low < high) {
-		u32 middle = (low + high) / 2;
+	/* Where the values count up from 0, as system calls do, the first look finds it. */
+	for (middle = (u32)value < high ? value : high / 2; low < high; middle = (low + high) / 2) {
 		u32 found = tvm_word_at(entry_of(table, middle));
 
 		if (found == (u32)value) {

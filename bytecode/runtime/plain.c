@@ -39,28 +39,21 @@ static struct tvm_plain_step *add_piece(struct tvm_plain_step *step, const struc
 	return step;
 }
 
-struct tvm_plain_format *tvm_plain_format_create(const struct tvm_template *template)
+bool tvm_plain_format_init(struct tvm_plain_format *format, const struct tvm_template *template)
 {
 	const struct tvm_piece *piece, *end = template->pieces + template->piece_count;
-	struct tvm_plain_format *format;
-	struct tvm_plain_step *step;
-	size_t steps = 1, padding = 0;
+	struct tvm_plain_step *step = format->steps;
 
 	for (piece = template->pieces; piece < end; piece++) {
 		if (!is_plain(piece))
-			return NULL;
-		steps += piece->text_size / STEP_TEXT_SIZE + 1 + !!piece->conversion;
-		padding += most_padding(piece);
-	}
-	format = tvm_port_alloc(sizeof(*format) + steps * sizeof(*step));
-	if (!format)
-		return NULL;
-	format->room = steps * STEP_TEXT_SIZE + padding;
-	step = format->steps;
-	for (piece = template->pieces; piece < end; piece++)
+			return false;
+		format->most_text += piece->text_size + most_padding(piece);
+		if (piece->conversion && piece->conversion != 's')
+			format->most_text += TVM_PLAIN_NUMBER_SIZE;
 		step = add_piece(step, piece);
+	}
 	step->last = true;
-	return format;
+	return true;
 }
 
 static char *put_eight_digits(char *to, u32 value)
@@ -80,7 +73,7 @@ static char *put_unsigned(char *to, u64 value)
 
 	if (value < TVM_PLAIN_SHORT)
 		return tvm_plain_short_decimal(to, value);
-	high = value / TVM_PLAIN_SHORT;
+	high = tvm_udiv(value, TVM_PLAIN_SHORT);
 	return put_eight_digits(put_unsigned(to, high), value - high * TVM_PLAIN_SHORT);
 }
 
@@ -102,64 +95,97 @@ static char *put_hex(char *to, u64 value)
 	return end;
 }
 
-/* Widens what has been drawn between `start` and `end`. */
-static char *pad(char *start, char *end, const struct tvm_piece *piece)
+static __always_inline char *fill(char *to, char byte, long count)
 {
-	long gap = piece->width - (end - start);
+	u64 word = 0x0101010101010101ULL * (u8)byte;
+	char *end = to + count;
+
+	if (!TVM_PLAIN_BY_WORDS) {
+		memset(to, byte, count);
+		return end;
+	}
+	do {
+		__builtin_memcpy(to, &word, sizeof(word));
+		to += sizeof(word);
+		/* As in tvm_plain_copy(). */
+		__asm__("" : "+r"(to));
+	} while (to < end);
+	return end;
+}
+
+/* `leader` pads on the left. */
+static __always_inline char *put_field(char *to, const struct tvm_piece *piece, const char *bytes,
+				       size_t size, char leader)
+{
+	long gap = piece->width - (long)size;
 
 	if (gap <= 0)
-		return end;
-	if (piece->flags & TVM_FORMAT_LEFT) {
-		memset(end, ' ', gap);
-	} else {
-		memmove(start + gap, start, end - start);
-		memset(start, ' ', gap);
-	}
-	return end + gap;
+		return tvm_plain_copy(to, bytes, size);
+	if (piece->flags & TVM_FORMAT_LEFT)
+		return fill(tvm_plain_copy(to, bytes, size), ' ', gap);
+	return tvm_plain_copy(fill(to, leader, gap), bytes, size);
 }
 
 static noinline char *put_in_general(char *to, const struct tvm_piece *piece, s64 value)
 {
-	struct tvm_sink sink = { .at = to, .end = to + most_padding(piece) + TVM_PLAIN_WORD_SIZE };
+	struct tvm_sink sink = { .at = to, .end = to + most_padding(piece) + TVM_PLAIN_NUMBER_SIZE };
 
 	tvm_format_int(&sink, piece, value);
 	return sink.at;
 }
 
-char *tvm_plain_number_field(char *to, const struct tvm_piece *piece, s64 value)
+static char *put_binary(char *to, const struct tvm_piece *piece, s64 value)
 {
-	if (piece->flags & ~TVM_FORMAT_LEFT || piece->precision >= 0)
+	if (__BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__)
 		return put_in_general(to, piece, value);
-	switch (piece->conversion) {
-	case 'd':
-		return pad(to, tvm_plain_decimal(to, value), piece);
-	case 'u':
-		return pad(to, put_unsigned(to, value), piece);
-	case 'x':
-		return pad(to, put_hex(to, value), piece);
-	case 'p':
-		to[0] = '0';
-		to[1] = 'x';
-		return pad(to, put_hex(to + 2, value), piece);
-	case 'c':
-		*to = value;
-		return pad(to, to + 1, piece);
-	case 'b':
-		if (__BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__)
-			return put_in_general(to, piece, value);
-		__builtin_memcpy(to, &value, sizeof(value));
-		return to + (piece->width == 1 || piece->width == 2 || piece->width == 4 ? piece->width : 8);
-	default:
+	__builtin_memcpy(to, &value, sizeof(value));
+	return to + (piece->width == 1 || piece->width == 2 || piece->width == 4 ? piece->width : 8);
+}
+
+static noinline char *put_other_field(char *to, const struct tvm_piece *piece, s64 value)
+{
+	bool zeros = piece->flags & TVM_FORMAT_ZERO, alternate = piece->flags & TVM_FORMAT_ALTERNATE;
+	char drawn[TVM_PLAIN_NUMBER_SIZE + TVM_PLAIN_OVERRUN], *end = drawn;
+	char conversion = piece->conversion;
+
+	if (piece->precision >= 0 || piece->flags & (TVM_FORMAT_PLUS | TVM_FORMAT_SPACE))
+		return put_in_general(to, piece, value);
+	if (conversion == 'b')
+		return put_binary(to, piece, value);
+	/* Zeros would have to come between a sign or a prefix and the digits. */
+	if (conversion == 'd' && (value >= 0 || !zeros)) {
+		end = tvm_plain_decimal(drawn, value);
+	} else if (conversion == 'u') {
+		end = put_unsigned(drawn, value);
+	} else if (conversion == 'x' && !alternate) {
+		end = put_hex(drawn, value);
+	} else if ((conversion == 'x' || conversion == 'p') && !zeros) {
+		*end++ = '0';
+		*end++ = 'x';
+		end = put_hex(end, value);
+	} else if (conversion == 'c' && !zeros && !alternate) {
+		*end++ = value;
+	} else {
 		return put_in_general(to, piece, value);
 	}
+	return put_field(to, piece, drawn, end - drawn, zeros ? '0' : ' ');
+}
+
+/* A column of small numbers is by far the commonest field, and makes no further call. */
+char *tvm_plain_number_field(char *to, const struct tvm_piece *piece, s64 value)
+{
+	char drawn[8];
+
+	if (piece->conversion != 'd' || (u64)value >= TVM_PLAIN_SHORT || piece->precision >= 0 ||
+	    piece->flags & (TVM_FORMAT_PLUS | TVM_FORMAT_SPACE))
+		return put_other_field(to, piece, value);
+	return put_field(to, piece, drawn, tvm_plain_short_decimal(drawn, value) - drawn,
+			 piece->flags & TVM_FORMAT_ZERO ? '0' : ' ');
 }
 
 char *tvm_plain_string_field(char *to, const struct tvm_piece *piece, const char *bytes, size_t size)
 {
 	if (piece->precision >= 0)
 		size = min_t(size_t, size, piece->precision);
-	if (piece->flags & TVM_FORMAT_LEFT || piece->width <= (long)size)
-		return pad(to, tvm_plain_copy(to, bytes, size), piece);
-	memset(to, ' ', piece->width - size);
-	return tvm_plain_copy(to + piece->width - size, bytes, size);
+	return put_field(to, piece, bytes, size, ' ');
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * A quick way to draw the commonest formats: those with no `*` and no memory dump. It makes sure of
- * the room once, unpacks and draws in one pass, and copies whole words where the CPU can.
+ * the room once, and copies whole words where the CPU can. It serves both sprintf and the reader.
  */
 #ifndef TVM_PLAIN_H
 #define TVM_PLAIN_H
@@ -9,8 +9,10 @@
 #include "bytecode/isa/arithmetic.h"
 #include "bytecode/runtime/template.h"
 
-/* Apart from padding, a word of an item makes at most this much text, with what copies overrun. */
-#define TVM_PLAIN_WORD_SIZE 32
+/* The most text that a number makes, apart from padding. */
+#define TVM_PLAIN_NUMBER_SIZE 24
+/* How far past the end of the text the drawing may write. */
+#define TVM_PLAIN_OVERRUN 8
 
 /* Whether a word can be stored at any address, with its first byte lowest. */
 #if (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__) && (!defined(__arm__) || defined(__ARM_FEATURE_UNALIGNED))
@@ -32,20 +34,26 @@ enum tvm_plain_kind {
 /* A value, and then a little of the format's own text. */
 struct tvm_plain_step {
 	char text[8];
-	size_t size;
+	u32 size;
 	u8 kind;
 	bool last;
 	const struct tvm_piece *piece;
 };
 
 struct tvm_plain_format {
-	/* What the sink needs room for, beside the item's values. */
-	size_t room;
+	/* The most text that it makes, apart from that of its strings. */
+	size_t most_text;
 	struct tvm_plain_step steps[];
 };
 
-/* NULL if the template is not plain. The template must outlive it. Free it with tvm_port_free(). */
-struct tvm_plain_format *tvm_plain_format_create(const struct tvm_template *template);
+/* The most steps that a piece adds to a format's first. */
+static inline u32 tvm_plain_steps(const struct tvm_piece *piece)
+{
+	return (piece->text_size + 7) / 8 + !!piece->conversion;
+}
+
+/* Fills zeroed memory. False if the template is not plain. */
+bool tvm_plain_format_init(struct tvm_plain_format *format, const struct tvm_template *template);
 
 /* Each of these, and those below, writes at `to` and returns the end of what it drew. */
 char *tvm_plain_decimal(char *to, s64 value);
@@ -134,10 +142,69 @@ static __always_inline char *tvm_plain_short_decimal(char *to, u32 value)
 	return tvm_plain_digit_by_digit(to, value, count);
 }
 
+static __always_inline bool tvm_plain_takes_number(const struct tvm_plain_step *step)
+{
+	return step->kind == TVM_PLAIN_DECIMAL || unlikely(step->kind == TVM_PLAIN_NUMBER_FIELD);
+}
+
+static __always_inline char *tvm_plain_number(char *to, const struct tvm_plain_step *step, u64 value)
+{
+	if (unlikely(step->kind != TVM_PLAIN_DECIMAL))
+		return tvm_plain_number_field(to, step->piece, value);
+	if (likely(value < TVM_PLAIN_SHORT))
+		return tvm_plain_short_decimal(to, value);
+	return tvm_plain_decimal(to, value);
+}
+
+static __always_inline char *tvm_plain_string(char *to, const struct tvm_plain_step *step,
+					      const char *bytes, size_t size)
+{
+	if (likely(step->kind == TVM_PLAIN_STRING))
+		return tvm_plain_copy(to, bytes, size);
+	return tvm_plain_string_field(to, step->piece, bytes, size);
+}
+
+static __always_inline char *tvm_plain_own_text(char *to, const struct tvm_plain_step *step)
+{
+	if (TVM_PLAIN_BY_WORDS)
+		__builtin_memcpy(to, step->text, sizeof(step->text));
+	else
+		tvm_plain_copy(to, step->text, step->size);
+	return to + step->size;
+}
+
+/* NULL if the text might be longer than `most`. */
+static __always_inline char *tvm_plain_draw_arguments(const struct tvm_plain_format *format,
+						      const void *const *arguments, char *to,
+						      size_t most)
+{
+	const struct tvm_plain_step *step = format->steps;
+
+	if (unlikely(format->most_text > most))
+		return NULL;
+	most -= format->most_text;
+	do {
+		if (tvm_plain_takes_number(step)) {
+			to = tvm_plain_number(to, step, *(const u64 *)*arguments++);
+		} else if (step->kind != TVM_PLAIN_NO_VALUE) {
+			const struct tvm_text *text = *arguments++;
+
+			if (unlikely(text->size > most))
+				return NULL;
+			most -= text->size;
+			to = tvm_plain_string(to, step, text->bytes, text->size);
+		}
+		to = tvm_plain_own_text(to, step);
+	} while (!step++->last);
+	return to;
+}
+
+/* An item's header takes as much room as the overrun. */
 static inline bool tvm_plain_fits(const struct tvm_plain_format *format, u32 item_size,
 				  const struct tvm_sink *sink)
 {
-	return format->room + item_size <= (size_t)(sink->end - sink->at) / (TVM_PLAIN_WORD_SIZE / 8);
+	_Static_assert(sizeof(struct tvm_item) >= TVM_PLAIN_OVERRUN, "");
+	return format->most_text + item_size <= (size_t)(sink->end - sink->at);
 }
 
 /* False if the item does not suit the format. */
@@ -149,19 +216,11 @@ static __always_inline bool tvm_plain_draw(const struct tvm_plain_format *format
 	char *to = sink->at;
 
 	do {
-		if (step->kind == TVM_PLAIN_DECIMAL || unlikely(step->kind == TVM_PLAIN_NUMBER_FIELD)) {
-			u64 value;
-
+		if (tvm_plain_takes_number(step)) {
 			if (unlikely(from == end))
 				return false;
-			value = *(const u64 *)from;
-			from += sizeof(value);
-			if (unlikely(step->kind != TVM_PLAIN_DECIMAL))
-				to = tvm_plain_number_field(to, step->piece, value);
-			else if (likely(value < TVM_PLAIN_SHORT))
-				to = tvm_plain_short_decimal(to, value);
-			else
-				to = tvm_plain_decimal(to, value);
+			to = tvm_plain_number(to, step, *(const u64 *)from);
+			from += sizeof(u64);
 		} else if (step->kind != TVM_PLAIN_NO_VALUE) {
 			size_t size;
 
@@ -171,17 +230,10 @@ static __always_inline bool tvm_plain_draw(const struct tvm_plain_format *format
 			from += sizeof(struct tvm_text);
 			if (unlikely(size >= (size_t)(end - from)))
 				return false;
-			if (likely(step->kind == TVM_PLAIN_STRING))
-				to = tvm_plain_copy(to, from, size);
-			else
-				to = tvm_plain_string_field(to, step->piece, from, size);
+			to = tvm_plain_string(to, step, from, size);
 			from += (size | 7) + 1;
 		}
-		if (TVM_PLAIN_BY_WORDS)
-			__builtin_memcpy(to, step->text, sizeof(step->text));
-		else
-			tvm_plain_copy(to, step->text, step->size);
-		to += step->size;
+		to = tvm_plain_own_text(to, step);
 	} while (!step++->last);
 	sink->at = to;
 	return from == end;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "bytecode/intrinsics/memory.h"
+#include "bytecode/runtime/plain.h"
 #include "bytecode/runtime/print.h"
 #include "bytecode/runtime/ring.h"
 
@@ -65,13 +66,14 @@ static noinline enum tvm_outcome print_in_general(struct tvm_context *context,
 }
 
 /* The usual case makes no call. */
-enum tvm_outcome tvm_print(struct tvm_context *context, const struct tvm_template *template)
+static __always_inline enum tvm_outcome print_ordinary(struct tvm_context *context,
+						       const struct tvm_template *template)
 {
 	struct tvm_ring *ring = &context->ring;
 	u32 start = ring->cursor & (ring->size - 1);
 	struct tvm_item *item = (struct tvm_item *)(ring->data + start);
 
-	if (unlikely(template->reads_memory || start + template->item_size > ring->size ||
+	if (unlikely(start + template->item_size > ring->size ||
 		     !tvm_ring_has_room(context, template->item_size)))
 		return print_in_general(context, template);
 	item->tag = tvm_item_tag(TVM_ITEM_PRINT, template->index);
@@ -80,8 +82,37 @@ enum tvm_outcome tvm_print(struct tvm_context *context, const struct tvm_templat
 	return TVM_OK;
 }
 
-enum tvm_outcome tvm_sprint(struct tvm_context *context, const struct tvm_template *template,
-			    struct tvm_text *result)
+static noinline enum tvm_outcome print_character(struct tvm_context *context)
+{
+	tvm_ring_add_byte(context, tvm_int_argument(context, 0));
+	return TVM_OK;
+}
+
+enum tvm_outcome tvm_print(struct tvm_context *context, const struct tvm_template *template)
+{
+	if (likely(template->is_ordinary))
+		return print_ordinary(context, template);
+	return template->is_character ? print_character(context) :
+					print_in_general(context, template);
+}
+
+/* Ends a text after `size` bytes, or at a NUL among them. The kernel's strnlen() goes by bytes. */
+static __always_inline void seal_at_nul(struct tvm_text *text, u32 size)
+{
+	const unsigned long *word = (const unsigned long *)text->bytes;
+	u32 found;
+
+	tvm_text_seal(text, size);
+	while (!tvm_mark_zero(*word))
+		word++;
+	found = (const char *)word - text->bytes + tvm_first_marked(tvm_mark_zero(*word));
+	if (unlikely(found < size))
+		tvm_text_seal(text, found);
+}
+
+static noinline enum tvm_outcome sprint_in_general(struct tvm_context *context,
+						   const struct tvm_template *template,
+						   struct tvm_text *result)
 {
 	struct tvm_sink sink = tvm_open_text(context, result);
 
@@ -94,6 +125,21 @@ enum tvm_outcome tvm_sprint(struct tvm_context *context, const struct tvm_templa
 	}
 	tvm_template_draw(template, context->arguments, &sink);
 	tvm_close_text(context, result, &sink);
+	return TVM_OK;
+}
+
+enum tvm_outcome tvm_sprint(struct tvm_context *context, const struct tvm_template *template,
+			    struct tvm_text *result)
+{
+	char *end = NULL;
+
+	/* A text has room for the overrun, as it has for its seal. */
+	if (likely(template->plain))
+		end = tvm_plain_draw_arguments(template->plain, context->arguments, result->bytes,
+					       context->string_limit);
+	if (unlikely(!end))
+		return sprint_in_general(context, template, result);
+	seal_at_nul(result, end - result->bytes);
 	return TVM_OK;
 }
 
@@ -114,7 +160,7 @@ void tvm_concat(struct tvm_context *context, struct tvm_text *result, const stru
 
 void tvm_close_text(struct tvm_context *context, struct tvm_text *text, const struct tvm_sink *sink)
 {
-	tvm_text_seal(text, strnlen(text->bytes, sink->at - text->bytes));
+	seal_at_nul(text, sink->at - text->bytes);
 	context->strings_cut += sink->cut;
 }
 

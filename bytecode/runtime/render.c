@@ -12,7 +12,7 @@ struct tvm_renderer {
 	/* For each string, once it has been used as a format. */
 	struct {
 		struct tvm_template *template;
-		struct tvm_plain_format *plain;
+		const struct tvm_plain_format *plain;
 	} formats[];
 };
 
@@ -40,10 +40,8 @@ void tvm_renderer_destroy(struct tvm_renderer *renderer)
 {
 	u32 i;
 
-	for (i = 0; renderer && i < renderer->image->string_count; i++) {
+	for (i = 0; renderer && i < renderer->image->string_count; i++)
 		tvm_port_free(renderer->formats[i].template);
-		tvm_port_free(renderer->formats[i].plain);
-	}
 	tvm_port_free(renderer);
 }
 
@@ -54,7 +52,7 @@ static noinline struct tvm_template *parse_template(struct tvm_renderer *rendere
 
 	if (template) {
 		tvm_template_init(template, renderer->image, index, 0);
-		renderer->formats[index].plain = tvm_plain_format_create(template);
+		renderer->formats[index].plain = template->plain;
 	}
 	renderer->formats[index].template = template;
 	return template;

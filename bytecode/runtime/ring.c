@@ -37,7 +37,7 @@ void tvm_ring_publish(struct tvm_context *context)
 		     (waiting + end - start >= filling && waiting < filling)))
 		context->pending |= TVM_WANTS_WAKE;
 	tvm_store_release(&ring->head, end);
-	ring->cursor = end + sizeof(struct tvm_record);
+	tvm_ring_restart(ring);
 }
 
 bool tvm_ring_make_room(struct tvm_context *context, u32 size)
@@ -61,6 +61,39 @@ bool tvm_ring_make_room(struct tvm_context *context, u32 size)
 	context->pending = (context->pending & ~TVM_PRINTED) | TVM_DROPPING;
 	context->records_dropped++;
 	return false;
+}
+
+static void start_text(struct tvm_context *context, char byte)
+{
+	struct tvm_item *item = tvm_ring_reserve(context, TVM_BYTE_ITEM_SIZE);
+	struct tvm_ring *ring = &context->ring;
+
+	if (!item)
+		return;
+	ring->text = (struct tvm_text *)(item + 1);
+	tvm_text_seal(ring->text, 0);
+	ring->text->bytes[ring->text->size++] = byte;
+	tvm_ring_add(context, item, tvm_item_tag(TVM_ITEM_TEXT, 0), TVM_BYTE_ITEM_SIZE);
+	/* An item that has run past the ring's end is no longer in one piece. */
+	if ((char *)item + TVM_BYTE_ITEM_SIZE <= ring->data + ring->size)
+		ring->text_end = ring->cursor;
+}
+
+void tvm_ring_add_word_for(struct tvm_context *context, char byte)
+{
+	struct tvm_ring *ring = &context->ring;
+	struct tvm_text *text = ring->text;
+
+	if (ring->cursor != ring->text_end || !(ring->cursor & (ring->size - 1)) ||
+	    !tvm_ring_has_room(context, 8)) {
+		start_text(context, byte);
+		return;
+	}
+	text->bytes[text->size] = byte;
+	tvm_text_seal(text, text->size + 1);
+	((struct tvm_item *)text - 1)->size += 8;
+	tvm_ring_advance(context, 8);
+	ring->text_end = ring->cursor;
 }
 
 bool tvm_ring_is_filling(const struct tvm_ring *ring)

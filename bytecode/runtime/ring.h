@@ -8,6 +8,9 @@
 
 #include "bytecode/runtime/state.h"
 
+/* An item with a text of one byte. */
+#define TVM_BYTE_ITEM_SIZE (sizeof(struct tvm_item) + sizeof(struct tvm_text) + 8)
+
 /* False if the item must be dropped. */
 bool tvm_ring_make_room(struct tvm_context *context, u32 size);
 
@@ -56,6 +59,20 @@ static inline u32 tvm_item_tag(enum tvm_item_kind kind, u32 index)
 	return index << TVM_ITEM_KIND_BITS | kind;
 }
 
+/* The slow part of the next. */
+void tvm_ring_add_word_for(struct tvm_context *context, char byte);
+
+/* Bytes that are printed one after another share an item. */
+static inline void tvm_ring_add_byte(struct tvm_context *context, char byte)
+{
+	struct tvm_text *text = context->ring.text;
+
+	if (likely(context->ring.cursor == context->ring.text_end && (text->size + 1) % 8))
+		text->bytes[text->size++] = byte;
+	else
+		tvm_ring_add_word_for(context, byte);
+}
+
 /* Numbers the record and shows it to the reader. Done under the handler's locks, to keep order. */
 void tvm_ring_publish(struct tvm_context *context);
 
@@ -66,6 +83,8 @@ bool tvm_ring_is_filling(const struct tvm_ring *ring);
 static inline void tvm_ring_restart(struct tvm_ring *ring)
 {
 	ring->cursor = ring->head + sizeof(struct tvm_record);
+	/* No position is odd. */
+	ring->text_end = 1;
 }
 
 #endif

@@ -12,7 +12,7 @@ static size_t make_room(struct tvm_sink *sink, size_t wanted)
 	return min_t(size_t, wanted, sink->end - sink->at);
 }
 
-void tvm_sink_write(struct tvm_sink *sink, const char *text, size_t size)
+static noinline void write_in_parts(struct tvm_sink *sink, const char *text, size_t size)
 {
 	while (size) {
 		size_t part = make_room(sink, size);
@@ -24,6 +24,21 @@ void tvm_sink_write(struct tvm_sink *sink, const char *text, size_t size)
 		text += part;
 		size -= part;
 	}
+}
+
+void tvm_sink_write(struct tvm_sink *sink, const char *text, size_t size)
+{
+	char *at = sink->at;
+
+	if (unlikely(size > (size_t)(sink->end - at))) {
+		write_in_parts(sink, text, size);
+		return;
+	}
+	sink->at += size;
+	if (size == 1)
+		*at = *text;
+	else if (size)
+		memcpy(at, text, size);
 }
 
 void tvm_sink_text(struct tvm_sink *sink, const char *text)

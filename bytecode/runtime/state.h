@@ -92,6 +92,9 @@ struct tvm_ring {
 	u32 head;
 	/* The reader's position. */
 	u32 tail;
+	/* While `cursor` is at `text_end`, this text's item ends the record and may grow. */
+	u32 text_end;
+	struct tvm_text *text;
 };
 
 /* An outcome fits below the flags that follow, so that one test covers both. */

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "bytecode/isa/arithmetic.h"
+#include "bytecode/runtime/plain.h"
+#include "bytecode/runtime/ring.h"
 #include "bytecode/runtime/template.h"
 
 static u32 slots_of(const struct tvm_piece *piece)
@@ -16,14 +17,15 @@ static bool takes_text(const struct tvm_piece *piece)
 u64 tvm_template_size(struct tvm_bytes format)
 {
 	const char *at = format.data, *end = at + format.size;
-	u64 size = sizeof(struct tvm_template);
+	u64 size = sizeof(struct tvm_template) + sizeof(struct tvm_plain_format) +
+		   sizeof(struct tvm_plain_step);
 	struct tvm_piece piece;
 	u32 slots = 0;
 
 	while (at < end) {
 		if (tvm_format_next(&at, end, &piece))
 			return 0;
-		size += sizeof(piece);
+		size += sizeof(piece) + (u64)tvm_plain_steps(&piece) * sizeof(struct tvm_plain_step);
 		slots += slots_of(&piece);
 	}
 	return slots <= TVM_MAX_ARGUMENTS ? size + slots * sizeof(struct tvm_slot) : 0;
@@ -63,15 +65,26 @@ void tvm_template_init(struct tvm_template *template, const struct tvm_image *im
 		       u32 string_size)
 {
 	const char *at = image->strings[index].data, *end = at + image->strings[index].size;
-	u32 i;
+	struct tvm_plain_format *plain;
+	u32 i, steps = 1;
 
 	template->index = index;
 	template->item_size = sizeof(struct tvm_item);
-	while (at < end)
-		tvm_format_next(&at, end, &template->pieces[template->piece_count++]);
-	template->slots = (struct tvm_slot *)&template->pieces[template->piece_count];
+	template->is_character = end - at == 2 && !memcmp(at, "%c", 2);
+	while (at < end) {
+		struct tvm_piece *piece = &template->pieces[template->piece_count++];
+
+		tvm_format_next(&at, end, piece);
+		steps += tvm_plain_steps(piece);
+	}
+	plain = (struct tvm_plain_format *)&template->pieces[template->piece_count];
+	template->plain = tvm_plain_format_init(plain, template) ? plain : NULL;
+	template->slots = (struct tvm_slot *)&plain->steps[steps];
 	for (i = 0; i < template->piece_count; i++)
 		add_slots(template, &template->pieces[i], string_size);
+	if (template->is_character)
+		template->item_size = TVM_BYTE_ITEM_SIZE;
+	template->is_ordinary = !template->reads_memory && !template->is_character;
 }
 
 bool tvm_template_unpack(const struct tvm_template *template, const struct tvm_item *item,
@@ -95,41 +108,14 @@ bool tvm_template_unpack(const struct tvm_template *template, const struct tvm_i
 	return !left;
 }
 
-/* Most of what scripts print is short, and goes faster without a call. */
-static inline void put_plain(struct tvm_sink *sink, const char *text, size_t size)
-{
-	char *at = sink->at;
-
-	if (size > (size_t)(sink->end - at)) {
-		tvm_sink_write(sink, text, size);
-		return;
-	}
-	sink->at += size;
-	if (size == 1)
-		*at = *text;
-	else if (size)
-		memcpy(at, text, size);
-}
-
-static void put_plain_decimal(struct tvm_sink *sink, s64 value)
-{
-	char buffer[TVM_DIGITS_SIZE];
-	char *end = buffer + sizeof(buffer);
-	char *start = tvm_decimal(end, tvm_magnitude(value));
-
-	if (value < 0)
-		*--start = '-';
-	put_plain(sink, start, end - start);
-}
-
 static s16 field_size(const void *argument)
 {
 	return clamp_t(s64, *(const s64 *)argument, 0, TVM_FORMAT_MAX_WIDTH);
 }
 
 /* Returns the arguments after those that it used. */
-static noinline const void *const *put_field(struct tvm_sink *sink, struct tvm_piece piece,
-					     const void *const *arguments)
+static const void *const *put_field(struct tvm_sink *sink, struct tvm_piece piece,
+				    const void *const *arguments)
 {
 	const struct tvm_text *text;
 
@@ -151,19 +137,8 @@ void tvm_template_draw(const struct tvm_template *template, const void *const *a
 	const struct tvm_piece *piece = template->pieces, *end = piece + template->piece_count;
 
 	for (; piece < end && !sink->cut; piece++) {
-		bool plain = tvm_is_bare(piece);
-
-		put_plain(sink, piece->text, piece->text_size);
-		if (!piece->conversion)
-			continue;
-		if (plain && piece->conversion == 'd') {
-			put_plain_decimal(sink, *(const s64 *)*arguments++);
-		} else if (plain && piece->conversion == 's') {
-			const struct tvm_text *text = *arguments++;
-
-			put_plain(sink, text->bytes, text->size);
-		} else {
+		tvm_sink_write(sink, piece->text, piece->text_size);
+		if (piece->conversion)
 			arguments = put_field(sink, *piece, arguments);
-		}
 	}
 }

@@ -21,6 +21,8 @@ struct tvm_slot {
 	u16 size;
 };
 
+struct tvm_plain_format;
+
 struct tvm_template {
 	/* The format's string. */
 	u32 index;
@@ -29,6 +31,12 @@ struct tvm_template {
 	u32 slot_count;
 	u32 piece_count;
 	bool reads_memory;
+	/* It is "%c" and no more. */
+	bool is_character;
+	/* It is neither of those. */
+	bool is_ordinary;
+	/* NULL if there is no quick way to draw it. */
+	const struct tvm_plain_format *plain;
 	struct tvm_slot *slots;
 	struct tvm_piece pieces[];
 };

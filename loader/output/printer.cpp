@@ -9,6 +9,12 @@ namespace {
 
 constexpr std::size_t kBufferSize = std::size_t{64} << 10;
 
+// string_view::rfind() takes a byte at a time, and binary output may hold no newline at all.
+std::size_t size_of_whole_lines(std::string_view text) {
+  const auto* last = static_cast<const char*>(::memrchr(text.data(), '\n', text.size()));
+  return last != nullptr ? static_cast<std::size_t>(last - text.data()) + 1 : 0;
+}
+
 }  // namespace
 
 Printer::Printer(const Program& program, std::unique_ptr<Destination> destination,
@@ -24,7 +30,7 @@ Printer::Printer(const Program& program, std::unique_ptr<Destination> destinatio
   const auto warn = [](void* owner, const char* text, u32 size) {
     auto* self = static_cast<Printer*>(owner);
     // On a terminal, the warning then follows what was printed before it.
-    self->hand_over(self->pending().rfind('\n') + 1);
+    self->hand_over(size_of_whole_lines(self->pending()));
     if (self->items_) self->attempt([&] { self->destination_->flush(); });
     self->messages_.warning({text, size});
   };
@@ -179,7 +185,7 @@ void Printer::close() {
 }
 
 void Printer::make_room() {
-  const std::size_t whole_lines = pending().rfind('\n') + 1;
+  const std::size_t whole_lines = size_of_whole_lines(pending());
   hand_over(whole_lines != 0 ? whole_lines : pending().size());
 }
 

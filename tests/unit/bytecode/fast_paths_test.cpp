@@ -6,6 +6,7 @@
 #include <map>
 #include <random>
 
+#include "bytecode/runtime/format.h"
 #include "tests/unit/bytecode/assembler.hpp"
 
 namespace tapvm::test {
@@ -45,19 +46,23 @@ TEST(PlainFormats, DrawEveryLengthOfNumberAndText) {
   EXPECT_EQ(output_of(a), expected);
 }
 
-// What sprintf gives comes from the general formatter, and what printf gives from the quick one.
-TEST(PlainFormats, DrawFieldsAsSprintfDoes) {
+// A `*` sends a format the general way.
+TEST(PlainFormats, DrawFieldsAsTheGeneralFormatterDoes) {
   Assembler quick;
   Assembler general;
   quick.handler(TVM_PROBE_BEGIN);
   general.handler(TVM_PROBE_BEGIN);
   const auto draw = [&](const std::string& format, const auto& value) {
     print_twice(quick, {quick.format(format), value(quick), value(quick)});
-    general.emit(TVM_FORMAT, {s(0), general.format(format), value(general), value(general)});
-    general.emit(TVM_PRINT, {general.format("%s%s"), s(0), s(0)});
+    quick.emit(TVM_FORMAT, {s(0), quick.format(format), value(quick), value(quick)});
+    quick.emit(TVM_PRINT, {quick.format("%s"), s(0)});
+    general.emit(TVM_FORMAT, {s(0), general.format(format + "%*s"), value(general), value(general),
+                              num(0), general.str("")});
+    general.emit(TVM_PRINT, {general.format("%s%s%s"), s(0), s(0), s(0)});
   };
-  const std::vector<int64_t> numbers{1, -1, 42, 4294967297, 100000000000000033, INT64_MIN + 1};
-  for (const std::string flags : {"", "-", "0", "+", "#"}) {
+  const std::vector<int64_t> numbers{1, -1, 42, 4294967297, 99999999, 100000000000000033,
+                                     INT64_MIN + 1};
+  for (const std::string flags : {"", "-", "0", "+", " ", "#", "0-", "0#", "-#"}) {
     for (const std::string size : {"", "1", "9", "30", ".3", "12.25"}) {
       const auto twice = [&](char conversion) {
         const std::string field = '%' + flags + size + conversion;
@@ -105,6 +110,81 @@ TEST(PlainFormats, DrawEveryNumberOfUpToFiveDigits) {
   for (int64_t number = 0; number <= 11000; ++number) {
     a.emit(TVM_PRINT, {format, num(number)});
     expected += std::to_string(number) + ' ';
+  }
+  EXPECT_TRUE(output_of(a) == expected);
+}
+
+TEST(PlainFormats, FillAStringUpToItsSizeOrANul) {
+  Assembler a;
+  a.handler(TVM_PROBE_BEGIN);
+  const std::size_t limit = default_parameters().string_size - 1;
+  std::string expected;
+  const auto show = [&](const std::string& text) {
+    a.emit(TVM_COMPARE, {r(0), s(0), a.str(text)});
+    a.emit(TVM_PRINT, {a.format("%s %d %s\n"), s(0), r(0), s(1)});
+    expected += text + " 0 next\n";
+  };
+  a.emit(TVM_MOVE_S, {s(1), a.str("next")});
+  for (std::size_t size = 0; size <= limit; ++size) {
+    const std::string text(size, 'x');
+    a.emit(TVM_FORMAT, {s(0), a.format("%s%-3d|"), a.str(text), num(7)});
+    show((text + "7  |").substr(0, limit));
+    a.emit(TVM_FORMAT, {s(0), a.format("%s%cyy"), a.str(text), num(0)});
+    show(text);
+  }
+  EXPECT_EQ(output_of(a), expected);
+}
+
+// Hits of every length, so that runs of characters start and end at each place in the ring.
+TEST(Characters, ComeOutInOrderRoundTheRingOrAreDroppedWithTheirHit) {
+  Assembler a;
+  const tvm_operand length = a.scalar(TVM_TYPE_INT, 1);
+  a.handler(TVM_PROBE_TIMER).write_locks = 2;
+  a.emit(TVM_LOCK);
+  a.emit(TVM_GADD, {length, num(1)});
+  a.emit(TVM_GLOAD, {r(0), length});
+  a.emit(TVM_MOD, {r(0), r(0), num(61)});
+  a.emit(TVM_PRINT, {a.format("%c"), r(0)});
+  a.emit(TVM_ADD, {r(0), r(0), num(-1)});
+  a.emit(TVM_JGE, {r(0), num(0), ix(4)});
+  a.emit(TVM_PRINT, {a.format("|")});
+  a.emit(TVM_PRINT, {a.format("%c"), num('\n')});
+  a.emit(TVM_RET);
+  tvm_parameters parameters = default_parameters();
+  parameters.ring_size = 0;
+  parameters.overload_percent = 0;
+  Session session(a.file(), parameters);
+  tvm_machine_begin(session.machine());
+  std::string expected;
+  for (int hit = 1; hit <= 60000; ++hit) {
+    const u64 dropped = session.status().records_dropped;
+    tvm_machine_fire(session.machine(), 0);
+    if (session.status().records_dropped != dropped) {
+      session.drain();
+      continue;
+    }
+    for (int code = hit % 61; code >= 0; --code) expected += static_cast<char>(code);
+    expected += "|\n";
+  }
+  EXPECT_GT(session.status().records_dropped, 20U);
+  EXPECT_TRUE(session.drain() == expected);
+}
+
+TEST(Strings, HaveEachByteEscapedWhereverItLies) {
+  Assembler a;
+  a.handler(TVM_PROBE_BEGIN);
+  std::string expected;
+  for (int code = 1; code < 256; ++code) {
+    char escaped[TVM_ESCAPE_SIZE];
+    const u32 size = tvm_escape(static_cast<char>(code), '"', escaped);
+    for (std::size_t place = 0; place < 18; ++place) {
+      const std::string before(place, '~');
+      const std::string after(18 - place, ' ');
+      a.emit(TVM_INTR_S, {s(0), ix(TVM_INTRINSIC_escape),
+                          a.str(before + static_cast<char>(code) + after), num(0), num(0)});
+      a.emit(TVM_PRINT, {a.format("%s"), s(0)});
+      expected += before + std::string(escaped, size) + after;
+    }
   }
   EXPECT_TRUE(output_of(a) == expected);
 }
