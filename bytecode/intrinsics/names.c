@@ -100,27 +100,28 @@ TVM_DEFINE_INTRINSIC(flag_names)
 {
 	struct tvm_sink sink = tvm_open_text(context, result);
 	u64 rest = tvm_int_argument(context, 1);
-	const char *table = NULL, *separator = "";
+	const char *table = NULL;
 	enum tvm_outcome outcome = open_table(context, ~0U, &table);
-	u32 named = 0, i;
+	u32 named = 0, separators = 0, count, i;
 
 	if (outcome)
 		return outcome;
-	for (i = 0; i < tvm_word_at(table); i++) {
+	count = tvm_word_at(table);
+	for (i = 0; i < count; i++) {
 		u32 mask = tvm_word_at(entry_of(table, i) + 4);
 		struct tvm_bytes name;
 
-		if (mask & named || (rest & mask) != tvm_word_at(entry_of(table, i)))
+		if (likely((rest & mask) != tvm_word_at(entry_of(table, i))) || mask & named)
 			continue;
 		name = name_of(table, i);
-		tvm_sink_text(&sink, separator);
+		tvm_sink_write(&sink, "|", separators);
 		tvm_sink_write(&sink, name.data, name.size);
-		separator = "|";
+		separators = 1;
 		named |= mask;
 	}
 	rest &= ~(u64)named;
 	if (rest || !named) {
-		tvm_sink_text(&sink, separator);
+		tvm_sink_write(&sink, "|", separators);
 		tvm_sink_address(&sink, rest);
 	}
 	tvm_close_text(context, result, &sink);

@@ -84,10 +84,32 @@ char *tvm_plain_decimal(char *to, s64 value)
 	return put_unsigned(to, tvm_magnitude(value));
 }
 
+/* Eight digits, the first in the lowest byte: the value is spread to a nibble in each. */
+static u64 eight_hex_digits(u32 value)
+{
+	const u64 ones = 0x0101010101010101ULL;
+	u64 nibbles = ((u64)value << 16 | value) & 0x0000ffff0000ffffULL;
+
+	nibbles = (nibbles << 8 | nibbles) & 0x00ff00ff00ff00ffULL;
+	nibbles = __builtin_bswap64((nibbles << 4 | nibbles) & ones * 15);
+	return nibbles + ones * '0' + ((nibbles + ones * 6) >> 4 & ones) * ('a' - '0' - 10);
+}
+
 static char *put_hex(char *to, u64 value)
 {
-	char *end = to + (fls64(value | 1) + 3) / 4, *at = end;
+	u32 count = (fls64(value | 1) + 3) / 4;
+	char *end = to + count, *at = end;
 
+	if (TVM_PLAIN_BY_WORDS && sizeof(long) == 8 && count > 2) {
+		u64 leading = value << (64 - 4 * count), digits = eight_hex_digits(leading >> 32);
+
+		__builtin_memcpy(to, &digits, 8);
+		if (count > 8) {
+			digits = eight_hex_digits(leading);
+			__builtin_memcpy(to + 8, &digits, 8);
+		}
+		return end;
+	}
 	do {
 		*--at = "0123456789abcdef"[value & 15];
 		value >>= 4;

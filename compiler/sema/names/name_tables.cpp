@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <unordered_map>
 
 #include "bytecode/format/names.h"
 #include "compiler/diagnostics/diagnostic.hpp"
@@ -88,14 +89,15 @@ void adopt_name_list(Expr& intrinsic) {
 
 void build_name_tables(Program& program) {
   std::vector<std::string>& tables = program.name_tables;
+  std::unordered_map<std::string, std::int64_t> numbers;
   for_each_body(program, [&](Body& body) {
     for_each_expr(body.code, [&](Expr& expr) {
       if (!takes_table(expr)) return;
       Expr& list = expr.operands.front();
-      std::string table = encode(list, expr.index == TVM_INTRINSIC_flag_names);
-      const auto known = std::ranges::find(tables, table);
-      list.number = known - tables.begin();
-      if (known == tables.end()) tables.push_back(std::move(table));
+      const auto [known, is_new] =
+          numbers.try_emplace(encode(list, expr.index == TVM_INTRINSIC_flag_names), tables.size());
+      if (is_new) tables.push_back(known->first);
+      list.number = known->second;
     });
   });
 }

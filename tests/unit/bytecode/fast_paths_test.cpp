@@ -5,6 +5,7 @@
 
 #include <map>
 #include <random>
+#include <sstream>
 
 #include "bytecode/runtime/format.h"
 #include "tests/unit/bytecode/assembler.hpp"
@@ -81,6 +82,19 @@ TEST(PlainFormats, DrawFieldsAsTheGeneralFormatterDoes) {
   const std::string expected = output_of(general);
   EXPECT_NE(expected.find("\n       42       42|\n"), std::string::npos);
   EXPECT_EQ(output_of(quick), expected);
+}
+
+TEST(PlainFormats, DrawEveryLengthOfHexNumber) {
+  Assembler a;
+  a.handler(TVM_PROBE_BEGIN);
+  std::ostringstream expected;
+  for (const uint64_t digits : {0xfedcba9876543210U, 0x90a0f0009aff1009U}) {
+    for (int shift = 0; shift < 64; ++shift) {
+      print_twice(a, {a.format("%x "), num(static_cast<int64_t>(digits >> shift))});
+      expected << std::hex << (digits >> shift) << ' ' << (digits >> shift) << ' ';
+    }
+  }
+  EXPECT_EQ(output_of(a), expected.str());
 }
 
 TEST(PlainFormats, DrawBinaryFieldsLowByteFirst) {
