@@ -26,6 +26,12 @@ static inline bool tapvm_in_compat_syscall(void)
 int tapvm_walk_stack(struct pt_regs *regs, unsigned long start, bool returning,
 		     unsigned long *frames, u32 room);
 
+/* A native handler's frames lie between this module's, though never so many in a row. */
+#define TAPVM_FRAMES_LOOKED_AT 4
+
+/* Collects the frames from the tracer's caller on. Negative if the kernel offers no way to. */
+int tapvm_walk_callers(unsigned long *frames, u32 room);
+
 /* Where the next variadic argument on the stack lies. Sparse cannot see into the list. */
 #if defined(__CHECKER__)
 #define tapvm_next_on_stack(arguments) ((void *)&(arguments))

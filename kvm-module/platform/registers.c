@@ -16,14 +16,12 @@ bool tvm_port_user_mode(void *registers)
 	return user_mode((struct pt_regs *)registers);
 }
 
-#ifdef CONFIG_STACKTRACE
-/* A native handler's frames lie between this module's, though never so many in a row. */
-#define FRAMES_LOOKED_AT 4
-
-/* Leaves out the tracer's own frames. */
-static noinline int save_callers(unsigned long *frames, u32 room)
+/* With ORC, the architecture has a quicker way. */
+#ifndef CONFIG_UNWINDER_ORC
+int tapvm_walk_callers(unsigned long *frames, u32 room)
 {
-	unsigned long next[FRAMES_LOOKED_AT];
+#ifdef CONFIG_STACKTRACE
+	unsigned long next[TAPVM_FRAMES_LOOKED_AT];
 	u32 skipped = 0, ours;
 
 	do {
@@ -36,6 +34,9 @@ static noinline int save_callers(unsigned long *frames, u32 room)
 	/* A tail call would have one frame fewer to skip. */
 	barrier();
 	return ours;
+#else
+	return -1;
+#endif
 }
 #endif
 
@@ -47,9 +48,5 @@ int tvm_port_backtrace(void *registers, unsigned long start, bool returning, uns
 		return 0;
 	if (registers)
 		return tapvm_walk_stack(registers, start, returning, frames, room);
-#ifdef CONFIG_STACKTRACE
-	return save_callers(frames, room);
-#else
-	return -1;
-#endif
+	return tapvm_walk_callers(frames, room);
 }

@@ -1,0 +1,92 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Kernel backtraces on x86. */
+#include <linux/module.h>
+#include <asm/unwind.h>
+
+#include "kvm-module/platform/arch.h"
+
+struct trace {
+	unsigned long *frames;
+	u32 count;
+	u32 room;
+};
+
+/* False if no more frames are wanted. An address of 0 is the end of the stack. */
+static __always_inline bool add_frame(struct trace *trace, unsigned long address)
+{
+	if (!address)
+		return false;
+	trace->frames[trace->count++] = address;
+	return trace->count < trace->room;
+}
+
+#ifdef CONFIG_UNWINDER_ORC
+#include "kvm-module/platform/arch/x86_orc.h"
+
+void tapvm_arch_init(void)
+{
+	tapvm_init_unwinder();
+}
+
+static __always_inline void add_callers(struct trace *trace, struct pt_regs *regs,
+					unsigned long start)
+{
+	struct tapvm_unwinder unwinder;
+
+	tapvm_unwind_from(&unwinder, regs, start, regs->sp, regs->bp);
+	while (add_frame(trace, tapvm_unwind(&unwinder)))
+		;
+}
+
+int tapvm_walk_callers(unsigned long *frames, u32 room)
+{
+	unsigned long first[TAPVM_FRAMES_LOOKED_AT], ip, sp, bp, address;
+	struct trace trace = { frames, 0, room };
+	struct tapvm_unwinder unwinder;
+	u32 count = 0, i;
+
+	asm volatile("lea 0(%%rip), %0; mov %%rsp, %1; mov %%rbp, %2"
+		     : "=a"(ip), "=c"(sp), "=d"(bp));
+	tapvm_unwind_from(&unwinder, NULL, ip, sp, bp);
+	do {
+		address = tapvm_unwind(&unwinder);
+		first[count++] = address;
+		if (within_module_core(address, THIS_MODULE))
+			count = 0;
+	} while (address && count < ARRAY_SIZE(first));
+	for (i = 0; i < count; i++)
+		if (!add_frame(&trace, first[i]))
+			return trace.count;
+	while (add_frame(&trace, tapvm_unwind(&unwinder)))
+		;
+	return trace.count;
+}
+#else
+void tapvm_arch_init(void)
+{
+}
+
+static void add_callers(struct trace *trace, struct pt_regs *regs, unsigned long start)
+{
+	unsigned long ip = regs->ip;
+	struct unwind_state state;
+
+	regs->ip = start;
+	unwind_start(&state, current, regs, NULL);
+	while (add_frame(trace, unwind_get_return_address(&state)))
+		unwind_next_frame(&state);
+	regs->ip = ip;
+}
+#endif
+
+int tapvm_walk_stack(struct pt_regs *regs, unsigned long start, bool returning,
+		     unsigned long *frames, u32 room)
+{
+	struct trace trace = { frames, 1, room };
+
+	/* Not the registers' ip: a kprobe's is past its breakpoint, where other rules may hold. */
+	frames[0] = start;
+	if (room > 1)
+		add_callers(&trace, regs, start);
+	return trace.count;
+}
