@@ -81,6 +81,7 @@ static inline u32 tvm_user_needs(s64 intrinsic)
 	case TVM_INTRINSIC_user_frame:
 	case TVM_INTRINSIC_user_ending:
 	case TVM_INTRINSIC_user_backtrace:
+	case TVM_INTRINSIC_packed_user_backtrace:
 	case TVM_INTRINSIC_user_walk_from:
 		return TVM_USER_NEEDS_RULES;
 	case TVM_INTRINSIC_user_symbol:

@@ -33,6 +33,9 @@ static inline const struct tvm_site *tvm_site_of(const struct tvm_context *conte
 enum tvm_outcome tvm_send_text(struct tvm_context *context, enum tvm_item_kind kind, u32 index,
 			       const struct tvm_text *text);
 
+enum tvm_outcome tvm_give_stack_text(struct tvm_context *context, struct tvm_text *result,
+				     const struct tvm_text *packed);
+
 enum tvm_outcome tvm_needs_kernel(struct tvm_context *context, const char *what);
 
 /* The `match` instruction, which shares its state with `matched` and `ngroups`. */

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Intrinsics about the hit: its site, its registers and its stack. */
 #include "bytecode/intrinsics/intrinsics.h"
+#include "bytecode/runtime/packed_stack.h"
 #include "bytecode/runtime/print.h"
 
 #define STEPS_PER_SYMBOL	256
@@ -182,23 +183,35 @@ TVM_DEFINE_INTRINSIC(stack_frame)
 	return tvm_give(result, depth < context->frame_count ? context->frames[depth] : 0);
 }
 
+TVM_DEFINE_INTRINSIC(packed_backtrace)
+{
+	enum tvm_outcome outcome = walk_stack(context);
+
+	if (!outcome && !tvm_pack_stack(result, context->frames, context->frame_count,
+					context->string_limit))
+		context->strings_cut++;
+	return outcome;
+}
+
 TVM_DEFINE_INTRINSIC(backtrace)
 {
+	return tvm_intrinsic_packed_backtrace(context, context->scratch) ?:
+	       tvm_give_stack_text(context, result, context->scratch);
+}
+
+enum tvm_outcome tvm_give_stack_text(struct tvm_context *context, struct tvm_text *result,
+				     const struct tvm_text *packed)
+{
 	struct tvm_sink sink = tvm_open_text(context, result);
-	enum tvm_outcome outcome = walk_stack(context);
-	u32 i;
 
-	if (outcome)
-		return outcome;
-	for (i = 0; i < context->frame_count && !sink.cut; i++) {
-		char *whole = sink.at;
-
-		tvm_sink_address(&sink, context->frames[i]);
-		tvm_sink_text(&sink, " ");
-		/* Part of an address would name some other place. */
-		if (sink.cut)
-			sink.at = whole;
-	}
+	tvm_unpack_stack(&sink, packed);
 	tvm_close_text(context, result, &sink);
 	return TVM_OK;
+}
+
+TVM_DEFINE_INTRINSIC(unpack_stack)
+{
+	const struct tvm_text *packed = tvm_text_argument(context, 0);
+
+	return tvm_spend(context, packed->size) ?: tvm_give_stack_text(context, result, packed);
 }

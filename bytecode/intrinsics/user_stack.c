@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Intrinsics about the current task's user stack. */
 #include "bytecode/intrinsics/intrinsics.h"
-#include "bytecode/runtime/print.h"
+#include "bytecode/runtime/packed_stack.h"
 #include "bytecode/user/space.h"
-
-#define CUT_MARK "... "
 
 static struct tvm_user_walk *walk_of(const struct tvm_context *context)
 {
@@ -80,26 +78,19 @@ TVM_DEFINE_INTRINSIC(user_walk_from)
 	return unwind(context);
 }
 
-TVM_DEFINE_INTRINSIC(user_backtrace)
+TVM_DEFINE_INTRINSIC(packed_user_backtrace)
 {
 	const struct tvm_user_walk *walk = walk_of(context);
-	struct tvm_sink sink = tvm_open_text(context, result);
 	enum tvm_outcome outcome = walk_user_stack(context);
-	char *room_for_mark = sink.at;
-	u32 i;
 
-	if (outcome)
-		return outcome;
-	for (i = 0; i < walk->count && !sink.cut; i++) {
-		tvm_sink_address(&sink, walk->frames[i]);
-		tvm_sink_text(&sink, " ");
-		if (sink.end - sink.at >= (long)strlen(CUT_MARK))
-			room_for_mark = sink.at;
-	}
-	if (sink.cut || walk->ending != TVM_USER_WHOLE) {
-		sink.at = room_for_mark;
-		tvm_sink_text(&sink, CUT_MARK);
-	}
-	tvm_close_text(context, result, &sink);
-	return TVM_OK;
+	if (!outcome && !tvm_pack_marked_stack(result, walk->frames, walk->count,
+					       context->string_limit, walk->ending == TVM_USER_WHOLE))
+		context->strings_cut++;
+	return outcome;
+}
+
+TVM_DEFINE_INTRINSIC(user_backtrace)
+{
+	return tvm_intrinsic_packed_user_backtrace(context, context->scratch) ?:
+	       tvm_give_stack_text(context, result, context->scratch);
 }

@@ -12,6 +12,7 @@
 #include "compiler/emit/settings.hpp"
 #include "compiler/ir/lower/lower.hpp"
 #include "compiler/ir/optimize/optimize.hpp"
+#include "compiler/ir/optimize/pack_stacks.hpp"
 #include "compiler/ir/optimize/passes.hpp"
 
 namespace tapvm {
@@ -119,7 +120,10 @@ std::vector<std::uint8_t> emit(const Program& program, const SourceManager& sour
   ir::Module module =
       ir::lower(program, options.optimize ? ir::LoopTest::kAtFoot : ir::LoopTest::kAtHead);
   const std::uint32_t nesting_as_written = nesting_of(ir::CallGraph(module));
-  if (options.optimize) ir::optimize(module, sources);
+  if (options.optimize) {
+    ir::optimize(module, sources);
+    ir::pack_stacks(module);
+  }
   const ir::CallGraph graph(module);
 
   Image image;

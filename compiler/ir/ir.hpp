@@ -176,6 +176,8 @@ struct Module {
   std::vector<Address> addresses;
   std::vector<Function> functions;
   std::vector<Probe> probes;
+  // For each array that has some, the keys that are packed stacks, one to a bit.
+  std::unordered_map<std::uint32_t, std::uint32_t> stack_keys;
 };
 
 }  // namespace tapvm::ir

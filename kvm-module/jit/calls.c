@@ -75,7 +75,8 @@ static const void *peek_for(const struct tvm_code *code)
 bool tapvm_walks_stack(const struct tvm_code *code)
 {
 	return (code->plain_form == TVM_FORM_INTR_I && code->intrinsic == tvm_intrinsic_stack_frame) ||
-	       (code->plain_form == TVM_FORM_INTR_S && code->intrinsic == tvm_intrinsic_backtrace);
+	       (code->plain_form == TVM_FORM_INTR_S && (code->intrinsic == tvm_intrinsic_backtrace ||
+							code->intrinsic == tvm_intrinsic_packed_backtrace));
 }
 
 bool tapvm_is_handed_back(const struct tapvm_function *function, const struct tvm_code *code)

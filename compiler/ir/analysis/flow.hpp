@@ -58,6 +58,7 @@ class OpenLoops {
   int end_of_loop_since(int position) const;
   // The head of the loop around the innermost one, or kNoLabel.
   Label second_innermost() const;
+  int depth() const { return static_cast<int>(heads_.size()); }
   const Labels& labels() const { return labels_; }
 
  private:

@@ -1,0 +1,81 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Stacks that are kept packed, and kernel stacks that are walked by remembered rules."""
+
+from tests.guest.harness.suite import needing
+from tests.guest.suites.native.base import NativeCase
+
+# `texts` gets the same stacks by way of sprintf, which keeps them text.
+BOTH_WAYS = """
+    global packed, texts, last, expected, differences
+    probe kprobe.function("vfs_read"), kprobe.function("vfs_write"), kprobe.function("fput") {
+      if (pid() != target()) next
+      packed[backtrace(), ubacktrace()]++
+      texts[sprintf("%s", backtrace()), sprintf("%s", ubacktrace())]++
+      differences += last[tid()] != expected[tid()]
+      last[tid()] = backtrace()
+      expected[tid()] = sprintf("%s", backtrace())
+    }
+    probe end {
+      println(differences, "=")
+      foreach (n = [kernel+, user] in packed) printf("%s|%s|%d\\n", kernel, user, n)
+      println("=")
+      foreach (n = [kernel_text+, user_text] in texts) printf("%s|%s|%d\\n", kernel_text, user_text, n)
+    }"""
+
+# The kernel's trace starts inside the handler, so ours must be its end.
+BESIDE_THE_KERNEL = r"""
+    %{
+    #include <linux/stacktrace.h>
+    static DEFINE_PER_CPU(unsigned long[128], trace);
+    %}
+    function kernel_trace:string() %{
+      unsigned long *frames = *this_cpu_ptr(&trace);
+      unsigned int count = stack_trace_save(frames, 128, 0), at = 0, i;
+
+      for (i = 0; i < count; i++)
+        at += scnprintf(STAP_RETVALUE + at, MAXSTRINGLEN - at, "0x%lx ", frames[i]);
+    %}
+    global same, wrong, returns
+    function check(kind, ours) {
+      theirs = kernel_trace()
+      if (substr(theirs, strlen(theirs) - strlen(ours), strlen(ours)) == ours && ours != "")
+        same[kind]++
+      else if (wrong++ < 3)
+        printf("%s\n%s\n%s\n", kind, ours, theirs)
+    }
+    probe timer.profile { if (!user_mode()) check("profile", backtrace()) }
+    probe timer.ms(5) { check("timer", backtrace()) }
+    probe kernel.trace("sched_switch"), kernel.trace("kmem_cache_free") {
+      check("tracepoint", backtrace())
+    }
+    probe kprobe.function("fput"), kprobe.function("try_to_wake_up") {
+      # The two differ in where the probed function itself is.
+      check("kprobe", substr(backtrace(), 19, 4096))
+    }
+    probe kprobe.function("vfs_read").return, kprobe.function("do_exit").return { returns++ }
+    probe end {
+      foreach (kind+ in same) printf("%s %d\n", kind, same[kind] > 20)
+      println(wrong, " ", returns > 0)
+    }"""
+
+
+class StackValues(NativeCase):
+    def test_packed_stacks_read_and_sort_as_their_texts(self):
+        for limits in ((), ("-DMAXSTRINGLEN=16",), ("-DMAXSTRINGLEN=58",), ("-DMAXBACKTRACE=2",)):
+            with self.subTest(limits):
+                result = self.tapvm(BOTH_WAYS, *limits, "-c", "cat /proc/version /proc/uptime")
+                self.assertEqual(result.status, 0, result.err)
+                differences, packed, texts = result.out.split("=\n")
+                self.assertEqual(differences.splitlines()[-1], "0")
+                self.assertEqual(packed, texts)
+                self.assertRegex(packed, r"\A((0x[0-9a-f]+ )*\|(0x[0-9a-f]+ )*(\.\.\. )?\|\d+\n)+\Z")
+                if not limits:
+                    self.assertGreater(packed.count("\n"), 2)
+
+    @needing("CONFIG_UNWINDER_ORC")
+    def test_remembered_rules_give_the_kernels_own_frames(self):
+        self.install("beside", BESIDE_THE_KERNEL, "-g", "-DMAXBACKTRACE=128", "-DMAXSTRINGLEN=4096",
+                     "-DSTP_NO_OVERLOAD", "-DMAXSKIPPED=1000000")
+        load = "for i in 1 2 3 4 5; do ls -lR /usr/include/linux /proc/1 2>&1 | wc >/dev/null; done"
+        result = self.guest.run(f"tapvm-run -c \"sh -c '{load}'\" beside.tvm", timeout=600)
+        self.assertEqual(result.out, "kprobe 1\nprofile 1\ntimer 1\ntracepoint 1\n0 1\n", result.err)
