@@ -98,6 +98,13 @@ static void put_instruction(struct listing *listing, const struct tvm_instructio
 	put(listing, "\n");
 }
 
+static const char *key_type_name(const struct tvm_global *global, u32 key)
+{
+	if (tvm_stack_keys(global) >> key & 1)
+		return "stack";
+	return global->string_keys >> key & 1 ? "string" : "int";
+}
+
 static void put_global(struct listing *listing, const struct tvm_global *global)
 {
 	u32 key;
@@ -105,8 +112,7 @@ static void put_global(struct listing *listing, const struct tvm_global *global)
 	put(listing, "global ");
 	put_string(listing, global->name, 0);
 	for (key = 0; key < global->key_count; key++)
-		put(listing, "%s%s%s", key ? ", " : "[",
-		    global->string_keys >> key & 1 ? "string" : "int",
+		put(listing, "%s%s%s", key ? ", " : "[", key_type_name(global, key),
 		    key + 1 == global->key_count ? "]" : "");
 	put(listing, ": %s", type_names[global->type]);
 	if (!(global->flags & TVM_GLOBAL_ARRAY)) {

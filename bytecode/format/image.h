@@ -55,6 +55,8 @@ enum tvm_histogram_kind {
 /* When full, a new key evicts the first entry. */
 #define TVM_GLOBAL_WRAPS	0x2
 #define TVM_GLOBAL_VARIANCE	0x4
+/* From this bit on, one for each key: set if the key is a string with room only for a packed stack. */
+#define TVM_GLOBAL_STACK_KEYS_SHIFT 8
 
 /* A scalar aggregate is an array with no keys. */
 struct tvm_global {
@@ -239,6 +241,11 @@ static inline const struct tvm_operand *tvm_operands(const struct tvm_image *ima
 						     const struct tvm_instruction *instruction)
 {
 	return image->operands + instruction->first_operand;
+}
+
+static inline u32 tvm_stack_keys(const struct tvm_global *global)
+{
+	return global->flags >> TVM_GLOBAL_STACK_KEYS_SHIFT;
 }
 
 static inline bool tvm_is_path(struct tvm_bytes string)

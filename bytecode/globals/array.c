@@ -3,6 +3,7 @@
 #include "bytecode/globals/keys.h"
 #include "bytecode/runtime/fence.h"
 #include "bytecode/runtime/locks.h"
+#include "bytecode/runtime/packed_stack.h"
 
 static u32 value_size(const struct tvm_machine *machine, const struct tvm_global *global)
 {
@@ -11,14 +12,26 @@ static u32 value_size(const struct tvm_machine *machine, const struct tvm_global
 	return global->type == TVM_TYPE_STRING ? machine->text_stride : sizeof(s64);
 }
 
+static u32 key_size(const struct tvm_machine *machine, const struct tvm_global *global, u32 key)
+{
+	u32 longest_stack = tvm_packed_stack_size(machine->parameters.backtrace_depth);
+
+	if (tvm_stack_keys(global) >> key & 1)
+		return min_t(u32, machine->text_stride, tvm_text_stride(longest_stack + 1));
+	return global->string_keys >> key & 1 ? machine->text_stride : sizeof(s64);
+}
+
 static void lay_out(struct tvm_array *array, const struct tvm_machine *machine,
 		    const struct tvm_global *global)
 {
+	u32 key;
+
 	array->global = global;
 	array->seed = tvm_port_seed();
 	array->key_count = global->key_count;
 	array->string_keys = global->string_keys;
-	array->text_stride = machine->text_stride;
+	for (key = 0; key < global->key_count; key++)
+		array->key_offsets[key + 1] = array->key_offsets[key] + key_size(machine, global, key);
 	array->entry_size = sizeof(struct tvm_entry) + tvm_key_offset(array, array->key_count);
 	array->value_size = value_size(machine, global);
 	array->copies = global->lock == TVM_LOCK_PER_CPU ? machine->host.cpus : 1;
@@ -152,9 +165,22 @@ static enum tvm_outcome make_room(struct tvm_context *context, struct tvm_array 
 	return tvm_fail(context, "Array overflow, check MAXMAPENTRIES");
 }
 
+/* The verifier lets any string go where there is room only for a packed stack. */
+static enum tvm_outcome check_stack_keys(struct tvm_context *context, const struct tvm_array *array)
+{
+	u32 stack_keys = tvm_stack_keys(array->global), key;
+
+	for (key = 0; stack_keys >> key; key++)
+		if (stack_keys >> key & 1 &&
+		    tvm_text_words(tvm_text_argument(context, key)) * sizeof(u64) >
+			    tvm_key_offset(array, key + 1) - tvm_key_offset(array, key))
+			return tvm_fail(context, "the key is too long to be a packed stack");
+	return TVM_OK;
+}
+
 static s32 add_listed(struct tvm_context *context, struct tvm_array *array, u32 hash)
 {
-	enum tvm_outcome outcome = make_room(context, array);
+	enum tvm_outcome outcome = check_stack_keys(context, array) ?: make_room(context, array);
 
 	if (outcome)
 		return -(s32)outcome;

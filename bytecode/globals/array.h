@@ -36,7 +36,8 @@ struct tvm_array {
 	u32 value_size;
 	u32 key_count;
 	u32 string_keys;
-	u32 text_stride;
+	/* Where each key starts in an entry's keys, and then where they end. */
+	u32 key_offsets[TVM_MAX_KEYS + 1];
 	/* From one CPU's values to the next one's: 0 if they are shared. */
 	size_t cpu_stride;
 	u32 copies;
@@ -74,11 +75,7 @@ static inline void *tvm_value(const struct tvm_array *array, u32 cpu, u32 cursor
 /* Key `key_count` is the end of the keys. */
 static inline u32 tvm_key_offset(const struct tvm_array *array, u32 key)
 {
-	u32 offset = 0, before;
-
-	for (before = 0; before < key; before++)
-		offset += array->string_keys >> before & 1 ? array->text_stride : sizeof(s64);
-	return offset;
+	return array->key_offsets[key];
 }
 
 /*

@@ -66,7 +66,7 @@ static __always_inline bool tvm_has_keys(const struct tvm_array *array, const st
 				return false;
 			keys++;
 		}
-		stored += is_text ? array->text_stride : sizeof(s64);
+		stored = is_text ? entry->keys + tvm_key_offset(array, key + 1) : stored + sizeof(s64);
 	}
 	return true;
 }
@@ -115,7 +115,7 @@ static __always_inline u32 tvm_add_entry(struct tvm_array *array, u32 hash, cons
 	TVM_FOR_EACH_KEY(key, shape) {
 		if (shape.texts >> key & 1) {
 			tvm_text_copy((struct tvm_text *)stored, keys[key]);
-			stored += array->text_stride;
+			stored = entry->keys + tvm_key_offset(array, key + 1);
 		} else {
 			*(s64 *)stored = *(const s64 *)keys[key];
 			stored += sizeof(s64);

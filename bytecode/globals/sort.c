@@ -125,7 +125,7 @@ enum tvm_outcome tvm_array_sort(struct tvm_context *context, struct tvm_array *a
 	if (column < TVM_SORT_VALUE)
 		order.by_text = array->string_keys >> column & 1;
 	if (order.by_text)
-		comparisons *= 1 + array->text_stride / 512;
+		comparisons *= 1 + context->machine->text_stride / 512;
 	outcome = tvm_spend(context, (u64)array->count * (comparisons + 1 + array->copies / 4));
 	if (outcome || array->count < 2)
 		return outcome;

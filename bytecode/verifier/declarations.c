@@ -40,7 +40,8 @@ static bool check_string(const struct record *record)
 
 static bool has_valid_shape(const struct tvm_global *global)
 {
-	const u32 known = TVM_GLOBAL_ARRAY | TVM_GLOBAL_WRAPS | TVM_GLOBAL_VARIANCE;
+	const u32 known = TVM_GLOBAL_ARRAY | TVM_GLOBAL_WRAPS | TVM_GLOBAL_VARIANCE |
+			  global->string_keys << TVM_GLOBAL_STACK_KEYS_SHIFT;
 
 	if (global->type == TVM_TYPE_NONE || global->type > TVM_TYPE_AGGREGATE ||
 	    global->flags & ~known || global->variance_shift > 62)

@@ -28,12 +28,17 @@ std::uint32_t nesting_of(const ir::CallGraph& graph) {
   return std::max(graph.depth() + kNestingForRecursion, kLeastRecursiveNesting);
 }
 
-void add_globals(Image& image, const Program& program, const std::vector<std::uint32_t>& lock_of) {
+void add_globals(Image& image, const Program& program, const ir::Module& module,
+                 const std::vector<std::uint32_t>& lock_of) {
   for (const Global& global : program.globals) {
     tvm_global record = ir::layout_of(global);
     // The mark keeps the loader from setting a private global by name.
     record.name = image.strings.intern(global.is_private ? "private:" + global.name : global.name);
     record.lock = lock_of[image.globals.size()];
+    if (const auto keys = module.stack_keys.find(image.globals.size());
+        keys != module.stack_keys.end()) {
+      record.flags |= keys->second << TVM_GLOBAL_STACK_KEYS_SHIFT;
+    }
     if ((record.flags & TVM_GLOBAL_ARRAY) == 0) {
       record.initial = global.type == Type::kString
                            ? image.strings.intern(global.initial.text.c_str())
@@ -81,7 +86,7 @@ void add_code(Image& image, const Program& program, ir::Module& module, const ir
               const SourceManager& sources, const EmitOptions& options) {
   const std::vector<std::uint32_t> lock_of = plan_locks(program, module, graph);
   const std::vector<Needs> needs = find_needs(module, graph, lock_of, sources);
-  add_globals(image, program, lock_of);
+  add_globals(image, program, module, lock_of);
   Encoder encoder(module, graph.bottom_up(), image);
   for (const std::uint32_t number : graph.bottom_up()) {
     ir::Function function = std::move(module.functions[number]);

@@ -55,6 +55,10 @@ constexpr std::string_view kArrayLetters = "Aisah";
 void reshape(tvm_global& global, Random& random) {
   if ((global.flags & TVM_GLOBAL_ARRAY) != 0) {
     global.flags = TVM_GLOBAL_ARRAY | (random.percent(30) ? TVM_GLOBAL_WRAPS : 0);
+    if (random.percent(20)) {
+      global.flags |= (global.string_keys & random.below(1U << TVM_MAX_KEYS))
+                      << TVM_GLOBAL_STACK_KEYS_SHIFT;
+    }
     global.capacity = random.of({0, 0, 1, 2, 3, 8, 33});
   } else if (global.type == TVM_TYPE_INT) {
     global.initial = random_integer(random);

@@ -15,6 +15,11 @@ TEST(PackStacks, CountingMakesNoText) {
             "lock; aadd a, 1, s0, s1, s2; ret");
 }
 
+TEST(PackStacks, TheirKeysAreNarrow) {
+  EXPECT_THAT(Compiled("global a probe hit { a[1, execname(), backtrace()]++ }").lines("global "),
+              ::testing::ElementsAre(HasSubstr("a[int, string, stack]")));
+}
+
 TEST(PackStacks, TextIsMadeOnlyOnTheWayThatReadsIt) {
   EXPECT_EQ(Compiled("global a probe hit { s = backtrace(); if (!(s in a)) print(s); a[s] = 1 }")
                 .code(),

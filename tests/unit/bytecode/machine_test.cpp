@@ -195,6 +195,23 @@ std::string keys_of(const Pairs& pairs, size_t count) {
   return text;
 }
 
+TEST(Arrays, AStackKeyHasRoomForTheDeepestStackAndNoText) {
+  const auto store = [](std::size_t size) {
+    Assembler a = begin_handler();
+    const tvm_operand array = a.array(TVM_TYPE_INT, TVM_LOCK_NONE, 2);
+    a.globals[0].string_keys = 1;
+    a.globals[0].flags |= 1 << TVM_GLOBAL_STACK_KEYS_SHIFT;
+    a.emit(TVM_ASET, {array, num(1), a.str(std::string(size, 'x')), num(7)});
+    a.emit(TVM_AFIRST, {r(0), array});
+    a.emit(TVM_AKEY_S, {s(0), array, r(0), ix(0)});
+    a.emit(TVM_AKEY, {r(1), array, r(0), ix(1)});
+    a.emit(TVM_PRINT, {a.format("%s %d"), s(0), r(1)});
+    return run(a);
+  };
+  EXPECT_EQ(store(201), std::string(201, 'x') + " 7");
+  EXPECT_EQ(store(216), "the key is too long to be a packed stack");
+}
+
 TEST(Arrays, AgreeWithAListUnderRandomChanges) {
   constexpr size_t kCapacity = 70;
   for (unsigned seed = 0; seed < 60; seed++) {

@@ -62,6 +62,7 @@ std::vector<Fault> declaration_faults() {
         FAULT(GLOBAL, a.globals[kInt].type = TVM_TYPE_AGGREGATE),
         FAULT(GLOBAL, a.globals[kInt].key_count = 1),
         FAULT(GLOBAL, a.globals[kTable].flags |= 0x80),
+        FAULT(GLOBAL, a.globals[kTable].flags |= 1 << TVM_GLOBAL_STACK_KEYS_SHIFT),
         FAULT(GLOBAL, a.globals[kTable].key_count = TVM_MAX_KEYS + 1),
         FAULT(GLOBAL, a.globals[kTable].string_keys = 4),
         FAULT(GLOBAL, a.globals[kTable].capacity = TVM_MAX_CAPACITY + 1),
