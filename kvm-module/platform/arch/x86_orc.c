@@ -113,8 +113,9 @@ static noinline bool step_and_learn(struct tapvm_unwinder *unwinder)
 unsigned long tapvm_unwind_slowly(struct tapvm_unwinder *unwinder)
 {
 	struct unwind_state *state = &unwinder->state;
-	bool moved = unwinder->rule.kind == TAPVM_FRAME_UNSTUDIED ? step_and_learn(unwinder) :
-								    unwind_next_frame(state);
+	/* After one guess, the state no longer tells whether a step is another. */
+	bool learns = unwinder->rule.kind == TAPVM_FRAME_UNSTUDIED && !state->error;
+	bool moved = learns ? step_and_learn(unwinder) : unwind_next_frame(state);
 
 	if (!moved || (state->regs && user_mode(state->regs)) || !unwind_get_return_address(state))
 		return 0;
