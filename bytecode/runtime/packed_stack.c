@@ -20,10 +20,10 @@ static u32 digits_of(unsigned long address)
 /* Gives each of the lowest groups of bits a byte of the word, by halves, quarters and eighths. */
 static unsigned long spread(unsigned long bits)
 {
-	bits += (bits & (unsigned long)0x00fffffff0000000ULL) * 15;
-	bits += (bits & (unsigned long)0x0fffc0000fffc000ULL) * 3;
-	bits += bits & (unsigned long)0x3f803f803f803f80ULL;
-	return bits | (unsigned long)0x8080808080808080ULL;
+	bits += (bits & 0x00fffffff0000000ULL) * 15;
+	bits += (bits & 0x0fffc0000fffc000ULL) * 3;
+	bits += bits & 0x3f803f803f803f80ULL;
+	return bits | ~0UL / 0xff * GROUP;
 }
 
 /* Writes TVM_PACKED_FRAME_SIZE bytes. */

@@ -21,10 +21,10 @@ TEST(PackStacks, TheirKeysAreNarrow) {
 }
 
 TEST(PackStacks, TextIsMadeOnlyOnTheWayThatReadsIt) {
-  EXPECT_EQ(Compiled("global a probe hit { s = backtrace(); if (!(s in a)) print(s); a[s] = 1 }")
-                .code(),
-            "intr.s s0, packed_backtrace; lock; afind r0, a, s0; jne r0, 0, @6; "
-            "intr.s s1, unpack_stack, s0; print \"%s\", s1; aset a, 1, s0; ret");
+  EXPECT_EQ(
+      Compiled("global a probe hit { s = backtrace(); if (!(s in a)) print(s); a[s] = 1 }").code(),
+      "intr.s s0, packed_backtrace; lock; afind r0, a, s0; jne r0, 0, @6; "
+      "intr.s s1, unpack_stack, s0; print \"%s\", s1; aset a, 1, s0; ret");
 }
 
 TEST(PackStacks, WhatIsNeverStoredStaysText) {
@@ -43,9 +43,9 @@ TEST(PackStacks, AKeyThatMeetsOtherTextStaysText) {
 }
 
 TEST(PackStacks, ASliceNamesItsOwnKey) {
-  EXPECT_THAT(Compiled("global a probe hit { a[backtrace(), execname()]++; delete a[*, \"x\"] }")
-                  .code(),
-              HasSubstr("packed_backtrace"));
+  EXPECT_THAT(
+      Compiled("global a probe hit { a[backtrace(), execname()]++; delete a[*, \"x\"] }").code(),
+      HasSubstr("packed_backtrace"));
 }
 
 TEST(PackStacks, TheyPassThroughElementsEntrySlotsAndCalls) {

@@ -4,6 +4,8 @@
 from tests.guest.harness.suite import needing
 from tests.guest.suites.native.base import NativeCase
 
+FRAMES = "(0x[0-9a-f]+ )*"
+
 # `texts` gets the same stacks by way of sprintf, which keeps them text.
 BOTH_WAYS = """
     global packed, texts, last, expected, differences
@@ -19,7 +21,7 @@ BOTH_WAYS = """
       println(differences, "=")
       foreach (n = [kernel+, user] in packed) printf("%s|%s|%d\\n", kernel, user, n)
       println("=")
-      foreach (n = [kernel_text+, user_text] in texts) printf("%s|%s|%d\\n", kernel_text, user_text, n)
+      foreach (n = [first+, second] in texts) printf("%s|%s|%d\\n", first, second, n)
     }"""
 
 # The kernel's trace starts inside the handler, so ours must be its end.
@@ -60,17 +62,24 @@ BESIDE_THE_KERNEL = r"""
 
 
 class StackValues(NativeCase):
+    def expect_the_same_both_ways(self, result, least_stacks=3):
+        self.assertEqual(result.status, 0, result.err)
+        differences, packed, texts = result.out.split("=\n")
+        self.assertEqual(differences.splitlines()[-1], "0")
+        self.assertEqual(packed, texts)
+        self.assertRegex(packed, rf"\A({FRAMES}\|{FRAMES}(\.\.\. )?\|\d+\n)+\Z")
+        self.assertGreaterEqual(packed.count("\n"), least_stacks)
+
     def test_packed_stacks_read_and_sort_as_their_texts(self):
-        for limits in ((), ("-DMAXSTRINGLEN=16",), ("-DMAXSTRINGLEN=58",), ("-DMAXBACKTRACE=2",)):
-            with self.subTest(limits):
-                result = self.tapvm(BOTH_WAYS, *limits, "-c", "cat /proc/version /proc/uptime")
-                self.assertEqual(result.status, 0, result.err)
-                differences, packed, texts = result.out.split("=\n")
-                self.assertEqual(differences.splitlines()[-1], "0")
-                self.assertEqual(packed, texts)
-                self.assertRegex(packed, r"\A((0x[0-9a-f]+ )*\|(0x[0-9a-f]+ )*(\.\.\. )?\|\d+\n)+\Z")
-                if not limits:
-                    self.assertGreater(packed.count("\n"), 2)
+        for limit, least_stacks in (("MAXBACKTRACE=20", 3), ("MAXBACKTRACE=2", 3),
+                                    ("MAXSTRINGLEN=58", 3), ("MAXSTRINGLEN=16", 1)):
+            with self.subTest(limit):
+                result = self.tapvm(BOTH_WAYS, f"-D{limit}", "-c", "cat /proc/version")
+                self.expect_the_same_both_ways(result, least_stacks)
+
+    def test_native_code_keeps_them_packed_too(self):
+        self.install("both", BOTH_WAYS.replace("ubacktrace", "backtrace"), "--engine=native")
+        self.expect_the_same_both_ways(self.guest.run("tapvm-run -c 'cat /proc/version' both.tvm"))
 
     @needing("CONFIG_UNWINDER_ORC")
     def test_remembered_rules_give_the_kernels_own_frames(self):
@@ -78,4 +87,5 @@ class StackValues(NativeCase):
                      "-DSTP_NO_OVERLOAD", "-DMAXSKIPPED=1000000")
         load = "for i in 1 2 3 4 5; do ls -lR /usr/include/linux /proc/1 2>&1 | wc >/dev/null; done"
         result = self.guest.run(f"tapvm-run -c \"sh -c '{load}'\" beside.tvm", timeout=600)
-        self.assertEqual(result.out, "kprobe 1\nprofile 1\ntimer 1\ntracepoint 1\n0 1\n", result.err)
+        self.assertEqual(result.out, "kprobe 1\nprofile 1\ntimer 1\ntracepoint 1\n0 1\n",
+                         result.err)
