@@ -3,6 +3,8 @@
 #include <linux/module.h>
 #include <asm/unwind.h>
 
+#include "kvm-module/listeners/trampolines.h"
+#include "kvm-module/listeners/ways.h"
 #include "kvm-module/platform/arch.h"
 
 struct trace {
@@ -16,7 +18,8 @@ static __always_inline bool add_frame(struct trace *trace, unsigned long address
 {
 	if (!address)
 		return false;
-	trace->frames[trace->count++] = address;
+	if (!TAPVM_HAS_DIRECT_CALLS || likely(address != (unsigned long)tapvm_wrap_return))
+		trace->frames[trace->count++] = address;
 	return trace->count < trace->room;
 }
 
