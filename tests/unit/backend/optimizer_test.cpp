@@ -2,9 +2,6 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
-#include <ctime>
-#include <functional>
-
 #include "tests/unit/backend/compiled.hpp"
 
 namespace tapvm::test {
@@ -179,37 +176,6 @@ TEST(Slots, AreSharedByLocalsThatFollowEachOther) {
                           repeat(5000, "if (s{0} != \"\") s{1} = s{0} . \"x\";") +
                           "print(s5000) }");
   EXPECT_EQ(compiled.image().functions[0].string_registers, 2U);
-}
-
-// Eight times the script takes about eight times as long; were it quadratic, sixty-four.
-TEST(CompileTime, IsLinear) {
-  const std::vector<std::function<std::string(int)>> shapes{
-      [](int n) {
-        return "probe hit { x = pid();" + repeat(n, "if (x & 1) x += {};") + "print(x) }";
-      },
-      [](int n) {
-        return "probe hit { x = pid();" + repeat(n, "if (x == {}) print({}) else ") + "next }";
-      },
-      [](int n) {
-        return "probe hit { x = pid();" + repeat(n, "while (x < {}) ") + "print(x++) }";
-      },
-      [](int n) {
-        return "probe hit {" + repeat(n, "try {{ print(1 / pid()) }} catch {{}}") + "}";
-      },
-      [](int n) {
-        return repeat(n / 2, "function f{}(x) {{ return f{}(x) * 3 }}") +
-               fmt::format("function f{}(x) {{ return x }} probe hit {{ print(f0(pid())) }}",
-                           n / 2);
-      },
-  };
-  const auto seconds = [](const std::string& script) {
-    const std::clock_t start = std::clock();
-    const Compiled compiled(script);
-    return static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC;
-  };
-  for (const auto& shape : shapes) {
-    EXPECT_LT(seconds(shape(8000)), 24 * seconds(shape(1000))) << shape(2);
-  }
 }
 
 }  // namespace

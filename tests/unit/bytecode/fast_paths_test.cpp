@@ -237,6 +237,29 @@ TEST(Strings, HoldTaskNamesOfEveryLength) {
   prctl(PR_SET_NAME, own);
 }
 
+TEST(Division, ByAConstantGivesWhatARegisterDoes) {
+  std::mt19937_64 random(2);
+  std::vector<int64_t> divisors{2, 3, 7, 10, 1000, 1024, 1000000000, INT64_MAX, INT64_MAX / 2 + 1};
+  while (divisors.size() < 60) {
+    divisors.push_back(static_cast<int64_t>(random() >> (1 + random() % 62)) | 2);
+  }
+  Assembler a;
+  a.handler(TVM_PROBE_BEGIN);
+  std::ostringstream expected;
+  for (const int64_t divisor : divisors) {
+    const int64_t last = INT64_MAX - INT64_MAX % divisor;
+    for (const int64_t value : {int64_t{0}, divisor - 1, divisor, -divisor, 1 - divisor, last,
+                                last - 1, -last, 1 - last, INT64_MAX, INT64_MIN}) {
+      a.emit(TVM_MOVE, {r(0), num(value)});
+      a.emit(TVM_DIV, {r(1), r(0), num(divisor)});
+      a.emit(TVM_MOD, {r(0), r(0), num(divisor)});
+      a.emit(TVM_PRINT, {a.format("%d %d,"), r(1), r(0)});
+      expected << value / divisor << ' ' << value % divisor << ',';
+    }
+  }
+  EXPECT_EQ(output_of(a), expected.str());
+}
+
 // A full table has chains longer than the quick look-up follows.
 void expect_like_a_map(bool text_keys) {
   constexpr uint32_t kCapacity = 2047;

@@ -24,11 +24,9 @@ class Load(FixtureCase):
         result = self.trace("symbols", self.NAPS % ".maxactive(200)", play("naps"))
         self.assertEqual(self.output(result), "200 200\n")
 
-    def test_the_default_misses_no_return_in_silence(self):
-        result = self.trace("symbols", self.NAPS % "", play("naps"))
-        calls, returns = map(int, result.out.split())
-        self.assertEqual(calls, 200)
-        self.assertRegex(result.err, rf"\b{calls - returns}\b" if returns < calls else r"\A\Z")
+    def test_the_default_misses_no_return(self):
+        self.assertEqual(self.output(self.trace("symbols", self.NAPS % "", play("naps"))),
+                         "200 200\n")
 
     def test_long_strings_are_whole_or_reported_as_cut(self):
         script = 'probe FIX.function("path") { println(strlen(kernel_string($s))) }'

@@ -32,6 +32,12 @@ class Values(FixtureCase):
                     "a=0xffffffffffffffff b=0xffffff0000000000 c=0x3 d=0x4000000000004",
                     "3 -4 5 point={...} colour=0x5 point={.x=3, .y=-4} colour=5 by_value")
 
+    def test_a_return_probe_leaves_stack_slots_where_they_are(self):
+        total = -1 + 255 - 2 + 65535 - 3 + 4294967295 - 4 + 4000000000 - 9
+        self.expect(WITH_LINES, "parameters", """
+            probe FIX.function("scalars").return { println(@var("fix_sink@main.c", "fix") & 0xffffffff) }
+            """, str(total % 2**32))
+
     def test_arguments_and_results_need_only_symbols(self):
         wide = "longlong_arg(2), int_arg(5), u64_arg(6)" if self.is_32_bit else \
             "longlong_arg(2), int_arg(3), u64_arg(4)"

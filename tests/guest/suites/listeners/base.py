@@ -1,0 +1,24 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""What the tests of the ways into and out of a function have in common."""
+
+from pathlib import Path
+
+from tests.guest.harness.fixtures import build_program
+from tests.guest.harness.guest import Guest
+from tests.guest.suites.system.base import SystemCase
+
+# Each of sleepers.c's threads sleeps in this once, and it gives 1.
+SLEEP = 'kprobe.function("pipe_read")'
+SLEEPER = 'execname() == "sleeper"'
+TRACED = "/sys/kernel/debug/tracing/enabled_functions"
+
+
+class ListenerCase(SystemCase):
+    @classmethod
+    def prepare(cls, guest: Guest) -> None:
+        super().prepare(guest)
+        guest.put(build_program(guest.target, Path(__file__).parent / "sleepers.c"))
+        guest.check("echo 20000 > /proc/sys/kernel/threads-max")
+
+    def tearDown(self) -> None:
+        self.assert_nothing_left()
