@@ -196,8 +196,10 @@ u64 tvm_registers_read(const struct tvm_machine *machine, const struct tvm_instr
 	named += code->form != TVM_FORM_INTR;
 	if (tvm_intrinsics[named->value].flags & TVM_FX_GURU)
 		return TVM_USES_ANY_REGISTER;
-	if (named->value != TVM_INTRINSIC_probe_register && named->value != TVM_INTRINSIC_any_register)
+	if (tvm_intrinsics[named->value].flags & TVM_FX_PLACE)
 		return TVM_USES_STACK;
+	if (named->value != TVM_INTRINSIC_probe_register && named->value != TVM_INTRINSIC_any_register)
+		return 0;
 	if (named[1].kind != TVM_OPERAND_INT)
 		return TVM_USES_ANY_REGISTER;
 	offset = tvm_port_register_offset(named[1].value, false);

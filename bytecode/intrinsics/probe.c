@@ -33,7 +33,12 @@ TVM_DEFINE_INTRINSIC(probe_name)
 
 TVM_DEFINE_INTRINSIC(probe_function)
 {
-	return give_string(context, result, tvm_site_of(context)->function_name);
+	const struct tvm_text *name = (void *)context->machine->sites[context->probe->site].short_name;
+
+	if (!name->size)
+		return give_string(context, result, tvm_site_of(context)->function_name);
+	tvm_text_copy(result, name);
+	return TVM_OK;
 }
 
 TVM_DEFINE_INTRINSIC(probe_module)

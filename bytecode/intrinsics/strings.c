@@ -27,19 +27,29 @@ TVM_DEFINE_INTRINSIC(byte_at)
 }
 
 /* Moves `position` to the next occurrence, or sets it to -1. */
-static enum tvm_outcome find(struct tvm_context *context, const struct tvm_text *text,
-			     const struct tvm_text *sought, s32 *position)
+static __always_inline enum tvm_outcome find(struct tvm_context *context, const struct tvm_text *text,
+					     const struct tvm_text *sought, s32 *position)
 {
-	for (; *position + sought->size <= text->size; ++*position) {
+	const char *at = text->bytes + *position, *end = text->bytes + text->size;
+	/* Two bytes rule out most places. A text ends with a NUL, so the second is always there. */
+	const char first = sought->bytes[0], second = sought->bytes[1];
+
+	if (!sought->size)
+		return TVM_OK;
+	*position = -1;
+	if (sought->size > text->size)
+		return TVM_OK;
+	for (end -= sought->size; at <= end; at++) {
 		enum tvm_outcome outcome;
 
-		if (sought->size && text->bytes[*position] != sought->bytes[0])
+		if (likely(at[0] != first) || (second && at[1] != second))
 			continue;
 		outcome = tvm_spend(context, 1 + sought->size / 64);
-		if (outcome || !memcmp(text->bytes + *position, sought->bytes, sought->size))
+		if (outcome || !memcmp(at, sought->bytes, sought->size)) {
+			*position = at - text->bytes;
 			return outcome;
+		}
 	}
-	*position = -1;
 	return TVM_OK;
 }
 

@@ -46,15 +46,13 @@ TVM_DEFINE_INTRINSIC(loader_pid)
 
 TVM_DEFINE_INTRINSIC(execname)
 {
-	tvm_port_task_name(((struct tvm_text *)result)->bytes);
-	tvm_text_seal_name(result);
+	tvm_text_set_name(result, tvm_port_task_name);
 	return TVM_OK;
 }
 
 TVM_DEFINE_INTRINSIC(pexecname)
 {
-	tvm_port_parent_name(((struct tvm_text *)result)->bytes);
-	tvm_text_seal_name(result);
+	tvm_text_set_name(result, tvm_port_parent_name);
 	return TVM_OK;
 }
 

@@ -39,6 +39,8 @@ TVM_BEGIN_C
 #define TVM_FX_FAILS	0x02
 /* Allowed only in guru mode. */
 #define TVM_FX_GURU	0x04
+/* It looks in the hit's registers for where the hit is. Without this they may not be saved. */
+#define TVM_FX_PLACE	0x08
 #define TVM_FX_DANGEROUS (TVM_FX_ACTS | TVM_FX_FAILS | TVM_FX_GURU)
 
 /* What a kind of site offers, and what a function needs. */

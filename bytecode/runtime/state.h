@@ -122,7 +122,7 @@ struct tvm_context {
 	char *entry;
 	/* A struct tvm_words, tvm_user_hit or tvm_request, for kinds that have one; else stale. */
 	void *event;
-	/* That of the function being started: between hits, the first. */
+	/* That of the function being started: between hits the first, straight after the context. */
 	char *frame;
 	char *counters;
 	const char *constants;
@@ -212,6 +212,8 @@ static inline u64 tvm_tally_read(const struct tvm_tally *tally)
 	return (u64)READ_ONCE(tally->high) << 32 | READ_ONCE(tally->low);
 }
 
+#define TVM_SHORT_NAME 32
+
 struct tvm_site_state {
 	struct tvm_probe handler;
 	/* Its code is NULL if the site has none. */
@@ -223,6 +225,8 @@ struct tvm_site_state {
 	u16 entry_strings;
 	struct tvm_tally skipped[TVM_SKIP_CAUSES];
 	struct tvm_tally estimated_hits;
+	/* A struct tvm_text: the function's name if that is short, which is quick to copy; else "". */
+	u64 short_name[TVM_SHORT_NAME / sizeof(u64) + 2];
 };
 
 struct tvm_queued_error {

@@ -64,18 +64,34 @@ static inline u32 tvm_first_marked(unsigned long marks)
 	return (u32)__builtin_ctzl(marks) / 8;
 }
 
-/* Ends a text that holds a task's name, for which every text has room. */
-static inline void tvm_text_seal_name(struct tvm_text *text)
+/* The word without what follows its first zero byte. A later marked byte lacks its top bit. */
+static inline unsigned long tvm_up_to_mark(unsigned long word, unsigned long marks)
 {
-	u32 size;
+	if (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)
+		return word & ~(~0UL >> 8 * tvm_first_marked(marks));
+	return word & (marks - 1);
+}
 
-	for (size = 0; size < TVM_TASK_NAME_SIZE; size += sizeof(long)) {
-		unsigned long marks = tvm_mark_zero(*(const unsigned long *)(text->bytes + size));
+/* Every text has room for a task's name. It is written in whole words, as it will be read. */
+static __always_inline void tvm_text_set_name(struct tvm_text *text, void (*get_name)(char *name))
+{
+	unsigned long name[TVM_TASK_NAME_SIZE / sizeof(long)], *words = (unsigned long *)text->bytes;
+	u32 i;
+
+	get_name((char *)name);
+	text->zero = 0;
+#pragma GCC unroll 4
+	for (i = 0; i < ARRAY_SIZE(name); i++) {
+		unsigned long marks = tvm_mark_zero(name[i]);
 
 		if (marks) {
-			tvm_text_seal(text, size + tvm_first_marked(marks));
+			words[i] = tvm_up_to_mark(name[i], marks);
+			if (sizeof(long) == 4)
+				words[i + 1] = 0;
+			text->size = i * (u32)sizeof(long) + tvm_first_marked(marks);
 			return;
 		}
+		words[i] = name[i];
 	}
 	tvm_text_seal(text, TVM_TASK_NAME_SIZE - 1);
 }

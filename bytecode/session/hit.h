@@ -42,13 +42,14 @@ static __always_inline bool tvm_hit(struct tvm_machine *machine, const struct tv
 {
 	struct tvm_context *context = machine->contexts[cpu];
 
-	if (unlikely(READ_ONCE(machine->state) != TVM_STATE_RUNNING))
+	/* Keeping other hits off is a barrier, so this is read afresh. */
+	if (unlikely(machine->state != TVM_STATE_RUNNING))
 		return false;
 	context->probe = probe;
 	context->registers = registers;
 	if (!__builtin_constant_p(!entry) || entry)
 		context->entry = entry;
-	if (event)
+	if (!__builtin_constant_p(!event) || event)
 		context->event = event;
 	if (unlikely(!--context->countdown))
 		return !tvm_run_timed(context);

@@ -82,7 +82,10 @@ static bool create_sites(struct tvm_machine *machine, struct tvm_refusal *refusa
 				      "probe sites", refusal);
 	for (i = 0; machine->sites && i < image->site_count; i++) {
 		const struct tvm_site *site = &image->sites[i];
+		struct tvm_bytes name = image->strings[site->function_name];
 
+		if (name.size < min_t(u32, TVM_SHORT_NAME, machine->parameters.string_size))
+			tvm_text_set((struct tvm_text *)machine->sites[i].short_name, name.data, name.size);
 		machine->sites[i].handler = make_probe(machine, i, site->handler);
 		if (site->entry_handler)
 			machine->sites[i].entry_handler =
@@ -113,7 +116,6 @@ static void carve_context(const struct tvm_machine *machine, struct tvm_context 
 	const struct tvm_parameters *parameters = &machine->parameters;
 
 	context->counters = carve(carver, machine->counters_size);
-	context->frame = carve(carver, machine->stack_size);
 	context->result = carve(carver, machine->text_stride);
 	context->subject = carve(carver, machine->text_stride);
 	context->tokens = carve(carver, machine->text_stride);
@@ -127,13 +129,15 @@ static void carve_context(const struct tvm_machine *machine, struct tvm_context 
 
 static bool create_context(struct tvm_machine *machine, u32 cpu, struct tvm_refusal *refusal)
 {
-	struct tvm_context *context = tvm_allocate(machine, sizeof(*context), "contexts", refusal);
+	struct tvm_context *context =
+		tvm_allocate(machine, sizeof(*context) + machine->stack_size, "call frames", refusal);
 	struct carver carver = { NULL, 0 };
 
 	if (!context)
 		return false;
 	machine->contexts[cpu] = context;
 	context->machine = machine;
+	context->frame = (char *)(context + 1);
 	context->cpu = cpu;
 	context->constants = machine->constants - TVM_CONSTANT;
 	context->string_limit = machine->parameters.string_size - 1;
@@ -141,7 +145,7 @@ static bool create_context(struct tvm_machine *machine, u32 cpu, struct tvm_refu
 	tvm_time_next_hit(context);
 
 	carve_context(machine, context, &carver);
-	carver = (struct carver){ tvm_allocate(machine, carver.used, "call frames", refusal), 0 };
+	carver = (struct carver){ tvm_allocate(machine, carver.used, "contexts", refusal), 0 };
 	if (!carver.block)
 		return false;
 	carve_context(machine, context, &carver);

@@ -92,10 +92,28 @@ u8 tapvm_home_of(const struct tapvm_assembler *out, u32 reference, u8 otherwise)
 	return otherwise;
 }
 
-static s16 frame_offset(struct tapvm_assembler *out, u32 reference)
+static u8 frame_base(const struct tapvm_assembler *out)
 {
-	out->failed |= reference > S16_MAX;
-	return reference;
+	return out->has_first_frame ? R_CONTEXT : R_FRAME;
+}
+
+static s32 frame_offset(struct tapvm_assembler *out, u32 reference, u32 most)
+{
+	u64 offset = (u64)reference + (out->has_first_frame ? sizeof(struct tvm_context) : 0);
+
+	out->failed |= offset > most;
+	return offset;
+}
+
+void tapvm_emit_frame_load(struct tapvm_assembler *out, u8 to, u32 reference)
+{
+	tapvm_emit(out, BPF_LDX_MEM(BPF_DW, to, frame_base(out), frame_offset(out, reference, S16_MAX)));
+}
+
+void tapvm_emit_frame_store(struct tapvm_assembler *out, u32 reference, u8 from)
+{
+	tapvm_emit(out,
+		   BPF_STX_MEM(BPF_DW, frame_base(out), from, frame_offset(out, reference, S16_MAX)));
 }
 
 void tapvm_emit_load(struct tapvm_assembler *out, u8 to, u32 reference)
@@ -105,7 +123,7 @@ void tapvm_emit_load(struct tapvm_assembler *out, u8 to, u32 reference)
 	if (reference & TVM_CONSTANT)
 		tapvm_emit_number(out, to, *(const s64 *)constant_at(out, reference));
 	else if (from == R_FRAME)
-		tapvm_emit(out, BPF_LDX_MEM(BPF_DW, to, R_FRAME, frame_offset(out, reference)));
+		tapvm_emit_frame_load(out, to, reference);
 	else if (from != to)
 		tapvm_emit(out, BPF_MOV64_REG(to, from));
 }
@@ -127,7 +145,7 @@ void tapvm_emit_store(struct tapvm_assembler *out, u32 reference, u8 from)
 			tapvm_emit(out, BPF_MOV64_REG(home, from));
 		return;
 	}
-	tapvm_emit(out, BPF_STX_MEM(BPF_DW, R_FRAME, from, frame_offset(out, reference)));
+	tapvm_emit_frame_store(out, reference, from);
 	if (from == R_LEFT)
 		out->in_left = reference;
 	else if (out->in_left == reference)
@@ -140,8 +158,7 @@ void tapvm_emit_address(struct tapvm_assembler *out, u8 to, u32 reference)
 		tapvm_emit_pointer(out, to, constant_at(out, reference));
 		return;
 	}
-	out->failed |= reference > S32_MAX;
 	/* In this order, 32-bit ARM needs no spare pair of registers for the constant. */
-	tapvm_emit(out, BPF_MOV64_IMM(to, reference));
-	tapvm_emit(out, BPF_ALU64_REG(BPF_ADD, to, R_FRAME));
+	tapvm_emit(out, BPF_MOV64_IMM(to, frame_offset(out, reference, S32_MAX)));
+	tapvm_emit(out, BPF_ALU64_REG(BPF_ADD, to, frame_base(out)));
 }

@@ -55,6 +55,8 @@ struct tapvm_assembler {
 	const struct tvm_code *first;
 	const struct tvm_code *end;
 	struct tapvm_label *labels;
+	/* The function is only ever a handler, and so needs no R_FRAME to find its frame. */
+	bool has_first_frame;
 
 	struct bpf_insn *output;
 	u32 count;
@@ -91,6 +93,10 @@ static inline void tapvm_emit_pointer(struct tapvm_assembler *out, u8 to, const 
 bool tapvm_is_immediate(const struct tapvm_assembler *out, u32 reference, s32 *value);
 /* The eBPF register that stands for one of the script's, or `otherwise`. */
 u8 tapvm_home_of(const struct tapvm_assembler *out, u32 reference, u8 otherwise);
+
+/* These two pass by any home that the register has. */
+void tapvm_emit_frame_load(struct tapvm_assembler *out, u8 to, u32 reference);
+void tapvm_emit_frame_store(struct tapvm_assembler *out, u32 reference, u8 from);
 
 void tapvm_emit_load(struct tapvm_assembler *out, u8 to, u32 reference);
 /* Returns an eBPF register that has the value: its home, or else `scratch`. */

@@ -36,6 +36,11 @@ static u64 read_tid(void)
 	return tvm_port_tid();
 }
 
+static void read_task_name(struct tvm_text *name)
+{
+	tvm_text_set_name(name, tvm_port_task_name);
+}
+
 static const void *reader_for(const struct tvm_code *code)
 {
 	switch (code->plain_form) {
@@ -206,6 +211,9 @@ void tapvm_emit_operation(struct tapvm_assembler *out, const struct tvm_code *co
 		emit_read(out, code);
 	} else if (code->plain_form == TVM_FORM_WORD) {
 		emit_word(out, code);
+	} else if (code->plain_form == TVM_FORM_EXECNAME) {
+		tapvm_emit_address(out, BPF_REG_1, code->a);
+		tapvm_emit_call(out, read_task_name);
 	} else if (reader_for(code)) {
 		tapvm_emit_call(out, reader_for(code));
 		tapvm_emit_store(out, code->a, R_LEFT);

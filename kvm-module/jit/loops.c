@@ -162,7 +162,7 @@ static void emit_leaving(struct tapvm_assembler *out, const struct loop *loop, b
 	out->renaming = loop->renaming;
 	if (loop->counter) {
 		/* The frame still has the counter's first value. */
-		tapvm_emit(out, BPF_LDX_MEM(BPF_DW, R_RIGHT, R_FRAME, loop->counter));
+		tapvm_emit_frame_load(out, R_RIGHT, loop->counter);
 		tapvm_emit(out, BPF_ALU64_REG(BPF_SUB, R_RIGHT, out->held[0].home));
 		if (stepped)
 			tapvm_emit(out, BPF_ALU64_IMM(BPF_ADD, R_RIGHT, 1));
@@ -173,7 +173,7 @@ static void emit_leaving(struct tapvm_assembler *out, const struct loop *loop, b
 	tapvm_emit(out, BPF_STX_MEM(BPF_W, R_CONTEXT, loop->keeper, IN_CONTEXT(budget)));
 	for (held = out->held; held < out->held + out->held_count; held++)
 		if (held->written)
-			tapvm_emit(out, BPF_STX_MEM(BPF_DW, R_FRAME, held->home, held->reference));
+			tapvm_emit_frame_store(out, held->reference, held->home);
 	emit_renaming(out, loop, false);
 }
 

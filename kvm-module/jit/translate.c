@@ -175,7 +175,7 @@ static void emit_prologue(struct tapvm_assembler *out, const struct tapvm_functi
 	if (function->end == routine->code + 1 && last == TVM_FORM_RET)
 		return;
 	tapvm_emit(out, BPF_MOV64_REG(R_CONTEXT, BPF_REG_1));
-	if (routine->frame_size > sizeof(struct tvm_frame) || function->has_result || !PASSES_POINTERS)
+	if (!out->has_first_frame)
 		tapvm_emit(out, BPF_LDX_MEM(POINTER_SIZE, R_FRAME, BPF_REG_1, IN_CONTEXT(frame)));
 }
 
@@ -185,6 +185,8 @@ void tapvm_emit_piece(struct tapvm_assembler *out, const struct tapvm_function *
 
 	out->count = 0;
 	out->in_left = 0;
+	out->has_first_frame = PASSES_POINTERS && !function->routine->is_called && !function->has_result &&
+			       function->routine->strings_offset + sizeof(struct tvm_context) <= S16_MAX;
 	emit_prologue(out, function);
 	if (!whole)
 		emit_entries(out, function);

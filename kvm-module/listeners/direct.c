@@ -228,8 +228,15 @@ static void note_if_plain(struct tapvm_listener *first)
 	struct tapvm_place *place = &first->place;
 	const struct tapvm_listener *other = place->ticket ? first->also : first;
 
-	if (first->ops || (first->slots_size && !first->at_entry) ||
-	    (other && (other->returns || other->also)))
+	if (first->ops) {
+		place->ops_ticket = place->ticket;
+		if (!first->also && first->returns == !!place->ticket)
+			place->ops_body = place->body;
+		return;
+	}
+	if (!first->wants_frame)
+		place->plain_ticket = place->ticket;
+	if ((first->slots_size && !first->at_entry) || (other && (other->returns || other->also)))
 		return;
 	place->plain_body = place->body;
 	place->plain_saver = place->ticket ? first->at_entry : NULL;

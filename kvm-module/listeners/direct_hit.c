@@ -57,17 +57,12 @@ static __always_inline const struct tapvm_listener *find_place(unsigned long bod
 	return first;
 }
 
-/* Xen's paravirtual guests have no direct calls, so the hooks for them need not be passed. */
 static __always_inline unsigned long mask_interrupts(void)
 {
-	unsigned long flags;
+	unsigned long flags = 0;
 
-	if (IS_ENABLED(CONFIG_TRACE_IRQFLAGS)) {
+	if (IS_ENABLED(CONFIG_TRACE_IRQFLAGS))
 		local_irq_save(flags);
-	} else {
-		flags = native_save_fl();
-		native_irq_disable();
-	}
 	return flags;
 }
 
@@ -75,62 +70,82 @@ static __always_inline void unmask_interrupts(unsigned long flags)
 {
 	if (IS_ENABLED(CONFIG_TRACE_IRQFLAGS))
 		local_irq_restore(flags);
-	else if (likely(flags & X86_EFLAGS_IF))
-		native_irq_enable();
 }
 
-static noinline bool enter_any_place(struct tapvm_direct_frame *frame)
+/* Negative if the hit needs the general path. */
+static __always_inline long take_guard_for(const struct tvm_machine *machine)
+{
+	return tapvm_may_be_loader(machine) ? -1 : tapvm_take_guard();
+}
+
+static noinline void enter_any_place(struct tapvm_direct_frame *frame)
 {
 	const struct tapvm_listener *listener = find_place(frame->wrap.body);
 	long cpu = tapvm_take_guard();
-	bool wraps = false;
 
+	frame->wrap.ticket = 0;
 	if (unlikely(cpu < 0)) {
 		tapvm_place_skip(listener);
-		return false;
+		return;
 	}
 	if (listener && listener->place.ticket) {
-		frame->wrap.ticket = listener->place.ticket;
-		wraps = tapvm_listener_enter(listener, cpu, &frame->regs, frame->wrap.slots);
+		if (tapvm_listener_enter(listener, cpu, &frame->regs, frame->wrap.slots))
+			frame->wrap.ticket = listener->place.ticket;
 		listener = listener->also;
 	}
 	for (; listener; listener = listener->also)
 		tapvm_listener_call(listener, &frame->regs);
 	tapvm_drop_guard();
-	return wraps;
 }
 NOKPROBE_SYMBOL(enter_any_place);
 
-/* Most places are plain, and first in their bucket. */
-static __always_inline bool enter(struct tapvm_direct_frame *frame, bool may_wrap)
+static noinline void save_for_return(struct tapvm_direct_frame *frame,
+				     const struct tapvm_listener *first, long cpu)
 {
-	unsigned long flags = mask_interrupts(), body = frame->wrap.body;
-	const struct tapvm_listener *first = READ_ONCE(*bucket_of(body));
-	const struct tvm_probe *handler = first->place.plain_handler;
-	struct tvm_machine *machine = first->machine;
-	bool wraps = false;
-	long cpu = -1;
+	__builtin_memset(frame->wrap.slots, 0, sizeof(frame->wrap.slots));
+	if (!tvm_hit(first->machine, first->place.plain_saver, cpu, &frame->regs, frame->wrap.slots,
+		     NULL))
+		frame->wrap.ticket = 0;
+	if (first->place.plain_handler)
+		tapvm_run(first->place.plain_handler, &frame->regs, NULL, NULL);
+}
+NOKPROBE_SYMBOL(save_for_return);
 
-	if (likely(first->place.plain_body == body) && !tapvm_may_be_loader(machine))
-		cpu = tapvm_take_guard();
-	if (unlikely(cpu < 0)) {
-		wraps = enter_any_place(frame);
+/* Most places are first in their bucket, and are plain or have `ops`. False for the others. */
+static __always_inline bool enter_quickly(struct tapvm_direct_frame *frame, bool may_wrap)
+{
+	const struct tapvm_listener *first = READ_ONCE(*bucket_of(frame->wrap.body));
+	const struct tapvm_place *place = &first->place;
+	struct tvm_machine *machine = first->machine;
+	long cpu;
+
+	if (may_wrap)
+		frame->wrap.ticket = place->ticket;
+	if (likely(place->plain_body == frame->wrap.body)) {
+		cpu = take_guard_for(machine);
+		if (unlikely(cpu < 0))
+			return false;
+		if (may_wrap && place->plain_saver)
+			save_for_return(frame, first, cpu);
+		else if (!may_wrap || place->plain_handler)
+			tvm_hit(machine, place->plain_handler, cpu, &frame->regs, NULL, NULL);
+	} else if (likely(place->ops_body == frame->wrap.body && take_guard_for(machine) >= 0)) {
+		if (!first->ops->enter(first, frame->wrap.slots) && may_wrap)
+			frame->wrap.ticket = 0;
 	} else {
-		if (may_wrap) {
-			frame->wrap.ticket = first->place.ticket;
-			wraps = first->returns;
-		}
-		if (may_wrap && first->place.plain_saver) {
-			__builtin_memset(frame->wrap.slots, 0, sizeof(frame->wrap.slots));
-			wraps = tvm_hit(machine, first->place.plain_saver, cpu, &frame->regs,
-					frame->wrap.slots, NULL);
-		}
-		if (!may_wrap || handler)
-			tvm_hit(machine, handler, cpu, &frame->regs, NULL, NULL);
-		tapvm_drop_guard();
+		return false;
 	}
+	tapvm_drop_guard();
+	return true;
+}
+
+static __always_inline void enter(struct tapvm_direct_frame *frame, bool may_wrap)
+{
+	unsigned long flags = mask_interrupts();
+
+	if (!enter_quickly(frame, may_wrap))
+		enter_any_place(frame);
 	unmask_interrupts(flags);
-	return wraps;
 }
 
 void tapvm_on_entry(struct tapvm_direct_frame *frame)
@@ -139,9 +154,9 @@ void tapvm_on_entry(struct tapvm_direct_frame *frame)
 }
 NOKPROBE_SYMBOL(tapvm_on_entry);
 
-bool tapvm_on_call(struct tapvm_direct_frame *frame)
+void tapvm_on_call(struct tapvm_direct_frame *frame)
 {
-	return enter(frame, true);
+	enter(frame, true);
 }
 NOKPROBE_SYMBOL(tapvm_on_call);
 
@@ -179,24 +194,54 @@ static noinline void describe_return(struct tapvm_direct_frame *frame)
 }
 NOKPROBE_SYMBOL(describe_return);
 
+static noinline void leave_any_place(struct tapvm_direct_frame *frame)
+{
+	const struct tapvm_listener *first = find_place(frame->wrap.body);
+	long cpu;
+
+	/* The script that wrapped the call may have ended, and another have come. */
+	if (!first || first->place.ticket != frame->wrap.ticket)
+		return;
+	cpu = tapvm_take_guard();
+	if (unlikely(cpu < 0)) {
+		tapvm_listener_skip(first, TVM_SKIP_REENTERED);
+		return;
+	}
+	if (first->wants_frame)
+		describe_return(frame);
+	tapvm_listener_leave(first, cpu, &frame->regs, frame->wrap.slots);
+	tapvm_drop_guard();
+}
+NOKPROBE_SYMBOL(leave_any_place);
+
+/* No two places have the same ticket. */
+static __always_inline bool leave_quickly(struct tapvm_direct_frame *frame)
+{
+	const struct tapvm_listener *first = READ_ONCE(*bucket_of(frame->wrap.body));
+	struct tvm_machine *machine = first->machine;
+	long cpu;
+
+	if (likely(first->place.plain_ticket == frame->wrap.ticket)) {
+		cpu = take_guard_for(machine);
+		if (unlikely(cpu < 0))
+			return false;
+		tvm_hit(machine, first->at_return, cpu, &frame->regs, frame->wrap.slots, NULL);
+	} else if (likely(first->place.ops_ticket == frame->wrap.ticket &&
+			  take_guard_for(machine) >= 0)) {
+		first->ops->leave(first, &frame->regs, frame->wrap.slots);
+	} else {
+		return false;
+	}
+	tapvm_drop_guard();
+	return true;
+}
+
 void tapvm_on_return(struct tapvm_direct_frame *frame)
 {
 	unsigned long flags = mask_interrupts();
-	const struct tapvm_listener *first = find_place(frame->wrap.body);
 
-	/* The script that wrapped the call may have ended, and another have come. */
-	if (likely(first && first->place.ticket == frame->wrap.ticket)) {
-		long cpu = tapvm_take_guard();
-
-		if (likely(cpu >= 0)) {
-			if (unlikely(first->wants_frame))
-				describe_return(frame);
-			tapvm_listener_leave(first, cpu, &frame->regs, frame->wrap.slots);
-			tapvm_drop_guard();
-		} else {
-			tapvm_listener_skip(first, TVM_SKIP_REENTERED);
-		}
-	}
+	if (!leave_quickly(frame))
+		leave_any_place(frame);
 	unmask_interrupts(flags);
 }
 NOKPROBE_SYMBOL(tapvm_on_return);

@@ -16,7 +16,10 @@
 
 struct tapvm_listener;
 
-/* For a listener that is not one site's. Both have the guard; `enter` is true to have `leave` run. */
+/*
+ * For a listener that is not one site's. Both have the guard. `enter` is true to have `leave` run,
+ * and only a listener that returns has slots.
+ */
 struct tapvm_listener_ops {
 	bool (*enter)(const struct tapvm_listener *listener, char *slots);
 	void (*leave)(const struct tapvm_listener *listener, struct pt_regs *regs, char *slots);
@@ -24,15 +27,19 @@ struct tapvm_listener_ops {
 
 /* The listeners at one address that were armed together. It lies in the first of them. */
 struct tapvm_place {
-	/* direct.c: where the function's body starts, and the same again if the place is plain. */
+	/* direct.c: where the function's body starts; again if the place is plain, or has `ops`. */
 	unsigned long body;
 	unsigned long plain_body;
+	unsigned long ops_body;
 	struct tapvm_listener *next;
 	/* All that a plain place runs at the entry: for its wrap, and for one other listener. */
 	const struct tvm_probe *plain_saver;
 	const struct tvm_probe *plain_handler;
 	/* Not 0 if the trampoline itself waits for the first listener's return: the mark of its calls. */
 	u64 ticket;
+	/* The same again if the return only runs a handler, and if it only calls `ops`. */
+	u64 plain_ticket;
+	u64 ops_ticket;
 	struct tapvm_direct_set *direct;
 	/* ftrace.c */
 	struct tapvm_ftrace_set *ftrace;

@@ -5,6 +5,7 @@
  */
 #include <linux/linkage.h>
 #include <asm/nospec-branch.h>
+#include <asm/processor-flags.h>
 #include <asm/ptrace-abi.h>
 #include <asm/segment.h>
 #include <asm/unwind_hints.h>
@@ -13,7 +14,9 @@
 
 #define WHOLE_FRAME	(FRAME_SIZE + TAPVM_WRAP_SIZE)
 /* Within a struct tapvm_wrap. */
+#define TICKET		0
 #define RECORD		8
+#define FLAGS		(TAPVM_WRAP_SIZE - 8)
 #define BODY		TAPVM_WRAP_SIZE
 #define CALLER		(TAPVM_WRAP_SIZE + 8)
 
@@ -43,8 +46,23 @@
 	movq \offset(%rsp), \register
 .endm
 
-.macro trampoline callback, saved, wraps=0
-	subq $WHOLE_FRAME, %rsp
+/* Xen's paravirtual guests have no direct calls, so the hooks for them need not be passed. */
+.macro call_masked callback, flags
+#ifdef CONFIG_TRACE_IRQFLAGS
+	call \callback
+#else
+	cli
+	call \callback
+	testb $(X86_EFLAGS_IF >> 8), \flags + 1(%rsp)
+	jz 1f
+	sti
+1:
+#endif
+.endm
+
+.macro trampoline callback, saved, wraps=0, sleeps=0
+	pushfq
+	subq $(WHOLE_FRAME - 8), %rsp
 	each_argument save, \saved
 	.if \saved == TAPVM_SAVE_FRAME
 	leaq FRAME_SIZE + CALLER(%rsp), %rax
@@ -53,12 +71,14 @@
 	movq $__KERNEL_CS, CS(%rsp)
 	.endif
 	movq %rsp, %rdi
+	.if \sleeps
 	call \callback
-	.if \wraps
-	testb %al, %al
+	.else
+	call_masked \callback, (FRAME_SIZE+FLAGS)
 	.endif
 	each_argument restore, \saved
 	.if \wraps
+	cmpq $0, FRAME_SIZE + TICKET(%rsp)
 	jnz .Lwrap
 	.endif
 	addq $WHOLE_FRAME, %rsp
@@ -76,7 +96,7 @@ SYM_CODE_END(tapvm_entry_\saved)
 
 SYM_CODE_START_LOCAL(tapvm_wrap_\saved)
 	begin
-	trampoline tapvm_on_call, \saved, 1
+	trampoline tapvm_on_call, \saved, wraps=1
 SYM_CODE_END(tapvm_wrap_\saved)
 .endr
 
@@ -90,7 +110,7 @@ SYM_CODE_END(tapvm_leaving_trampoline)
 
 SYM_CODE_START(tapvm_bpf_trampoline)
 	begin
-	trampoline tapvm_on_bpf_link, TAPVM_SAVE_FRAME
+	trampoline tapvm_on_bpf_link, TAPVM_SAVE_FRAME, sleeps=1
 SYM_CODE_END(tapvm_bpf_trampoline)
 
 /* Calls the body, with only the struct tapvm_wrap left on the stack. */
@@ -111,7 +131,7 @@ SYM_CODE_START_LOCAL(tapvm_wrapped_call)
 SYM_INNER_LABEL(tapvm_wrap_return, SYM_L_GLOBAL)
 	ANNOTATE_NOENDBR
 	/* First, so that no stack holds this address beside a ticket once its call has returned. */
-	pushq %rax
+	pushfq
 #ifdef CONFIG_UNWINDER_FRAME_POINTER
 	/* Unless unwrap.c has put it back, which it can do just before the instruction above. */
 	leaq 8 + RECORD(%rsp), %r11
@@ -122,7 +142,7 @@ SYM_INNER_LABEL(tapvm_wrap_return, SYM_L_GLOBAL)
 	movq %rax, RAX(%rsp)
 	movq %rbp, RBP(%rsp)
 	movq %rsp, %rdi
-	call tapvm_on_return
+	call_masked tapvm_on_return, (FRAME_SIZE-8)
 	movq RAX(%rsp), %rax
 	/* Two calls came here. A return to a bare return keeps the CPU's predictions of later ones. */
 	movq $__fentry__, FRAME_SIZE + BODY(%rsp)

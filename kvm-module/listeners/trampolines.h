@@ -13,7 +13,7 @@
 #define TAPVM_WRAP_RECORD	0
 #endif
 /* The part of a struct tapvm_wrap that the trampoline makes room for. */
-#define TAPVM_WRAP_SIZE		(8 + TAPVM_WRAP_RECORD + TAPVM_WRAP_SLOTS)
+#define TAPVM_WRAP_SIZE		(16 + TAPVM_WRAP_RECORD + TAPVM_WRAP_SLOTS)
 
 #ifndef __ASSEMBLY__
 #include <linux/ptrace.h>
@@ -24,6 +24,7 @@ struct tapvm_wrap {
 	/* For an unwinder that follows frame pointers: the caller's, and a copy of `caller`. */
 	unsigned long record[TAPVM_WRAP_RECORD / sizeof(long)];
 	char slots[TAPVM_WRAP_SLOTS];
+	unsigned long flags;
 	unsigned long body;
 	unsigned long caller;
 };
@@ -47,9 +48,12 @@ void tapvm_bpf_trampoline(void);
 /* Where a wrapped body returns to. */
 extern const char tapvm_wrap_return[];
 
-/* What they call. The second is true to have the third called at the return. */
+/*
+ * What they call. The second leaves a ticket to have the third called at the return, and else 0.
+ * For those three the trampolines turn interrupts off, unless the kernel keeps track of that.
+ */
 void tapvm_on_entry(struct tapvm_direct_frame *frame);
-bool tapvm_on_call(struct tapvm_direct_frame *frame);
+void tapvm_on_call(struct tapvm_direct_frame *frame);
 void tapvm_on_return(struct tapvm_direct_frame *frame);
 void tapvm_on_bpf_link(struct tapvm_direct_frame *frame);
 #endif

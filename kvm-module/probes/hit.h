@@ -64,13 +64,6 @@ static __always_inline bool tapvm_hit(const struct tvm_probe *probe, struct pt_r
 	return ran;
 }
 
-/* For a variable that is written before it is read, which a hardened kernel would clear at each hit. */
-#if __has_attribute(__uninitialized__)
-#define TAPVM_UNINITIALIZED __attribute__((__uninitialized__))
-#else
-#define TAPVM_UNINITIALIZED
-#endif
-
 /* Declares `name`, a struct tvm_words on the stack with room for `room` of them. */
 #define TAPVM_WORDS(name, room) struct { unsigned long count; unsigned long words[room]; } name
 

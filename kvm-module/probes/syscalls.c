@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The sites on system calls, and how a call finds its own. */
-#include <asm/syscall.h>
-
-#include "kvm-module/probes/hit.h"
 #include "kvm-module/probes/syscalls.h"
 #include "kvm-module/probes/syscalls_gates.h"
+
+DEFINE_PER_CPU(struct tapvm_syscall_event, tapvm_syscall_event);
 
 static void save(struct tapvm_syscalls *syscalls, const struct tapvm_syscall_probe *probe,
 		 struct pt_regs *regs, void *words)
@@ -45,6 +44,12 @@ static noinline void fire_with_care(struct tapvm_syscalls *syscalls,
 		tapvm_task_slots_free(slots);
 }
 
+static __always_inline bool is_for(const struct tapvm_syscall_probe *probe, long number, u32 abi)
+{
+	return (probe->number == number || probe->number < 0) &&
+	       (probe->abi == abi || probe->abi == TVM_SYSCALL_BOTH_ABIS);
+}
+
 static __always_inline void fire_list(struct tapvm_syscalls *syscalls,
 				      const struct tapvm_syscall_probe *probe, enum tapvm_edge edge,
 				      struct pt_regs *regs, long number, void *event)
@@ -52,8 +57,7 @@ static __always_inline void fire_list(struct tapvm_syscalls *syscalls,
 	unsigned long *words = ((struct tvm_words *)event)->words;
 
 	for (; probe; probe = probe->next[edge]) {
-		if ((probe->number != number && probe->number >= 0) ||
-		    (probe->abi != words[TVM_SYSCALL_COMPAT] && probe->abi != TVM_SYSCALL_BOTH_ABIS))
+		if (!is_for(probe, number, words[TVM_SYSCALL_COMPAT]))
 			continue;
 		if (unlikely(probe->saves || probe->selects))
 			fire_with_care(syscalls, probe, edge, regs, event);
@@ -72,41 +76,44 @@ static void narrow(unsigned long *words)
 	words[TVM_SYSCALL_RESULT] = IS_ERR_VALUE((long)result) ? (long)result : (long)(u32)result;
 }
 
-static __always_inline void dispatch(struct tapvm_syscalls *syscalls, enum tapvm_edge edge,
-				     struct pt_regs *regs, long number, bool compat, long result)
+void tapvm_syscall_fire_lists(struct tapvm_syscalls *syscalls, enum tapvm_edge edge,
+			      struct pt_regs *regs, struct tapvm_origin origin, long result)
 {
+	struct tapvm_syscall_event *event = raw_cpu_ptr(&tapvm_syscall_event);
+	long number = origin.number;
 	const struct tapvm_syscall_probe *named =
 		syscalls->lists[edge][number & (TAPVM_SYSCALL_BUCKETS - 1)];
 
-	TAPVM_WORDS(event, TVM_SYSCALL_WORDS) TAPVM_UNINITIALIZED;
-
-	event.count = edge == TAPVM_RETURN ? TVM_SYSCALL_WORDS : TVM_SYSCALL_RESULT;
-	event.words[TVM_SYSCALL_NUMBER] = number;
-	syscall_get_arguments(current, regs, &event.words[TVM_SYSCALL_ARGUMENTS]);
-	event.words[TVM_SYSCALL_COMPAT] = compat;
-	event.words[TVM_SYSCALL_RESULT] = result;
-	if (unlikely(compat)) {
-		narrow(event.words);
+	tapvm_describe_syscall(event, edge, regs, origin, result);
+	if (unlikely(origin.compat)) {
+		narrow(event->words);
 		/* Only a gate may match the sites behind it, whatever number a program makes up. */
 		if (number >> TVM_SYSCALL_SUBCALL_SHIFT)
 			named = NULL;
-		number |= tapvm_pass_gate(number, &event.words[TVM_SYSCALL_ARGUMENTS])
+		number |= tapvm_pass_gate(number, &event->words[TVM_SYSCALL_ARGUMENTS])
 			  << TVM_SYSCALL_SUBCALL_SHIFT;
 	}
-	fire_list(syscalls, named, edge, regs, number, &event);
-	fire_list(syscalls, syscalls->lists[edge][TAPVM_EVERY_CALL], edge, regs, number, &event);
+	fire_list(syscalls, named, edge, regs, number, event);
+	fire_list(syscalls, syscalls->lists[edge][TAPVM_EVERY_CALL], edge, regs, number, event);
 }
 
-void tapvm_syscall_enter(struct tapvm_syscalls *syscalls, struct pt_regs *regs, long number,
-			 bool compat)
+static const struct tvm_probe *sole_handler(const struct tapvm_syscalls *syscalls,
+					    enum tapvm_edge edge, long number)
 {
-	dispatch(syscalls, TAPVM_ENTRY, regs, number, compat, 0);
-}
+	const u32 buckets[] = { number, TAPVM_EVERY_CALL };
+	const struct tapvm_syscall_probe *probe, *sole = NULL;
+	u32 i;
 
-void tapvm_syscall_leave(struct tapvm_syscalls *syscalls, struct pt_regs *regs, long number,
-			 bool compat, long result)
-{
-	dispatch(syscalls, TAPVM_RETURN, regs, number, compat, result);
+	for (i = 0; i < ARRAY_SIZE(buckets); i++) {
+		for (probe = syscalls->lists[edge][buckets[i]]; probe; probe = probe->next[edge]) {
+			if (!is_for(probe, number, false))
+				continue;
+			if (sole || probe->saves || probe->selects)
+				return NULL;
+			sole = probe;
+		}
+	}
+	return sole ? sole->attachment.handler : NULL;
 }
 
 static void add_to_list(struct tapvm_syscalls *syscalls, struct tapvm_syscall_probe *probe,
@@ -183,9 +190,14 @@ static void arm_syscalls(struct tapvm_probes *probes)
 	struct tapvm_syscalls *syscalls = probes->syscalls;
 	struct tapvm_syscall_probe *probe;
 	bool listens;
+	u32 number;
 
 	if (!syscalls)
 		return;
+	for (number = 0; number < TAPVM_SYSCALL_BUCKETS; number++) {
+		syscalls->sole[TAPVM_ENTRY][number] = sole_handler(syscalls, TAPVM_ENTRY, number);
+		syscalls->sole[TAPVM_RETURN][number] = sole_handler(syscalls, TAPVM_RETURN, number);
+	}
 	listens = tapvm_syscalls_listen(syscalls);
 	for (probe = syscalls->all; probe; probe = probe->other)
 		tapvm_attachment_report(&probe->attachment,

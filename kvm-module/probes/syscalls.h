@@ -6,6 +6,9 @@
 #ifndef TAPVM_SYSCALLS_H
 #define TAPVM_SYSCALLS_H
 
+#include <asm/syscall.h>
+
+#include "kvm-module/probes/hit.h"
 #include "kvm-module/probes/probes.h"
 #include "kvm-module/probes/selection.h"
 #include "kvm-module/probes/task_slots.h"
@@ -51,6 +54,8 @@ struct tapvm_syscalls {
 	bool keeps_origins;
 	atomic_t origins;
 	struct tapvm_syscall_probe *lists[TAPVM_EDGES][TAPVM_SYSCALL_BUCKETS + 1];
+	/* By number: the handler, if running it is all there is to do for a native call. */
+	const struct tvm_probe *sole[TAPVM_EDGES][TAPVM_SYSCALL_BUCKETS];
 };
 
 static __always_inline bool tapvm_syscall_may_fire(const struct tapvm_syscalls *syscalls,
@@ -60,11 +65,44 @@ static __always_inline bool tapvm_syscall_may_fire(const struct tapvm_syscalls *
 	       syscalls->lists[edge][number & (TAPVM_SYSCALL_BUCKETS - 1)];
 }
 
-/* Both run the sites for a call, and need the guard. The registers are the user's. */
-void tapvm_syscall_enter(struct tapvm_syscalls *syscalls, struct pt_regs *regs, long number,
-			 bool compat);
-void tapvm_syscall_leave(struct tapvm_syscalls *syscalls, struct pt_regs *regs, long number,
-			 bool compat, long result);
+struct tapvm_syscall_event {
+	unsigned long count;
+	unsigned long words[TVM_SYSCALL_WORDS];
+};
+
+/* A struct tvm_words, for whoever has the guard. On the stack, it would cost each hit a canary. */
+DECLARE_PER_CPU(struct tapvm_syscall_event, tapvm_syscall_event);
+
+static __always_inline void tapvm_describe_syscall(struct tapvm_syscall_event *event,
+						   enum tapvm_edge edge, struct pt_regs *regs,
+						   struct tapvm_origin origin, long result)
+{
+	event->count = edge == TAPVM_RETURN ? TVM_SYSCALL_WORDS : TVM_SYSCALL_RESULT;
+	event->words[TVM_SYSCALL_NUMBER] = origin.number;
+	syscall_get_arguments(current, regs, &event->words[TVM_SYSCALL_ARGUMENTS]);
+	event->words[TVM_SYSCALL_COMPAT] = origin.compat;
+	if (edge == TAPVM_RETURN)
+		event->words[TVM_SYSCALL_RESULT] = result;
+}
+
+void tapvm_syscall_fire_lists(struct tapvm_syscalls *syscalls, enum tapvm_edge edge,
+			      struct pt_regs *regs, struct tapvm_origin origin, long result);
+
+/* Runs the sites for a call, and needs the guard. The registers are the user's. */
+static __always_inline void tapvm_syscall_fire(struct tapvm_syscalls *syscalls, enum tapvm_edge edge,
+					       struct pt_regs *regs, struct tapvm_origin origin,
+					       long result)
+{
+	struct tapvm_syscall_event *event = raw_cpu_ptr(&tapvm_syscall_event);
+	const struct tvm_probe *sole = syscalls->sole[edge][origin.number & (TAPVM_SYSCALL_BUCKETS - 1)];
+
+	if (likely(sole && !origin.compat && (u32)origin.number < TAPVM_SYSCALL_BUCKETS)) {
+		tapvm_describe_syscall(event, edge, regs, origin, result);
+		tapvm_run(sole, regs, NULL, event);
+	} else if (tapvm_syscall_may_fire(syscalls, edge, origin.number)) {
+		tapvm_syscall_fire_lists(syscalls, edge, regs, origin, result);
+	}
+}
 
 /* False if these sites, or this kernel, need the tracepoints. */
 bool tapvm_syscalls_listen(struct tapvm_syscalls *syscalls);

@@ -5,7 +5,6 @@
  * tracepoints. So do all the calls of its 32-bit tasks.
  */
 #include <linux/nospec.h>
-#include <asm/syscall.h>
 
 #include "kvm-module/listeners/listener.h"
 #include "kvm-module/platform/arch.h"
@@ -36,6 +35,9 @@ struct tapvm_syscall_listener {
 	struct tapvm_listener listener;
 	struct tapvm_syscalls *syscalls;
 	unsigned long function;
+	/* That of the first site that wanted it. */
+	int number;
+	bool fires_at_entry;
 };
 
 static unsigned long table;
@@ -59,23 +61,38 @@ static __always_inline bool begin_call(const struct tapvm_listener *listener, ch
 				       int number, bool compat)
 {
 	struct tapvm_syscalls *syscalls = own(listener)->syscalls;
+	const struct tapvm_origin origin = { number, compat };
+	bool returns = listener->returns && tapvm_syscall_may_fire(syscalls, TAPVM_RETURN, number);
 
-	if (tapvm_syscall_may_fire(syscalls, TAPVM_ENTRY, number))
-		tapvm_syscall_enter(syscalls, current_pt_regs(), number, compat);
-	if (!slots)
-		return false;
 	/* An exec or a sigreturn changes both. */
-	*(struct tapvm_origin *)slots = (struct tapvm_origin){ number, compat };
-	return tapvm_syscall_may_fire(syscalls, TAPVM_RETURN, number);
+	if (returns)
+		*(struct tapvm_origin *)slots = origin;
+	tapvm_syscall_fire(syscalls, TAPVM_ENTRY, current_pt_regs(), origin, 0);
+	return returns;
 }
 
 /* A function can have several names, and be reached from another's. */
+static __always_inline bool is_own_call(const struct tapvm_listener *listener, int number)
+{
+	return (likely(number == own(listener)->number) ||
+		((u32)number < TABLE_SIZE && function_for(number) == own(listener)->function)) &&
+	       !tapvm_in_compat_syscall();
+}
+
 static bool enter_function(const struct tapvm_listener *listener, char *slots)
 {
 	int number = current_number();
 
-	return (u32)number < TABLE_SIZE && function_for(number) == own(listener)->function &&
-	       !tapvm_in_compat_syscall() && begin_call(listener, slots, number, false);
+	return is_own_call(listener, number) && begin_call(listener, slots, number, false);
+}
+
+/* For a function whose sites have nothing to do before it returns. */
+static bool await_function(const struct tapvm_listener *listener, char *slots)
+{
+	int number = current_number();
+
+	*(struct tapvm_origin *)slots = (struct tapvm_origin){ number, false };
+	return is_own_call(listener, number);
 }
 
 static bool enter_native(const struct tapvm_listener *listener, char *slots)
@@ -83,9 +100,14 @@ static bool enter_native(const struct tapvm_listener *listener, char *slots)
 	return begin_call(listener, slots, current_number(), false);
 }
 
+static noinline bool begin_rare_call(const struct tapvm_listener *listener, char *slots, bool compat)
+{
+	return begin_call(listener, slots, current_number(), compat);
+}
+
 static bool enter_compat(const struct tapvm_listener *listener, char *slots)
 {
-	return begin_call(listener, slots, current_number(), true);
+	return begin_rare_call(listener, slots, true);
 }
 
 static bool is_in_a_table(u32 number, bool compat)
@@ -101,8 +123,7 @@ static bool enter_unknown(const struct tapvm_listener *listener, char *slots)
 {
 	bool compat = tapvm_in_compat_syscall();
 
-	return !is_in_a_table(current_number(), compat) &&
-	       begin_call(listener, slots, current_number(), compat);
+	return !is_in_a_table(current_number(), compat) && begin_rare_call(listener, slots, compat);
 }
 
 static void leave(const struct tapvm_listener *listener, struct pt_regs *regs, char *slots)
@@ -112,11 +133,11 @@ static void leave(const struct tapvm_listener *listener, struct pt_regs *regs, c
 
 	/* As the kernel is about to, for a script that reads the register. */
 	syscall_set_return_value(current, current_pt_regs(), 0, result);
-	tapvm_syscall_leave(own(listener)->syscalls, current_pt_regs(), origin->number,
-			    origin->compat, result);
+	tapvm_syscall_fire(own(listener)->syscalls, TAPVM_RETURN, current_pt_regs(), *origin, result);
 }
 
 static const struct tapvm_listener_ops function_ops = { enter_function, leave };
+static const struct tapvm_listener_ops result_ops = { await_function, leave };
 static const struct tapvm_listener_ops native_ops = { enter_native, leave };
 static const struct tapvm_listener_ops compat_ops = { enter_compat, leave };
 static const struct tapvm_listener_ops unknown_ops = { enter_unknown, leave };
@@ -135,6 +156,8 @@ static bool want(struct tapvm_syscalls *syscalls, const struct tapvm_syscall_pro
 		syscalls->listener_count++;
 		own->syscalls = syscalls;
 		own->function = function;
+		own->number = probe->number;
+		own->fires_at_entry = false;
 		own->listener = (struct tapvm_listener){
 			.machine = syscalls->machine,
 			.probes = syscalls->probes,
@@ -144,6 +167,7 @@ static bool want(struct tapvm_syscalls *syscalls, const struct tapvm_syscall_pro
 			.arguments = ops == &function_ops ? 1 : 2,
 		};
 	}
+	own->fires_at_entry |= !probe->returns || probe->saves;
 	if (probe->returns) {
 		own->listener.returns = true;
 		own->listener.site = probe->attachment.index;
@@ -206,8 +230,11 @@ static bool arm(struct tapvm_syscalls *syscalls)
 
 	for (syscalls->listener_count = 0; syscalls->listener_count < planned;) {
 		struct tapvm_syscall_listener *own = &syscalls->listeners[syscalls->listener_count];
-		int error = tapvm_listener_add(&own->listener, NULL, own->function);
+		int error;
 
+		if (own->listener.ops == &function_ops && !own->fires_at_entry)
+			own->listener.ops = &result_ops;
+		error = tapvm_listener_add(&own->listener, NULL, own->function);
 		if (error < 0)
 			return false;
 		if (error == TAPVM_ARMED_LATER)

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Sees system calls through tracepoints, which every kernel that has such probes offers. */
-#include <asm/syscall.h>
-
 #include "kvm-module/platform/arch.h"
 #include "kvm-module/probes/hit.h"
 #include "kvm-module/probes/syscalls.h"
@@ -52,18 +50,16 @@ static void take_origin(struct tapvm_syscalls *syscalls, struct tapvm_origin *or
 
 /* No handler makes a system call, so the guard is always free. */
 static __always_inline void fire(struct tapvm_syscalls *syscalls, enum tapvm_edge edge,
-				 struct pt_regs *regs, long number, bool compat, long result)
+				 struct pt_regs *regs, struct tapvm_origin origin, long result)
 {
 	unsigned long flags;
 
-	if (!tapvm_syscall_may_fire(syscalls, edge, number) || tapvm_is_loader(syscalls->machine))
+	if (!tapvm_syscall_may_fire(syscalls, edge, origin.number) ||
+	    tapvm_is_loader(syscalls->machine))
 		return;
 	local_irq_save(flags);
 	if (likely(tapvm_take_guard() >= 0)) {
-		if (edge == TAPVM_ENTRY)
-			tapvm_syscall_enter(syscalls, regs, number, compat);
-		else
-			tapvm_syscall_leave(syscalls, regs, number, compat, result);
+		tapvm_syscall_fire(syscalls, edge, regs, origin, result);
 		tapvm_drop_guard();
 	}
 	local_irq_restore(flags);
@@ -71,11 +67,11 @@ static __always_inline void fire(struct tapvm_syscalls *syscalls, enum tapvm_edg
 
 static void on_enter(void *data, struct pt_regs *regs, long number)
 {
-	bool compat = tapvm_in_compat_syscall();
+	struct tapvm_origin origin = { number, tapvm_in_compat_syscall() };
 
-	if (changes_number(number, compat))
-		keep_origin(data, (struct tapvm_origin){ number, compat });
-	fire(data, TAPVM_ENTRY, regs, number, compat, 0);
+	if (changes_number(number, origin.compat))
+		keep_origin(data, origin);
+	fire(data, TAPVM_ENTRY, regs, origin, 0);
 }
 
 static void on_exit(void *data, struct pt_regs *regs, long result)
@@ -85,7 +81,7 @@ static void on_exit(void *data, struct pt_regs *regs, long result)
 
 	if (!IS_ENABLED(CONFIG_ARM) && unlikely(atomic_read_acquire(&syscalls->origins)))
 		take_origin(syscalls, &origin);
-	fire(syscalls, TAPVM_RETURN, regs, origin.number, origin.compat, result);
+	fire(syscalls, TAPVM_RETURN, regs, origin, result);
 }
 
 static void on_task_exit(void *data, struct task_struct *task)
