@@ -23,24 +23,25 @@ struct tvm_shape {
 
 static __always_inline u64 tvm_stir(u64 hash, u64 word)
 {
-	return (hash ^ hash >> 32 ^ word) * TVM_GOLDEN_RATIO;
+	return ((hash << 32 | hash >> 32) ^ word) * TVM_GOLDEN_RATIO;
 }
 
 static __always_inline u32 tvm_hash_keys(const struct tvm_array *array, const void *const *keys,
 					 struct tvm_shape shape)
 {
-	u64 hash = 0;
-	u32 key, word;
+	u64 hash = array->seed;
+	size_t word;
+	u32 key;
 
 	TVM_FOR_EACH_KEY(key, shape) {
 		const u64 *words = keys[key];
 		bool is_text = shape.texts >> key & 1;
 
-		hash = tvm_stir(hash, words[is_text] ^ array->seed);
+		hash = key ? tvm_stir(hash, words[is_text]) : (hash ^ words[is_text]) * TVM_GOLDEN_RATIO;
 		if (!is_text || ((const struct tvm_text *)words)->size < 8)
 			continue;
-		for (word = 2; word < tvm_text_words(keys[key]); word++)
-			hash = tvm_stir(hash, words[word]);
+		for (word = tvm_text_words(keys[key]) - 2; word; word--)
+			hash = tvm_stir(hash, words[word + 1]);
 	}
 	return hash >> 32;
 }
@@ -88,7 +89,7 @@ static __always_inline bool tvm_follow(const struct tvm_array *array, u32 **link
 		if (!*cursor)
 			return true;
 		entry = tvm_entry(array, *cursor);
-		if (likely((shape.count == 1 || entry->hash == hash) &&
+		if (likely((shape.count <= 2 || entry->hash == hash) &&
 			   tvm_has_keys(array, entry, keys, ~0U, shape)))
 			return true;
 		*link = &entry->chain;

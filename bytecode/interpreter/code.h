@@ -70,8 +70,8 @@ struct tvm_routine {
 	u32 int_parameters;
 	/* What a call costs. */
 	u32 steps;
-	/* As in struct tvm_probe, but for its own instructions alone. */
-	u64 registers;
+	/* Those of its own instructions alone. */
+	struct tvm_uses uses;
 	bool calls;
 	bool is_called;
 };
@@ -84,9 +84,9 @@ void tvm_specialize(struct tvm_machine *machine, const struct tvm_instruction *i
 		    struct tvm_code *code);
 /* The locks that a handler writes under while others may run. No other lock is worth taking. */
 u32 tvm_contended_locks(const struct tvm_image *image);
-/* Which of the hit's registers a specialized instruction may read, as in struct tvm_probe. */
-u64 tvm_registers_read(const struct tvm_machine *machine, const struct tvm_instruction *instruction,
-		       const struct tvm_code *code);
+/* For an instruction that has been specialized. */
+struct tvm_uses tvm_uses_of(const struct tvm_machine *machine,
+			    const struct tvm_instruction *instruction, const struct tvm_code *code);
 void tvm_fuse(struct tvm_code *code, u32 count);
 
 tvm_run_fn tvm_interpret;

@@ -245,7 +245,7 @@ static bool expand_instruction(struct expansion *expansion)
 		code->c = needs_detour(expansion, code);
 	tvm_specialize(expansion->machine, instruction, code);
 	code->plain_form = code->form;
-	expansion->routine->registers |= tvm_registers_read(expansion->machine, instruction, code);
+	tvm_add_uses(&expansion->routine->uses, tvm_uses_of(expansion->machine, instruction, code));
 	return true;
 }
 
@@ -283,7 +283,7 @@ static void finish_function(struct tvm_machine *machine, u32 index)
 	u32 i;
 
 	if (routine->is_called) {
-		machine->callee_registers |= routine->registers;
+		tvm_add_uses(&machine->callee_uses, routine->uses);
 	} else if (!((function->read_locks | function->write_locks) & machine->contended_locks)) {
 		for (i = 0; i < function->instruction_count; i++) {
 			if (code[i].form == TVM_FORM_LOCK) {

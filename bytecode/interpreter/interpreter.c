@@ -31,10 +31,20 @@
 /* The code for a form that goes on to the next instruction. */
 #define FORM(name, work) name: work; NEXT
 
+/* Each form that goes on to the next has one of these. Those with keys are too large to inline. */
+#define STEP(name)									\
+	static __always_inline enum tvm_outcome step_##name(struct tvm_context *context,	\
+							    const struct tvm_code *code, char *frame)
+
+#define TVM_OPERATION(name, ...) STEP(name) { return tvm_run_##name(context, code, frame); }
+#include "bytecode/interpreter/each_keyed.def"
+#undef TVM_OPERATION
+#define TVM_OPERATION(name, ...) STEP(name) { return tvm_do_##name(context, code, frame); }
+#include "bytecode/interpreter/operations.def"
+#undef TVM_OPERATION
+
 #define ARITHMETIC(name, left, right, value)						\
-	static __always_inline enum tvm_outcome tvm_do_##name(struct tvm_context *context,	\
-							      const struct tvm_code *code,	\
-							      char *frame)			\
+	STEP(name)									\
 	{										\
 		s64 x = left, y = right;						\
 											\
@@ -55,7 +65,7 @@
 #undef TVM_FUSE
 #undef TVM_FORM
 
-#define DO(name)	TRY(tvm_do_##name(context, code, frame))
+#define DO(name)	TRY(step_##name(context, code, frame))
 
 enum tvm_outcome tvm_interpret(struct tvm_context *context, const struct tvm_code *code)
 {
@@ -72,12 +82,8 @@ enum tvm_outcome tvm_interpret(struct tvm_context *context, const struct tvm_cod
 
 	DISPATCH;
 
-#define TVM_OPERATION(name, ...) FORM(name, TRY(tvm_run_##name(context, code, frame)));
-#include "bytecode/interpreter/each_keyed.def"
-#undef TVM_OPERATION
-
 #define TVM_OPERATION(name, ...) FORM(name, DO(name));
-#include "bytecode/interpreter/operations.def"
+#include "bytecode/interpreter/each_operation.def"
 
 #define TVM_BINARY(opcode, value)					\
 	TVM_OPERATION(opcode) TVM_OPERATION(opcode##_RR) TVM_OPERATION(opcode##_RI)

@@ -182,44 +182,58 @@ u32 tvm_contended_locks(const struct tvm_image *image)
 	return locks & ~(1U << TVM_LOCK_NONE);
 }
 
-u64 tvm_registers_read(const struct tvm_machine *machine, const struct tvm_instruction *instruction,
-		       const struct tvm_code *code)
+/* The operands start with the intrinsic. */
+static u64 registers_read(const struct tvm_operand *operands)
 {
-	const struct tvm_operand *named = tvm_operands(&machine->image, instruction);
 	int offset;
 
-	if (code->form == TVM_FORM_REGISTER)
-		return 1ULL << code->b / sizeof(long);
-	if (code->form != TVM_FORM_INTR && code->form != TVM_FORM_INTR_I &&
-	    code->form != TVM_FORM_INTR_S)
-		return 0;
-	named += code->form != TVM_FORM_INTR;
-	if (tvm_intrinsics[named->value].flags & TVM_FX_GURU)
+	if (tvm_intrinsics[operands->value].flags & TVM_FX_GURU)
 		return TVM_USES_ANY_REGISTER;
-	if (tvm_intrinsics[named->value].flags & TVM_FX_PLACE)
+	if (tvm_intrinsics[operands->value].flags & TVM_FX_PLACE)
 		return TVM_USES_STACK;
-	if (named->value != TVM_INTRINSIC_probe_register && named->value != TVM_INTRINSIC_any_register)
+	if (operands->value != TVM_INTRINSIC_probe_register &&
+	    operands->value != TVM_INTRINSIC_any_register)
 		return 0;
-	if (named[1].kind != TVM_OPERAND_INT)
+	if (operands[1].kind != TVM_OPERAND_INT)
 		return TVM_USES_ANY_REGISTER;
-	offset = tvm_port_register_offset(named[1].value, false);
+	offset = tvm_port_register_offset(operands[1].value, false);
 	return offset < 0 ? TVM_USES_STACK : 1ULL << offset / sizeof(long);
 }
 
-/* From the end, so that an instruction can fuse with one that is already fused. */
+_Static_assert(TVM_MAX_EVENT_WORDS <= 32, "each has a bit in struct tvm_uses");
+
+static u32 event_words_read(const struct tvm_operand *operands)
+{
+	if (operands->value != TVM_INTRINSIC_event_word &&
+	    operands->value != TVM_INTRINSIC_any_event_word)
+		return 0;
+	if (operands[1].kind != TVM_OPERAND_INT || (u64)operands[1].value >= TVM_MAX_EVENT_WORDS)
+		return ~0U;
+	return 1U << operands[1].value;
+}
+
+struct tvm_uses tvm_uses_of(const struct tvm_machine *machine,
+			    const struct tvm_instruction *instruction, const struct tvm_code *code)
+{
+	const struct tvm_operand *operands = tvm_operands(&machine->image, instruction);
+
+	if (code->form == TVM_FORM_REGISTER)
+		return (struct tvm_uses){ .registers = 1ULL << code->b / sizeof(long) };
+	if (instruction->opcode < TVM_INTR || instruction->opcode > TVM_INTR_S)
+		return (struct tvm_uses){ 0 };
+	operands += instruction->opcode != TVM_INTR;
+	return (struct tvm_uses){ registers_read(operands), event_words_read(operands) };
+}
+
+/* A fused instruction goes on to its neighbour's plain form, whatever that is fused with. */
 void tvm_fuse(struct tvm_code *code, u32 count)
 {
 	u32 i;
 
-	while (count-- > 1) {
-		struct tvm_code *first = &code[count - 1];
-
-		for (i = 0; i < ARRAY_SIZE(fusions); i++) {
-			if (fusions[i].first == first->form && fusions[i].second == first[1].form) {
-				first->form = fusions[i].both;
-				break;
-			}
-		}
+	for (; count > 1; count--, code++) {
+		for (i = 0; i < ARRAY_SIZE(fusions); i++)
+			if (fusions[i].first == code->form && fusions[i].second == code[1].form)
+				code->form = fusions[i].both;
 		tvm_port_yield();
 	}
 }

@@ -33,7 +33,7 @@ TVM_DEFINE_INTRINSIC(probe_name)
 
 TVM_DEFINE_INTRINSIC(probe_function)
 {
-	const struct tvm_text *name = (void *)context->machine->sites[context->probe->site].short_name;
+	const struct tvm_text *name = context->probe->short_name;
 
 	if (!name->size)
 		return give_string(context, result, tvm_site_of(context)->function_name);

@@ -33,6 +33,22 @@ struct tvm_context;
 /* Runs the function that starts at `code`. */
 typedef enum tvm_outcome tvm_run_fn(struct tvm_context *context, const struct tvm_code *code);
 
+/* What code may read of a hit, so that the host can leave out the rest. Bit N stands for word N. */
+struct tvm_uses {
+	u64 registers;
+	u32 event_words;
+};
+
+/* Among the registers: it may want to know where the hit is, and walk the stack from there. */
+#define TVM_USES_STACK		(1ULL << 63)
+#define TVM_USES_ANY_REGISTER	(~0ULL)
+
+static inline void tvm_add_uses(struct tvm_uses *uses, struct tvm_uses more)
+{
+	uses->registers |= more.registers;
+	uses->event_words |= more.event_words;
+}
+
 /* One handler of one site: all that a hit needs to start. */
 struct tvm_probe {
 	struct tvm_machine *machine;
@@ -45,13 +61,9 @@ struct tvm_probe {
 	u32 *sole_lock;
 	u32 site;
 	u64 steps;
-	/* Bit N is set if it may read word N of the hit's registers. */
-	u64 registers;
+	struct tvm_uses uses;
+	const struct tvm_text *short_name;
 };
-
-/* Among those bits: it may want to know where the hit is, and walk the stack from there. */
-#define TVM_USES_STACK		(1ULL << 63)
-#define TVM_USES_ANY_REGISTER	(~0ULL)
 
 /* What a hit brings besides registers. Which of these it is depends on the kind of site. */
 struct tvm_words {
@@ -272,8 +284,8 @@ struct tvm_machine {
 	bool prints;
 	/* Where the strings start among entry slots. */
 	u32 entry_strings_offset;
-	/* The `registers` of all the functions that are called. */
-	u64 callee_registers;
+	/* Those of all the functions that are called. */
+	struct tvm_uses callee_uses;
 	u32 contended_locks;
 
 	u64 memory_used;

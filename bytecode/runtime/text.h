@@ -75,23 +75,22 @@ static inline unsigned long tvm_up_to_mark(unsigned long word, unsigned long mar
 /* Every text has room for a task's name. It is written in whole words, as it will be read. */
 static __always_inline void tvm_text_set_name(struct tvm_text *text, void (*get_name)(char *name))
 {
-	unsigned long name[TVM_TASK_NAME_SIZE / sizeof(long)], *words = (unsigned long *)text->bytes;
+	unsigned long *words = (unsigned long *)text->bytes;
 	u32 i;
 
-	get_name((char *)name);
-	text->zero = 0;
+	get_name(text->bytes);
 #pragma GCC unroll 4
-	for (i = 0; i < ARRAY_SIZE(name); i++) {
-		unsigned long marks = tvm_mark_zero(name[i]);
+	for (i = 0; i < TVM_TASK_NAME_SIZE / sizeof(long); i++) {
+		unsigned long marks = tvm_mark_zero(words[i]);
 
-		if (marks) {
-			words[i] = tvm_up_to_mark(name[i], marks);
+		if (likely(marks)) {
+			words[i] = tvm_up_to_mark(words[i], marks);
 			if (sizeof(long) == 4)
 				words[i + 1] = 0;
 			text->size = i * (u32)sizeof(long) + tvm_first_marked(marks);
+			text->zero = 0;
 			return;
 		}
-		words[i] = name[i];
 	}
 	tvm_text_seal(text, TVM_TASK_NAME_SIZE - 1);
 }
@@ -114,7 +113,7 @@ static inline u32 tvm_text_copy(struct tvm_text *to, const struct tvm_text *from
 static inline bool tvm_text_equal(const struct tvm_text *a, const struct tvm_text *b)
 {
 	const u64 *left = (const u64 *)a, *right = (const u64 *)b;
-	u32 rest;
+	size_t rest;
 
 	if (a->size != b->size || left[1] != right[1])
 		return false;

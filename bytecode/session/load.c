@@ -62,11 +62,13 @@ static struct tvm_probe make_probe(struct tvm_machine *machine, u32 site, u32 ha
 		.first_slice = min_t(u64, actions * TVM_STEPS_PER_ACTION, TVM_BUDGET_SLICE),
 		.locks = { function->read_locks & ~writes & machine->contended_locks, writes },
 		.site = site,
-		.registers = machine->routines[handler].registers |
-			     (machine->routines[handler].calls ? machine->callee_registers : 0),
+		.uses = machine->routines[handler].uses,
+		.short_name = (struct tvm_text *)machine->sites[site].short_name,
 	};
 	struct tvm_site_state *state = &machine->sites[site];
 
+	if (machine->routines[handler].calls)
+		tvm_add_uses(&probe.uses, machine->callee_uses);
 	state->entry_ints = max_t(u32, state->entry_ints, function->entry_ints);
 	state->entry_strings = max_t(u32, state->entry_strings, function->entry_strings);
 	tvm_plan_locking(&probe);

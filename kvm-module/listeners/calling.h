@@ -22,7 +22,7 @@ static __always_inline bool tapvm_listener_enter(const struct tapvm_listener *li
 	if (tapvm_is_loader(machine))
 		return false;
 	if (unlikely(listener->ops))
-		return listener->ops->enter(listener, slots);
+		return !listener->ops->enter || listener->ops->enter(listener, slots);
 	if (slots && listener->slots_size)
 		tvm_clear_entry_slots(machine, listener->site, slots);
 	return !listener->at_entry || tvm_hit(machine, listener->at_entry, cpu, regs, slots, NULL);

@@ -230,8 +230,12 @@ static void note_if_plain(struct tapvm_listener *first)
 
 	if (first->ops) {
 		place->ops_ticket = place->ticket;
-		if (!first->also && first->returns == !!place->ticket)
+		if (first->also || first->returns != !!place->ticket)
+			return;
+		if (first->ops->enter)
 			place->ops_body = place->body;
+		else
+			place->plain_body = place->body;
 		return;
 	}
 	if (!first->wants_frame)

@@ -122,12 +122,14 @@ static __always_inline bool enter_quickly(struct tapvm_direct_frame *frame, bool
 	if (may_wrap)
 		frame->wrap.ticket = place->ticket;
 	if (likely(place->plain_body == frame->wrap.body)) {
+		if (may_wrap && !place->plain_handler && !place->plain_saver)
+			return true;
 		cpu = take_guard_for(machine);
 		if (unlikely(cpu < 0))
 			return false;
 		if (may_wrap && place->plain_saver)
 			save_for_return(frame, first, cpu);
-		else if (!may_wrap || place->plain_handler)
+		else
 			tvm_hit(machine, place->plain_handler, cpu, &frame->regs, NULL, NULL);
 	} else if (likely(place->ops_body == frame->wrap.body && take_guard_for(machine) >= 0)) {
 		if (!first->ops->enter(first, frame->wrap.slots) && may_wrap)

@@ -18,7 +18,7 @@ struct tapvm_listener;
 
 /*
  * For a listener that is not one site's. Both have the guard. `enter` is true to have `leave` run,
- * and only a listener that returns has slots.
+ * and may be NULL if it would only say so. Only a listener that returns has slots.
  */
 struct tapvm_listener_ops {
 	bool (*enter)(const struct tapvm_listener *listener, char *slots);

@@ -18,7 +18,7 @@ static inline u8 tapvm_saved_at_entry(const struct tapvm_listener *listener)
 		TAPVM_USES(di), TAPVM_USES(si), TAPVM_USES(dx), TAPVM_USES(cx),
 		TAPVM_USES(r8), TAPVM_USES(r9), TAPVM_USES_FRAME,
 	};
-	u64 left = listener->at_entry ? listener->at_entry->registers : 0;
+	u64 left = listener->at_entry ? listener->at_entry->uses.registers : 0;
 	u8 saved;
 
 	for (saved = 0; left && saved < ARRAY_SIZE(added); saved++)
@@ -29,7 +29,7 @@ static inline u8 tapvm_saved_at_entry(const struct tapvm_listener *listener)
 /* 0 if the result is enough. */
 static inline u8 tapvm_saved_at_return(const struct tapvm_listener *listener)
 {
-	u64 used = listener->at_return ? listener->at_return->registers : 0;
+	u64 used = listener->at_return ? listener->at_return->uses.registers : 0;
 
 	if (used & ~TAPVM_USES_FRAME)
 		return TAPVM_SAVE_ALL;

@@ -77,15 +77,14 @@ static void narrow(unsigned long *words)
 }
 
 void tapvm_syscall_fire_lists(struct tapvm_syscalls *syscalls, enum tapvm_edge edge,
-			      struct pt_regs *regs, struct tapvm_origin origin, long result)
+			      struct pt_regs *regs, long number, bool compat, long result)
 {
-	struct tapvm_syscall_event *event = raw_cpu_ptr(&tapvm_syscall_event);
-	long number = origin.number;
+	struct tapvm_syscall_event *event = tapvm_describe_syscall(edge, number, compat, result);
 	const struct tapvm_syscall_probe *named =
 		syscalls->lists[edge][number & (TAPVM_SYSCALL_BUCKETS - 1)];
 
-	tapvm_describe_syscall(event, edge, regs, origin, result);
-	if (unlikely(origin.compat)) {
+	syscall_get_arguments(current, regs, &event->words[TVM_SYSCALL_ARGUMENTS]);
+	if (unlikely(compat)) {
 		narrow(event->words);
 		/* Only a gate may match the sites behind it, whatever number a program makes up. */
 		if (number >> TVM_SYSCALL_SUBCALL_SHIFT)

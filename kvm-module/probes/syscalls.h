@@ -73,35 +73,59 @@ struct tapvm_syscall_event {
 /* A struct tvm_words, for whoever has the guard. On the stack, it would cost each hit a canary. */
 DECLARE_PER_CPU(struct tapvm_syscall_event, tapvm_syscall_event);
 
-static __always_inline void tapvm_describe_syscall(struct tapvm_syscall_event *event,
-						   enum tapvm_edge edge, struct pt_regs *regs,
-						   struct tapvm_origin origin, long result)
+#define TAPVM_ARGUMENT_WORDS GENMASK(TVM_SYSCALL_COMPAT - 1, TVM_SYSCALL_ARGUMENTS)
+
+/* All but the arguments. */
+static __always_inline struct tapvm_syscall_event *
+tapvm_describe_syscall(enum tapvm_edge edge, long number, bool compat, long result)
 {
+	struct tapvm_syscall_event *event = raw_cpu_ptr(&tapvm_syscall_event);
+
 	event->count = edge == TAPVM_RETURN ? TVM_SYSCALL_WORDS : TVM_SYSCALL_RESULT;
-	event->words[TVM_SYSCALL_NUMBER] = origin.number;
-	syscall_get_arguments(current, regs, &event->words[TVM_SYSCALL_ARGUMENTS]);
-	event->words[TVM_SYSCALL_COMPAT] = origin.compat;
+	event->words[TVM_SYSCALL_NUMBER] = number;
+	event->words[TVM_SYSCALL_COMPAT] = compat;
 	if (edge == TAPVM_RETURN)
 		event->words[TVM_SYSCALL_RESULT] = result;
+	return event;
 }
 
 void tapvm_syscall_fire_lists(struct tapvm_syscalls *syscalls, enum tapvm_edge edge,
-			      struct pt_regs *regs, struct tapvm_origin origin, long result);
+			      struct pt_regs *regs, long number, bool compat, long result);
 
 /* Runs the sites for a call, and needs the guard. The registers are the user's. */
 static __always_inline void tapvm_syscall_fire(struct tapvm_syscalls *syscalls, enum tapvm_edge edge,
-					       struct pt_regs *regs, struct tapvm_origin origin,
+					       struct pt_regs *regs, long number, bool compat,
 					       long result)
 {
-	struct tapvm_syscall_event *event = raw_cpu_ptr(&tapvm_syscall_event);
-	const struct tvm_probe *sole = syscalls->sole[edge][origin.number & (TAPVM_SYSCALL_BUCKETS - 1)];
+	const struct tvm_probe *sole = NULL;
+	struct tapvm_syscall_event *event;
 
-	if (likely(sole && !origin.compat && (u32)origin.number < TAPVM_SYSCALL_BUCKETS)) {
-		tapvm_describe_syscall(event, edge, regs, origin, result);
-		tapvm_run(sole, regs, NULL, event);
-	} else if (tapvm_syscall_may_fire(syscalls, edge, origin.number)) {
-		tapvm_syscall_fire_lists(syscalls, edge, regs, origin, result);
+	if (likely(!compat && (unsigned long)number < TAPVM_SYSCALL_BUCKETS))
+		sole = syscalls->sole[edge][number & (TAPVM_SYSCALL_BUCKETS - 1)];
+	if (unlikely(!sole)) {
+		if (tapvm_syscall_may_fire(syscalls, edge, number))
+			tapvm_syscall_fire_lists(syscalls, edge, regs, number, compat, result);
+		return;
 	}
+	event = tapvm_describe_syscall(edge, number, false, result);
+	if (sole->uses.event_words & TAPVM_ARGUMENT_WORDS)
+		syscall_get_arguments(current, regs, &event->words[TVM_SYSCALL_ARGUMENTS]);
+	tapvm_run(sole, regs, NULL, event);
+}
+
+/*
+ * On x86 and arm64 a sigreturn forgets its number, and an exec returns as an execve of the new
+ * program's ABI. So such a call's origin is kept for its return.
+ */
+static __always_inline bool tapvm_syscall_changes_number(long number, bool compat)
+{
+	if (IS_ENABLED(CONFIG_ARM))
+		return false;
+	/* execve, sigreturn, rt_sigreturn and execveat */
+	if (compat)
+		return number == 11 || number == 119 || number == 173 ||
+		       number == (IS_ENABLED(CONFIG_X86) ? 358 : 387);
+	return number == __NR_execve || number == __NR_execveat || number == __NR_rt_sigreturn;
 }
 
 /* False if these sites, or this kernel, need the tracepoints. */

@@ -37,7 +37,7 @@ struct tapvm_syscall_listener {
 	unsigned long function;
 	/* That of the first site that wanted it. */
 	int number;
-	bool fires_at_entry;
+	bool needs_entry;
 };
 
 static unsigned long table;
@@ -61,13 +61,14 @@ static __always_inline bool begin_call(const struct tapvm_listener *listener, ch
 				       int number, bool compat)
 {
 	struct tapvm_syscalls *syscalls = own(listener)->syscalls;
-	const struct tapvm_origin origin = { number, compat };
 	bool returns = listener->returns && tapvm_syscall_may_fire(syscalls, TAPVM_RETURN, number);
 
 	/* An exec or a sigreturn changes both. */
-	if (returns)
-		*(struct tapvm_origin *)slots = origin;
-	tapvm_syscall_fire(syscalls, TAPVM_ENTRY, current_pt_regs(), origin, 0);
+	if (returns) {
+		((struct tapvm_origin *)slots)->number = number;
+		((struct tapvm_origin *)slots)->compat = compat;
+	}
+	tapvm_syscall_fire(syscalls, TAPVM_ENTRY, current_pt_regs(), number, compat, 0);
 	return returns;
 }
 
@@ -84,15 +85,6 @@ static bool enter_function(const struct tapvm_listener *listener, char *slots)
 	int number = current_number();
 
 	return is_own_call(listener, number) && begin_call(listener, slots, number, false);
-}
-
-/* For a function whose sites have nothing to do before it returns. */
-static bool await_function(const struct tapvm_listener *listener, char *slots)
-{
-	int number = current_number();
-
-	*(struct tapvm_origin *)slots = (struct tapvm_origin){ number, false };
-	return is_own_call(listener, number);
 }
 
 static bool enter_native(const struct tapvm_listener *listener, char *slots)
@@ -126,18 +118,34 @@ static bool enter_unknown(const struct tapvm_listener *listener, char *slots)
 	return !is_in_a_table(current_number(), compat) && begin_rare_call(listener, slots, compat);
 }
 
+static __always_inline void end_call(const struct tapvm_listener *listener, int number, bool compat,
+				     long result)
+{
+	struct pt_regs *regs = current_pt_regs();
+
+	/* As the kernel is about to, for a script that reads the register. */
+	syscall_set_return_value(current, regs, 0, result);
+	tapvm_syscall_fire(own(listener)->syscalls, TAPVM_RETURN, regs, number, compat, result);
+}
+
 static void leave(const struct tapvm_listener *listener, struct pt_regs *regs, char *slots)
 {
 	const struct tapvm_origin *origin = (const struct tapvm_origin *)slots;
-	long result = regs_return_value(regs);
 
-	/* As the kernel is about to, for a script that reads the register. */
-	syscall_set_return_value(current, current_pt_regs(), 0, result);
-	tapvm_syscall_fire(own(listener)->syscalls, TAPVM_RETURN, current_pt_regs(), *origin, result);
+	end_call(listener, origin->number, origin->compat, regs_return_value(regs));
+}
+
+/* For a function that needs nothing done before it returns. */
+static void leave_function(const struct tapvm_listener *listener, struct pt_regs *regs, char *slots)
+{
+	int number = current_number();
+
+	if (is_own_call(listener, number))
+		end_call(listener, number, false, regs_return_value(regs));
 }
 
 static const struct tapvm_listener_ops function_ops = { enter_function, leave };
-static const struct tapvm_listener_ops result_ops = { await_function, leave };
+static const struct tapvm_listener_ops result_ops = { NULL, leave_function };
 static const struct tapvm_listener_ops native_ops = { enter_native, leave };
 static const struct tapvm_listener_ops compat_ops = { enter_compat, leave };
 static const struct tapvm_listener_ops unknown_ops = { enter_unknown, leave };
@@ -157,7 +165,7 @@ static bool want(struct tapvm_syscalls *syscalls, const struct tapvm_syscall_pro
 		own->syscalls = syscalls;
 		own->function = function;
 		own->number = probe->number;
-		own->fires_at_entry = false;
+		own->needs_entry = false;
 		own->listener = (struct tapvm_listener){
 			.machine = syscalls->machine,
 			.probes = syscalls->probes,
@@ -167,7 +175,8 @@ static bool want(struct tapvm_syscalls *syscalls, const struct tapvm_syscall_pro
 			.arguments = ops == &function_ops ? 1 : 2,
 		};
 	}
-	own->fires_at_entry |= !probe->returns || probe->saves;
+	own->needs_entry |= !probe->returns || probe->saves ||
+			       tapvm_syscall_changes_number(probe->number, false);
 	if (probe->returns) {
 		own->listener.returns = true;
 		own->listener.site = probe->attachment.index;
@@ -232,7 +241,7 @@ static bool arm(struct tapvm_syscalls *syscalls)
 		struct tapvm_syscall_listener *own = &syscalls->listeners[syscalls->listener_count];
 		int error;
 
-		if (own->listener.ops == &function_ops && !own->fires_at_entry)
+		if (own->listener.ops == &function_ops && !own->needs_entry)
 			own->listener.ops = &result_ops;
 		error = tapvm_listener_add(&own->listener, NULL, own->function);
 		if (error < 0)

@@ -8,21 +8,6 @@
 /* Stands for a site in the record of how a call began. */
 #define ORIGIN U32_MAX
 
-/*
- * On x86 and arm64 a sigreturn forgets its number, and an exec returns as an execve of the new
- * program's ABI. So such a call's origin is kept for its return.
- */
-static __always_inline bool changes_number(long number, bool compat)
-{
-	if (IS_ENABLED(CONFIG_ARM))
-		return false;
-	/* execve, sigreturn, rt_sigreturn and execveat */
-	if (compat)
-		return number == 11 || number == 119 || number == 173 ||
-		       number == (IS_ENABLED(CONFIG_X86) ? 358 : 387);
-	return number == __NR_execve || number == __NR_execveat || number == __NR_rt_sigreturn;
-}
-
 static void keep_origin(struct tapvm_syscalls *syscalls, struct tapvm_origin origin)
 {
 	struct tapvm_origin *kept;
@@ -50,16 +35,15 @@ static void take_origin(struct tapvm_syscalls *syscalls, struct tapvm_origin *or
 
 /* No handler makes a system call, so the guard is always free. */
 static __always_inline void fire(struct tapvm_syscalls *syscalls, enum tapvm_edge edge,
-				 struct pt_regs *regs, struct tapvm_origin origin, long result)
+				 struct pt_regs *regs, long number, bool compat, long result)
 {
 	unsigned long flags;
 
-	if (!tapvm_syscall_may_fire(syscalls, edge, origin.number) ||
-	    tapvm_is_loader(syscalls->machine))
+	if (!tapvm_syscall_may_fire(syscalls, edge, number) || tapvm_is_loader(syscalls->machine))
 		return;
 	local_irq_save(flags);
 	if (likely(tapvm_take_guard() >= 0)) {
-		tapvm_syscall_fire(syscalls, edge, regs, origin, result);
+		tapvm_syscall_fire(syscalls, edge, regs, number, compat, result);
 		tapvm_drop_guard();
 	}
 	local_irq_restore(flags);
@@ -67,11 +51,11 @@ static __always_inline void fire(struct tapvm_syscalls *syscalls, enum tapvm_edg
 
 static void on_enter(void *data, struct pt_regs *regs, long number)
 {
-	struct tapvm_origin origin = { number, tapvm_in_compat_syscall() };
+	bool compat = tapvm_in_compat_syscall();
 
-	if (changes_number(number, origin.compat))
-		keep_origin(data, origin);
-	fire(data, TAPVM_ENTRY, regs, origin, 0);
+	if (tapvm_syscall_changes_number(number, compat))
+		keep_origin(data, (struct tapvm_origin){ number, compat });
+	fire(data, TAPVM_ENTRY, regs, number, compat, 0);
 }
 
 static void on_exit(void *data, struct pt_regs *regs, long result)
@@ -81,7 +65,7 @@ static void on_exit(void *data, struct pt_regs *regs, long result)
 
 	if (!IS_ENABLED(CONFIG_ARM) && unlikely(atomic_read_acquire(&syscalls->origins)))
 		take_origin(syscalls, &origin);
-	fire(syscalls, TAPVM_RETURN, regs, origin, result);
+	fire(syscalls, TAPVM_RETURN, regs, origin.number, origin.compat, result);
 }
 
 static void on_task_exit(void *data, struct task_struct *task)
@@ -141,8 +125,8 @@ int tapvm_syscalls_prepare_store(struct tapvm_syscalls *syscalls)
 int tapvm_syscalls_hook(struct tapvm_syscalls *syscalls, const struct tapvm_syscall_probe *probe)
 {
 	bool needs_origin = probe->returns &&
-			    changes_number(probe->number < 0 ? __NR_execve : probe->number,
-					   probe->number >= 0 && probe->abi);
+			    tapvm_syscall_changes_number(probe->number < 0 ? __NR_execve : probe->number,
+							 probe->number >= 0 && probe->abi);
 	int error = needs_origin ? tapvm_syscalls_prepare_store(syscalls) : 0;
 
 	if (!error && probe->returns)
