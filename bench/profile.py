@@ -34,7 +34,9 @@ class Symbols:
     def __init__(self, kallsyms: str, modules: str, bits: int) -> None:
         lines = [line.split() for line in kallsyms.splitlines()]
         self._addresses = {line[2]: int(line[0], 16) for line in lines}
-        self._code = sorted((int(line[0], 16), line[2]) for line in lines if line[1] in "tTW")
+        # On ARM, a name with a $ only marks where code or data starts.
+        self._code = sorted((int(line[0], 16), line[2]) for line in lines
+                            if line[1] in "tTW" and not line[2].startswith("$"))
         self._known = [range(self.address("_stext"), self.address("_etext"))]
         for size, start in re.findall(r"^\S+ (\d+) .* 0x(\w+)", modules, re.MULTILINE):
             self._known.append(range(int(start, 16), int(start, 16) + int(size)))

@@ -79,6 +79,7 @@ struct tapvm_listener {
 	/* returns.c */
 	struct tapvm_return_pool *pool;
 	kprobe_pre_handler_t hook;
+	bool only_waits;
 
 	/* Registering it finds the address and applies the blacklist. A kretprobe starts with one. */
 	union {

@@ -39,13 +39,19 @@ static __always_inline char *slots_of(struct call *call)
 	return PTR_ALIGN(&call->slots[0], sizeof(s64));
 }
 
+static noinline int enter(struct call *call, struct pt_regs *regs)
+{
+	return !tapvm_listener_enter(call->listener, raw_smp_processor_id(), regs, slots_of(call));
+}
+NOKPROBE_SYMBOL(enter);
+
 static int on_entry(struct kretprobe_instance *instance, struct pt_regs *regs)
 {
 	struct call *call = call_in(instance);
 
 	call->listener = raw_cpu_read(seeker);
 	raw_cpu_write(seeker, NULL);
-	return !tapvm_listener_enter(call->listener, raw_smp_processor_id(), regs, slots_of(call));
+	return call->listener->only_waits ? 0 : enter(call, regs);
 }
 NOKPROBE_SYMBOL(on_entry);
 
@@ -140,6 +146,9 @@ int tapvm_returns_register(struct tapvm_listener *listener)
 	if (error)
 		tapvm_returns_retire(listener);
 	listener->hook = listener->kprobe.pre_handler;
+	/* The loader's own calls must not use up a bound, so then each entry is looked at. */
+	listener->only_waits = listener->ops ? !listener->ops->enter :
+		!listener->at_entry && !listener->slots_size && !listener->most_calls;
 	return error;
 }
 

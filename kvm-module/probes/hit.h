@@ -29,7 +29,7 @@ static __always_inline long tapvm_take_guard(void)
 		raw_cpu_sub(tapvm_guard, TAPVM_GUARD_TAKEN);
 	/* An NMI must see the guard taken for as long as the context is in use. */
 	barrier();
-	return cpu;
+	return IS_ENABLED(CONFIG_SMP) || cpu < 0 ? cpu : 0;
 }
 
 static __always_inline void tapvm_drop_guard(void)
