@@ -19,13 +19,14 @@ CALLS = {"getuid": 20_000, "gettimeofday": 20_000, "read": 10_000, "open": 4_000
          "fork": 1_000}
 MOST_LINES = 4_000  # In a round of a workload that prints
 ROUNDS = 3
+RESERVED_PIDS = 300  # The kernel gives out the lower ones only once.
 FORK_ROUNDS = 5  # The kernel's own cost of a fork varies most.
 # Every tracer's reader may catch up after this many lines. Whatever its buffer size, SystemTap
-# loses output when more than about 430 come at once.
-BURST = 400
+# loses output when a few hundred come at once.
+BURST = 100
 # What each run starts from. SystemTap turns kprobe optimization off, for everyone, and the cost
-# of a fork depends on the number that the child gets.
-SETTINGS = {"debug/kprobes-optimization": 1, "kernel/ns_last_pid": 5000}
+# of a fork depends on the number that the child gets: each round goes through the same ones.
+SETTINGS = {"debug/kprobes-optimization": 1, "kernel/pid_max": RESERVED_PIDS + CALLS["fork"]}
 
 
 @dataclass(frozen=True)

@@ -23,6 +23,7 @@ GETUID = {"x86": "__x64_sys_getuid", "arm": "sys_getuid"}
 TALLIES = {
     "all": r"(?:=|: +)(0x\w+|\d+)$",
     "driver": r"driver.*(?:=|: +)(0x\w+|\d+)$",
+    "stacks": r"(?:calls|\]|}):\s+(\d+)$",
     "count": r"driver\D*(\d+)",
     "histogram": r"\|[@ ]*(\d+)$|^\s*[\[(].*[)\]]\s+(\d+) [|┤]",
 }

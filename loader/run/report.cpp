@@ -27,7 +27,7 @@ constexpr SkipWording kSkipWordings[] = {
     {"lock_timeout", "hit", "skipped, as a lock on a global was not had in time",
      "wait longer with -DMAXTRYLOCK=N, or keep the other handlers short"},
     {"return_missed", "return", "missed, as too many calls were in flight",
-     "add .maxactive(N) to the probe point, or give -DKRETACTIVE=N"},
+     "raise or remove any bound that .maxactive(N) or -DKRETACTIVE=N sets"},
     {"timer_late", "period", "skipped, as the timer ran late", "choose a longer period"},
 };
 static_assert(std::size(kSkipWordings) == TVM_SKIP_CAUSES);

@@ -39,7 +39,7 @@ class Commands(unittest.TestCase):
     def test_dev_bench_refuses(self):
         self.assert_refused([ROOT / "dev", "bench"], (
             ("--only cuont", "--only cuont: choose from"),
-            ("good.st --only systemtap", "choose from interpreter, jit, native"),
+            ("good.st --only systemtap", "choose from auto, interpreter, jit, native"),
             ("--calls 0", "give a whole number"),
             ("good.st --threads 1,,2", "such as 1,2,4"),
             ("--threads 2", "are for measuring FILE.st"),
@@ -71,7 +71,7 @@ class Commands(unittest.TestCase):
     def test_driver(self):
         driver = fixtures.build_program(TARGETS["x86"], DRIVER)
         self.assert_refused([driver], (("-n 0", "-n 0: give"), ("-t 1,", "-t : give"),
-                                       ("-s fork", "-s fork: give"), ("5", "5: not an option")))
+                                       ("-s exec", "-s exec: give"), ("5", "5: not an option")))
         lines = self.call(driver, "-n", "10", "-t", "1,3", "-r", "2").stdout.splitlines()
         self.assertEqual([line.split()[0] for line in lines], ["threads", "1", "1", "3", "3"])
 
@@ -102,7 +102,7 @@ class Commands(unittest.TestCase):
 class Reading(unittest.TestCase):
     def test_driver_results(self):
         self.assertEqual(Instructions.parse("heading\n1 5.0 9.0 7.0\n1 6.0 8.0 7.0\n"),
-                         Instructions((9, 8), (5, 6)))
+                         Instructions((9, 8), (7, 7)))
         for cut in ("", "heading\n", "heading\n1 5.0 9.0 7.0\n1 6"):
             with self.assertRaisesRegex(DevError, "gave no results"):
                 Instructions.parse(cut)

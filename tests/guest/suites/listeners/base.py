@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """What the tests of the ways into and out of a function have in common."""
 
+import shlex
 from pathlib import Path
 
 from tests.guest.harness.fixtures import build_program
@@ -11,6 +12,19 @@ from tests.guest.suites.system.base import SystemCase
 SLEEP = 'kprobe.function("pipe_read")'
 SLEEPER = 'execname() == "sleeper"'
 TRACED = "/sys/kernel/debug/tracing/enabled_functions"
+
+
+def bpftrace(script: str) -> str:
+    """Shell lines that start it and wait until its probes fire. Its process id is left in $peer."""
+    ready = 'interval:ms:100 /!@ready/ { @ready = 1; print("ready") }'
+    return f"""
+        : > peer.out; bpftrace -q -e {shlex.quote(f"{script} {ready}")} > peer.out & peer=$!
+        until grep -q ready peer.out; do kill -0 $peer || exit 99; sleep 0.1; done
+    """
+
+
+def stop(*names: str) -> str:
+    return "".join(f"kill ${name}; wait ${name}; " for name in names)
 
 
 class ListenerCase(SystemCase):

@@ -1,12 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """A function has room for one direct call. Whoever else wants it, every tracer sees each call once."""
 
-import shlex
-
 from tests.guest.harness.bpftrace import add_bpftrace
 from tests.guest.suites.system.base import in_background
 
-from .base import SLEEP, SLEEPER, TRACED, ListenerCase
+from .base import SLEEP, SLEEPER, TRACED, ListenerCase, bpftrace, stop
 
 FUNCTION = "ktime_get_real_ts64"
 POINT = f'kprobe.function("{FUNCTION}")'
@@ -15,19 +13,6 @@ COUNTER = f"""global calls, returns
               probe {POINT}.return {{ if (execname() == "calls" && @entry(tid()) == tid()) returns++ }}
               probe end {{ printdln(" ", calls, returns) }}"""
 BUSY = "-DSTP_NO_OVERLOAD"
-
-
-def bpftrace(script):
-    """Shell lines that start it and wait until its probes fire. Its process id is left in $peer."""
-    ready = 'interval:ms:100 /!@ready/ { @ready = 1; print("ready") }'
-    return f"""
-        : > peer.out; bpftrace -q -e {shlex.quote(f"{script} {ready}")} > peer.out & peer=$!
-        until grep -q ready peer.out; do kill -0 $peer || exit 99; sleep 0.1; done
-    """
-
-
-def stop(*names):
-    return "".join(f"kill ${name}; wait ${name}; " for name in names)
 
 
 class SharingCase(ListenerCase):
@@ -68,6 +53,19 @@ class Scripts(SharingCase):
         self.doCleanups()
 
 
+class Bystanders(SharingCase):
+    def test_other_system_calls_do_not_take_the_slow_path(self):
+        watcher = """global n
+                     probe kprobe.function("syscall_trace_enter*") { n += execname() == "calls" }
+                     probe end { println(n > 0) }"""
+        for points, is_slowed in (("syscall.openat, syscall.read.return", "0"),
+                                  ("syscall_any, syscall_any.return", "1")):
+            with self.subTest(points):
+                self.assertEqual(self.counts(
+                    in_background("a", watcher) + in_background("b", f"probe {points} {{ }}", "-w")
+                    + f"./calls alone 10; {stop('a', 'b')}", "a"), [is_slowed])
+
+
 class Bpftrace(SharingCase):
     needs = (*SharingCase.needs, "CONFIG_DEBUG_INFO_BTF", "CONFIG_BPF_EVENTS")
     full_only = True
@@ -78,7 +76,6 @@ class Bpftrace(SharingCase):
     def prepare(cls, guest):
         super().prepare(guest)
         add_bpftrace(guest)
-        guest.check("mountpoint -q /sys/kernel/tracing || mount -t tracefs none /sys/kernel/tracing")
 
     def test_it_comes_first(self):
         ours, theirs = self.counts(

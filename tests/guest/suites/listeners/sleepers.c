@@ -8,6 +8,7 @@
 #define _GNU_SOURCE
 #include <limits.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -53,11 +54,15 @@ int main(int argc, char **argv)
 	int count = argc > 1 ? atoi(argv[1]) : 0, status = 0;
 	struct sleeper *sleepers = calloc(count, sizeof(*sleepers));
 	pthread_attr_t small;
+	sigset_t all;
 	char id[16];
 
 	pthread_attr_init(&small);
 	pthread_attr_setstacksize(&small, PTHREAD_STACK_MIN);
 	pthread_attr_setguardsize(&small, 0);
+	/* The command's SIGCHLD would make a read begin again. */
+	sigfillset(&all);
+	pthread_attr_setsigmask_np(&small, &all);
 	if (count < 1 || pipe(ends))
 		return 2;
 	for (int i = 0; i < count; i++)

@@ -24,18 +24,27 @@ BOTH_WAYS = """
       foreach (n = [first+, second] in texts) printf("%s|%s|%d\\n", first, second, n)
     }"""
 
-# The kernel's trace starts inside the handler, so ours must be its end.
+# The kernel's trace starts inside the handler, so ours must be its end, less our trampoline.
 BESIDE_THE_KERNEL = r"""
     %{
     #include <linux/stacktrace.h>
     static DEFINE_PER_CPU(unsigned long[128], trace);
+    static bool is_return_trampoline(unsigned long address)
+    {
+      char name[18] = "";
+
+      if (address >= MODULES_VADDR)
+        snprintf(name, sizeof(name), "%ps", (void *)address);
+      return !strcmp(name, "tapvm_wrap_return");
+    }
     %}
     function kernel_trace:string() %{
       unsigned long *frames = *this_cpu_ptr(&trace);
       unsigned int count = stack_trace_save(frames, 128, 0), at = 0, i;
 
       for (i = 0; i < count; i++)
-        at += scnprintf(STAP_RETVALUE + at, MAXSTRINGLEN - at, "0x%lx ", frames[i]);
+        if (!is_return_trampoline(frames[i]))
+          at += scnprintf(STAP_RETVALUE + at, MAXSTRINGLEN - at, "0x%lx ", frames[i]);
     %}
     global same, wrong, returns
     function check(kind, ours) {
