@@ -76,8 +76,8 @@ static void narrow(unsigned long *words)
 	words[TVM_SYSCALL_RESULT] = IS_ERR_VALUE((long)result) ? (long)result : (long)(u32)result;
 }
 
-void tapvm_syscall_fire_lists(struct tapvm_syscalls *syscalls, enum tapvm_edge edge,
-			      struct pt_regs *regs, long number, bool compat, long result)
+void tapvm_syscall_fire(struct tapvm_syscalls *syscalls, enum tapvm_edge edge, struct pt_regs *regs,
+			long number, bool compat, long result)
 {
 	struct tapvm_syscall_event *event = tapvm_describe_syscall(edge, number, compat, result);
 	const struct tapvm_syscall_probe *named =
@@ -103,6 +103,8 @@ static const struct tvm_probe *sole_handler(const struct tapvm_syscalls *syscall
 	const struct tapvm_syscall_probe *probe, *sole = NULL;
 	u32 i;
 
+	if (edge == TAPVM_ENTRY && tapvm_syscall_changes_number(number, false))
+		return NULL;
 	for (i = 0; i < ARRAY_SIZE(buckets); i++) {
 		for (probe = syscalls->lists[edge][buckets[i]]; probe; probe = probe->next[edge]) {
 			if (!is_for(probe, number, false))

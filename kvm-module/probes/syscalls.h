@@ -89,29 +89,29 @@ tapvm_describe_syscall(enum tapvm_edge edge, long number, bool compat, long resu
 	return event;
 }
 
-void tapvm_syscall_fire_lists(struct tapvm_syscalls *syscalls, enum tapvm_edge edge,
-			      struct pt_regs *regs, long number, bool compat, long result);
-
-/* Runs the sites for a call, and needs the guard. The registers are the user's. */
-static __always_inline void tapvm_syscall_fire(struct tapvm_syscalls *syscalls, enum tapvm_edge edge,
-					       struct pt_regs *regs, long number, bool compat,
-					       long result)
+/* NULL if there is none, or more to do than to run it. */
+static __always_inline const struct tvm_probe *
+tapvm_sole_handler(const struct tapvm_syscalls *syscalls, enum tapvm_edge edge, long number,
+		   bool compat)
 {
-	const struct tvm_probe *sole = NULL;
-	struct tapvm_syscall_event *event;
+	if (unlikely(compat || (unsigned long)number >= TAPVM_SYSCALL_BUCKETS))
+		return NULL;
+	return syscalls->sole[edge][number & (TAPVM_SYSCALL_BUCKETS - 1)];
+}
 
-	if (likely(!compat && (unsigned long)number < TAPVM_SYSCALL_BUCKETS))
-		sole = syscalls->sole[edge][number & (TAPVM_SYSCALL_BUCKETS - 1)];
-	if (unlikely(!sole)) {
-		if (tapvm_syscall_may_fire(syscalls, edge, number))
-			tapvm_syscall_fire_lists(syscalls, edge, regs, number, compat, result);
-		return;
-	}
-	event = tapvm_describe_syscall(edge, number, false, result);
+/* These two run the sites for a call, and need the guard. The registers are the user's. */
+static __always_inline void tapvm_syscall_fire_sole(const struct tvm_probe *sole, enum tapvm_edge edge,
+						    struct pt_regs *regs, long number, long result)
+{
+	struct tapvm_syscall_event *event = tapvm_describe_syscall(edge, number, false, result);
+
 	if (sole->uses.event_words & TAPVM_ARGUMENT_WORDS)
 		syscall_get_arguments(current, regs, &event->words[TVM_SYSCALL_ARGUMENTS]);
 	tapvm_run(sole, regs, NULL, event);
 }
+
+void tapvm_syscall_fire(struct tapvm_syscalls *syscalls, enum tapvm_edge edge, struct pt_regs *regs,
+			long number, bool compat, long result);
 
 /*
  * On x86 and arm64 a sigreturn forgets its number, and an exec returns as an execve of the new

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Sees system calls at the functions that carry them out, so that other calls pay nothing. For a
- * script that wants most calls, x86 has functions that all of them pass, which cost less than the
- * tracepoints. So do all the calls of its 32-bit tasks.
+ * Sees system calls at the functions that carry them out, so that other calls pay nothing. The calls
+ * of x86's 32-bit tasks are seen at the function that dispatches them all.
+ *
+ * A script that wants every call needs the tracepoints, though a dispatcher would cost less. A call
+ * whose number is past the kernel's table reaches no function that can be probed.
  */
 #include <linux/nospec.h>
 
@@ -10,9 +12,7 @@
 #include "kvm-module/platform/arch.h"
 #include "kvm-module/probes/syscalls.h"
 
-#define MOST_FUNCTIONS 64
-/* Besides those, there may be one for each ABI and one for the numbers that are in no table. */
-#define MOST_LISTENERS (MOST_FUNCTIONS + 4)
+#define MOST_LISTENERS 64
 
 #if defined(CONFIG_X86)
 #define HAS_FUNCTIONS	(IS_ENABLED(CONFIG_KPROBES_ON_FTRACE) && !IS_ENABLED(CONFIG_LTO))
@@ -57,6 +57,17 @@ static __always_inline int current_number(void)
 	return syscall_get_nr(current, current_pt_regs());
 }
 
+static __always_inline void fire(struct tapvm_syscalls *syscalls, enum tapvm_edge edge, long number,
+				 bool compat, long result)
+{
+	const struct tvm_probe *sole = tapvm_sole_handler(syscalls, edge, number, compat);
+
+	if (likely(sole))
+		tapvm_syscall_fire_sole(sole, edge, current_pt_regs(), number, result);
+	else if (tapvm_syscall_may_fire(syscalls, edge, number))
+		tapvm_syscall_fire(syscalls, edge, current_pt_regs(), number, compat, result);
+}
+
 static __always_inline bool begin_call(const struct tapvm_listener *listener, char *slots,
 				       int number, bool compat)
 {
@@ -68,7 +79,7 @@ static __always_inline bool begin_call(const struct tapvm_listener *listener, ch
 		((struct tapvm_origin *)slots)->number = number;
 		((struct tapvm_origin *)slots)->compat = compat;
 	}
-	tapvm_syscall_fire(syscalls, TAPVM_ENTRY, current_pt_regs(), number, compat, 0);
+	fire(syscalls, TAPVM_ENTRY, number, compat, 0);
 	return returns;
 }
 
@@ -87,45 +98,17 @@ static bool enter_function(const struct tapvm_listener *listener, char *slots)
 	return is_own_call(listener, number) && begin_call(listener, slots, number, false);
 }
 
-static bool enter_native(const struct tapvm_listener *listener, char *slots)
-{
-	return begin_call(listener, slots, current_number(), false);
-}
-
-static noinline bool begin_rare_call(const struct tapvm_listener *listener, char *slots, bool compat)
-{
-	return begin_call(listener, slots, current_number(), compat);
-}
-
 static bool enter_compat(const struct tapvm_listener *listener, char *slots)
 {
-	return begin_rare_call(listener, slots, true);
-}
-
-static bool is_in_a_table(u32 number, bool compat)
-{
-#ifdef CONFIG_X86_X32_ABI
-	if (!compat && number - __X32_SYSCALL_BIT < X32_NR_syscalls)
-		return true;
-#endif
-	return number < (compat ? IA32_NR_syscalls : TABLE_SIZE);
-}
-
-static bool enter_unknown(const struct tapvm_listener *listener, char *slots)
-{
-	bool compat = tapvm_in_compat_syscall();
-
-	return !is_in_a_table(current_number(), compat) && begin_rare_call(listener, slots, compat);
+	return begin_call(listener, slots, current_number(), true);
 }
 
 static __always_inline void end_call(const struct tapvm_listener *listener, int number, bool compat,
 				     long result)
 {
-	struct pt_regs *regs = current_pt_regs();
-
 	/* As the kernel is about to, for a script that reads the register. */
-	syscall_set_return_value(current, regs, 0, result);
-	tapvm_syscall_fire(own(listener)->syscalls, TAPVM_RETURN, regs, number, compat, result);
+	syscall_set_return_value(current, current_pt_regs(), 0, result);
+	fire(own(listener)->syscalls, TAPVM_RETURN, number, compat, result);
 }
 
 static void leave(const struct tapvm_listener *listener, struct pt_regs *regs, char *slots)
@@ -146,9 +129,7 @@ static void leave_function(const struct tapvm_listener *listener, struct pt_regs
 
 static const struct tapvm_listener_ops function_ops = { enter_function, leave };
 static const struct tapvm_listener_ops result_ops = { NULL, leave_function };
-static const struct tapvm_listener_ops native_ops = { enter_native, leave };
 static const struct tapvm_listener_ops compat_ops = { enter_compat, leave };
-static const struct tapvm_listener_ops unknown_ops = { enter_unknown, leave };
 
 /* Notes that a site needs a function. False if there is no such function, or are too many. */
 static bool want(struct tapvm_syscalls *syscalls, const struct tapvm_syscall_probe *probe,
@@ -193,38 +174,22 @@ static bool want_compat(struct tapvm_syscalls *syscalls, const struct tapvm_sysc
 	       want(syscalls, probe, tapvm_find_symbol("ia32_sys_call", &compat), &compat_ops);
 }
 
-static bool want_own_function(struct tapvm_syscalls *syscalls,
-			      const struct tapvm_syscall_probe *probe)
+static bool want_functions(struct tapvm_syscalls *syscalls, const struct tapvm_syscall_probe *probe)
 {
 	if (probe->number < 0 || !want_compat(syscalls, probe))
 		return false;
 	if (probe->abi == 1)
 		return (probe->number & (BIT(TVM_SYSCALL_SUBCALL_SHIFT) - 1)) < IA32_NR_syscalls;
-	return probe->number < TABLE_SIZE && syscalls->listener_count < MOST_FUNCTIONS &&
-	       tapvm_find_symbol("sys_call_table", &table) &&
+	return probe->number < TABLE_SIZE && tapvm_find_symbol("sys_call_table", &table) &&
 	       want(syscalls, probe, function_for(probe->number), &function_ops);
 }
 
-static bool want_all_functions(struct tapvm_syscalls *syscalls,
-			       const struct tapvm_syscall_probe *probe)
-{
-	static unsigned long native, x32, unknown;
-
-	return IS_ENABLED(CONFIG_X86) && want_compat(syscalls, probe) &&
-	       want(syscalls, probe, tapvm_find_symbol("x64_sys_call", &native), &native_ops) &&
-	       (!IS_ENABLED(CONFIG_X86_X32_ABI) ||
-		want(syscalls, probe, tapvm_find_symbol("x32_sys_call", &x32), &native_ops)) &&
-	       want(syscalls, probe, tapvm_find_symbol("__x64_sys_ni_syscall", &unknown), &unknown_ops);
-}
-
-static bool plan(struct tapvm_syscalls *syscalls,
-		 bool (*choose)(struct tapvm_syscalls *, const struct tapvm_syscall_probe *))
+static bool plan(struct tapvm_syscalls *syscalls)
 {
 	const struct tapvm_syscall_probe *probe;
 
-	syscalls->listener_count = 0;
 	for (probe = syscalls->all; probe; probe = probe->other) {
-		if (!choose(syscalls, probe)) {
+		if (!want_functions(syscalls, probe)) {
 			syscalls->listener_count = 0;
 			return false;
 		}
@@ -262,17 +227,12 @@ bool tapvm_syscalls_listen(struct tapvm_syscalls *syscalls)
 	struct tvm_machine *machine = syscalls->machine;
 	struct tvm_refusal refusal;
 
-	/*
-	 * Only a tracepoint lets a script change which call is made, and sees the returns that no
-	 * function makes: a forked child's, and that of a call which seccomp has refused.
-	 */
-	if (!HAS_FUNCTIONS || machine->parameters.flags & TVM_RUN_GURU ||
-	    syscalls->lists[TAPVM_RETURN][TAPVM_EVERY_CALL])
+	/* Only a tracepoint lets a script change which call is made. */
+	if (!HAS_FUNCTIONS || machine->parameters.flags & TVM_RUN_GURU)
 		return false;
 	syscalls->listeners = tvm_allocate(machine, MOST_LISTENERS * sizeof(*syscalls->listeners),
 					   "probes", &refusal);
-	if (!syscalls->listeners ||
-	    !(plan(syscalls, want_own_function) || plan(syscalls, want_all_functions)))
+	if (!syscalls->listeners || !plan(syscalls))
 		return false;
 	if (arm(syscalls))
 		return true;

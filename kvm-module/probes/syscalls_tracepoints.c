@@ -10,12 +10,8 @@
 
 static void keep_origin(struct tapvm_syscalls *syscalls, struct tapvm_origin origin)
 {
-	struct tapvm_origin *kept;
+	struct tapvm_origin *kept = tapvm_task_slots_claim(&syscalls->store, ORIGIN);
 
-	/* Pairs with tapvm_syscalls_hook(): the store is ready. */
-	if (!smp_load_acquire(&syscalls->keeps_origins))
-		return;
-	kept = tapvm_task_slots_claim(&syscalls->store, ORIGIN);
 	if (!kept)
 		return;
 	*kept = origin;
@@ -33,39 +29,73 @@ static void take_origin(struct tapvm_syscalls *syscalls, struct tapvm_origin *or
 	atomic_dec(&syscalls->origins);
 }
 
-/* No handler makes a system call, so the guard is always free. */
+/* Interrupts are on here. No handler makes a system call, so the guard is always free. */
+#define GUARDED(call) do {			\
+	local_irq_disable();			\
+	if (likely(tapvm_take_guard() >= 0)) {	\
+		call;				\
+		tapvm_drop_guard();		\
+	}					\
+	local_irq_enable();			\
+} while (0)
+
 static __always_inline void fire(struct tapvm_syscalls *syscalls, enum tapvm_edge edge,
 				 struct pt_regs *regs, long number, bool compat, long result)
 {
-	unsigned long flags;
+	if (tapvm_syscall_may_fire(syscalls, edge, number) && !tapvm_is_loader(syscalls->machine))
+		GUARDED(tapvm_syscall_fire(syscalls, edge, regs, number, compat, result));
+}
 
-	if (!tapvm_syscall_may_fire(syscalls, edge, number) || tapvm_is_loader(syscalls->machine))
-		return;
-	local_irq_save(flags);
-	if (likely(tapvm_take_guard() >= 0)) {
-		tapvm_syscall_fire(syscalls, edge, regs, number, compat, result);
-		tapvm_drop_guard();
-	}
-	local_irq_restore(flags);
+/* False if the call needs more care. */
+static __always_inline bool fire_quickly(struct tapvm_syscalls *syscalls, enum tapvm_edge edge,
+					 struct pt_regs *regs, long number, long result)
+{
+	const struct tvm_probe *sole =
+		tapvm_sole_handler(syscalls, edge, number, tapvm_in_compat_syscall());
+
+	if (!sole || tapvm_may_be_loader(sole->machine))
+		return false;
+	GUARDED(tapvm_syscall_fire_sole(sole, edge, regs, number, result));
+	return true;
+}
+
+static noinline void enter_with_care(struct tapvm_syscalls *syscalls, struct pt_regs *regs,
+				     long number)
+{
+	bool compat = tapvm_in_compat_syscall();
+
+	/* Pairs with tapvm_syscalls_hook(): the store is ready. */
+	if (smp_load_acquire(&syscalls->keeps_origins) && tapvm_syscall_changes_number(number, compat))
+		keep_origin(syscalls, (struct tapvm_origin){ number, compat });
+	fire(syscalls, TAPVM_ENTRY, regs, number, compat, 0);
 }
 
 static void on_enter(void *data, struct pt_regs *regs, long number)
 {
-	bool compat = tapvm_in_compat_syscall();
+	if (!fire_quickly(data, TAPVM_ENTRY, regs, number, 0))
+		enter_with_care(data, regs, number);
+}
 
-	if (tapvm_syscall_changes_number(number, compat))
-		keep_origin(data, (struct tapvm_origin){ number, compat });
-	fire(data, TAPVM_ENTRY, regs, number, compat, 0);
+static __always_inline bool has_origins(const struct tapvm_syscalls *syscalls)
+{
+	return !IS_ENABLED(CONFIG_ARM) && unlikely(atomic_read_acquire(&syscalls->origins));
+}
+
+static noinline void exit_with_care(struct tapvm_syscalls *syscalls, struct pt_regs *regs,
+				    long result)
+{
+	struct tapvm_origin origin = { syscall_get_nr(current, regs), tapvm_in_compat_syscall() };
+
+	if (has_origins(syscalls))
+		take_origin(syscalls, &origin);
+	fire(syscalls, TAPVM_RETURN, regs, origin.number, origin.compat, result);
 }
 
 static void on_exit(void *data, struct pt_regs *regs, long result)
 {
-	struct tapvm_origin origin = { syscall_get_nr(current, regs), tapvm_in_compat_syscall() };
-	struct tapvm_syscalls *syscalls = data;
-
-	if (!IS_ENABLED(CONFIG_ARM) && unlikely(atomic_read_acquire(&syscalls->origins)))
-		take_origin(syscalls, &origin);
-	fire(syscalls, TAPVM_RETURN, regs, origin.number, origin.compat, result);
+	if (has_origins(data) ||
+	    !fire_quickly(data, TAPVM_RETURN, regs, syscall_get_nr(current, regs), result))
+		exit_with_care(data, regs, result);
 }
 
 static void on_task_exit(void *data, struct task_struct *task)

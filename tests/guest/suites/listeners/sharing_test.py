@@ -2,6 +2,7 @@
 """A function has room for one direct call. Whoever else wants it, every tracer sees each call once."""
 
 from tests.guest.harness.bpftrace import add_bpftrace
+from tests.guest.harness.suite import needing
 from tests.guest.suites.system.base import in_background
 
 from .base import SLEEP, SLEEPER, TRACED, ListenerCase, bpftrace, stop
@@ -38,6 +39,7 @@ class Scripts(SharingCase):
                     + f"./calls alone 100; {stop(order[0])} ./calls alone 1000; {stop(order[1])}",
                     "a", "b"), expected)
 
+    @needing("CONFIG_KPROBE_EVENTS")
     def test_beside_a_kprobe_of_tracefs(self):
         self.guest.check("cd /sys/kernel/debug/tracing && "
                          f"echo 'r:beside {FUNCTION}' > kprobe_events")
