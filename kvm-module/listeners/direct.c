@@ -193,6 +193,12 @@ static int module_changed(struct notifier_block *block, unsigned long state, voi
 
 static struct notifier_block patches = { .notifier_call = module_changed };
 
+/* BPF takes these for a cgroup without passing the function that is watched. */
+static bool is_security_hook(struct tvm_bytes name)
+{
+	return name.size > strlen("bpf_lsm_") && str_has_prefix(name.data, "bpf_lsm_");
+}
+
 static bool can_be_direct(const struct tapvm_listener *first)
 {
 	unsigned long address = tapvm_address_of(first);
@@ -204,7 +210,7 @@ static bool can_be_direct(const struct tapvm_listener *first)
 	/* The kernel drops a module's init code without a word to direct calls. */
 	if (first->module ? !within_module_core(address, first->module) : address >= MODULES_VADDR)
 		return false;
-	return !is_traced(address) && address != bpf_link_function();
+	return !is_traced(address) && address != bpf_link_function() && !is_security_hook(first->name);
 }
 
 /* Only these stay on the stack of an idle task, which unwrap.c cannot reach. */

@@ -162,37 +162,41 @@ void tapvm_on_call(struct tapvm_direct_frame *frame)
 }
 NOKPROBE_SYMBOL(tapvm_on_call);
 
-/* Where a call truly returns to, whatever waits for it on the way. */
+/* Where a wrap returns to, whatever kretprobes wait for that. */
 static unsigned long true_caller(const struct tapvm_wrap *wrap)
 {
-	for (;;) {
-		unsigned long caller = wrap->caller;
+	unsigned long caller = wrap->caller;
 #ifdef CONFIG_RETHOOK
-		const struct rethook_node *hook;
+	const struct rethook_node *hook;
 
-		/* Of the hooks on one call, only the earliest, listed last, saw the true address. */
-		llist_for_each_entry(hook, current->rethooks.first, llist)
-			if (hook->frame == (unsigned long)&wrap->caller)
-				caller = hook->ret_addr;
+	/* Of the hooks on one call, only the earliest, listed last, saw the true address. */
+	llist_for_each_entry(hook, current->rethooks.first, llist)
+		if (hook->frame == (unsigned long)&wrap->caller)
+			caller = hook->ret_addr;
 #endif
-		if (caller != (unsigned long)tapvm_wrap_return)
-			return caller;
-		/* A wrapped function has made a tail call to this one. */
-		wrap++;
-	}
+	return caller;
 }
 
-/* As they will be once the function has returned. */
-static noinline void describe_return(struct tapvm_direct_frame *frame)
+void tapvm_see_past_wraps(struct pt_regs *regs)
 {
-	const struct tapvm_wrap *wrap = &frame->wrap;
+	while (regs->ip == (unsigned long)tapvm_wrap_return) {
+		const struct tapvm_wrap *wrap = (const struct tapvm_wrap *)regs->sp;
 
-	frame->regs.ip = true_caller(wrap);
-	frame->regs.cs = __KERNEL_CS;
-	for (; wrap->caller == (unsigned long)tapvm_wrap_return; wrap++)
+		regs->ip = true_caller(wrap);
+		regs->sp = (unsigned long)(wrap + 1);
 		if (TAPVM_WRAP_RECORD)
-			frame->regs.bp = *wrap[1].record;
-	frame->regs.sp = (unsigned long)(wrap + 1);
+			regs->bp = *wrap->record;
+	}
+}
+NOKPROBE_SYMBOL(tapvm_see_past_wraps);
+
+/* As they will be once the function has returned. */
+static void describe_return(struct tapvm_direct_frame *frame)
+{
+	frame->regs.ip = true_caller(&frame->wrap);
+	frame->regs.cs = __KERNEL_CS;
+	frame->regs.sp = (unsigned long)(&frame->wrap + 1);
+	tapvm_see_past_wraps(&frame->regs);
 }
 NOKPROBE_SYMBOL(describe_return);
 

@@ -7,6 +7,7 @@
 #include <linux/slab.h>
 
 #include "kvm-module/listeners/calling.h"
+#include "kvm-module/listeners/ways.h"
 #include "kvm-module/platform/arch.h"
 #include "kvm-module/platform/compat.h"
 #include "kvm-module/probes/growth.h"
@@ -55,6 +56,25 @@ static int on_entry(struct kretprobe_instance *instance, struct pt_regs *regs)
 }
 NOKPROBE_SYMBOL(on_entry);
 
+static __always_inline void leave(struct call *call, long cpu, struct pt_regs *regs)
+{
+#if TAPVM_HAS_DIRECT_CALLS
+	unsigned long ip = regs->ip, sp = regs->sp, bp = regs->bp;
+	bool is_under_wrap;
+
+	tapvm_see_past_wraps(regs);
+	is_under_wrap = regs->sp != sp;
+#endif
+	tapvm_listener_leave(call->listener, cpu, regs, slots_of(call));
+#if TAPVM_HAS_DIRECT_CALLS
+	if (is_under_wrap) {
+		regs->ip = ip;
+		regs->sp = sp;
+		regs->bp = bp;
+	}
+#endif
+}
+
 static int on_return(struct kretprobe_instance *instance, struct pt_regs *regs)
 {
 	const struct tapvm_listener *listener = call_in(instance)->listener;
@@ -67,7 +87,7 @@ static int on_return(struct kretprobe_instance *instance, struct pt_regs *regs)
 	local_irq_save(flags);
 	cpu = tapvm_take_guard();
 	if (likely(cpu >= 0)) {
-		tapvm_listener_leave(listener, cpu, regs, slots_of(call_in(instance)));
+		leave(call_in(instance), cpu, regs);
 		tapvm_drop_guard();
 	} else {
 		tapvm_listener_skip(listener, TVM_SKIP_REENTERED);
@@ -98,6 +118,16 @@ static noinline bool borrow_from_later_tier(const struct tapvm_listener *listene
 	return false;
 }
 
+/* A listener with `ops` has other sites to serve at the entry. */
+static noinline void miss_return(const struct tapvm_listener *listener, struct pt_regs *regs)
+{
+	u64 slots[SMALL_SLOTS / sizeof(u64)];
+
+	if (!listener->ops || tapvm_listener_enter(listener, raw_smp_processor_id(), regs, (char *)slots))
+		tapvm_listener_skip(listener, TVM_SKIP_RETURN);
+}
+NOKPROBE_SYMBOL(miss_return);
+
 void tapvm_await_return(const struct tapvm_listener *listener, struct pt_regs *regs)
 {
 	struct tapvm_return_pool *pool = listener->pool;
@@ -106,7 +136,7 @@ void tapvm_await_return(const struct tapvm_listener *listener, struct pt_regs *r
 	if (unlikely(tapvm_probed_without_rcu()) ||
 	    unlikely(!borrow(listener, pool ? pool->tiers[0] : &listener->kretprobe, regs) &&
 		     !(pool && borrow_from_later_tier(listener, pool, regs))))
-		tapvm_listener_skip(listener, TVM_SKIP_RETURN);
+		miss_return(listener, regs);
 }
 NOKPROBE_SYMBOL(tapvm_await_return);
 

@@ -5,6 +5,7 @@
  * instruction in the kernel. The body then returns down that slide to its caller.
  */
 #include <linux/ftrace.h>
+#include <linux/rethook.h>
 #include <linux/sched/signal.h>
 #include <linux/sched/task_stack.h>
 #include <linux/stop_machine.h>
@@ -12,7 +13,8 @@
 #include "kvm-module/listeners/direct.h"
 #include "kvm-module/listeners/trampolines.h"
 
-#define WRAP_WORDS (sizeof(struct tapvm_wrap) / sizeof(long))
+#define WRAP_WORDS	(sizeof(struct tapvm_wrap) / sizeof(long))
+#define RETURN_ADDRESS	((unsigned long)tapvm_wrap_return)
 
 /* The caller's frame pointer was replaced by the record's address, which the body has saved. */
 static __no_sanitize_address void restore_frame_pointer(unsigned long *word,
@@ -23,6 +25,48 @@ static __no_sanitize_address void restore_frame_pointer(unsigned long *word,
 			*word = *wrap->record;
 }
 
+static unsigned long *kept_by_kretprobe(struct task_struct *task, const unsigned long *word)
+{
+#ifdef CONFIG_RETHOOK
+	struct rethook_node *hook;
+
+	llist_for_each_entry(hook, task->rethooks.first, llist)
+		if (hook->frame == (unsigned long)word && hook->ret_addr == RETURN_ADDRESS)
+			return &hook->ret_addr;
+#endif
+	return NULL;
+}
+
+/* Its stack is an array of entries, or from Linux 6.11 on one of words with entries among them. */
+static unsigned long *kept_by_graph_tracer(struct task_struct *task, const unsigned long *word)
+{
+#ifdef CONFIG_FUNCTION_GRAPH_TRACER
+	bool holds_words = sizeof(*task->ret_stack) == sizeof(long);
+	int i;
+
+	for (i = 0; task->ret_stack && i < task->curr_ret_stack + !holds_words; i++) {
+		struct ftrace_ret_stack *entry = (void *)&task->ret_stack[i];
+
+		if (entry->ret == RETURN_ADDRESS && entry->retp == word)
+			return &entry->ret;
+	}
+#endif
+	return NULL;
+}
+
+/*
+ * Where the address is that leads from this word into the module, or NULL if it is no live wrap's.
+ * If the body has made a tail call, whoever waits for that function's return has moved it.
+ */
+static __no_sanitize_address unsigned long *way_back(struct task_struct *task, unsigned long *word)
+{
+	if (((struct tapvm_wrap *)(word + 1))->ticket >> TAPVM_TICKET_SHIFT != TAPVM_TICKET_MARK)
+		return NULL;
+	if (*word == RETURN_ADDRESS)
+		return word;
+	return kept_by_kretprobe(task, word) ?: kept_by_graph_tracer(task, word);
+}
+
 /* From the outside in, so that a record is mended before those that have copied its address. */
 static __no_sanitize_address void unwrap_task(struct task_struct *task)
 {
@@ -31,13 +75,14 @@ static __no_sanitize_address void unwrap_task(struct task_struct *task)
 
 	for (word = top - WRAP_WORDS - 1; word >= bottom; word--) {
 		struct tapvm_wrap *wrap = (struct tapvm_wrap *)(word + 1);
+		unsigned long *address = way_back(task, word);
 
-		if (*word != (unsigned long)tapvm_wrap_return ||
-		    wrap->ticket >> TAPVM_TICKET_SHIFT != TAPVM_TICKET_MARK)
+		if (!address)
 			continue;
 		if (TAPVM_WRAP_RECORD)
 			restore_frame_pointer(bottom, wrap);
-		for (slide = word; slide <= &wrap->body; slide++)
+		WRITE_ONCE(*address, (unsigned long)__fentry__);
+		for (slide = word + 1; slide <= &wrap->body; slide++)
 			WRITE_ONCE(*slide, (unsigned long)__fentry__);
 	}
 }

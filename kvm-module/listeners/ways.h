@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * The two ways in that patch a function's call of ftrace. A place is given by its first listener.
- * All but the last two functions need the lock.
+ * All but the last three functions need the lock.
  */
 #ifndef TAPVM_WAYS_H
 #define TAPVM_WAYS_H
@@ -26,6 +26,9 @@ void tapvm_ftrace_disarm(struct tapvm_listener *place);
 u32 tapvm_direct_arm(struct tapvm_listener **places, u32 count);
 /* Together with all that share its trampoline. */
 void tapvm_direct_disarm(struct tapvm_listener *place);
+
+/* Given the registers after a return, undoes in them the wraps of functions that made tail calls. */
+void tapvm_see_past_wraps(struct pt_regs *regs);
 
 void tapvm_direct_init(void);
 void tapvm_direct_exit(void);

@@ -127,6 +127,16 @@ static void leave_function(const struct tapvm_listener *listener, struct pt_regs
 		end_call(listener, number, false, regs_return_value(regs));
 }
 
+/* A call that seccomp refuses reaches no function of its own, but has a result. */
+static void leave_seccomp(const struct tapvm_listener *listener, struct pt_regs *regs, char *slots)
+{
+	if ((int)regs_return_value(regs) == -1)
+		tapvm_syscall_fire(own(listener)->syscalls, TAPVM_RETURN, current_pt_regs(),
+				   current_number(), tapvm_in_compat_syscall(),
+				   regs_return_value(current_pt_regs()));
+}
+
+static const struct tapvm_listener_ops seccomp_ops = { NULL, leave_seccomp };
 static const struct tapvm_listener_ops function_ops = { enter_function, leave };
 static const struct tapvm_listener_ops result_ops = { NULL, leave_function };
 static const struct tapvm_listener_ops compat_ops = { enter_compat, leave };
@@ -174,9 +184,17 @@ static bool want_compat(struct tapvm_syscalls *syscalls, const struct tapvm_sysc
 	       want(syscalls, probe, tapvm_find_symbol("ia32_sys_call", &compat), &compat_ops);
 }
 
+static bool want_seccomp(struct tapvm_syscalls *syscalls, const struct tapvm_syscall_probe *probe)
+{
+	static unsigned long check;
+
+	return !IS_ENABLED(CONFIG_SECCOMP) || !probe->returns || probe->saves ||
+	       want(syscalls, probe, tapvm_find_symbol("__secure_computing", &check), &seccomp_ops);
+}
+
 static bool want_functions(struct tapvm_syscalls *syscalls, const struct tapvm_syscall_probe *probe)
 {
-	if (probe->number < 0 || !want_compat(syscalls, probe))
+	if (probe->number < 0 || !want_compat(syscalls, probe) || !want_seccomp(syscalls, probe))
 		return false;
 	if (probe->abi == 1)
 		return (probe->number & (BIT(TVM_SYSCALL_SUBCALL_SHIFT) - 1)) < IA32_NR_syscalls;

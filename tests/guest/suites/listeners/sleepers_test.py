@@ -11,12 +11,15 @@ from tests.guest.suites.system.base import in_background
 from .base import SLEEP, SLEEPER, ListenerCase
 
 CROWD = 3000
+RELOAD = f"rmmod tapvm; insmod {image.MODULE}"
 OWN_ID = "@entry(tid()) == tid()"
 OWN_TEXT = "@entry(sprint(tid())) == sprint(tid())"
 # One for each way in which a return is awaited.
 RETURNS = (f"probe {SLEEP}.return {{ n += returnval() + @entry(tid()) }}",
            f"probe {SLEEP}.return {{ n += strlen(@entry(execname())) }}",
            "probe syscall.read.return { n += retval + @entry(tid()) }")
+# The system call's function ends with a jump to this one, which gets a kretprobe.
+TAIL_CALLED = 'kprobe.function("ksys_read").return'
 
 
 class CrowdCase(ListenerCase):
@@ -64,10 +67,22 @@ class Endings(ListenerCase):
             + './sleepers 20 "sh ending $tracer" && wait $tracer'))
 
     def test_the_module_unloads_before_the_calls_return(self):
-        self.addCleanup(self.guest.check, f"[ -d /sys/module/tapvm ] || insmod {image.MODULE}")
         for script in RETURNS:
             with self.subTest(script):
-                self.while_asleep(script, f"rmmod tapvm; insmod {image.MODULE}")
+                self.while_asleep(script, RELOAD)
+
+    @needing("CONFIG_X86")
+    def test_it_unloads_under_a_kretprobe_on_a_tail_call(self):
+        self.while_asleep(f"{RETURNS[2]} probe {TAIL_CALLED} {{ n += strlen(@entry(execname())) }}",
+                          RELOAD)
+
+    @needing("CONFIG_X86", "CONFIG_FUNCTION_GRAPH_TRACER")
+    def test_it_unloads_under_the_graph_tracer_on_a_tail_call(self):
+        self.guest.check("cd /sys/kernel/tracing && echo ksys_read > set_ftrace_filter && "
+                         "echo function_graph > current_tracer")
+        self.addCleanup(self.guest.check, "cd /sys/kernel/tracing && echo nop > current_tracer && "
+                                          "echo > set_ftrace_filter")
+        self.while_asleep(RETURNS[2], RELOAD)
 
     def test_a_later_script_sees_none_of_an_earlier_ones_returns(self):
         later = f"""global n probe {SLEEP}.return {{ if ({SLEEPER}) n++ }}
@@ -96,6 +111,15 @@ class Backtraces(ListenerCase):
             with self.subTest(script):
                 result = self.tapvm(f"global n {script}", "-c", "sh show")
                 self.assertEqual(self.frames(self.output(result)), untraced)
+
+    def test_a_tail_call_returns_to_its_true_caller(self):
+        script = f"""probe {TAIL_CALLED} {{
+                       if (@entry(execname()) == "sleeper") {{ println(caller()); print_backtrace() }}
+                     }}"""
+        plain, wrapped = (self.output(self.tapvm(each, "-w", "-c", "./sleepers 1"))
+                          for each in (script, script + "probe syscall.read.return { }"))
+        self.assertIn("do_syscall_64", plain)
+        self.assertEqual(wrapped, plain)
 
     def test_a_scripts_are_the_same_under_return_probes(self):
         script = f"probe {SLEEP} {{ if ({SLEEPER}) print_backtrace() }}"

@@ -31,11 +31,11 @@ BESIDE_THE_KERNEL = r"""
     static DEFINE_PER_CPU(unsigned long[128], trace);
     static bool is_return_trampoline(unsigned long address)
     {
-      char name[18] = "";
+      char name[23] = "";
 
       if (address >= MODULES_VADDR)
-        snprintf(name, sizeof(name), "%ps", (void *)address);
-      return !strcmp(name, "tapvm_wrap_return");
+        snprintf(name, sizeof(name), "%pS", (void *)address);
+      return !strcmp(name, "tapvm_wrap_return+0x0/");
     }
     %}
     function kernel_trace:string() %{

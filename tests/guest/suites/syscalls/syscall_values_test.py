@@ -3,6 +3,8 @@
 
 import re
 
+from tests.guest.harness.suite import needing
+
 from .base import MINE, SyscallCase
 
 FAR = 0x123456789
@@ -106,6 +108,16 @@ class Values(SyscallCase):
                     "forked 1", "exit 3", "execveat 0 -100 workload", "exit 0",
                     f'AT_FDCWD, "{new}/workload", ["{new}/workload", "two words"], '
                     "[/* 2 vars */], 0x0"])
+
+    @needing("CONFIG_SECCOMP_FILTER")
+    def test_a_call_that_seccomp_refuses_has_a_return_but_no_entry(self):
+        script = f"""probe syscall.getpgid {{ {MINE}; println("entry") }}
+                     probe syscall.getpgid.return, syscall.getppid.return {{
+                       {MINE}; printdln(" ", name, retval < 0 ? retval : 0)
+                     }}"""
+        for abi in self.abis():
+            self.assertEqual(self.trace(script, f"{abi}/workload refused"),
+                             ["entry", "getpgid 0", "getpgid -77", "getppid 0"])
 
     def test_entry_values_belong_to_their_thread(self):
         script = f"""

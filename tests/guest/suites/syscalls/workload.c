@@ -3,7 +3,9 @@
 #define _GNU_SOURCE
 #include <arpa/inet.h>
 #include <fcntl.h>
+#include <linux/filter.h>
 #include <linux/futex.h>
+#include <linux/seccomp.h>
 #include <poll.h>
 #include <pthread.h>
 #include <sched.h>
@@ -179,6 +181,24 @@ static void sweep(char **spared)
 	}
 }
 
+/* getpgid() succeeds once, and is then refused with error 77. */
+static void refused(void)
+{
+	struct sock_filter rules[] = {
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_getpgid, 0, 1),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | 77),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+	};
+	struct sock_fprog filter = { sizeof(rules) / sizeof(*rules), rules };
+
+	syscall(SYS_getpgid, 0);
+	if (prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter))
+		exit(1);
+	syscall(SYS_getpgid, 0);
+	syscall(SYS_getppid);
+}
+
 static pthread_barrier_t barrier;
 
 /* All the threads sleep in a call together, each round. Each call's mark is its own. */
@@ -229,6 +249,8 @@ int main(int count, char **words)
 		the_rest();
 	} else if (!strcmp(words[1], "sweep")) {
 		sweep(words + 2);
+	} else if (!strcmp(words[1], "refused")) {
+		refused();
 	} else if (!strcmp(words[1], "threads")) {
 		threads();
 	} else if (!strcmp(words[1], "exec")) {
