@@ -110,4 +110,4 @@ def _measure(selection: Selection) -> Iterator[Table]:
         yield _attaching(selection)
 
 
-MEASUREMENT = Measurement("growth", "compiling and attaching, for small and large scripts", _measure)
+MEASUREMENT = Measurement("growth", "compiling and attaching small and large scripts", _measure)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* checkpatch-ignore: COMPLEX_MACRO */
+/* checkpatch-ignore: COMPLEX_MACRO TRAILING_STATEMENTS */
 /*
  * Finding, adding and removing an array's keys. All is inline, so that a caller who knows the keys'
  * shape gets code with no loop over them. Each key is an s64 or a struct tvm_text.

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* checkpatch-ignore: BRACKET_SPACE COMPLEX_MACRO TRAILING_STATEMENTS */
+/* checkpatch-ignore: MULTISTATEMENT_MACRO_USE_DO_WHILE TRAILING_SEMICOLON */
 /* Picks the fastest form that an instruction's operands allow. */
 #include "bytecode/globals/array.h"
 #include "bytecode/globals/globals.h"

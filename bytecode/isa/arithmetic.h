@@ -64,7 +64,7 @@ static inline s64 tvm_div(s64 a, s64 b)
 static inline u64 tvm_high_product(u64 a, u64 b)
 {
 #ifdef __SIZEOF_INT128__
-	return (u64)(__extension__((unsigned __int128)a * b) >> 64);
+	return (u64)(__extension__((__uint128_t)a * b) >> 64);
 #else
 	u64 low = (u64)(u32)a * (u32)b;
 	u64 middle = (a >> 32) * (u32)b + (low >> 32);

@@ -8,6 +8,7 @@
 #include "kvm-module/listeners/calling.h"
 #include "kvm-module/listeners/direct.h"
 #include "kvm-module/listeners/trampolines.h"
+#include "kvm-module/listeners/ways.h"
 
 #define BUCKETS 2048
 

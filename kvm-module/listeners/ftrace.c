@@ -62,7 +62,8 @@ static __always_inline void call_listeners(struct tapvm_ftrace_set *set, unsigne
 static void on_arguments(unsigned long address, unsigned long caller, struct ftrace_ops *ops,
 			 struct ftrace_regs *saved)
 {
-	call_listeners(container_of(ops, struct tapvm_ftrace_set, ops), address, &saved->regs);
+	/* Later kernels hide that they are laid out as a struct pt_regs. */
+	call_listeners(container_of(ops, struct tapvm_ftrace_set, ops), address, (void *)saved);
 }
 NOKPROBE_SYMBOL(on_arguments);
 

@@ -7,7 +7,9 @@
 
 DEFINE_MUTEX(tapvm_ways_lock);
 
-static __always_inline void on_kprobe(struct kprobe *kprobe, struct pt_regs *regs, bool returns)
+enum task { RUN_HANDLER, CALL_OPS, AWAIT_RETURN };
+
+static __always_inline void on_kprobe(struct kprobe *kprobe, struct pt_regs *regs, enum task task)
 {
 	const struct tapvm_listener *listener = container_of(kprobe, typeof(*listener), kprobe);
 	unsigned long flags = 0;
@@ -18,10 +20,12 @@ static __always_inline void on_kprobe(struct kprobe *kprobe, struct pt_regs *reg
 		local_irq_save(flags);
 	cpu = tapvm_take_guard();
 	if (likely(cpu >= 0)) {
-		if (returns)
+		if (task == AWAIT_RETURN)
 			tapvm_await_return(listener, regs);
-		else
+		else if (task == CALL_OPS)
 			tapvm_listener_enter(listener, cpu, regs, NULL);
+		else if (!tapvm_is_loader(listener->machine))
+			tvm_hit(listener->machine, listener->at_entry, cpu, regs, NULL, NULL);
 		tapvm_drop_guard();
 	} else {
 		tapvm_listener_skip(listener, TVM_SKIP_REENTERED);
@@ -32,14 +36,21 @@ static __always_inline void on_kprobe(struct kprobe *kprobe, struct pt_regs *reg
 
 static int on_instruction(struct kprobe *kprobe, struct pt_regs *regs)
 {
-	on_kprobe(kprobe, regs, false);
+	on_kprobe(kprobe, regs, RUN_HANDLER);
 	return 0;
 }
 NOKPROBE_SYMBOL(on_instruction);
 
+static int on_function(struct kprobe *kprobe, struct pt_regs *regs)
+{
+	on_kprobe(kprobe, regs, CALL_OPS);
+	return 0;
+}
+NOKPROBE_SYMBOL(on_function);
+
 static int on_call(struct kprobe *kprobe, struct pt_regs *regs)
 {
-	on_kprobe(kprobe, regs, true);
+	on_kprobe(kprobe, regs, AWAIT_RETURN);
 	return 0;
 }
 NOKPROBE_SYMBOL(on_call);
@@ -57,7 +68,12 @@ static int enable(struct tapvm_listener *listener)
 	mutex_lock(&tapvm_ways_lock);
 	error = tapvm_returns_prepare(listener);
 	mutex_unlock(&tapvm_ways_lock);
-	return error ?: enable_kprobe(&listener->kprobe);
+	if (error)
+		return error;
+	/* On x86 a way in that is no kprobe can be interrupted by one, so there the guard is needed. */
+	if (!IS_ENABLED(CONFIG_X86) && listener->only_waits)
+		listener->kprobe.pre_handler = tapvm_only_await_return;
+	return enable_kprobe(&listener->kprobe);
 }
 
 int tapvm_listener_add(struct tapvm_listener *listener, const char *symbol, unsigned long offset)
@@ -76,7 +92,7 @@ int tapvm_listener_add(struct tapvm_listener *listener, const char *symbol, unsi
 	else
 		kprobe->addr = (kprobe_opcode_t *)offset;
 	kprobe->flags = KPROBE_FLAG_DISABLED;
-	kprobe->pre_handler = on_instruction;
+	kprobe->pre_handler = listener->ops ? on_function : on_instruction;
 	error = listener->returns ? tapvm_returns_register(listener) : register_kprobe(kprobe);
 	kprobe->symbol_name = NULL;
 	if (error)

@@ -140,6 +140,16 @@ void tapvm_await_return(const struct tapvm_listener *listener, struct pt_regs *r
 }
 NOKPROBE_SYMBOL(tapvm_await_return);
 
+int tapvm_only_await_return(struct kprobe *kprobe, struct pt_regs *regs)
+{
+	const struct tapvm_listener *listener = container_of(kprobe, typeof(*listener), kprobe);
+
+	if (unlikely(tapvm_probed_without_rcu() || !borrow(listener, listener->pool->tiers[0], regs)))
+		tapvm_await_return(listener, regs);
+	return 0;
+}
+NOKPROBE_SYMBOL(tapvm_only_await_return);
+
 static u32 data_size(u32 slots_size)
 {
 	return sizeof(struct call) + (slots_size ? slots_size + sizeof(s64) - 1 : 0);

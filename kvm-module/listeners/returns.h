@@ -17,5 +17,7 @@ void tapvm_returns_release(struct tapvm_probes *probes);
 
 /* At a function's entry, with the guard: runs the listener now, and again at the return. */
 void tapvm_await_return(const struct tapvm_listener *listener, struct pt_regs *regs);
+/* As a kprobe's handler, for a listener that only waits, and so needs no guard. */
+int tapvm_only_await_return(struct kprobe *kprobe, struct pt_regs *regs);
 
 #endif

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+/* checkpatch-ignore: COMPLEX_MACRO */
 #include <linux/hash.h>
 
 #include "bytecode/platform/port.h"

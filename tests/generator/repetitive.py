@@ -11,7 +11,8 @@ PRELUDE = """\
 global a, b, g
 function bump(n) { a[n & 1] += 2; g++; return n }
 function name(n) { try { return sprint(12 / n) } catch { return "none" } }
-probe begin(1) { foreach (k+ in a) println(k, ":", a[k]); foreach (k+ in b) println(b[k]); print(g) }
+probe begin(1) { foreach (k+ in a) println(k, ":", a[k]); foreach (k+ in b) println(b[k])
+                 print(g) }
 """
 
 

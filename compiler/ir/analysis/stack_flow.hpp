@@ -35,6 +35,7 @@ struct Holder {
   std::uint32_t owner = 0;
   std::uint32_t index = 0;
 
+  // NOLINTNEXTLINE(modernize-use-nullptr): Clang 14 takes the generated 0 for a pointer.
   auto operator<=>(const Holder&) const = default;
 };
 

@@ -137,10 +137,10 @@ bool fold_intrinsic(Instruction& instruction, StringPool& strings) {
   if (!start.is_number() || !length.is_number()) return false;
   const bool is_inside = start.value >= 0 && start.value < std::ssize(*text);
   const std::int64_t size = std::clamp<std::int64_t>(length.value, 0, std::ssize(*text));
-  return become_move(instruction,
-                     strings.constant(is_inside ? text->substr(static_cast<std::size_t>(start.value),
-                                                               static_cast<std::size_t>(size))
-                                                : ""));
+  return become_move(
+      instruction, strings.constant(is_inside ? text->substr(static_cast<std::size_t>(start.value),
+                                                             static_cast<std::size_t>(size))
+                                              : ""));
 }
 
 // What a piece prints for a constant, if that can stand in a format.

@@ -168,7 +168,7 @@ class Optimizer {
   CallGraph graph_;
   EffectTable effects_;
   std::vector<std::uint64_t> asks_;  // By function: 1 if it, or what it calls, asks about the site.
-  const Probe* probe_ = nullptr;  // Set while a handler is being improved.
+  const Probe* probe_ = nullptr;     // Set while a handler is being improved.
   std::map<Signature, Function> specializations_;
   int work_left_ = kSpecializationWork;
 };

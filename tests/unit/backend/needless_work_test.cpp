@@ -99,8 +99,8 @@ TEST(Postponing, KeepsWorkAheadOfAChangeToItsInput) {
 }
 
 TEST(Postponing, PutsNoOtherErrorBetweenAnErrorAndItsMessage) {
-  const std::string code =
-      handler("s = user_string(uid(), \"?\"); try { print($memory); next } catch (e) { print(e, s) }");
+  const std::string code = handler(
+      "s = user_string(uid(), \"?\"); try { print($memory); next } catch (e) { print(e, s) }");
   EXPECT_LT(code.find("caught"), code.find("user_string")) << code;
 }
 

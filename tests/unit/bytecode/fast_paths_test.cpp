@@ -61,8 +61,8 @@ TEST(PlainFormats, DrawFieldsAsTheGeneralFormatterDoes) {
                               num(0), general.str("")});
     general.emit(TVM_PRINT, {general.format("%s%s%s"), s(0), s(0), s(0)});
   };
-  const std::vector<int64_t> numbers{1, -1, 42, 4294967297, 99999999, 100000000000000033,
-                                     INT64_MIN + 1};
+  const std::vector<int64_t> numbers{
+      1, -1, 42, 4294967297, 99999999, 100000000000000033, INT64_MIN + 1};
   for (const std::string flags : {"", "-", "0", "+", " ", "#", "0-", "0#", "-#"}) {
     for (const std::string size : {"", "1", "9", "30", ".3", "12.25"}) {
       const auto twice = [&](char conversion) {

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""A function has room for one direct call. Whoever else wants it, every tracer sees each call once."""
+"""A function has room for one direct call, and yet each tracer of it sees each call once."""
 
 from tests.guest.harness.bpftrace import add_bpftrace
 from tests.guest.harness.suite import needing
@@ -11,7 +11,9 @@ FUNCTION = "ktime_get_real_ts64"
 POINT = f'kprobe.function("{FUNCTION}")'
 COUNTER = f"""global calls, returns
               probe {POINT} {{ if (execname() == "calls") calls++ }}
-              probe {POINT}.return {{ if (execname() == "calls" && @entry(tid()) == tid()) returns++ }}
+              probe {POINT}.return {{
+                if (execname() == "calls" && @entry(tid()) == tid()) returns++
+              }}
               probe end {{ printdln(" ", calls, returns) }}"""
 BUSY = "-DSTP_NO_OVERLOAD"
 
@@ -102,7 +104,8 @@ class Bpftrace(SharingCase):
         self.assertEqual(ours, made)
 
     def test_calls_that_slept_through_its_coming_return_once(self):
-        script = f"""global n probe {SLEEP}.return {{ if ({SLEEPER} && @entry(tid()) == tid()) n++ }}
+        script = f"""global n
+                     probe {SLEEP}.return {{ if ({SLEEPER} && @entry(tid()) == tid()) n++ }}
                      probe end {{ println(n) }}"""
         self.guest.write("come", bpftrace("fexit:pipe_read { @ = count() }") + stop("peer"))
         self.assertEqual(self.counts(

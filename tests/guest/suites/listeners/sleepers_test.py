@@ -114,7 +114,8 @@ class Backtraces(ListenerCase):
 
     def test_a_tail_call_returns_to_its_true_caller(self):
         script = f"""probe {TAIL_CALLED} {{
-                       if (@entry(execname()) == "sleeper") {{ println(caller()); print_backtrace() }}
+                       if (@entry(execname()) != "sleeper") next
+                       println(caller()); print_backtrace()
                      }}"""
         plain, wrapped = (self.output(self.tapvm(each, "-w", "-c", "./sleepers 1"))
                           for each in (script, script + "probe syscall.read.return { }"))

@@ -35,7 +35,9 @@ class Values(FixtureCase):
     def test_a_return_probe_leaves_stack_slots_where_they_are(self):
         total = -1 + 255 - 2 + 65535 - 3 + 4294967295 - 4 + 4000000000 - 9
         self.expect(WITH_LINES, "parameters", """
-            probe FIX.function("scalars").return { println(@var("fix_sink@main.c", "fix") & 0xffffffff) }
+            probe FIX.function("scalars").return {
+              println(@var("fix_sink@main.c", "fix") & 0xffffffff)
+            }
             """, str(total % 2**32))
 
     def test_arguments_and_results_need_only_symbols(self):
