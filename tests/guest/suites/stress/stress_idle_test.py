@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""Return probes deep in the idle loop, where RCU is off and so cannot keep them alive."""
+"""Return probes deep in the idle loop, where RCU is off and so cannot keep a kretprobe alive."""
 
 from dataclasses import replace
 
@@ -14,17 +14,20 @@ class IdleLoop(GuestCase):
     targets = ("x86",)
     full_only = True
 
-    def test_returns_are_counted_as_missed(self):
+    def count_returns(self, function, bound=""):
+        script = f"""global n probe kprobe.function("{function}").return{bound} {{ n++ }}
+                     probe end {{ println(n) }}"""
+        return self.tapvm(script, *BUSY, "-c", "sleep 1")
+
+    def test_only_a_direct_call_sees_returns_and_the_others_count_them_as_missed(self):
         target = self.guest.target
         # Otherwise the CPU's model decides whether default_idle() is called.
         options = target.kernel_options + " idle=halt"
         with Guest(replace(target, kernel_options=options)) as self.guest:
-            # ftrace reaches the first, and a jump or a breakpoint the second.
+            self.assertGreater(int(self.output(self.count_returns("arch_cpu_idle"))), 0)
             for function, jumps in ("arch_cpu_idle", 0), ("default_idle", 1), ("default_idle", 0):
                 with self.subTest(function=function, jumps=jumps):
                     self.guest.check(f"echo {jumps} > /proc/sys/debug/kprobes-optimization")
-                    script = f"""global n probe kprobe.function("{function}").return {{ n++ }}
-                                 probe end {{ println(n) }}"""
-                    result = self.tapvm(script, *BUSY, "-c", "sleep 1")
+                    result = self.count_returns(function, ".maxactive(8)")
                     self.assertEqual((result.status, result.out), (0, "0\n"), result.err)
                     self.assertGreater(skipped(result), 0)
