@@ -50,8 +50,9 @@ def build_module(target: Target, script: str | bytes, options: Sequence[str] = (
     def fill(directory: Path) -> None:
         (directory / "script.stp").write_bytes(
             script.encode() if isinstance(script, str) else script)
+        root = [f"--sysroot={_root_for(target, directory / 'script.stp')}"] if is_newest else []
         # Naming the module with -m would turn off stap's own cache of kernel tests.
-        built = run(*command(target, is_newest), "-p4", *options, "script.stp", *arguments,
+        built = run(*command(target, is_newest), *root, "-p4", *options, "script.stp", *arguments,
                     cwd=directory, env=environment()).split()[-1]
         if not (directory / Path(built).name).exists():
             shutil.copy(built, directory)
@@ -79,6 +80,22 @@ def _newest_stap() -> list[str]:
     data = newest().root / "usr/share/systemtap"
     return ["env", f"SYSTEMTAP_TAPSET={data / 'tapset'}", f"SYSTEMTAP_RUNTIME={data / 'runtime'}",
             *newest().on_host("usr/bin/stap")]
+
+
+def _root_for(target: Target, script: Path) -> Path:
+    """The newest stap reads System.map only from /boot. The script's programs must be there too."""
+    kernel = kernel_of(target)
+    programs = sorted({*map(Path, re.findall(r'process\("(/.*?)"', script.read_text()))})
+
+    def fill(root: Path) -> None:
+        (root / "boot").mkdir()
+        (root / f"boot/System.map-{kernel.release}").symlink_to(kernel.tree / "System.map")
+        for program in programs:
+            (root / program.parent.relative_to("/")).mkdir(parents=True, exist_ok=True)
+            shutil.copy(program, root / program.relative_to("/"))
+
+    key = cache.digest(kernel.identity, *map(str, programs), *programs)
+    return cache.entry(f"systemtap-roots/{key}", fill)
 
 
 def _tree(target: Target) -> Path:

@@ -32,6 +32,7 @@ class Values(FixtureCase):
                     "a=0xffffffffffffffff b=0xffffff0000000000 c=0x3 d=0x4000000000004",
                     "3 -4 5 point={...} colour=0x5 point={.x=3, .y=-4} colour=5 by_value")
 
+    @needing("CONFIG_KALLSYMS_ALL")
     def test_a_return_probe_leaves_stack_slots_where_they_are(self):
         total = -1 + 255 - 2 + 65535 - 3 + 4294967295 - 4 + 4000000000 - 9
         self.expect(WITH_LINES, "parameters", """
