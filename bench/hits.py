@@ -75,8 +75,12 @@ class HitCosts:
         return cells
 
     def _measured(self, tracer: str, subject: Subject, workload: Workload) -> Figure:
+        if subject.call == "fork":  # Its own cost drifts by more than a probe adds.
+            untraced = self._bench.unprobed_rounds(subject, workload.prints)
+        else:
+            untraced = self._unprobed(subject, workload.prints)
         cost = self._bench.traced(tracer, subject, workload)
-        figure = self._added(cost, subject, workload)
+        figure = added(cost, untraced, workload.prints)
         # Some workloads leave no output, so only their cost shows that they ran.
         if workload.each and figure.value < LEAST_FOR_A_HIT:
             raise DevError(f"it added {figure.value} instructions: a probe cannot have fired")

@@ -25,8 +25,10 @@ SUFFIXES = {"bpftrace": "bt", "ply": "ply"}
 
 def can_run(tracer: str, target: Target, subject: Subject, workload: Workload) -> bool:
     """Debian unstable is not built for the N800, and ply's language lacks much."""
-    if tracer in (*ENGINES, "systemtap"):
+    if tracer in ENGINES:
         return True
+    if tracer == "systemtap":
+        return not workload.floods_systemtap
     if tracer == "ply" and (isinstance(subject, UserSubject) or not workload.file("ply").exists()):
         return False
     return target.workstation

@@ -58,6 +58,7 @@ class Workload:
     tally: str | None = None  # One of TALLIES
     each: int = 1  # What a call adds to the tally. It is 0 if the script probes another call.
     line: str | None = None  # Matches what it prints for each call
+    floods_systemtap: bool = False  # SystemTap 4.8 loses most of its lines, pauses or not.
     arithmetic: bool = False  # Only compiled code can keep up with a peer on it.
 
     @property
