@@ -55,7 +55,8 @@ def _compile_seconds(script: str) -> float:
         (Path(scratch) / "script.stp").write_text(script)
         return min(_usage(run(fixtures.build_program(X86, USAGE),
                               product.commands(X86, optimized=True) / "tapvm", "-p4", "-m", "out",
-                              "-r", kernel_of(X86).tree, "script.stp", cwd=Path(scratch)))
+                              "--disable-cache", "-r", kernel_of(X86).tree, "script.stp",
+                              cwd=Path(scratch)))
                    for _ in range(TRIES))
 
 
