@@ -55,14 +55,15 @@ class HeavyLoad(FixtureCase):
         watched = """probe kprobe.function("unregister_kprobes"),
                            kprobe.function("unregister_kretprobes") { println(int_arg(2)) }
                      probe kprobe.function("ftrace_set_filter_ip")? { println("one by one") }"""
-        for suffix in ("", ".return"):
+        # The pool of calls in flight starts with two kretprobes of its own.
+        for suffix, pool in (("", []), (".return", ["2"])):
             with self.subTest(suffix=suffix):
                 script = self.MANY.replace(") { n++", f"){suffix} {{ n++")
                 self.assertEqual(self.install("symbols", script), "")
                 result = self.guest.run(in_background("watcher", watched) + f"""
                     tapvm-run -c {shlex.quote(f"sh -c {shlex.quote(play('many'))}")} trace.tvm
                     kill $watcher; wait; cat watcher.out""", timeout=1200)
-                self.assertEqual(self.output(result).split(), ["2000", "2000"],
+                self.assertEqual(self.output(result).split(), ["2000", "2000", *pool],
                                  "hits, then each batch")
                 self.assertEqual(self.probes_left(), "")
 
