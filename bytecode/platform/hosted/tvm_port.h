@@ -52,11 +52,13 @@ u64 tvm_port_local_ns(void);
 
 static inline bool tvm_port_peek(void *to, s64 address, u32 size)
 {
+	(void)to, (void)address, (void)size;
 	return false;
 }
 
 static inline int tvm_port_peek_user_string(char *to, s64 address, u32 room)
 {
+	(void)to, (void)address, (void)room;
 	return -1;
 }
 
