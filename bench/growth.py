@@ -9,7 +9,7 @@ from pathlib import Path
 
 from bench.measurement import Measurement, Selection, attempt
 from bench.results import Figure, Table
-from bench.workload import USAGE
+from bench.workload import USAGE, usage_in
 from tests.guest.harness import fixtures, product
 from tests.guest.harness.guest import Guest
 from tests.guest.harness.host import ROOT, DevError, run
@@ -46,18 +46,12 @@ SHAPES: dict[str, Callable[[int], str]] = {
 PROBES = {100: "f_00*", 2_000: "f_*"}
 
 
-def _usage(output: str) -> float:
-    return float(output.split()[-2])
-
-
 def _compile_seconds(script: str) -> float:
+    command = (fixtures.build_program(X86, USAGE), product.commands(X86, optimized=True) / "tapvm",
+               "-p4", "-m", "out", "--disable-cache", "-r", kernel_of(X86).tree, "script.stp")
     with tempfile.TemporaryDirectory() as scratch:
         (Path(scratch) / "script.stp").write_text(script)
-        return min(_usage(run(fixtures.build_program(X86, USAGE),
-                              product.commands(X86, optimized=True) / "tapvm", "-p4", "-m", "out",
-                              "--disable-cache", "-r", kernel_of(X86).tree, "script.stp",
-                              cwd=Path(scratch)))
-                   for _ in range(TRIES))
+        return min(usage_in(run(*command, cwd=Path(scratch)))[0] for _ in range(TRIES))
 
 
 def _compile_cost(shape: Callable[[int], str], size: int, goal: float | None) -> Figure:
@@ -85,7 +79,7 @@ def _attach_cost(guest: Guest, count: int, suffix: str) -> Figure:
     printed = guest.check(f"./usage tapvm -c 'echo many > /proc/fix' -e {shlex.quote(script)}").out
     if printed.split()[0] != str(count):
         raise DevError(f"{count} probes gave {printed.split()[0]} hits")
-    return Figure(_usage(printed) * 1000)
+    return Figure(usage_in(printed)[0] * 1000)
 
 
 def _attaching(selection: Selection) -> Table:

@@ -11,7 +11,7 @@ from pathlib import Path
 from bench import native, syscalls
 from bench.measurement import Measurement, Selection
 from bench.results import Figure, Table
-from bench.workload import USAGE, WORKLOADS
+from bench.workload import USAGE, WORKLOADS, usage_in
 from tests.guest.harness import fixtures, product, systemtap
 from tests.guest.harness.guest import Guest
 from tests.guest.harness.host import Argument, run
@@ -41,11 +41,6 @@ class Cost:
     output_bytes: Figure
 
 
-def _usage(output: str) -> tuple[float, int]:
-    seconds, peak_kb = output.split()[-2:]
-    return float(seconds), int(peak_kb)
-
-
 def _best(command: Callable[[], Sequence[Argument]], environment: dict[str, str]) -> Cost:
     """The quickest of a few compilations, each in an empty directory that is also its cache."""
     costs = []
@@ -54,7 +49,7 @@ def _best(command: Callable[[], Sequence[Argument]], environment: dict[str, str]
             printed = run(fixtures.build_program(X86, USAGE), *command(), cwd=Path(scratch),
                           env={"XDG_CACHE_HOME": scratch, **environment})
             product_file = next(Path(scratch).glob("*.tvm"), None) or Path(printed.split()[0])
-            costs.append((*_usage(printed), product_file.stat().st_size))
+            costs.append((*usage_in(printed), product_file.stat().st_size))
     seconds, peak_kb, output_bytes = (Figure.of(samples, min) for samples in zip(*costs))
     return Cost(seconds.times(1000), peak_kb.times(1 / 1024), output_bytes)
 
@@ -109,7 +104,7 @@ def _on_device() -> Table:
     figures = []
     with Guest(N800.name, icount=True, put=[fixtures.build_program(N800, USAGE)]) as guest:
         for name, script in SCRIPTS.items():
-            seconds, peak_kb = _usage(guest.check(
+            seconds, peak_kb = usage_in(guest.check(
                 f"./usage tapvm -c /bin/true -e {shlex.quote(script)}").out)
             figures += [(f"`{name}`: million instructions, start to exit", seconds * 1000, 100),
                         (f"`{name}`: peak resident MB", peak_kb / 1024, 8)]

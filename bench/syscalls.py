@@ -4,7 +4,7 @@
 import shlex
 
 from bench.results import Figure, Table
-from bench.workload import USAGE
+from bench.workload import USAGE, usage_in
 from tests.guest.harness import fixtures
 from tests.guest.harness.guest import Guest
 from tests.guest.harness.targets import TARGETS
@@ -28,7 +28,7 @@ def on_device() -> Table:
     with Guest("n800", icount=True, bare=True, put=[program]) as guest:
         for name, script in SCRIPTS.items():
             printed = guest.check(f"./usage tapvm -c /bin/true -e {shlex.quote(script)}").out
-            seconds, peak_kb = map(float, printed.split()[-2:])
+            seconds, peak_kb = usage_in(printed)
             goal = None if table.rows else GOAL
             table.add(name, "Million instructions", Figure(seconds * 1000).at_most(goal))
             table.add(name, "Peak MB", Figure(peak_kb / 1024))

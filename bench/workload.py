@@ -44,6 +44,12 @@ class UserSubject(Subject):
     program: str
 
 
+def usage_in(output: str) -> tuple[float, int]:
+    """The CPU seconds and the peak kilobytes that USAGE prints last."""
+    seconds, peak_kb = output.split()[-2:]
+    return float(seconds), int(peak_kb)
+
+
 def subject_of(target: Target, call: str = "getuid") -> Subject:
     return Subject(call, FUNCTIONS.get(call) or GETUID[target.architecture.kernel])
 
