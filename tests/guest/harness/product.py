@@ -19,11 +19,11 @@ PROGRESS_SECONDS = 20
 BUILD_PACKAGES = (
     "ccache", "cmake", "g++", "make", "ninja-build", "pkgconf", "libbpf-dev", "libcli11-dev",
     "libdw-dev", "libelf-dev", "libevent-dev", "libfmt-dev", "libgmock-dev", "libgtest-dev",
-    "liblzma-dev", "libzstd-dev", "zlib1g-dev")
+    "libiberty-dev", "liblzma-dev", "libzstd-dev", "zlib1g-dev")
 MODULE_PACKAGES = ("cmake", "gcc", "libelf1", "make", "ninja-build", "pahole")
 SYSROOT_PACKAGES = (
-    "libbpf-dev", "libcli11-dev", "libelf-dev", "libevent-dev", "libfmt-dev", "liblzma-dev",
-    "libzstd-dev", "zlib1g-dev")
+    "libbpf-dev", "libcli11-dev", "libelf-dev", "libevent-dev", "libfmt-dev", "libiberty-dev",
+    "liblzma-dev", "libzstd-dev", "zlib1g-dev")
 # With paths made relative, every clone hits the same compiler cache.
 CCACHE_ENVIRONMENT = {"CCACHE_BASEDIR": str(ROOT), "CCACHE_NOHASHDIR": "1"}
 CCACHE_OPTIONS = ("-DCMAKE_C_COMPILER_LAUNCHER=ccache", "-DCMAKE_CXX_COMPILER_LAUNCHER=ccache")
