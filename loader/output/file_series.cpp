@@ -43,6 +43,15 @@ std::set<std::uint64_t> numbers_in_use(const std::string& path) {
   return numbers;
 }
 
+// As a file does whose writer was killed, or ran out of disk.
+bool ends_within_a_line(const std::string& path) {
+  if (!is_regular_file(path)) return false;
+  const Descriptor file = open_to_read(path);
+  char last = '\n';
+  return ::lseek(file.get(), -1, SEEK_END) >= 0 && ::read(file.get(), &last, 1) == 1 &&
+         last != '\n';
+}
+
 }  // namespace
 
 FileSeries::FileSeries(OutputOptions options) : options_(std::move(options)) {
@@ -76,6 +85,7 @@ void FileSeries::open_next() {
   size_ = 0;
 
   kept_.push_back(std::move(path));
+  if (options_.appends && ends_within_a_line(kept_.back())) write("\n");
   const std::uint32_t most = options_.rotation.files;
   while (kept_.size() > (most != 0 ? most : 1)) {
     if (most != 0) ::unlink(kept_.front().c_str());

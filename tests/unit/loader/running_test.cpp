@@ -141,6 +141,15 @@ TEST_F(Running, AppendsToAFile) {
   EXPECT_EQ(read("f"), "old\n1\n");
 }
 
+TEST_F(Running, AppendsAfterACutLineOnANewOne) {
+  write("cut", "whole\nha");
+  write("empty", "");
+  for (const std::string name : {"cut", "empty", "new"}) {
+    EXPECT_EQ(run("probe oneshot { println(1) }", "--append -o " + name), prints(""));
+  }
+  EXPECT_EQ(sh("cat cut empty new"), prints("whole\nha\n1\n1\n1\n"));
+}
+
 TEST_F(Running, AppendsToASeriesAndCountsItsFiles) {
   ASSERT_EQ(sh("mkdir d; cd d; for n in 2 9 10 007 x; do echo $n > f.$n; done").status, 0);
   EXPECT_EQ(run("probe oneshot { println(1) }", "-o d/f -S 1 --append"), prints(""));
