@@ -66,7 +66,7 @@ enum tvm_syscall_word {
 	TVM_SYSCALL_NUMBER,
 	/* Six of them. At the return they are as they were, unless the call was an exec. */
 	TVM_SYSCALL_ARGUMENTS,
-	/* 1 for a 32-bit call on a 64-bit kernel. */
+	/* 1 for a 32-bit call on a 64-bit kernel, or for one of ARM's old ABI. */
 	TVM_SYSCALL_COMPAT = TVM_SYSCALL_ARGUMENTS + 6,
 	/* Only at the return. Of a compat call's results, only an error is sign-extended. */
 	TVM_SYSCALL_RESULT,

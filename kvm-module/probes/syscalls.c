@@ -57,7 +57,7 @@ static __always_inline void fire_list(struct tapvm_syscalls *syscalls,
 	unsigned long *words = ((struct tvm_words *)event)->words;
 
 	for (; probe; probe = probe->next[edge]) {
-		if (!is_for(probe, number, words[TVM_SYSCALL_COMPAT]))
+		if (!is_for(probe, number, !IS_ENABLED(CONFIG_ARM) && words[TVM_SYSCALL_COMPAT]))
 			continue;
 		if (unlikely(probe->saves || probe->selects))
 			fire_with_care(syscalls, probe, edge, regs, event);
@@ -80,10 +80,15 @@ void tapvm_syscall_fire(struct tapvm_syscalls *syscalls, enum tapvm_edge edge, s
 			long number, bool compat, long result)
 {
 	struct tapvm_syscall_event *event = tapvm_describe_syscall(edge, number, compat, result);
-	const struct tapvm_syscall_probe *named =
-		syscalls->lists[edge][number & (TAPVM_SYSCALL_BUCKETS - 1)];
+	const struct tapvm_syscall_probe *named;
 
 	syscall_get_arguments(current, regs, &event->words[TVM_SYSCALL_ARGUMENTS]);
+	if (unlikely(tapvm_in_old_abi_syscall())) {
+		number = tapvm_from_old_abi(number, &event->words[TVM_SYSCALL_ARGUMENTS],
+					    tapvm_seventh_argument(regs));
+		tapvm_describe_syscall(edge, number, true, result);
+	}
+	named = syscalls->lists[edge][number & (TAPVM_SYSCALL_BUCKETS - 1)];
 	if (unlikely(compat)) {
 		narrow(event->words);
 		/* Only a gate may match the sites behind it, whatever number a program makes up. */

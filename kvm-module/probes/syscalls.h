@@ -11,6 +11,7 @@
 #include "kvm-module/probes/hit.h"
 #include "kvm-module/probes/probes.h"
 #include "kvm-module/probes/selection.h"
+#include "kvm-module/probes/syscalls_old_abi.h"
 #include "kvm-module/probes/task_slots.h"
 
 /* Lists of sites by call number, and then the list of those for every call. */
@@ -61,7 +62,7 @@ struct tapvm_syscalls {
 static __always_inline bool tapvm_syscall_may_fire(const struct tapvm_syscalls *syscalls,
 						   enum tapvm_edge edge, long number)
 {
-	return syscalls->lists[edge][TAPVM_EVERY_CALL] ||
+	return syscalls->lists[edge][TAPVM_EVERY_CALL] || tapvm_in_old_abi_syscall() ||
 	       syscalls->lists[edge][number & (TAPVM_SYSCALL_BUCKETS - 1)];
 }
 
@@ -94,7 +95,8 @@ static __always_inline const struct tvm_probe *
 tapvm_sole_handler(const struct tapvm_syscalls *syscalls, enum tapvm_edge edge, long number,
 		   bool compat)
 {
-	if (unlikely(compat || (unsigned long)number >= TAPVM_SYSCALL_BUCKETS))
+	if (unlikely(compat || tapvm_in_old_abi_syscall() ||
+		     (unsigned long)number >= TAPVM_SYSCALL_BUCKETS))
 		return NULL;
 	return syscalls->sole[edge][number & (TAPVM_SYSCALL_BUCKETS - 1)];
 }

@@ -5,11 +5,9 @@
 #include "bytecode/platform/port.h"
 #include "kvm-module/probes/syscalls_gates.h"
 
-#ifdef CONFIG_IA32_EMULATION
+#if defined(CONFIG_IA32_EMULATION) || defined(CONFIG_OABI_COMPAT)
 
-#define SOCKETCALL	102
-#define IPC		117
-#define ARGUMENTS	6
+#define ARGUMENTS 6
 
 static bool read_words(u32 *words, unsigned long address, unsigned int count)
 {
@@ -75,9 +73,9 @@ unsigned int tapvm_pass_gate(long number, unsigned long *arguments)
 	u32 words[ARGUMENTS] = {};
 	unsigned int code = 0, i;
 
-	if (number == SOCKETCALL)
+	if (number == TAPVM_SOCKETCALL)
 		code = pass_socketcall(arguments, words);
-	else if (number == IPC)
+	else if (number == TAPVM_IPC)
 		code = pass_ipc(arguments, words);
 	for (i = 0; code && i < ARGUMENTS; i++)
 		arguments[i] = words[i];

@@ -19,8 +19,7 @@
 #define TABLE_SIZE	NR_syscalls
 #elif defined(CONFIG_ARM)
 /* A breakpoint would cost more than the tracepoints spare. The old ABI has a table of its own. */
-#define HAS_FUNCTIONS	(IS_ENABLED(CONFIG_OPTPROBES) && IS_ENABLED(CONFIG_AEABI) && \
-			 !IS_ENABLED(CONFIG_OABI_COMPAT))
+#define HAS_FUNCTIONS	(IS_ENABLED(CONFIG_OPTPROBES) && !IS_ENABLED(CONFIG_OABI_COMPAT))
 #define TABLE_SIZE	NR_syscalls
 #else
 #define HAS_FUNCTIONS	false

@@ -259,6 +259,9 @@ class CallScope final : public AnyCallScope {
         return build::sprintf(type.ends_with('*') ? "%p" : "%d", build::list(std::move(value)));
       }
     }
+    if (type == "struct stat64 *" || type == "struct epoll_event *" || type == "struct sembuf *") {
+      value = build::call("__sys_aligned_structure", build::list(std::move(value)));
+    }
     target::Type pointer = Globals(target_, nullptr, nullptr)
                                .cast(value, std::string(type.substr(0, type.find(" *"))), "kernel")
                                .type;
