@@ -128,7 +128,7 @@ static void put_global(struct listing *listing, const struct tvm_global *global)
 	if (global->flags & TVM_GLOBAL_WRAPS)
 		put(listing, " wraps");
 	if (global->flags & TVM_GLOBAL_VARIANCE)
-		put(listing, " variance %u", global->variance_shift);
+		put(listing, " variance");
 	if (global->histogram == TVM_HISTOGRAM_LOG)
 		put(listing, " log");
 	if (global->histogram == TVM_HISTOGRAM_LINEAR)

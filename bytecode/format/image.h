@@ -68,6 +68,7 @@ struct tvm_global {
 	u32 key_count;
 	u32 string_keys;	/* bit N is set if key N is a string */
 	u32 capacity;		/* 0 for the load parameter */
+	/* Has no effect, since the variance is exact. */
 	u32 variance_shift;
 	u32 histogram;		/* enum tvm_histogram_kind */
 	s64 low;

@@ -1,16 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "bytecode/globals/aggregate.h"
+#include "bytecode/globals/variance.h"
 #include "bytecode/runtime/print.h"
 #include "bytecode/runtime/ring.h"
 
-/*
- * Welford's running mean and sum of squared differences, of samples scaled by the variance shift.
- * They are integers, rounded where SystemTap's are, so that scripts get the figures they know.
- */
-struct tvm_moments {
-	s64 mean;
-	s64 squares;
-};
+#define LARGEST_FIGURE (~0ULL >> 1)
 
 struct total {
 	s64 count;
@@ -31,14 +25,6 @@ u32 tvm_aggregate_size(const struct tvm_global *global)
 	       (global->flags & TVM_GLOBAL_VARIANCE ? sizeof(struct tvm_moments) : 0);
 }
 
-static void add_moments(struct tvm_moments *moments, s64 count, s64 scaled)
-{
-	s64 before = tvm_sub(scaled, moments->mean);
-
-	moments->mean = tvm_add(moments->mean, tvm_div(before, count));
-	moments->squares = tvm_add(moments->squares, tvm_mul(before, tvm_sub(scaled, moments->mean)));
-}
-
 static noinline enum tvm_outcome add_elaborately(const struct tvm_array *array,
 						 struct tvm_aggregate *aggregate, s64 sample)
 {
@@ -47,8 +33,7 @@ static noinline enum tvm_outcome add_elaborately(const struct tvm_array *array,
 	if (array->histogram_buckets)
 		aggregate->buckets[tvm_histogram_bucket(global, array->histogram_buckets, sample)]++;
 	if (global->flags & TVM_GLOBAL_VARIANCE)
-		add_moments(moments_of(array, aggregate), aggregate->count,
-			    tvm_shl(sample, global->variance_shift));
+		tvm_moments_add(moments_of(array, aggregate), sample);
 	return TVM_OK;
 }
 
@@ -93,25 +78,17 @@ static struct total total_of(const struct tvm_array *array, u32 cursor)
 	return total;
 }
 
-static s64 variance_of(const struct tvm_array *array, u32 cursor, const struct total *total)
+static bool variance_of(const struct tvm_array *array, u32 cursor, s64 count, s64 *result)
 {
-	u32 shift = array->global->variance_shift;
-	s64 mean = tvm_div(tvm_shl(total->sum, shift), total->count);
-	u64 squares = 0;
+	struct tvm_moments all = { { 0 }, { 0 } };
 	u32 cpu;
 
-	if (total->count < 2)
-		return 0;
-	for (cpu = 0; cpu < array->copies; cpu++) {
-		struct tvm_aggregate *part = tvm_value(array, cpu, cursor);
-		const struct tvm_moments *moments = moments_of(array, part);
-		u64 distance = tvm_sub(moments->mean, mean);
-
-		squares += part->count * distance * distance;
-		if (part->count > 1)
-			squares += tvm_mul(part->count - 1, tvm_div(moments->squares, part->count - 1));
-	}
-	return tvm_sar(tvm_sar(tvm_div(squares, total->count - 1), shift), shift);
+	for (cpu = 0; cpu < array->copies; cpu++)
+		tvm_moments_merge(&all, moments_of(array, tvm_value(array, cpu, cursor)));
+	if (tvm_variance(&all, count, result))
+		return true;
+	*result = LARGEST_FIGURE;
+	return false;
 }
 
 bool tvm_aggregate_figure(const struct tvm_array *array, u32 cursor, enum tvm_figure figure,
@@ -123,17 +100,15 @@ bool tvm_aggregate_figure(const struct tvm_array *array, u32 cursor, enum tvm_fi
 		*result = total.count;
 	else if (figure == TVM_FIGURE_SUM)
 		*result = total.sum;
-	else if (!total.count)
-		return false;
 	else if (figure == TVM_FIGURE_MIN)
 		*result = total.min;
 	else if (figure == TVM_FIGURE_MAX)
 		*result = total.max;
 	else if (figure == TVM_FIGURE_AVG)
-		*result = tvm_div(total.sum, total.count);
-	else
-		*result = variance_of(array, cursor, &total);
-	return true;
+		*result = total.count ? tvm_div(total.sum, total.count) : 0;
+	else if (!variance_of(array, cursor, total.count, result))
+		return false;
+	return total.count || figure == TVM_FIGURE_COUNT || figure == TVM_FIGURE_SUM;
 }
 
 static enum tvm_outcome fail_empty(struct tvm_context *context)
@@ -144,7 +119,13 @@ static enum tvm_outcome fail_empty(struct tvm_context *context)
 enum tvm_outcome tvm_aggregate_extract(struct tvm_context *context, const struct tvm_array *array,
 				       u32 cursor, enum tvm_figure figure, s64 *result)
 {
-	return tvm_aggregate_figure(array, cursor, figure, result) ? TVM_OK : fail_empty(context);
+	s64 value;
+
+	if (!tvm_aggregate_figure(array, cursor, figure, &value))
+		return value ? tvm_fail(context, "the variance is too large for 64 bits") :
+			       fail_empty(context);
+	*result = value;
+	return TVM_OK;
 }
 
 static u64 bucket_total(const struct tvm_array *array, u32 cursor, u32 bucket)

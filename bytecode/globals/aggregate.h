@@ -21,7 +21,10 @@ u32 tvm_aggregate_size(const struct tvm_global *global);
 enum tvm_outcome tvm_aggregate_add(const struct tvm_context *context, const struct tvm_array *array,
 				   u32 cursor, s64 sample);
 
-/* False if the aggregate is empty and the figure has no value then. */
+/*
+ * False if the figure has no value. The result is then what to sort it by: 0 if the aggregate is
+ * empty, and the largest integer for a variance that is larger still.
+ */
 bool tvm_aggregate_figure(const struct tvm_array *array, u32 cursor, enum tvm_figure figure,
 			  s64 *result);
 

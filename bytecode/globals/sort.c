@@ -42,8 +42,8 @@ static void rank_entries(const struct order *order, u32 column)
 			entry->text_rank = tvm_value(array, 0, cursor);
 		else if (array->global->type == TVM_TYPE_INT)
 			entry->rank = tvm_array_get(array, cursor);
-		else if (!tvm_aggregate_figure(array, cursor, column - TVM_SORT_VALUE, &entry->rank))
-			entry->rank = 0;
+		else
+			tvm_aggregate_figure(array, cursor, column - TVM_SORT_VALUE, &entry->rank);
 	}
 }
 

@@ -38,7 +38,7 @@ struct Global {
   Expr initial;
   bool is_private = false;  // Its name need not be unique.
   std::optional<Histogram> histogram;
-  std::optional<unsigned> variance_shift;  // Set if the script asks for the variance.
+  bool keeps_variance = false;
 };
 
 struct Local {

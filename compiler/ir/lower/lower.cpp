@@ -67,10 +67,7 @@ tvm_global layout_of(const Global& global) {
     if (key == Type::kString) layout.string_keys |= 1U << layout.key_count;
     ++layout.key_count;
   }
-  if (global.variance_shift) {
-    layout.flags |= TVM_GLOBAL_VARIANCE;
-    layout.variance_shift = *global.variance_shift;
-  }
+  if (global.keeps_variance) layout.flags |= TVM_GLOBAL_VARIANCE;
   if (global.histogram) {
     layout.histogram = global.histogram->linear ? TVM_HISTOGRAM_LINEAR : TVM_HISTOGRAM_LOG;
     layout.low = global.histogram->low;

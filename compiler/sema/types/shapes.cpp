@@ -34,8 +34,7 @@ struct Shape {
   Settled<std::size_t> keys;
   Settled<Content> content;
   Settled<Histogram> histogram;
-  Settled<unsigned> variance_shift;
-  bool sorted_by_variance = false;
+  bool keeps_variance = false;
 };
 
 std::string describe_keys(std::size_t keys) {
@@ -96,8 +95,7 @@ class ShapeFinder {
     global.keys.resize(shape.keys.value.value_or(sized ? 1 : 0));
     if (shape.content.value == Content::kAggregate) global.type = Type::kStats;
     global.histogram = shape.histogram.value;
-    global.variance_shift = shape.variance_shift.value;
-    if (shape.sorted_by_variance && !global.variance_shift) global.variance_shift = 0;
+    global.keeps_variance = shape.keeps_variance;
   }
 
  private:
@@ -118,7 +116,7 @@ class ShapeFinder {
     use(variable_of(source), keys, by_figure ? Content::kAggregate : Content::kEither);
     if (source.kind == ExprKind::kElement) place(source, Content::kEither, true);
     if (loop.sort.extractor == Extractor::kVariance) {
-      shapes_[variable_of(source).index].sorted_by_variance = true;
+      shapes_[variable_of(source).index].keeps_variance = true;
     }
   }
 
@@ -211,11 +209,7 @@ class ShapeFinder {
       throw CompileError(expr.location, fmt::format("the shift of @variance must be from 0 to {}",
                                                     kMaxVarianceShift));
     }
-    Settled<unsigned>& shift = shapes_[variable_of(expr).index].variance_shift;
-    if (!shift.agrees(static_cast<unsigned>(expr.number), expr.location)) {
-      throw CompileError(expr.location, "an aggregate can have only one shift for @variance")
-          .note(shift.location, "it has another here");
-    }
+    shapes_[variable_of(expr).index].keeps_variance = true;
   }
 
   void histogram(const Expr& expr) {

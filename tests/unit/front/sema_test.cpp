@@ -63,8 +63,7 @@ TEST(Types, Refusals) {
        {"global a probe begin { print(@hist_log(a)) print(@hist_linear(a, 0, 9, 1)) }",
         "only one kind of histogram"},
        {"global a probe begin { print(@hist_linear(a, 0, 9999, 1)) }", "limit of 1024 buckets"},
-       {"global a probe begin { print(@hist_linear(a, 0, 9, 0)) }", "a step above 0"},
-       {"global a probe begin { print(@variance(a), @variance(a, 2)) }", "only one shift"}});
+       {"global a probe begin { print(@hist_linear(a, 0, 9, 0)) }", "a step above 0"}});
 }
 
 TEST(Names, Refusals) {
