@@ -24,7 +24,7 @@
 #define TAPVM_DEVICE "/dev/tapvm"
 
 /* Raised when something is added. Nothing is ever changed or taken away. */
-#define TAPVM_INTERFACE_VERSION 1
+#define TAPVM_INTERFACE_VERSION 2
 
 struct tapvm_version {
 	u32 interface;

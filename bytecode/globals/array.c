@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include "bytecode/format/refusal.h"
 #include "bytecode/globals/aggregate.h"
+#include "bytecode/globals/growth.h"
 #include "bytecode/globals/keys.h"
-#include "bytecode/runtime/fence.h"
+#include "bytecode/globals/pool.h"
 #include "bytecode/runtime/locks.h"
 #include "bytecode/runtime/packed_stack.h"
 
@@ -40,25 +42,15 @@ static void lay_out(struct tvm_array *array, const struct tvm_machine *machine,
 	array->histogram_buckets = tvm_histogram_buckets(global);
 	array->elaborate = global->histogram == TVM_HISTOGRAM_LINEAR ||
 			   global->flags & TVM_GLOBAL_VARIANCE;
-	array->capacity = global->capacity ? global->capacity : machine->parameters.map_entries;
+	array->grows = machine->parameters.flags & TVM_RUN_GROWING_ARRAYS && global->key_count &&
+		       !global->capacity && !(global->flags & TVM_GLOBAL_WRAPS);
+}
+
+static u32 first_capacity(const struct tvm_machine *machine, const struct tvm_global *global)
+{
 	if (!global->key_count)
-		array->capacity = 1;
-	array->bucket_shift = 32 - fls64(array->capacity);
-}
-
-/* The entries, and each CPU's values, are parts of one block. */
-static u64 part_size(const struct tvm_array *array, u32 item_size)
-{
-	return ALIGN((u64)(array->capacity + 1) * item_size + TVM_FENCE_SIZE, TVM_CACHE_LINE);
-}
-
-static void fence_parts(const struct tvm_array *array)
-{
-	u32 cpu;
-
-	tvm_fence(tvm_entry(array, array->capacity + 1), TVM_FENCE_SIZE);
-	for (cpu = 0; cpu < array->copies; cpu++)
-		tvm_fence(tvm_value(array, cpu, array->capacity + 1), TVM_FENCE_SIZE);
+		return 1;
+	return global->capacity ? global->capacity : machine->parameters.map_entries;
 }
 
 struct tvm_array *tvm_array_create(struct tvm_machine *machine, const struct tvm_global *global,
@@ -66,25 +58,28 @@ struct tvm_array *tvm_array_create(struct tvm_machine *machine, const struct tvm
 {
 	const struct tvm_bytes *name = &machine->image.strings[global->name];
 	struct tvm_array *array = tvm_allocate(machine, sizeof(*array), "an array", refusal);
-	u64 entries, values, buckets;
+	struct tvm_pool pool;
 	char what[64];
 
 	if (!array)
 		return NULL;
 	lay_out(array, machine, global);
-	entries = part_size(array, array->entry_size);
-	values = part_size(array, array->value_size);
-	buckets = (u64)sizeof(u32) << (32 - array->bucket_shift);
-	snprintf(what, sizeof(what), "array '%.*s'", min_t(int, name->size, 48), name->data);
-	array->entries = tvm_allocate(machine, entries + values * array->copies + buckets, what,
-				      refusal);
-	if (!array->entries)
+	pool = tvm_pool_create(machine, array, first_capacity(machine, global),
+			       machine->host.memory_limit);
+	if (!pool.block) {
+		snprintf(what, sizeof(what), "array '%.*s'", min_t(int, name->size, 48), name->data);
+		tvm_refuse_memory(refusal, what, tvm_pool_size(array, pool.capacity));
 		return NULL;
-	array->values = array->entries + entries;
-	array->buckets = (u32 *)(array->values + values * array->copies);
-	array->cpu_stride = array->copies > 1 ? values : 0;
-	fence_parts(array);
+	}
+	tvm_move_array(array, pool);
+	tvm_set_mark(array);
 	return array;
+}
+
+void tvm_array_destroy(struct tvm_machine *machine, struct tvm_array *array)
+{
+	if (array)
+		tvm_pool_destroy(machine, array, (struct tvm_pool){ array->entries, array->capacity });
 }
 
 static __always_inline struct tvm_shape shape_of(const struct tvm_array *array)
@@ -156,6 +151,10 @@ s32 tvm_array_delete(struct tvm_context *context, struct tvm_array *array)
 
 static enum tvm_outcome make_room(struct tvm_context *context, struct tvm_array *array)
 {
+	if (likely(array->count < array->mark))
+		return TVM_OK;
+	if (array->grows && array->count < array->capacity)
+		tvm_pass_mark(context, array);
 	if (array->count < array->capacity)
 		return TVM_OK;
 	if (array->global->flags & TVM_GLOBAL_WRAPS)

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Arrays: a hash table over a fixed pool of entries, which also form a list in iteration order.
+ * Arrays: a hash table over a pool of entries, which also form a list in iteration order.
  *
  * An entry's number is its cursor. Entry 0 heads the list and stands for "none". Values lie apart
  * from the keys, once or once for each CPU, and are zero whenever their entry is not in use. So a
@@ -42,6 +42,8 @@ struct tvm_array {
 	size_t cpu_stride;
 	u32 copies;
 	u32 capacity;
+	/* With so many entries, an insertion must see to room. The capacity, unless it grows. */
+	u32 mark;
 	/* What it costs to read or clear an entry's values on every CPU. */
 	u32 value_steps;
 	u32 histogram_buckets;
@@ -49,18 +51,22 @@ struct tvm_array {
 	bool elaborate;
 	/* Each entry has one integer or one text. */
 	bool has_plain_values;
+	bool grows;
 	const struct tvm_global *global;
 
 	u32 count;
 	u32 free;
 	/* Entries above this have never been used. */
 	u32 high_water;
+	/* The capacity at which a hit asked for more, or 0. */
+	u32 wants_room;
 	/* CPUs that only add hold no lock in common, so they take this to insert. */
 	u32 insert_lock;
 };
 
 struct tvm_array *tvm_array_create(struct tvm_machine *machine, const struct tvm_global *global,
 				   struct tvm_refusal *refusal);
+void tvm_array_destroy(struct tvm_machine *machine, struct tvm_array *array);
 
 static inline struct tvm_entry *tvm_entry(const struct tvm_array *array, u32 cursor)
 {

@@ -51,6 +51,15 @@ bool tvm_create_globals(struct tvm_machine *machine, struct tvm_refusal *refusal
 	return machine->globals;
 }
 
+void tvm_destroy_globals(struct tvm_machine *machine)
+{
+	u32 i;
+
+	for (i = 0; machine->globals && i < machine->image.global_count; i++)
+		if (machine->image.globals[i].flags & TVM_GLOBAL_ARRAY)
+			tvm_array_destroy(machine, machine->globals[i].array);
+}
+
 void tvm_initialize_counters(struct tvm_machine *machine)
 {
 	const struct tvm_image *image = &machine->image;

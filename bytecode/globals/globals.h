@@ -9,6 +9,7 @@
 bool tvm_create_globals(struct tvm_machine *machine, struct tvm_refusal *refusal);
 /* Once they do. */
 void tvm_initialize_counters(struct tvm_machine *machine);
+void tvm_destroy_globals(struct tvm_machine *machine);
 
 static inline bool tvm_is_counter(const struct tvm_global *global)
 {

@@ -162,7 +162,7 @@ static __always_inline bool tvm_quick_insert(struct tvm_array *array, u32 *curso
 	if (*cursor)
 		return true;
 	/* Numbers such as a thread's id come and go. A text is mostly added once. */
-	if (shape.texts || array->cpu_stride || array->count >= array->capacity)
+	if (shape.texts || array->cpu_stride || array->count >= array->mark)
 		return false;
 	*cursor = tvm_add_entry(array, hash, keys, shape);
 	return true;

@@ -6,7 +6,6 @@
 
 #define STEPS_PER_SYMBOL	256
 #define STEPS_PER_SEARCH	4096
-#define STEPS_PER_FRAME		64
 
 #ifndef TVM_WHY_NO_STACK
 #define TVM_WHY_NO_STACK "this runtime cannot walk the kernel's stack"
@@ -166,16 +165,26 @@ static enum tvm_outcome walk_stack(struct tvm_context *context)
 
 	if (context->pending & TVM_WALKED_STACK)
 		return TVM_OK;
-	outcome = tvm_spend(context, room * STEPS_PER_FRAME);
+	outcome = tvm_spend(context, room * TVM_STEPS_PER_FRAME);
 	if (outcome)
 		return outcome;
 	count = tvm_port_backtrace(context->registers, probe_address(context),
-				   is_returning(context), context->frames, room);
+				   is_returning(context), context->frames, room + 1);
 	if (count < 0)
 		return tvm_fail(context, TVM_WHY_NO_STACK);
 	context->frame_count = count;
 	context->pending |= TVM_WALKED_STACK;
 	return TVM_OK;
+}
+
+static u32 frames_kept(const struct tvm_context *context)
+{
+	return min_t(u32, context->frame_count, context->machine->parameters.backtrace_depth);
+}
+
+TVM_DEFINE_INTRINSIC(stack_is_cut)
+{
+	return walk_stack(context) ?: tvm_give(result, frames_kept(context) < context->frame_count);
 }
 
 TVM_DEFINE_INTRINSIC(stack_frame)
@@ -185,15 +194,16 @@ TVM_DEFINE_INTRINSIC(stack_frame)
 
 	if (outcome)
 		return outcome;
-	return tvm_give(result, depth < context->frame_count ? context->frames[depth] : 0);
+	return tvm_give(result, depth < frames_kept(context) ? context->frames[depth] : 0);
 }
 
 TVM_DEFINE_INTRINSIC(packed_backtrace)
 {
 	enum tvm_outcome outcome = walk_stack(context);
 
-	if (!outcome && !tvm_pack_stack(result, context->frames, context->frame_count,
-					context->string_limit))
+	if (!outcome && !tvm_pack_stack(result, context->frames, frames_kept(context),
+					context->string_limit,
+					frames_kept(context) == context->frame_count))
 		context->strings_cut++;
 	return outcome;
 }

@@ -75,13 +75,23 @@ TVM_DEFINE_INTRINSIC(per_cpu_offset)
 	return look_up_cpu(context, result, TVM_LOOKUP_CPU_OFFSET);
 }
 
-TVM_DEFINE_INTRINSIC(find_task)
+static enum tvm_outcome look_up_task(struct tvm_context *context, void *result, enum tvm_lookup lookup)
 {
-	if (tvm_port_look_up(TVM_LOOKUP_TASK, tvm_int_argument(context, 0), result))
+	if (tvm_port_look_up(lookup, tvm_int_argument(context, 0), result))
 		return TVM_OK;
 	if (tvm_port_fact(TVM_FACT_TASK, result))
 		return tvm_fail(context, "cannot find a task while this CPU is idle");
 	return tvm_needs_kernel(context, "finding a task");
+}
+
+TVM_DEFINE_INTRINSIC(find_task)
+{
+	return look_up_task(context, result, TVM_LOOKUP_TASK);
+}
+
+TVM_DEFINE_INTRINSIC(next_id)
+{
+	return look_up_task(context, result, TVM_LOOKUP_NEXT_ID);
 }
 
 TVM_DEFINE_INTRINSIC(memory_node)

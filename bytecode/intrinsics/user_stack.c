@@ -11,7 +11,7 @@ static struct tvm_user_walk *walk_of(const struct tvm_context *context)
 
 static enum tvm_outcome load_registers(struct tvm_context *context)
 {
-	return tvm_port_user_registers(&walk_of(context)->registers) ?
+	return tvm_port_user_registers(walk_of(context)->thread, &walk_of(context)->registers) ?
 		       TVM_OK : tvm_needs_kernel(context, "a user stack");
 }
 
@@ -78,13 +78,37 @@ TVM_DEFINE_INTRINSIC(user_walk_from)
 	return unwind(context);
 }
 
+/* Both stacks are walked now, and then stand for the hit's own. */
+TVM_DEFINE_INTRINSIC(select_stacks)
+{
+	u32 room = context->machine->parameters.backtrace_depth + 1;
+	enum tvm_outcome outcome = TVM_OK;
+	struct tvm_thread *thread;
+
+	if (!(context->pending & TVM_RUNS_ALONE))
+		return tvm_fail(context, "only a begin, end or error probe can walk another thread's stacks");
+	context->pending &= ~(TVM_WALKED_STACK | TVM_WALKED_USER_STACK);
+	thread = tvm_port_hold_thread(tvm_int_argument(context, 0), context->frames, room,
+				      &context->frame_count);
+	if (!thread)
+		return tvm_give(result, 0);
+	context->pending |= TVM_WALKED_STACK;
+	if (context->machine->user_space) {
+		walk_of(context)->thread = thread;
+		outcome = walk_user_stack(context);
+		walk_of(context)->thread = NULL;
+	}
+	tvm_port_release_thread(thread);
+	return outcome ?: tvm_spend(context, room * TVM_STEPS_PER_FRAME) ?: tvm_give(result, 1);
+}
+
 TVM_DEFINE_INTRINSIC(packed_user_backtrace)
 {
 	const struct tvm_user_walk *walk = walk_of(context);
 	enum tvm_outcome outcome = walk_user_stack(context);
 
-	if (!outcome && !tvm_pack_marked_stack(result, walk->frames, walk->count,
-					       context->string_limit, walk->ending == TVM_USER_WHOLE))
+	if (!outcome && !tvm_pack_stack(result, walk->frames, walk->count, context->string_limit,
+					walk->ending == TVM_USER_WHOLE))
 		context->strings_cut++;
 	return outcome;
 }

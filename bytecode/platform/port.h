@@ -49,6 +49,7 @@ enum tvm_lookup {
 	TVM_LOOKUP_CPU_OFFSET,
 	TVM_LOOKUP_TASK,
 	TVM_LOOKUP_NODE,
+	TVM_LOOKUP_NEXT_ID,
 };
 
 /* False if this platform does not have it, or if the key should be a CPU and is not. */
@@ -90,6 +91,19 @@ bool tvm_port_symbol(s64 address, char text[TVM_SYMBOL_SIZE]);
 int tvm_port_backtrace(void *registers, unsigned long start, bool returning, unsigned long *frames,
 		       u32 room);
 
+/* Where a function takes one of these, NULL stands for the current task. For any other, it may sleep. */
+struct tvm_thread;
+
+/*
+ * NULL unless the thread is waiting. Also gives the frames of its kernel stack, of which there are
+ * none if it only waits for a CPU. Both may sleep.
+ */
+struct tvm_thread *tvm_port_hold_thread(s64 tid, unsigned long *frames, u32 room, u32 *count);
+void tvm_port_release_thread(struct tvm_thread *thread);
+
+/* As tvm_port_read(), from the thread's user memory. */
+bool tvm_port_read_thread(const struct tvm_thread *thread, void *to, unsigned long address, u32 size);
+
 struct tvm_user_registers {
 	/* 0, with the rest unset, if the task never runs in user space. */
 	unsigned long pc;
@@ -103,8 +117,8 @@ struct tvm_user_registers {
 	u8 frame_pointer;
 };
 
-/* Those of the current task. False if this platform has no tasks to look at. */
-bool tvm_port_user_registers(struct tvm_user_registers *registers);
+/* False if this platform has no tasks to look at. */
+bool tvm_port_user_registers(const struct tvm_thread *thread, struct tvm_user_registers *registers);
 
 /* Where a return address truly leads, given the stack pointer after the return. */
 unsigned long tvm_port_user_return(unsigned long address, unsigned long stack, u32 word_size);
@@ -121,7 +135,8 @@ struct tvm_user_mapping {
 	bool executable;
 };
 
-/* What the current task has at an address. False if there is nothing. */
-bool tvm_port_user_mapping(unsigned long address, struct tvm_user_mapping *mapping);
+/* What a thread has at an address. False if there is nothing. */
+bool tvm_port_user_mapping(const struct tvm_thread *thread, unsigned long address,
+			   struct tvm_user_mapping *mapping);
 
 #endif

@@ -33,6 +33,8 @@ struct tvm_refusal {
 #define TVM_RUN_TRACE_LOADER	0x2
 /* Allow the intrinsics that change the traced machine, and embedded C. */
 #define TVM_RUN_GURU		0x4
+/* An array that has no size and does not wrap starts with `map_entries`, and grows. */
+#define TVM_RUN_GROWING_ARRAYS	0x8
 
 enum tvm_engine {
 	TVM_ENGINE_AUTO,

@@ -23,13 +23,20 @@ static enum tvm_outcome check_time(struct tvm_context *context, u64 steps)
 	return TVM_OK;
 }
 
+static u64 whole_budget(const struct tvm_context *context)
+{
+	const struct tvm_probe *probe = context->probe;
+
+	return probe->reports ? probe->steps * READ_ONCE(context->machine->growth_factor) : probe->steps;
+}
+
 enum tvm_outcome tvm_refill(struct tvm_context *context, u64 steps)
 {
 	u64 left;
 
 	if (!(context->pending & TVM_REFILLED)) {
 		context->pending |= TVM_REFILLED;
-		context->reserve = context->probe->steps - context->probe->first_slice;
+		context->reserve = whole_budget(context) - context->probe->first_slice;
 		context->deadline_ns = tvm_port_stopwatch_ns() + MAX_HIT_NS;
 	}
 	left = context->reserve + context->budget;

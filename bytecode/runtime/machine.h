@@ -30,6 +30,16 @@ struct tvm_host {
 	bool (*wait_for_reader)(void *owner);
 	/* Called now and then during such a handler. False abandons it. */
 	bool (*breathe)(void *owner);
+
+	/* Arrays grow only while the program takes less than this. */
+	u64 growth_limit;
+	/*
+	 * A hit wants tvm_machine_grow_arrays() called soon. NULL for a host with one CPU, whose hits
+	 * may allocate; it does not need the next either.
+	 */
+	void (*ask_for_room)(void *owner);
+	/* Does some work while no handler is running. */
+	void (*between_hits)(void (*work)(void *data), void *data);
 };
 
 /* Copies, verifies and expands a file. NULL if it is refused. */
@@ -55,6 +65,9 @@ void tvm_machine_input(struct tvm_machine *machine, u32 site, const char *text, 
 
 void tvm_machine_stop(struct tvm_machine *machine, enum tvm_stop_cause cause);
 void tvm_machine_end(struct tvm_machine *machine);
+
+/* May sleep. For one caller at a time, who is done before the end handlers run. */
+void tvm_machine_grow_arrays(struct tvm_machine *machine, u64 used_by_host);
 
 /* Counts hits that the host could not deliver. */
 void tvm_machine_skip(struct tvm_machine *machine, u32 site, enum tvm_skip_cause cause, u32 count);

@@ -38,7 +38,7 @@ static __always_inline void put_groups(char *at, unsigned long bits)
 }
 
 /* It writes a few bytes too many, but no further than the seal of the longest text would lie. */
-bool tvm_pack_stack(struct tvm_text *packed, const unsigned long *frames, u32 count, u32 limit)
+static bool pack_frames(struct tvm_text *packed, const unsigned long *frames, u32 count, u32 limit)
 {
 	const unsigned long *end = frames + count;
 	char *at = packed->bytes;
@@ -68,14 +68,14 @@ bool tvm_pack_stack(struct tvm_text *packed, const unsigned long *frames, u32 co
 	return frames == end;
 }
 
-bool tvm_pack_marked_stack(struct tvm_text *packed, const unsigned long *frames, u32 count,
-			   u32 limit, bool whole)
+bool tvm_pack_stack(struct tvm_text *packed, const unsigned long *frames, u32 count, u32 limit,
+		    bool whole)
 {
-	bool fits = tvm_pack_stack(packed, frames, count, limit);
+	bool fits;
 
-	if (fits && whole)
+	if (whole && pack_frames(packed, frames, count, limit))
 		return true;
-	tvm_pack_stack(packed, frames, count, limit - MARK_SIZE);
+	fits = pack_frames(packed, frames, count, limit - MARK_SIZE);
 	packed->bytes[packed->size] = PACKED_MARK;
 	tvm_text_seal(packed, packed->size + 1);
 	return fits;

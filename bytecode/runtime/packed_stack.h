@@ -15,6 +15,8 @@
 
 TVM_BEGIN_C
 
+#define TVM_STEPS_PER_FRAME 64
+
 /* The most bytes that one address takes. */
 #define TVM_PACKED_FRAME_SIZE ((8 * sizeof(long) + 6) / 7)
 
@@ -24,12 +26,12 @@ static inline u32 tvm_packed_stack_size(u32 depth)
 	return depth * TVM_PACKED_FRAME_SIZE + 1;
 }
 
-/* Packs the frames whose text fits in `limit` bytes, which is at least 4. False if not all do. */
-bool tvm_pack_stack(struct tvm_text *packed, const unsigned long *frames, u32 count, u32 limit);
-
-/* Likewise, but a stack that does not fit, or is not `whole` to begin with, ends with the mark. */
-bool tvm_pack_marked_stack(struct tvm_text *packed, const unsigned long *frames, u32 count,
-			   u32 limit, bool whole);
+/*
+ * Packs the frames whose text fits in `limit` bytes, which is at least 8. False if not all do. Such
+ * a stack, or one that is not `whole` to begin with, ends with the mark.
+ */
+bool tvm_pack_stack(struct tvm_text *packed, const unsigned long *frames, u32 count, u32 limit,
+		    bool whole);
 
 /* Any string is safe to unpack. */
 void tvm_unpack_stack(struct tvm_sink *sink, const struct tvm_text *packed);

@@ -58,6 +58,8 @@ struct tvm_probe {
 	struct tvm_lock_set locks;
 	/* It takes one word, and has that to itself: `sole_lock`, or if that is NULL its CPU's. */
 	bool takes_one_word;
+	/* It is of a kind that goes through whole arrays, so its budget grows with them. */
+	bool reports;
 	u32 *sole_lock;
 	u32 site;
 	u64 steps;
@@ -171,6 +173,7 @@ struct tvm_context {
 	struct tvm_text *tokens;
 	u32 token_position;
 	u32 frame_count;
+	/* One more than MAXBACKTRACE, which tells whether the stack goes on. */
 	unsigned long *frames;
 	u64 random;
 
@@ -287,8 +290,12 @@ struct tvm_machine {
 	/* Those of all the functions that are called. */
 	struct tvm_uses callee_uses;
 	u32 contended_locks;
+	/* How many times MAXMAPENTRIES the arrays that have grown may now hold; at least 1. */
+	u32 growth_factor;
 
+	/* In `allocations`, and in the arrays' pools, which can change while the program runs. */
 	u64 memory_used;
+	size_t pool_memory;
 	void *allocations;
 
 	struct tvm_lock locks[TVM_LOCK_NONE];
@@ -305,6 +312,11 @@ struct tvm_machine {
 
 	struct tvm_context *contexts[];
 };
+
+static inline u64 tvm_memory_used(const struct tvm_machine *machine)
+{
+	return machine->memory_used + READ_ONCE(machine->pool_memory);
+}
 
 /* Memory that lasts as long as the machine. NULL, with the refusal filled in, if there is none. */
 void *tvm_allocate(struct tvm_machine *machine, u64 size, const char *what,

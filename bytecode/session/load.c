@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Builds a machine from a file. Everything that a hit will need is allocated here. */
+/* Builds a machine from a file. A hit allocates nothing, so what it needs is allocated here. */
 #include "bytecode/format/digest.h"
 #include "bytecode/format/refusal.h"
 #include "bytecode/globals/globals.h"
+#include "bytecode/globals/growth.h"
 #include "bytecode/runtime/fence.h"
 #include "bytecode/runtime/ring.h"
 #include "bytecode/session/errors.h"
@@ -20,7 +21,7 @@ void *tvm_allocate(struct tvm_machine *machine, u64 size, const char *what,
 	u64 total = size + BLOCK_HEADER;
 	void **block = NULL;
 
-	if (total == (size_t)total && machine->memory_used + total <= machine->host.memory_limit)
+	if (total == (size_t)total && tvm_memory_used(machine) + total <= machine->host.memory_limit)
 		block = tvm_port_alloc(total);
 	if (!block) {
 		tvm_refuse_memory(refusal, what, size);
@@ -34,6 +35,12 @@ void *tvm_allocate(struct tvm_machine *machine, u64 size, const char *what,
 	return (char *)block + BLOCK_HEADER;
 }
 
+static bool is_for_reports(enum tvm_probe_kind kind)
+{
+	return kind == TVM_PROBE_TIMER || kind == TVM_PROBE_JIFFIES ||
+	       tvm_probe_kinds[kind].context & (TVM_CONTEXT_REQUEST | TVM_CONTEXT_ALONE);
+}
+
 static u32 actions_for(const struct tvm_parameters *parameters, const struct tvm_site *site)
 {
 	enum tvm_probe_kind kind = site->kind;
@@ -43,10 +50,7 @@ static u32 actions_for(const struct tvm_parameters *parameters, const struct tvm
 	/* Enough to fill the file. */
 	if (kind == TVM_PROBE_PROCFS_READ)
 		return min_t(u64, parameters->actions_timer + site->amount / 2, TVM_MAX_HIT_ACTIONS);
-	if (kind == TVM_PROBE_TIMER || kind == TVM_PROBE_JIFFIES ||
-	    tvm_probe_kinds[kind].context & TVM_CONTEXT_REQUEST)
-		return parameters->actions_timer;
-	return parameters->actions;
+	return is_for_reports(kind) ? parameters->actions_timer : parameters->actions;
 }
 
 static struct tvm_probe make_probe(struct tvm_machine *machine, u32 site, u32 handler)
@@ -61,6 +65,7 @@ static struct tvm_probe make_probe(struct tvm_machine *machine, u32 site, u32 ha
 		.steps = actions * TVM_STEPS_PER_ACTION,
 		.first_slice = min_t(u64, actions * TVM_STEPS_PER_ACTION, TVM_BUDGET_SLICE),
 		.locks = { function->read_locks & ~writes & machine->contended_locks, writes },
+		.reports = is_for_reports(machine->image.sites[site].kind),
 		.site = site,
 		.uses = machine->routines[handler].uses,
 		.short_name = (struct tvm_text *)machine->sites[site].short_name,
@@ -123,7 +128,7 @@ static void carve_context(const struct tvm_machine *machine, struct tvm_context 
 	context->tokens = carve(carver, machine->text_stride);
 	context->message = carve(carver, machine->text_stride + TVM_MESSAGE_SIZE);
 	context->scratch = carve(carver, machine->scratch_size);
-	context->frames = carve(carver, parameters->backtrace_depth * sizeof(long));
+	context->frames = carve(carver, (parameters->backtrace_depth + 1) * sizeof(long));
 	if (parameters->flags & TVM_RUN_TIMING)
 		context->timings =
 			carve(carver, (u64)machine->image.site_count * sizeof(struct tvm_timing));
@@ -266,6 +271,7 @@ struct tvm_machine *tvm_machine_create(const void *file, size_t size,
 		return NULL;
 	}
 	machine->host = *host;
+	machine->growth_factor = 1;
 	machine->parameters = *parameters;
 	machine->text_stride = tvm_text_stride(parameters->string_size);
 	machine->loader_pid = tvm_port_pid();
@@ -276,6 +282,7 @@ struct tvm_machine *tvm_machine_create(const void *file, size_t size,
 		return NULL;
 	}
 	forget_instructions(&machine->image);
+	tvm_reserve_room(machine);
 	*parameters = machine->parameters;
 	return machine;
 }
@@ -284,6 +291,7 @@ void tvm_machine_destroy(struct tvm_machine *machine)
 {
 	if (!machine)
 		return;
+	tvm_destroy_globals(machine);
 	while (machine->allocations) {
 		void **block = machine->allocations;
 

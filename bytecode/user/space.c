@@ -5,6 +5,8 @@
 #define SIGHTINGS_PER_ENTRY	8
 #define FEWEST_SIGHTINGS	(1U << 14)
 #define MOST_SIGHTINGS		(1U << 22)
+#define SIGHTINGS_FOR_GROWTH	(1U << 18)
+#define MEMORY_PER_SIGHTING	4096
 #define MOST_COLLISIONS		32
 
 /* In place of a file's number plus 1. */
@@ -18,12 +20,21 @@ struct tvm_sighting {
 	u32 offset;
 };
 
+/* The table cannot grow, so it is made for arrays that will, if memory is plentiful. */
+static u32 sightings_wanted(const struct tvm_machine *machine)
+{
+	u32 wanted = machine->parameters.map_entries * SIGHTINGS_PER_ENTRY;
+
+	if (machine->parameters.flags & TVM_RUN_GROWING_ARRAYS)
+		wanted = max_t(u32, wanted, min_t(u64, machine->host.growth_limit / MEMORY_PER_SIGHTING,
+						  SIGHTINGS_FOR_GROWTH));
+	return clamp_t(u32, wanted, FEWEST_SIGHTINGS, MOST_SIGHTINGS);
+}
+
 static bool create_sightings(struct tvm_machine *machine, struct tvm_refusal *refusal)
 {
 	struct tvm_user_space *space = machine->user_space;
-	u32 wanted = clamp_t(u32, machine->parameters.map_entries * SIGHTINGS_PER_ENTRY,
-			     FEWEST_SIGHTINGS, MOST_SIGHTINGS);
-	u32 count = 1U << fls64(wanted - 1);
+	u32 count = 1U << fls64(sightings_wanted(machine) - 1);
 
 	space->sighting_mask = count - 1;
 	space->sightings = tvm_allocate(machine, count * sizeof(struct tvm_sighting),
@@ -62,24 +73,26 @@ bool tvm_create_user_space(struct tvm_machine *machine, u32 needs, struct tvm_re
 }
 
 /* A vDSO has no file to go by, so it is known by its build id. */
-static bool is_vdso_of(const struct tvm_user_file *file, const struct tvm_user_mapping *mapping)
+static bool is_vdso_of(const struct tvm_user_file *file, const struct tvm_thread *thread,
+		       const struct tvm_user_mapping *mapping)
 {
 	struct tvm_bytes mark = tvm_user_part(file->table, TVM_USER_MARK);
 	u32 place = tvm_user_field(file->table, TVM_USER_MARK_PLACE);
 	char found[TVM_READ_BLOCK];
 
 	return !file->identity && mapping->name && mapping->executable && mark.size <= sizeof(found) &&
-	       tvm_port_read(found, mapping->start + place, mark.size, true) &&
+	       tvm_port_read_thread(thread, found, mapping->start + place, mark.size) &&
 	       !memcmp(found, mark.data, mark.size);
 }
 
 static const struct tvm_user_file *file_of(const struct tvm_user_space *space,
+					   const struct tvm_thread *thread,
 					   const struct tvm_user_mapping *mapping)
 {
 	const struct tvm_user_file *file;
 
 	for (file = space->files; file < space->files + space->file_count; file++)
-		if (mapping->file ? file->identity == mapping->file : is_vdso_of(file, mapping))
+		if (mapping->file ? file->identity == mapping->file : is_vdso_of(file, thread, mapping))
 			return file;
 	return NULL;
 }
@@ -92,9 +105,9 @@ static bool locate_zeroed(const struct tvm_user_space *space, unsigned long addr
 	const struct tvm_user_file *file;
 	u64 offset;
 
-	if (!tvm_port_user_mapping(place->mapping.start - 1, &before) || !before.file)
+	if (!tvm_port_user_mapping(place->thread, place->mapping.start - 1, &before) || !before.file)
 		return true;
-	file = file_of(space, &before);
+	file = file_of(space, place->thread, &before);
 	offset = before.offset + (address - before.start);
 	if (file && offset < tvm_user_field(file->table, TVM_USER_END)) {
 		place->file = file;
@@ -109,12 +122,12 @@ bool tvm_user_locate(const struct tvm_user_space *space, unsigned long address,
 	struct tvm_user_mapping *mapping = &place->mapping;
 
 	if (!mapping->name || address < mapping->start || address >= mapping->end) {
-		*place = (struct tvm_user_place){};
-		if (!tvm_port_user_mapping(address, mapping))
+		*place = (struct tvm_user_place){ .thread = place->thread };
+		if (!tvm_port_user_mapping(place->thread, address, mapping))
 			return false;
 		if (!mapping->name)
 			return mapping->executable || locate_zeroed(space, address, place);
-		place->file = file_of(space, mapping);
+		place->file = file_of(space, place->thread, mapping);
 	}
 	place->offset = mapping->offset + (address - mapping->start);
 	return true;

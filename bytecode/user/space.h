@@ -13,6 +13,8 @@ struct tvm_user_file {
 };
 
 struct tvm_user_place {
+	/* Whose it is: NULL for the current task. */
+	const struct tvm_thread *thread;
 	/* All 0 for a place that was remembered. */
 	struct tvm_user_mapping mapping;
 	/* NULL if the program has no table for it. */
@@ -38,6 +40,8 @@ struct tvm_user_frame {
 
 /* One CPU's. */
 struct tvm_user_walk {
+	/* Set only while the stack of another thread is walked. */
+	const struct tvm_thread *thread;
 	struct tvm_user_registers registers;
 	struct tvm_user_frame callee, caller;
 	enum tvm_user_ending ending;
@@ -65,8 +69,8 @@ static inline u32 tvm_user_lookup_steps(const struct tvm_user_space *space)
 }
 
 /*
- * Finds an address in the current task; false if nothing is mapped there. `place` is cleared or
- * holds an earlier answer of this hit, which saves work.
+ * Finds an address in the place's thread; false if nothing is mapped there. The rest of `place` is
+ * cleared or holds an earlier answer of this hit, which saves work.
  */
 bool tvm_user_locate(const struct tvm_user_space *space, unsigned long address,
 		     struct tvm_user_place *place);

@@ -1,14 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Walks the current task's user stack by the program's unwind rules. */
+/* Walks a user stack by the program's unwind rules. */
 #include "bytecode/user/space.h"
 
 /* False if the register is lost, or its place cannot be read. */
-static bool fetch(struct tvm_user_frame *frame, u32 slot, u32 word_size)
+static bool fetch(const struct tvm_user_walk *walk, struct tvm_user_frame *frame, u32 slot)
 {
 	unsigned long value = 0;
 
 	if (frame->how[slot] == TVM_UNWIND_AT) {
-		bool read = tvm_port_read(&value, frame->values[slot], word_size, true);
+		bool read = tvm_port_read_thread(walk->thread, &value, frame->values[slot],
+						 walk->registers.word_size);
 
 		frame->values[slot] = value;
 		frame->how[slot] = read ? TVM_UNWIND_IS : TVM_UNWIND_LOST;
@@ -25,7 +26,7 @@ static void take_step(struct tvm_user_walk *walk, u32 step, s32 offset)
 
 	if (target >= TVM_UNWIND_SLOTS || base >= TVM_UNWIND_SLOTS)
 		return;
-	if (how != TVM_UNWIND_LOST && !fetch(from, base, word_size))
+	if (how != TVM_UNWIND_LOST && !fetch(walk, from, base))
 		how = TVM_UNWIND_LOST;
 	value = from->values[base] + offset;
 	walk->caller.values[target] = word_size == 4 ? (u32)value : value;
@@ -69,8 +70,7 @@ static enum tvm_user_ending leave_frame(struct tvm_user_walk *walk,
 		if (!head || head & TVM_UNWIND_OUTERMOST)
 			return head ? TVM_USER_WHOLE : TVM_USER_NO_RULE;
 	}
-	if (!fetch(caller, TVM_UNWIND_PC, registers->word_size) ||
-	    !fetch(caller, registers->stack_pointer, registers->word_size))
+	if (!fetch(walk, caller, TVM_UNWIND_PC) || !fetch(walk, caller, registers->stack_pointer))
 		return TVM_USER_UNREADABLE;
 	*pc = tvm_port_user_return(caller->values[TVM_UNWIND_PC],
 				   caller->values[registers->stack_pointer], registers->word_size);
@@ -82,7 +82,7 @@ enum tvm_outcome tvm_user_unwind(struct tvm_context *context, struct tvm_user_wa
 {
 	struct tvm_user_space *space = context->machine->user_space;
 	unsigned long pc = walk->registers.pc;
-	struct tvm_user_place place = {};
+	struct tvm_user_place place = { .thread = walk->thread };
 	bool in_call = false;
 	u32 i;
 

@@ -16,6 +16,7 @@ struct tapvm_session *tapvm_session_create(void)
 	mutex_init(&session->lifecycle_lock);
 	mutex_init(&session->error_lock);
 	tapvm_transport_init(&session->transport, &session->host);
+	tapvm_grower_init(session);
 	return session;
 }
 
@@ -25,6 +26,7 @@ void tapvm_session_destroy(struct tapvm_session *session)
 		tvm_machine_stop(session->machine, TVM_STOP_LOADER);
 		tapvm_probes_release(&session->probes);
 	}
+	tapvm_grower_release(&session->grower);
 	tapvm_transport_release(&session->transport);
 	tapvm_jit_release(&session->jit);
 	tapvm_user_files_release(&session->user_files);
@@ -53,6 +55,7 @@ static int load(struct tapvm_session *session, struct tapvm_load *request, const
 	session->host.cpus = nr_cpu_ids;
 	/* Well short of what would wake the OOM killer. */
 	session->host.memory_limit = tapvm_spare_memory() / 4 * 3;
+	tapvm_grower_set_payer(session);
 	request->parameters.target_pid = global_pid(request->parameters.target_pid);
 	machine = tvm_machine_create(file, request->size, &request->parameters, &session->host,
 				     &request->refusal);
@@ -123,6 +126,7 @@ int tapvm_session_stop(struct tapvm_session *session)
 	if (mutex_lock_killable(&session->lifecycle_lock))
 		return -EINTR;
 	tapvm_probes_detach(&session->probes);
+	tapvm_grower_stop(&session->grower);
 	tvm_machine_end(session->machine);
 	mutex_unlock(&session->lifecycle_lock);
 	return 0;

@@ -3,6 +3,7 @@
 #ifndef TAPVM_SESSION_H
 #define TAPVM_SESSION_H
 
+#include "kvm-module/device/grower.h"
 #include "kvm-module/device/transport.h"
 #include "kvm-module/device/user_files.h"
 #include "kvm-module/jit/jit.h"
@@ -16,6 +17,7 @@ struct tapvm_session {
 	struct mutex error_lock;
 	struct tvm_host host;
 	struct tapvm_transport transport;
+	struct tapvm_grower grower;
 	struct tapvm_probes probes;
 	struct tapvm_holder holder;
 	struct tapvm_jit jit;

@@ -73,7 +73,7 @@ static int compile_piece(struct tapvm_jit *jit, struct tvm_machine *machine,
 		return -E2BIG;
 	/* The program, and its machine code, which is a few times as long. */
 	memory = PAGE_ALIGN(bpf_prog_size(out->count)) + PAGE_ALIGN(out->count * 16);
-	if (machine->memory_used + memory > machine->host.memory_limit)
+	if (tvm_memory_used(machine) + memory > machine->host.memory_limit)
 		return -ENOMEM;
 	program = bpf_prog_alloc(bpf_prog_size(out->count), __GFP_NOWARN | __GFP_RETRY_MAYFAIL);
 	if (!program)

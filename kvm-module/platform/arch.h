@@ -26,6 +26,9 @@ static inline bool tapvm_in_compat_syscall(void)
 int tapvm_walk_stack(struct pt_regs *regs, unsigned long start, bool returning,
 		     unsigned long *frames, u32 room);
 
+/* Collects the frames of a task that is asleep, and cannot be woken meanwhile. */
+u32 tapvm_walk_sleeper(struct task_struct *task, unsigned long *frames, u32 room);
+
 /* A native handler's frames lie between this module's, though never so many in a row. */
 #define TAPVM_FRAMES_LOOKED_AT 4
 

@@ -99,13 +99,25 @@ static unsigned long cpu_offset(int cpu)
 #endif
 }
 
+static pid_t next_id(s64 after)
+{
+	pid_t id;
+
+	rcu_read_lock();
+	id = pid_nr(find_ge_pid(clamp_t(s64, after, 0, PID_MAX_LIMIT) + 1, &init_pid_ns));
+	rcu_read_unlock();
+	return id;
+}
+
 bool tvm_port_look_up(enum tvm_lookup lookup, s64 key, s64 *value)
 {
 	/* Deep in the idle loop, nothing keeps what RCU guards from being freed. */
-	if (lookup == TVM_LOOKUP_TASK && !rcu_is_watching())
+	if ((lookup == TVM_LOOKUP_TASK || lookup == TVM_LOOKUP_NEXT_ID) && !rcu_is_watching())
 		return false;
 	if (lookup == TVM_LOOKUP_TASK)
 		*value = find_task(key);
+	else if (lookup == TVM_LOOKUP_NEXT_ID)
+		*value = next_id(key);
 	else if (lookup == TVM_LOOKUP_NODE)
 		*value = node_of(key);
 	else if (key >= 0 && key < nr_cpu_ids && cpu_possible(key))

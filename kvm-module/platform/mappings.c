@@ -59,15 +59,15 @@ static const char *special_name(struct vm_area_struct *area)
 	return NULL;
 }
 
-static bool find_mapping(unsigned long address, struct tapvm_mapping *mapping, unsigned long *last)
+static bool find_mapping(struct mm_struct *mm, unsigned long address, struct tapvm_mapping *mapping,
+			 unsigned long *last)
 {
-	struct mm_struct *mm = current->flags & PF_KTHREAD ? NULL : current->mm;
 	struct vm_area_struct *area = mm ? guess_area(mm, address, last) : NULL;
 	struct mm_struct *owner;
 	unsigned long page;
 	struct file *file;
 
-	*mapping = (struct tapvm_mapping){};
+	*mapping = (struct tapvm_mapping){ .area = area };
 	if (!area || !tapvm_peek(mapping->start, area->vm_start) ||
 	    !tapvm_peek(mapping->end, area->vm_end) || !tapvm_peek(page, area->vm_pgoff) ||
 	    !tapvm_peek(mapping->flags, area->vm_flags) || !tapvm_peek(file, area->vm_file) ||
@@ -84,11 +84,12 @@ static bool find_mapping(unsigned long address, struct tapvm_mapping *mapping, u
 	       tapvm_peek(mapping->dentry, file->f_path.dentry);
 }
 
-bool tapvm_find_mapping(unsigned long address, struct tapvm_mapping *mapping)
+bool tapvm_find_mapping_of(struct mm_struct *mm, unsigned long address,
+			   struct tapvm_mapping *mapping)
 {
 	unsigned long last;
 
-	return find_mapping(address, mapping, &last);
+	return find_mapping(mm, address, mapping, &last);
 }
 
 long tvm_port_file_base(unsigned long file)
@@ -101,7 +102,7 @@ long tvm_port_file_base(unsigned long file)
 		unsigned long last = ULONG_MAX;
 
 		/* The process may have mapped the file as data too, but then no code follows. */
-		if (find_mapping(address, &mapping, &last) && file &&
+		if (find_mapping(tapvm_address_space(NULL), address, &mapping, &last) && file &&
 		    (unsigned long)mapping.inode == file) {
 			bool is_code = mapping.flags & VM_EXEC;
 

@@ -1,12 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What the current task has mapped at an address, found in any context and without a lock. */
+/* What a task has mapped at an address, found in any context and without a lock. */
 #ifndef TAPVM_MAPPINGS_H
 #define TAPVM_MAPPINGS_H
 
-#include <linux/types.h>
+#include "kvm-module/platform/threads.h"
 
 /* Another thread may unmap it at any time, so read its pointers only by fault-safe copies. */
 struct tapvm_mapping {
+	const struct vm_area_struct *area;
 	unsigned long start;
 	unsigned long end;
 	/* Of `start`, in the file. */
@@ -20,7 +21,13 @@ struct tapvm_mapping {
 };
 
 /* False if there is none, or if it is being changed. */
-bool tapvm_find_mapping(unsigned long address, struct tapvm_mapping *mapping);
+bool tapvm_find_mapping_of(struct mm_struct *mm, unsigned long address,
+			   struct tapvm_mapping *mapping);
+
+static inline bool tapvm_find_mapping(unsigned long address, struct tapvm_mapping *mapping)
+{
+	return tapvm_find_mapping_of(tapvm_address_space(NULL), address, mapping);
+}
 
 /* A fault-safe copy of a kernel variable to one of the same size. False if it fails. */
 #define tapvm_peek(to, from) tvm_port_read(&(to), (unsigned long)&(from), sizeof(to), false)

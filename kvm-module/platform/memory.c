@@ -9,6 +9,7 @@
 #include "bytecode/runtime/text.h"
 #include "kvm-module/platform/device_memory.h"
 #include "kvm-module/platform/memory.h"
+#include "kvm-module/platform/threads.h"
 #include "kvm-module/platform/untouched.h"
 
 u64 tapvm_spare_memory(void)
@@ -73,23 +74,17 @@ static bool read_kernel(void *to, unsigned long address, u32 size)
 	return !copy_from_kernel_nofault(to, (const void *)address, size);
 }
 
-/* A kernel thread runs on whatever address space was there before. */
-static __always_inline struct mm_struct *own_address_space(void)
-{
-	return current->flags & PF_KTHREAD ? NULL : current->mm;
-}
-
 /* With interrupts off: whether a load from that page reaches the current task's own memory. */
 static __always_inline bool can_load_from_user(unsigned long address)
 {
-	struct mm_struct *mm = own_address_space();
+	struct mm_struct *mm = tapvm_address_space(NULL);
 
 #ifdef CONFIG_X86
 	/* Not so in the midst of a task switch, or while the kernel patches its own code. */
 	if (mm && __va(read_cr3_pa()) != mm->pgd)
 		return false;
 #endif
-	return mm && tapvm_is_user_memory(mm, address);
+	return mm && tapvm_ask_tables(mm, address, TAPVM_IS_MEMORY);
 }
 
 /* Loads words within one page, perhaps only up to one with a NUL. Returns a length, or -1. */
@@ -144,7 +139,7 @@ static bool read_user(void *to, unsigned long address, u32 size)
 {
 	u32 part;
 
-	if (!own_address_space())
+	if (!tapvm_address_space(NULL))
 		return false;
 	for (; size; size -= part, address += part, to += part) {
 		part = min(size, left_in_page(address));

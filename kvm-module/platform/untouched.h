@@ -6,11 +6,9 @@
 #ifndef TAPVM_UNTOUCHED_H
 #define TAPVM_UNTOUCHED_H
 
-#include <linux/percpu.h>
+#include <linux/types.h>
 
-/* Set, with interrupts off, for a hit that comes straight from user mode and so holds no lock. */
-DECLARE_PER_CPU(bool, tapvm_holds_no_lock);
-
+/* Within one page of the current task. For any context: it takes no lock and no reference. */
 bool tapvm_read_untouched(void *to, unsigned long address, u32 size);
 
 #endif

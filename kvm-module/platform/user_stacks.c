@@ -40,15 +40,16 @@ static const u8 narrow_registers[1];
 
 #ifdef CONFIG_X86
 /* A 32-bit task makes its system calls in the vDSO, whose file few machines have. */
-static unsigned long leave_helper(struct tvm_user_registers *registers)
+static unsigned long leave_helper(const struct tvm_thread *thread,
+				  struct tvm_user_registers *registers)
 {
-	const mm_context_t *context = &current->mm->context;
+	const mm_context_t *context = &tapvm_address_space(thread)->context;
 	unsigned long *stack = &registers->values[narrow_abi.stack_pointer];
 	struct { u32 bp, dx, cx, caller; } pushed;
 
 	if (!context->vdso_image ||
 	    registers->pc != (unsigned long)context->vdso + context->vdso_image->sym_int80_landing_pad ||
-	    !tvm_port_read(&pushed, *stack, sizeof(pushed), true))
+	    !tvm_port_read_thread(thread, &pushed, *stack, sizeof(pushed)))
 		return 0;
 	registers->values[narrow_abi.frame_pointer] = pushed.bp;
 	*stack += sizeof(pushed);
@@ -59,7 +60,8 @@ static unsigned long leave_helper(struct tvm_user_registers *registers)
 #define LEAF_HELPERS	0xffff0fa0
 #define LINK_REGISTER	14
 
-static unsigned long leave_helper(struct tvm_user_registers *registers)
+static unsigned long leave_helper(const struct tvm_thread *thread,
+				  struct tvm_user_registers *registers)
 {
 	return registers->pc >= LEAF_HELPERS ? registers->values[LINK_REGISTER] : 0;
 }
@@ -113,15 +115,15 @@ unsigned long tvm_port_user_return(unsigned long address, unsigned long stack, u
 	return outside_uprobes(address & mask, stack - CALL_PUSHES(word_size)) & mask;
 }
 
-bool tvm_port_user_registers(struct tvm_user_registers *registers)
+bool tvm_port_user_registers(const struct tvm_thread *thread, struct tvm_user_registers *registers)
 {
-	struct pt_regs *regs = task_pt_regs(current);
+	struct pt_regs *regs = thread ? (struct pt_regs *)&thread->user_registers : task_pt_regs(current);
 	bool narrow = is_narrow(regs);
 	const struct user_abi *abi = narrow ? &narrow_abi : &native_abi;
 	u32 i;
 
 	registers->pc = 0;
-	if (!current->mm || current->flags & (PF_KTHREAD | PF_IO_WORKER))
+	if (!tapvm_address_space(thread) || current->flags & PF_IO_WORKER)
 		return true;
 	registers->known = 0;
 	for (i = 0; i < (narrow ? ARRAY_SIZE(narrow_registers) : ARRAY_SIZE(registers->values)); i++) {
@@ -140,15 +142,17 @@ bool tvm_port_user_registers(struct tvm_user_registers *registers)
 	registers->pc = tvm_port_user_return(instruction_pointer(regs),
 					     registers->values[abi->stack_pointer],
 					     registers->word_size);
-	registers->helper_return = registers->word_size == sizeof(u32) ? leave_helper(registers) : 0;
+	registers->helper_return =
+		registers->word_size == sizeof(u32) ? leave_helper(thread, registers) : 0;
 	return true;
 }
 
-bool tvm_port_user_mapping(unsigned long address, struct tvm_user_mapping *result)
+bool tvm_port_user_mapping(const struct tvm_thread *thread, unsigned long address,
+			   struct tvm_user_mapping *result)
 {
 	struct tapvm_mapping mapping;
 
-	if (!tapvm_find_mapping(address, &mapping))
+	if (!tapvm_find_mapping_of(tapvm_address_space(thread), address, &mapping))
 		return false;
 	*result = (struct tvm_user_mapping){
 		.start = mapping.start,

@@ -18,7 +18,7 @@ bool tapvm_claim_memory(struct tapvm_probes *probes, u64 size)
 	u64 claimed = atomic64_add_return(size, &probes->call_memory);
 
 	if (size <= tapvm_spare_memory() / 4 &&
-	    machine->memory_used + claimed <= machine->host.memory_limit)
+	    tvm_memory_used(machine) + claimed <= machine->host.memory_limit)
 		return true;
 	tapvm_return_memory(probes, size);
 	return false;

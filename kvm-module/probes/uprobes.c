@@ -5,7 +5,6 @@
 #include <linux/sched/signal.h>
 
 #include "kvm-module/platform/compat.h"
-#include "kvm-module/platform/untouched.h"
 #include "kvm-module/probes/files.h"
 #include "kvm-module/probes/hit.h"
 #include "kvm-module/probes/lifetimes.h"
@@ -43,17 +42,10 @@ static __always_inline bool run(const struct user_probe *probe, const struct tvm
 		.base = address - (unsigned long)probe->attachment.site->spread,
 		.address = address,
 	};
-	unsigned long flags;
-	bool ran;
 
 	if (IS_ENABLED(CONFIG_HAVE_SYSCALL_TRACEPOINTS) && unlikely(lifetimes))
 		tapvm_announce_task(lifetimes);
-	local_irq_save(flags);
-	raw_cpu_write(tapvm_holds_no_lock, true);
-	ran = tapvm_hit(handler, regs, slots, &hit);
-	raw_cpu_write(tapvm_holds_no_lock, false);
-	local_irq_restore(flags);
-	return ran;
+	return tapvm_hit(handler, regs, slots, &hit);
 }
 
 static int on_user_instruction(struct uprobe_consumer *consumer, struct pt_regs *regs)

@@ -177,6 +177,7 @@ tvm_parameters requested_parameters(const Settings& settings) {
     const auto value = defined_limit(settings, limit.name);
     if (value && limit.field != nullptr) parameters.*limit.field = *value;
   }
+  if (!defined_limit(settings, "MAXMAPENTRIES")) parameters.flags |= TVM_RUN_GROWING_ARRAYS;
   derive_budgets(settings, defaults, parameters);
   parameters.lock_wait_us = chosen_lock_wait(settings, defaults).value_or(defaults.lock_wait_us);
   parameters.overload_percent =

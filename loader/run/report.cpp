@@ -153,6 +153,10 @@ std::string Reporter::cure_for(const tvm_error& error) const {
   const std::string_view message = field_text(error.message);
   if (message.starts_with("MAXACTION")) return budget_cure(error.site);
   if (message.starts_with("MAXNESTING")) return raise_hint("MAXNESTING", in_force_.nesting);
+  if (message.ends_with("MAXMAPENTRIES") && (in_force_.flags & TVM_RUN_GROWING_ARRAYS) != 0) {
+    return "the array could not grow far or fast enough; delete old keys, or take its memory at "
+           "the start with a size, as in `global a[500000]`, or with -DMAXMAPENTRIES=N";
+  }
   if (message.ends_with("MAXMAPENTRIES")) return raise_hint("MAXMAPENTRIES", in_force_.map_entries);
   if (message.starts_with("Array overflow")) {
     return "declare the array larger, as in `global a[10000]`, or let it wrap, as in `global a%`";

@@ -44,7 +44,7 @@ class UserSession final : public Session {
     require_user_sites(program);
     host_.owner = this;
     host_.cpus = 1;
-    host_.memory_limit = half_of_memory();
+    host_.memory_limit = host_.growth_limit = half_of_memory();
     host_.wake = [](void* self, bool) { static_cast<UserSession*>(self)->announce_output(); };
     host_.wait_for_reader = [](void* self) {
       return static_cast<UserSession*>(self)->await_read();

@@ -186,7 +186,21 @@ int tvm_port_backtrace(void *registers, unsigned long start, bool returning, uns
 	return -1;
 }
 
-bool tvm_port_user_registers(struct tvm_user_registers *registers)
+struct tvm_thread *tvm_port_hold_thread(s64 tid, unsigned long *frames, u32 room, u32 *count)
+{
+	return NULL;
+}
+
+void tvm_port_release_thread(struct tvm_thread *thread)
+{
+}
+
+bool tvm_port_read_thread(const struct tvm_thread *thread, void *to, unsigned long address, u32 size)
+{
+	return tvm_port_read(to, address, size, true);
+}
+
+bool tvm_port_user_registers(const struct tvm_thread *thread, struct tvm_user_registers *registers)
 {
 	return false;
 }
@@ -196,7 +210,8 @@ unsigned long tvm_port_user_return(unsigned long address, unsigned long stack, u
 	return address;
 }
 
-bool tvm_port_user_mapping(unsigned long address, struct tvm_user_mapping *mapping)
+bool tvm_port_user_mapping(const struct tvm_thread *thread, unsigned long address,
+			   struct tvm_user_mapping *mapping)
 {
 	return false;
 }

@@ -90,3 +90,21 @@ int tapvm_walk_stack(struct pt_regs *regs, unsigned long start, bool returning,
 	walk_stackframe(&walk.frame, visit_frame, &walk);
 	return walk.count;
 }
+
+u32 tapvm_walk_sleeper(struct task_struct *task, unsigned long *frames, u32 room)
+{
+	struct walk walk = {
+		.frame = {
+			.fp = thread_saved_fp(task),
+			.sp = thread_saved_sp(task),
+			.pc = thread_saved_pc(task),
+			.tsk = task,
+		},
+		.pending = task->kretprobe_instances.first,
+		.frames = frames,
+		.room = room,
+	};
+
+	walk_stackframe(&walk.frame, visit_frame, &walk);
+	return walk.count;
+}

@@ -43,23 +43,23 @@ int tvm_port_register_offset(s64 number, bool returning)
 }
 
 /* Where a call made from the frame `fp` returns to, given the link register that it has or saved. */
-static unsigned long true_return(unsigned long fp, unsigned long lr)
+static unsigned long true_return(struct task_struct *task, unsigned long fp, unsigned long lr)
 {
 	struct kretprobe_instance *instance;
 
 	/* Of the return probes on one call, only the earliest, listed last, saw the true address. */
-	llist_for_each_entry(instance, current->kretprobe_instances.first, llist)
+	llist_for_each_entry(instance, task->kretprobe_instances.first, llist)
 		if ((unsigned long)instance->fp == fp)
 			lr = (unsigned long)instance->ret_addr;
 	/* The high bits may hold a signature. */
 	return lr & BIT(55) ? lr | GENMASK(63, VA_BITS_MIN) : 0;
 }
 
-static bool follow(unsigned long fp, struct frame_link *link)
+static bool follow(struct task_struct *task, unsigned long fp, struct frame_link *link)
 {
 	if (!IS_ALIGNED(fp, sizeof(long)) || !tvm_port_read(link, fp, sizeof(*link), false))
 		return false;
-	link->lr = true_return(link->fp, link->lr);
+	link->lr = true_return(task, link->fp, link->lr);
 	return link->lr;
 }
 
@@ -92,7 +92,7 @@ static noinline bool find_function(unsigned long address, unsigned long *start, 
  */
 static unsigned long unrecorded_caller(const struct pt_regs *regs, unsigned long pc)
 {
-	unsigned long caller = true_return(regs->regs[FP], regs->regs[LR]);
+	unsigned long caller = true_return(current, regs->regs[FP], regs->regs[LR]);
 	unsigned long start, size;
 	struct frame_link link;
 
@@ -100,7 +100,8 @@ static unsigned long unrecorded_caller(const struct pt_regs *regs, unsigned long
 		return 0;
 	if (pc == start)
 		return caller;
-	if (caller - start <= size || (follow(regs->regs[FP], &link) && link.lr == caller))
+	if (caller - start <= size ||
+	    (follow(current, regs->regs[FP], &link) && link.lr == caller))
 		return 0;
 	return follows_call(caller) ? caller : 0;
 }
@@ -115,7 +116,18 @@ int tapvm_walk_stack(struct pt_regs *regs, unsigned long start, bool returning,
 	frames[count++] = start;
 	if (caller && count < room)
 		frames[count++] = caller;
-	while (count < room && follow(link.fp, &link))
+	while (count < room && follow(current, link.fp, &link))
+		frames[count++] = link.lr;
+	return count;
+}
+
+u32 tapvm_walk_sleeper(struct task_struct *task, unsigned long *frames, u32 room)
+{
+	struct frame_link link = { .fp = thread_saved_fp(task) };
+	u32 count = 0;
+
+	frames[count++] = thread_saved_pc(task);
+	while (count < room && follow(task, link.fp, &link))
 		frames[count++] = link.lr;
 	return count;
 }

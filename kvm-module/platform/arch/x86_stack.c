@@ -93,3 +93,14 @@ int tapvm_walk_stack(struct pt_regs *regs, unsigned long start, bool returning,
 		add_callers(&trace, regs, start);
 	return trace.count;
 }
+
+u32 tapvm_walk_sleeper(struct task_struct *task, unsigned long *frames, u32 room)
+{
+	struct trace trace = { frames, 0, room };
+	struct unwind_state state;
+
+	unwind_start(&state, task, NULL, NULL);
+	while (add_frame(&trace, unwind_get_return_address(&state)))
+		unwind_next_frame(&state);
+	return trace.count;
+}

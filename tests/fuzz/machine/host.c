@@ -206,7 +206,7 @@ static void run(struct host *host)
 static void choose_parameters(struct host *host, struct tvm_parameters *parameters)
 {
 	tvm_default_parameters(parameters);
-	parameters->flags = TVM_RUN_GURU | CHOOSE(host, 0, TVM_RUN_TIMING);
+	parameters->flags = TVM_RUN_GURU | CHOOSE(host, 0, TVM_RUN_TIMING, TVM_RUN_GROWING_ARRAYS);
 	parameters->string_size = CHOOSE(host, 16, 16, 17, 23, 24, 64, 128, 512, 1031);
 	parameters->map_entries = CHOOSE(host, 1, 2, 7, 8, 40);
 	parameters->nesting = CHOOSE(host, 0, 1, 2, 6, 10);
@@ -229,6 +229,7 @@ bool fuzz_run_program(const u8 *file, size_t size)
 	struct tvm_host services = {
 		.owner = &host,
 		.memory_limit = MEMORY_LIMIT,
+		.growth_limit = MEMORY_LIMIT / 4,
 		.wake = wake,
 		.wait_for_reader = wait_for_reader,
 		.breathe = breathe,

@@ -161,7 +161,21 @@ long tvm_port_file_base(unsigned long file)
 	return (long)(file % 3) - 1;
 }
 
-bool tvm_port_user_registers(struct tvm_user_registers *registers)
+struct tvm_thread *tvm_port_hold_thread(s64 tid, unsigned long *frames, u32 room, u32 *count)
+{
+	return NULL;
+}
+
+void tvm_port_release_thread(struct tvm_thread *thread)
+{
+}
+
+bool tvm_port_read_thread(const struct tvm_thread *thread, void *to, unsigned long address, u32 size)
+{
+	return tvm_port_read(to, address, size, true);
+}
+
+bool tvm_port_user_registers(const struct tvm_thread *thread, struct tvm_user_registers *registers)
 {
 	u64 choice = tvm_mix(0, tvm_port_local_ns());
 	u32 i;
@@ -180,7 +194,8 @@ bool tvm_port_user_registers(struct tvm_user_registers *registers)
 }
 
 /* Pages take turns: the first file, the second, zeroed data or a vDSO, and a hole. */
-bool tvm_port_user_mapping(unsigned long address, struct tvm_user_mapping *mapping)
+bool tvm_port_user_mapping(const struct tvm_thread *thread, unsigned long address,
+			   struct tvm_user_mapping *mapping)
 {
 	unsigned long page = address / PAGE_BYTES;
 	bool named = page % 8 != 2;

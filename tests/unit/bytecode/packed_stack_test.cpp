@@ -63,13 +63,10 @@ TEST(PackedStacks, UnpackToTheWholeAddressesThatFit) {
     const auto count = static_cast<u32>(frames.size());
     const u32 limit = 15 + random() % 150;
     const bool whole = random() % 2 == 0;
-    const bool fits = text_of_frames(frames).size() <= limit;
+    const bool fits = text_of_frames(frames).size() <= (whole ? limit : limit - 4);
     TextRegister packed(limit);
 
-    ASSERT_EQ(tvm_pack_stack(packed.get(), frames.data(), count, limit), fits);
-    ASSERT_EQ(packed.unpacked(), text_of_frames(frames, limit));
-
-    ASSERT_EQ(tvm_pack_marked_stack(packed.get(), frames.data(), count, limit, whole), fits);
+    ASSERT_EQ(tvm_pack_stack(packed.get(), frames.data(), count, limit, whole), fits);
     ASSERT_EQ(packed.unpacked(),
               fits && whole ? text_of_frames(frames) : text_of_frames(frames, limit - 4) + "... ");
     ASSERT_LE(packed.bytes().size(), packed.unpacked().size());
@@ -84,7 +81,7 @@ TEST(PackedStacks, CompareAsTheirTextsDo) {
   const auto make = [&] {
     const Frames frames = random_frames(random, 2);
     TextRegister packed(100);
-    tvm_pack_marked_stack(packed.get(), frames.data(), frames.size(), 100, random() % 2 == 0);
+    tvm_pack_stack(packed.get(), frames.data(), frames.size(), 100, random() % 2 == 0);
     return packed;
   };
   for (int round = 0; round < 100000; ++round) {

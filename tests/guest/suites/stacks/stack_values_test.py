@@ -4,7 +4,7 @@
 from tests.guest.harness.suite import needing
 from tests.guest.suites.native.base import NativeCase
 
-FRAMES = "(0x[0-9a-f]+ )*"
+FRAMES = r"(0x[0-9a-f]+ )*(\.\.\. )?"
 
 # `texts` gets the same stacks by way of sprintf, which keeps them text.
 BOTH_WAYS = """
@@ -76,7 +76,7 @@ class StackValues(NativeCase):
         differences, packed, texts = result.out.split("=\n")
         self.assertEqual(differences.splitlines()[-1], "0")
         self.assertEqual(packed, texts)
-        self.assertRegex(packed, rf"\A({FRAMES}\|{FRAMES}(\.\.\. )?\|\d+\n)+\Z")
+        self.assertRegex(packed, rf"\A({FRAMES}\|{FRAMES}\|\d+\n)+\Z")
         self.assertGreaterEqual(packed.count("\n"), least_stacks)
 
     def test_packed_stacks_read_and_sort_as_their_texts(self):

@@ -113,9 +113,8 @@ class UserValues(UserCase):
         self.assertIn("cut 1 string", result.err)
 
     def test_a_page_that_the_process_has_not_touched(self):
-        is_real_time = self.kernel.has("CONFIG_PREEMPT_RT")
         self.expect('probe T.function("path") { println(user_string($s, "fault")) }',
-                    "DIR/t untouched", ["fault" if is_real_time else "unread"])
+                    "DIR/t untouched", ["unread"])
 
     def test_guru_mode_changes_a_variable(self):
         self.expect("""probe T.function("tail_end") { $value = 6; $counter = 8 }

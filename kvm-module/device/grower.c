@@ -1,0 +1,101 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <linux/memcontrol.h>
+#include <linux/sched/mm.h>
+#include <linux/stop_machine.h>
+
+#include "kvm-module/device/session.h"
+#include "kvm-module/probes/hit.h"
+
+static void grow(struct work_struct *work)
+{
+	struct tapvm_session *session = container_of(work, typeof(*session), grower.work);
+	struct mem_cgroup *own = set_active_memcg(session->grower.payer);
+
+	tvm_machine_grow_arrays(session->machine, atomic64_read(&session->probes.call_memory));
+	set_active_memcg(own);
+}
+
+/* On the CPU of the hit, so that it takes the place of the task that is filling the array. */
+static void wake_worker(struct irq_work *soon)
+{
+	queue_work(system_highpri_wq, &container_of(soon, struct tapvm_grower, soon)->work);
+}
+
+/* A hit may be inside the scheduler. A CPU that is going would never run the work. */
+static void ask_for_room(void *owner)
+{
+	if (cpu_active(raw_smp_processor_id()))
+		irq_work_queue(&container_of(owner, struct tapvm_session, transport)->grower.soon);
+}
+
+struct pause {
+	void (*work)(void *data);
+	void *data;
+	atomic_t arrived;
+	bool is_over;
+};
+
+/* On every CPU, with interrupts off. The guards keep out the hits of NMIs too. */
+static int take_part(void *data)
+{
+	struct pause *pause = data;
+
+	tapvm_take_guard();
+	if (atomic_inc_return(&pause->arrived) == num_online_cpus()) {
+		pause->work(pause->data);
+		/* The other CPUs' hits must find the work whole. */
+		smp_store_release(&pause->is_over, true);
+	}
+	/* Pairs with that release. */
+	while (!smp_load_acquire(&pause->is_over))
+		cpu_relax();
+	tapvm_drop_guard();
+	return 0;
+}
+
+/* The array's lock would not do: handlers that only add take none. */
+static void between_hits(void (*work)(void *data), void *data)
+{
+	struct pause pause = { work, data };
+
+	stop_machine(take_part, &pause, cpu_online_mask);
+}
+
+void tapvm_grower_init(struct tapvm_session *session)
+{
+	init_irq_work(&session->grower.soon, wake_worker);
+	INIT_WORK(&session->grower.work, grow);
+	session->host.ask_for_room = ask_for_room;
+	session->host.between_hits = between_hits;
+}
+
+/* Half of what the cgroup allows, since its tasks would be killed for want of the rest. */
+static u64 share_of(struct mem_cgroup *group)
+{
+	u64 pages = U64_MAX >> PAGE_SHIFT;
+
+#ifdef CONFIG_MEMCG
+	for (; group; group = parent_mem_cgroup(group))
+		pages = min_t(u64, pages, READ_ONCE(group->memory.max));
+#endif
+	return (pages << PAGE_SHIFT) / 2;
+}
+
+void tapvm_grower_set_payer(struct tapvm_session *session)
+{
+	mem_cgroup_put(session->grower.payer);
+	session->grower.payer = get_mem_cgroup_from_mm(current->mm);
+	session->host.growth_limit = min(session->host.memory_limit, share_of(session->grower.payer));
+}
+
+void tapvm_grower_stop(struct tapvm_grower *grower)
+{
+	irq_work_sync(&grower->soon);
+	cancel_work_sync(&grower->work);
+}
+
+void tapvm_grower_release(struct tapvm_grower *grower)
+{
+	tapvm_grower_stop(grower);
+	mem_cgroup_put(grower->payer);
+}

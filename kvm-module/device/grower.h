@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The worker that gives a session's arrays more room when a hit asks for it. */
+#ifndef TAPVM_GROWER_H
+#define TAPVM_GROWER_H
+
+#include <linux/irq_work.h>
+#include <linux/workqueue.h>
+
+struct tapvm_session;
+
+struct tapvm_grower {
+	struct irq_work soon;
+	struct work_struct work;
+	/* The loader's cgroup, which pays for the room. */
+	struct mem_cgroup *payer;
+};
+
+void tapvm_grower_init(struct tapvm_session *session);
+
+/* Has the current task's cgroup pay, and bounds growth by that and by the session's memory limit. */
+void tapvm_grower_set_payer(struct tapvm_session *session);
+
+/* Once no hit can come. */
+void tapvm_grower_stop(struct tapvm_grower *grower);
+void tapvm_grower_release(struct tapvm_grower *grower);
+
+#endif

@@ -1,0 +1,27 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""A string on a page that the program has not touched is read, from any kind of probe."""
+
+from pathlib import Path
+
+from tests.guest.harness.fixtures import build_program
+from tests.guest.harness.suite import GuestCase, needing
+
+
+class UntouchedStrings(GuestCase):
+    bare = True
+
+    @classmethod
+    def prepare(cls, guest):
+        guest.put(build_program(guest.target, Path(__file__).parent / "cold.c"))
+
+    def check(self, point, path):
+        script = f'probe {point} {{ if (execname() == "cold") println({path}) }}'
+        self.assertEqual(self.output(self.tapvm(script, "-c", "./cold")).split(),
+                         ["/cold/gld", "/cold/constant", "/cold/variable"])
+
+    @needing("CONFIG_TRACEPOINTS")
+    def test_at_a_system_call(self):
+        self.check("syscall.openat", "filename_unquoted")
+
+    def test_in_a_kernel_function(self):
+        self.check('kprobe.function("do_sys_openat2")', "user_string(pointer_arg(2))")
