@@ -59,6 +59,31 @@ class Profiles(GuestCase):
         self.assertAlmostEqual(weight_of(folded, DEEP + "nap"), deep, delta=2000)
 
     @needing("CONFIG_TRACEPOINTS")
+    def test_offcpu_profile_has_a_thread_that_never_wakes(self):
+        result = self.guest.run(
+            "./shares hang & hung=$!; sleep 0.2; "
+            "tapvm --example offcpu-profile --format=folded -x $hung -T 2; kill $hung")
+        [(stack, weight)] = stacks(self.output(result)).items()
+        self.assertRegex(stack, r"^shares;_start;.*;main;hang;.*sys_pause_\[k\];schedule_\[k\]")
+        self.assertAlmostEqual(weight, 2100000, delta=150000)
+
+    def test_a_kernel_stack_that_is_cut_is_marked(self):
+        script = """probe kernel.function("do_nanosleep").call {
+              if (pid() != target() || seen++) next
+              print_folded("x", "", backtrace(), 1)
+              print_backtrace()
+              print(sprint_backtrace(), callers(-1), "\\n", callers(1), "\\n")
+              print_syms(backtrace())
+            } global seen"""
+        whole, cut = (self.output(self.tapvm(script, *limit, "-c", "sleep 0.01"))
+                      for limit in ((), ("-DMAXBACKTRACE=2",)))
+        self.assertNotRegex(whole, r"\.\.\.|cut")
+        self.assertRegex(cut, r"\Ax;\[cut\];hrtimer_nanosleep_\[k\];do_nanosleep_\[k\] 1\n"
+                              r"( 0x.*\n){2} \.\.\. \(deeper than MAXBACKTRACE\)\n"
+                              r"(\w+_nanosleep.*\n){2}\.\.\.\n"
+                              r"0x\w+ 0x\w+ \.\.\.\n0x\w+ 0x\w+\n( 0x.*\n){2} \.\.\.\n\Z")
+
+    @needing("CONFIG_TRACEPOINTS")
     def test_a_flame_graph_is_xml_whatever_a_process_is_called(self):
         result = self.guest.run(f"NAME={ODD_NAME} tapvm --example offcpu-profile -d shares "
                                 """--format=flamegraph -c './shares nap "$NAME"'""")

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <time.h>
+#include <unistd.h>
 
 #define KEPT __attribute__((noipa))
 #define ROUND 20000
@@ -49,11 +50,18 @@ KEPT static void one_part_at_the_bottom_of_a_deep_stack(void (*spend)(long long)
 	sink++;
 }
 
+KEPT static void hang(void)
+{
+	sink += pause();
+}
+
 int main(int argc, char **argv)
 {
 	void (*spend)(long long) = argc > 1 && !strcmp(argv[1], "nap") ? nap : spin;
 	long long start, middle;
 
+	if (argc > 1 && !strcmp(argv[1], "hang"))
+		hang();
 	if (argc > 2)
 		prctl(PR_SET_NAME, argv[2]);
 	start = now_us();

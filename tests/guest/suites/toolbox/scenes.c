@@ -16,6 +16,7 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
@@ -247,6 +248,30 @@ static void tcp6(void)
 	connect_twice(AF_INET6, &address, sizeof(address));
 }
 
+/* Has many connections open at once. Resetting each leaves none waiting. */
+static void throng(void)
+{
+	enum { PAIRS = 4200 };
+	struct sockaddr_in address = { AF_INET, 0, { htonl(INADDR_LOOPBACK) }, { 0 } };
+	const struct rlimit files = { 3 * PAIRS, 3 * PAIRS };
+	const struct linger reset = { 1, 0 };
+	int listener = must(socket(AF_INET, SOCK_STREAM, 0), "socket");
+	socklen_t size = sizeof(address);
+
+	must(setrlimit(RLIMIT_NOFILE, &files), "setrlimit");
+	must(bind(listener, (void *)&address, size), "bind");
+	must(listen(listener, 1), "listen");
+	must(getsockname(listener, (void *)&address, &size), "getsockname");
+	for (int i = 0; i < PAIRS; i++) {
+		int client = must(socket(AF_INET, SOCK_STREAM, 0), "socket");
+
+		must(setsockopt(client, SOL_SOCKET, SO_LINGER, &reset, sizeof(reset)), "linger");
+		must(connect(client, (void *)&address, size), "connect");
+		must(accept(listener, NULL, NULL), "accept");
+	}
+	fact("connections", 2 * PAIRS);
+}
+
 static void naps(void)
 {
 	for (int i = 0; i < 3; i++)
@@ -264,7 +289,7 @@ static void calls(void)
 	nap();
 }
 
-/* Under more names than a table holds, fails a call, writes a byte and touches a page. */
+/* Under more names than a table starts with, fails a call, writes a byte and touches a page. */
 static void crowd(void)
 {
 	static volatile char pages[2100][PAGE];
@@ -279,6 +304,19 @@ static void crowd(void)
 		must(write(file, "", 1), "write");
 		pages[i][0]++;
 	}
+}
+
+static void copies(void)
+{
+	int from = must(open(".", O_TMPFILE | O_RDWR, 0600), "open"), ends[2];
+	int to = must(open(".", O_TMPFILE | O_RDWR, 0600), "open");
+
+	must(ftruncate(from, 1000), "ftruncate");
+	must(pipe(ends), "pipe");
+	must(sendfile(to, from, NULL, 1), "sendfile");
+	must(syscall(SYS_copy_file_range, from, NULL, to, NULL, 20, 0), "copy_file_range");
+	must(splice(from, NULL, ends[1], NULL, 700, 0), "splice");
+	must(splice(ends[0], NULL, to, NULL, 300, 0), "splice");
 }
 
 static void files(void)
@@ -425,6 +463,7 @@ int main(int count, char **words)
 		{ "tcp4", tcp4 }, { "tcp6", tcp6 }, { "naps", naps }, { "calls", calls },
 		{ "crowd", crowd }, { "files", files }, { "faults", faults }, { "blocks", blocks },
 		{ "queue", queue }, { "packets", packets }, { "steps", step_root },
+		{ "throng", throng }, { "copies", copies },
 	};
 
 	if (count > 2 && !strcmp(words[2], "nothing"))

@@ -78,6 +78,10 @@ class Events:
     def test_tcp_connections(self):
         self.connections("tcp4", "127.0.0.1")
 
+    def test_tcp_connections_remembers_thousands(self):
+        report = self.report(self.over_command("./scenes alone throng", "tcp-connections"))
+        self.assertEqual(len(report.rows(" close ")), report.facts["connections"])
+
     def test_tcp_connections_of_one_port(self):
         self.assertEqual(self.tool("tcp-connections", "-Gport=7", scene="tcp4").events(), [])
 
@@ -141,6 +145,11 @@ class Tables:
         self.assertEqual(report.rows(re.escape(NASTY)),
                          [["1234", "3", "write", *file], ["534", "2", "read", *file]])
 
+    def test_file_top_counts_copies_at_both_ends(self):
+        report = self.tool("file-top", scene="copies")
+        self.assertEqual([row[:3] for row in report.rows(re.escape(NASTY))],
+                         [["721", "3", "read"], ["321", "3", "write"]])
+
     @needing("CONFIG_PERF_EVENTS", "CONFIG_BLK_DEV_LOOP")
     def test_page_faults(self):
         self.attach_disk()
@@ -153,17 +162,21 @@ class Tables:
         """Each of 2100 names counts once in its row, or else in the warning."""
         result = self.over_command("./scenes alone crowd", name, "-Grows=9999", *options)
         self.assertEqual(result.status, 0, result.err)
-        [left_out] = re.findall(r"(\d+) \w+ found \w+ table full", result.err)
+        [left_out] = re.findall(r"(\d+) \w+ found \w+ table full", result.err) or [0]
         rows = [line.split() for line in self.guest.read("report").decode().splitlines()
                 if " crowd" in line]
         return sum(int(row[count_column]) for row in rows), int(left_out)
 
+    def test_a_table_grows_to_hold_every_row(self):
+        for name, column in ("failed-syscalls", 0), ("file-top", 1):
+            self.assertEqual(self.crowded(name, column), (2100, 0))
+
     def test_a_full_table_counts_what_it_leaves_out(self):
         for name in "failed-syscalls", "page-faults":
-            shown, left_out = self.crowded(name, 0)
+            shown, left_out = self.crowded(name, 0, "-DMAXMAPENTRIES=2048")
             self.assertGreater(shown, 2000)
             self.assertGreaterEqual(shown + left_out, 2100)
-        self.assertEqual(self.crowded("file-top", 1), (2048, 52))
+        self.assertEqual(self.crowded("file-top", 1, "-DMAXMAPENTRIES=2048"), (2048, 52))
         shown, left_out = self.crowded("syscall-top", 0, "-DMAXMAPENTRIES=64")
         self.assertGreater(shown, 0)
         self.assertGreaterEqual(shown + left_out, 3 * 2100)
