@@ -46,9 +46,9 @@ std::set<std::uint64_t> numbers_in_use(const std::string& path) {
 // As a file does whose writer was killed, or ran out of disk.
 bool ends_within_a_line(const std::string& path) {
   if (!is_regular_file(path)) return false;
-  const Descriptor file = open_to_read(path);
+  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
   char last = '\n';
-  return ::lseek(file.get(), -1, SEEK_END) >= 0 && ::read(file.get(), &last, 1) == 1 &&
+  return file && ::lseek(file.get(), -1, SEEK_END) >= 0 && ::read(file.get(), &last, 1) == 1 &&
          last != '\n';
 }
 
