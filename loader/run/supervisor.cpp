@@ -156,6 +156,8 @@ void Supervisor::supervise() {
 bool Supervisor::obey(unsigned requests) {
   if ((requests & kStopRequest) != 0) return false;
   if ((requests & kChildRequest) != 0 && job_.command != nullptr && job_.command->has_ended()) {
+    // The Ctrl-C that ended the command may have come since the requests were taken.
+    if ((signals_.take() & (kStopRequest | kDetachRequest)) != 0) return false;
     if (const auto complaint = job_.command->complaint()) {
       failed_ = true;
       reader_.catch_up();
