@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Lists a program as text. */
+#include "bytecode/format/exits.h"
 #include "bytecode/format/image.h"
 #include "bytecode/platform/port.h"
 #include "bytecode/runtime/format.h"
@@ -150,7 +151,9 @@ static void put_site(struct listing *listing, const struct tvm_site *site)
 		put(listing, " ");
 		put_place(listing, site->module, site->symbol, site->offset);
 	}
-	if (site->amount)
+	if (site->flags & TVM_SITE_EXITS)
+		put(listing, " exits %u", tvm_exit_count(listing->image->tables[site->amount].bytes));
+	else if (site->amount)
 		put(listing, " amount %lld", (long long)site->amount);
 	if (site->spread)
 		put(listing, " spread %lld", (long long)site->spread);

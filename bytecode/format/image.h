@@ -138,6 +138,8 @@ struct tvm_guard {
  * and its descendants, if there is a target.
  */
 #define TVM_SITE_SELECTS	0x4
+/* The site is at a function's entry, and `amount` is the index of the table of its exits. */
+#define TVM_SITE_EXITS		0x8
 
 struct tvm_site {
 	u32 kind;		/* enum tvm_probe_kind */
@@ -168,6 +170,7 @@ enum tvm_table_kind {
 	TVM_TABLE_REGEX,
 	TVM_TABLE_NAMES,	/* see names.h */
 	TVM_TABLE_USER_FILE,	/* see user_table.h */
+	TVM_TABLE_EXITS,	/* see exits.h */
 };
 
 struct tvm_table {

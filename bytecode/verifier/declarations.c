@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Checks all of a program but its instructions. */
+#include "bytecode/format/exits.h"
 #include "bytecode/format/names.h"
 #include "bytecode/format/user_table.h"
 #include "bytecode/runtime/regex.h"
@@ -122,13 +123,21 @@ static bool may_select(const struct tvm_site *site)
 	       site->kind == TVM_PROBE_SYSRETURN;
 }
 
+static bool names_exits(const struct tvm_image *image, const struct tvm_site *site)
+{
+	return (site->kind == TVM_PROBE_UPROBE || site->kind == TVM_PROBE_URETPROBE) &&
+	       (u64)site->amount < image->table_count &&
+	       image->tables[site->amount].kind == TVM_TABLE_EXITS;
+}
+
 static bool has_valid_parameters(const struct tvm_image *image, const struct tvm_site *site)
 {
 	bool named = image->strings[site->symbol].size;
 	bool selects = site->flags & TVM_SITE_SELECTS;
 
 	if (site->kind >= TVM_PROBE_KIND_COUNT || (selects && !may_select(site)) ||
-	    site->flags & ~(TVM_SITE_OPTIONAL | TVM_SITE_READS | TVM_SITE_SELECTS))
+	    site->flags & ~(TVM_SITE_OPTIONAL | TVM_SITE_READS | TVM_SITE_SELECTS | TVM_SITE_EXITS) ||
+	    (site->flags & TVM_SITE_EXITS && !names_exits(image, site)))
 		return false;
 	if (site->entry_handler && !(tvm_probe_kinds[site->kind].context & TVM_CONTEXT_ENTRY))
 		return false;
@@ -206,6 +215,8 @@ static bool check_table(const struct record *record)
 		fault = tvm_names_check(table->bytes);
 	if (table->kind == TVM_TABLE_USER_FILE)
 		fault = tvm_user_table_check(table->bytes);
+	if (table->kind == TVM_TABLE_EXITS)
+		fault = tvm_exits_check(table->bytes);
 	return !fault || tvm_refuse(record->refusal, TVM_RULE_TABLE, "table %u is not valid: %s",
 				    record->index, fault);
 }

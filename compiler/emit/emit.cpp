@@ -78,6 +78,11 @@ void add_sites(Image& image, const ir::Module& module, Encoder& encoder) {
     if (site->kind == SiteKind::kWatchpoint && !site->symbol.empty()) {
       record.amount = encoder.address_number({site->module, site->symbol, site->offset}) + 1;
     }
+    if (!site->exits.empty()) {
+      record.flags |= TVM_SITE_EXITS;
+      record.amount = static_cast<s64>(image.name_tables.size() + image.regex_tables.size() +
+                                       image.exit_tables.intern(site->exits));
+    }
     image.sites.push_back(record);
   }
 }

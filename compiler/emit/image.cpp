@@ -48,6 +48,9 @@ std::vector<std::uint8_t> write_verified(Image& image) {
   for (std::uint32_t id = 0; id < image.regex_tables.size(); ++id) {
     tables.push_back({TVM_TABLE_REGEX, bytes_of(image.regex_tables[id])});
   }
+  for (std::uint32_t id = 0; id < image.exit_tables.size(); ++id) {
+    tables.push_back({TVM_TABLE_EXITS, bytes_of(image.exit_tables[id])});
+  }
   for (const std::string& table : image.user_tables) {
     tables.push_back({TVM_TABLE_USER_FILE, bytes_of(table)});
   }

@@ -14,6 +14,7 @@ struct Image {
   ir::StringPool strings;
   std::vector<std::string> name_tables;  // The file has these tables first.
   ir::StringPool regex_tables;
+  ir::StringPool exit_tables;
   std::vector<std::string> user_tables;
   std::vector<tvm_global> globals;
   std::vector<tvm_function> functions;

@@ -45,6 +45,7 @@ struct Site {
   std::int64_t offset = 0;
   std::int64_t amount = 0;
   std::int64_t spread = 0;
+  std::string exits{};  // A table of bytecode/format/exits.h, or nothing.
 
   std::string point{};     // pp(): the resolved probe point.
   std::string name{};      // pn(): as the script named it, wildcards expanded. Sema sets it.

@@ -13,7 +13,6 @@
 #include "kvm-module/platform/memory.h"
 #include "kvm-module/platform/signals.h"
 #include "kvm-module/probes/modules.h"
-#include "kvm-module/probes/thumb_returns.h"
 
 static long answer(void __user *argument, const void *reply, size_t size)
 {
@@ -224,8 +223,6 @@ static void __exit tapvm_exit(void)
 {
 	misc_deregister(&device);
 	tapvm_signals_exit();
-	if (IS_ENABLED(CONFIG_UPROBES) && IS_ENABLED(CONFIG_ARM))
-		tapvm_thumb_returns_exit();
 	stop_watching();
 }
 

@@ -29,6 +29,24 @@ void tapvm_return_memory(struct tapvm_probes *probes, u64 size)
 	atomic64_sub(size, &probes->call_memory);
 }
 
+void *tapvm_allocate_claimed(struct tapvm_probes *probes, size_t size)
+{
+	void *memory;
+
+	if (!tapvm_claim_memory(probes, size))
+		return NULL;
+	memory = tvm_port_alloc(size);
+	if (!memory)
+		tapvm_return_memory(probes, size);
+	return memory;
+}
+
+void tapvm_free_claimed(struct tapvm_probes *probes, void *memory, size_t size)
+{
+	tvm_port_free(memory);
+	tapvm_return_memory(probes, size);
+}
+
 /* Settles for fewer items where memory is short. */
 static int grow(struct tapvm_growth *growth, u32 items)
 {
@@ -90,6 +108,12 @@ int tapvm_growth_start(struct tapvm_growth *growth, struct tapvm_probes *probes,
 	init_irq_work(&growth->soon, wake_worker);
 	INIT_WORK(&growth->work, grow_in_worker);
 	return grow(growth, items) ?: grow(growth, items);
+}
+
+void tapvm_growth_wait(struct tapvm_growth *growth)
+{
+	queue_work(system_highpri_wq, &growth->work);
+	flush_work(&growth->work);
 }
 
 void tapvm_growth_end(struct tapvm_growth *growth)

@@ -29,6 +29,8 @@ struct tapvm_growth {
 /* Makes the first two tiers. Returns 0 or an error number; the growth must be ended either way. */
 int tapvm_growth_start(struct tapvm_growth *growth, struct tapvm_probes *probes, u32 item_size,
 		       int (*add_tier)(struct tapvm_growth *growth, u32 items));
+/* For a caller that may sleep: waits for the tier that it has asked for. */
+void tapvm_growth_wait(struct tapvm_growth *growth);
 /* Once no hit can come. The tiers are the caller's to free. */
 void tapvm_growth_end(struct tapvm_growth *growth);
 
@@ -50,5 +52,8 @@ static inline void tapvm_growth_note(struct tapvm_growth *growth, u32 tier)
 /* Counts memory for calls in flight towards the script's limit. False if that does not allow it. */
 bool tapvm_claim_memory(struct tapvm_probes *probes, u64 size);
 void tapvm_return_memory(struct tapvm_probes *probes, u64 size);
+/* Zeroed memory that is counted so, or NULL. */
+void *tapvm_allocate_claimed(struct tapvm_probes *probes, size_t size);
+void tapvm_free_claimed(struct tapvm_probes *probes, void *memory, size_t size);
 
 #endif

@@ -107,7 +107,7 @@ static u32 list_waiting(const struct tapvm_probes *probes, struct tapvm_listener
 }
 
 /* Entries and returns share one way into a function. */
-static void arm_listeners(struct tapvm_probes *probes)
+static int arm_listeners(struct tapvm_probes *probes)
 {
 	struct tapvm_listener **list = (struct tapvm_listener **)probes->batch;
 	u32 site;
@@ -121,6 +121,7 @@ static void arm_listeners(struct tapvm_probes *probes)
 		    probe_of(attachment)->is_being_armed)
 			tapvm_attachment_report(attachment, probe_of(attachment)->listener.error);
 	}
+	return 0;
 }
 
 static void detach_listeners(struct tapvm_attachment **attachments, u32 count)

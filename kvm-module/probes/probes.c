@@ -10,7 +10,7 @@
 #include "kvm-module/probes/modules.h"
 #include "kvm-module/probes/probes.h"
 #include "kvm-module/probes/selection.h"
-#include "kvm-module/probes/user_calls.h"
+#include "kvm-module/probes/uprobes.h"
 
 DEFINE_PER_CPU(long, tapvm_guard);
 
@@ -30,7 +30,7 @@ static const struct tapvm_probe_kind *const kinds[TVM_PROBE_KIND_COUNT] = {
 #endif
 #ifdef CONFIG_UPROBES
 	[TVM_PROBE_UPROBE] = &tapvm_uprobe_kind,
-	[TVM_PROBE_URETPROBE] = &tapvm_uprobe_kind,
+	[TVM_PROBE_URETPROBE] = &tapvm_uretprobe_kind,
 #endif
 #endif
 	[TVM_PROBE_PROFILE] = &tapvm_profile_kind,
@@ -170,11 +170,9 @@ static int attach_kind(struct tapvm_probes *probes, enum tvm_probe_kind kind)
 {
 	const struct tvm_machine *machine = probes->machine;
 	u32 count = kinds[kind] ? machine->image.site_count : 0;
-	u32 done;
+	u32 i;
 
-	for (done = 0; done < count; done++) {
-		u32 i = kinds[kind]->runs_newest_first ? count - 1 - done : done;
-
+	for (i = 0; i < count; i++) {
 		if (machine->image.sites[i].kind != kind)
 			continue;
 		if (tvm_machine_state(machine) != TVM_STATE_RUNNING)
@@ -183,9 +181,7 @@ static int attach_kind(struct tapvm_probes *probes, enum tvm_probe_kind kind)
 			return -EINTR;
 		attach_if_present(probes->attachments[i]);
 	}
-	if (kinds[kind] && kinds[kind]->arm)
-		kinds[kind]->arm(probes);
-	return 0;
+	return kinds[kind] && kinds[kind]->arm ? kinds[kind]->arm(probes) : 0;
 }
 
 int tapvm_probes_attach(struct tapvm_probes *probes)
@@ -245,7 +241,7 @@ void tapvm_probes_detach(struct tapvm_probes *probes)
 	kick_all_cpus_sync();
 	tapvm_returns_release(probes);
 	if (IS_ENABLED(CONFIG_UPROBES))
-		tapvm_calls_release(probes);
+		tapvm_uprobes_release(probes);
 	if (IS_ENABLED(CONFIG_TRACEPOINTS))
 		tapvm_release_selection(probes);
 	mutex_unlock(&probes->lock);

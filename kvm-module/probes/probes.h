@@ -4,6 +4,7 @@
 #define TAPVM_PROBES_H
 
 #include <linux/mutex.h>
+#include <linux/rbtree.h>
 
 #include "bytecode/runtime/state.h"
 
@@ -36,12 +37,13 @@ struct tapvm_probe_kind {
 	size_t size;
 	/* Returns 0, TAPVM_ARMED_LATER, or the error number with which the kernel refuses the site. */
 	int (*attach)(struct tapvm_attachment *attachment);
-	/* If there is one, it follows the attaching of all the kind's sites, and reports on them. */
-	void (*arm)(struct tapvm_probes *probes);
+	/*
+	 * If there is one, it follows the attaching of all the kind's sites, and reports on them.
+	 * Returns 0 or -EINTR.
+	 */
+	int (*arm)(struct tapvm_probes *probes);
 	/* Once this returns, none of their handlers is running. It may overwrite the list. */
 	void (*detach)(struct tapvm_attachment **attachments, u32 count);
-	/* Of the sites at one place. They are then attached backward, to run in the script's order. */
-	bool runs_newest_first;
 };
 
 extern const struct tapvm_probe_kind tapvm_kprobe_kind;
@@ -57,6 +59,7 @@ extern const struct tapvm_probe_kind tapvm_netfilter_kind;
 extern const struct tapvm_probe_kind tapvm_procfs_kind;
 extern const struct tapvm_probe_kind tapvm_input_kind;
 extern const struct tapvm_probe_kind tapvm_uprobe_kind;
+extern const struct tapvm_probe_kind tapvm_uretprobe_kind;
 extern const struct tapvm_probe_kind tapvm_process_kind;
 
 void tapvm_guard_init(void);
@@ -82,7 +85,9 @@ struct tapvm_probes {
 	struct tapvm_syscalls *syscalls;
 	struct tapvm_folder *folder;
 	struct tapvm_lifetimes *lifetimes;
+	struct rb_root user_places;
 	struct tapvm_calls *calls;
+	struct tapvm_callers *callers;
 	unsigned long *family;
 	struct tapvm_file *files;
 };

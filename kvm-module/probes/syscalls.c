@@ -191,7 +191,7 @@ static int attach_syscall(struct tapvm_attachment *attachment)
 }
 
 /* The way in depends on all the sites, of entries and returns. */
-static void arm_syscalls(struct tapvm_probes *probes)
+static int arm_syscalls(struct tapvm_probes *probes)
 {
 	struct tapvm_syscalls *syscalls = probes->syscalls;
 	struct tapvm_syscall_probe *probe;
@@ -199,7 +199,7 @@ static void arm_syscalls(struct tapvm_probes *probes)
 	u32 number;
 
 	if (!syscalls)
-		return;
+		return 0;
 	for (number = 0; number < TAPVM_SYSCALL_BUCKETS; number++) {
 		syscalls->sole[TAPVM_ENTRY][number] = sole_handler(syscalls, TAPVM_ENTRY, number);
 		syscalls->sole[TAPVM_RETURN][number] = sole_handler(syscalls, TAPVM_RETURN, number);
@@ -208,6 +208,7 @@ static void arm_syscalls(struct tapvm_probes *probes)
 	for (probe = syscalls->all; probe; probe = probe->other)
 		tapvm_attachment_report(&probe->attachment,
 					listens ? 0 : tapvm_syscalls_hook(syscalls, probe));
+	return 0;
 }
 
 /* Entries and returns are only ever detached one straight after the other, and stop together. */

@@ -60,8 +60,9 @@ static bool is_for(const struct record *record, const struct task_struct *task, 
 	return READ_ONCE(record->task) == task && record->site == site;
 }
 
-void *tapvm_task_slots_claim_for(struct tapvm_task_slots *store, struct task_struct *task, u32 site)
+void *tapvm_task_slots_claim(struct tapvm_task_slots *store, u32 site)
 {
+	struct task_struct *task = current;
 	struct record *record;
 	u32 tier, left;
 

@@ -26,13 +26,7 @@ void tapvm_task_slots_release(struct tapvm_task_slots *store);
 
 /* These give a record's slots, or NULL if there is none. */
 void *tapvm_task_slots_find(const struct tapvm_task_slots *store, u32 site);
-/* The task is the current one, or has not run yet. */
-void *tapvm_task_slots_claim_for(struct tapvm_task_slots *store, struct task_struct *task, u32 site);
-
-static inline void *tapvm_task_slots_claim(struct tapvm_task_slots *store, u32 site)
-{
-	return tapvm_task_slots_claim_for(store, current, site);
-}
+void *tapvm_task_slots_claim(struct tapvm_task_slots *store, u32 site);
 
 void tapvm_task_slots_free(void *slots);
 /* For a task that is exiting. */

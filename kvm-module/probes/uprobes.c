@@ -1,209 +1,268 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Probes on the instructions of programs and libraries, and on the returns of their functions. */
 #include <linux/fs.h>
-#include <linux/mm.h>
 #include <linux/sched/signal.h>
+#include <linux/slab.h>
 
 #include "kvm-module/platform/compat.h"
 #include "kvm-module/probes/files.h"
-#include "kvm-module/probes/hit.h"
-#include "kvm-module/probes/lifetimes.h"
-#include "kvm-module/probes/selection.h"
-#include "kvm-module/probes/thumb_returns.h"
+#include "kvm-module/probes/growth.h"
+#include "kvm-module/probes/uprobes.h"
+#include "kvm-module/probes/user_callers.h"
 #include "kvm-module/probes/user_calls.h"
+#include "kvm-module/probes/user_returns.h"
+#include "kvm-module/probes/user_sites.h"
 
-struct user_probe {
-	struct tapvm_attachment attachment;
-	struct tapvm_selector selector;
+struct place {
+	struct rb_node node;
 	struct tapvm_uprobe uprobe;
-	/* Of a return probe that has something to do at the entry too; else NULL. */
-	struct tapvm_calls *calls;
-	const struct tapvm_file *file;
-	bool has_thumb_callers;
+	struct tapvm_role *roles;
+	/* The first role of a site that keeps track of calls, or of a return if there is one; or NULL. */
+	const struct tapvm_role *leading;
+	loff_t semaphore;
+	int error;
+	bool is_registered;
 };
 
-static struct user_probe *probe_behind(struct uprobe_consumer *consumer)
+static struct place *place_behind(struct uprobe_consumer *consumer)
 {
-	return container_of(consumer, struct user_probe, uprobe.consumer);
+	return container_of(consumer, struct place, uprobe.consumer);
 }
 
-/* Breakpoints are shared with other sites and tracers, and a fork copies them. */
-static __always_inline bool is_wanted(const struct user_probe *probe)
+static int on_breakpoint(struct uprobe_consumer *consumer, struct pt_regs *regs)
 {
-	return tapvm_selects(&probe->selector, current) && !tapvm_is_loader(probe->attachment.machine);
-}
+	const struct place *place = place_behind(consumer);
+	unsigned long address = instruction_pointer(regs);
+	const struct tapvm_role *role;
 
-static __always_inline bool run(const struct user_probe *probe, const struct tvm_probe *handler,
-				struct pt_regs *regs, unsigned long address, char *slots)
-{
-	const struct tapvm_lifetimes *lifetimes = READ_ONCE(probe->attachment.probes->lifetimes);
-	struct tvm_user_hit hit = {
-		.file = (unsigned long)probe->uprobe.inode,
-		.base = address - (unsigned long)probe->attachment.site->spread,
-		.address = address,
-	};
-
-	if (IS_ENABLED(CONFIG_HAVE_SYSCALL_TRACEPOINTS) && unlikely(lifetimes))
-		tapvm_announce_task(lifetimes);
-	return tapvm_hit(handler, regs, slots, &hit);
-}
-
-static int on_user_instruction(struct uprobe_consumer *consumer, struct pt_regs *regs)
-{
-	const struct user_probe *probe = probe_behind(consumer);
-
-	if (is_wanted(probe))
-		run(probe, probe->attachment.handler, regs, instruction_pointer(regs), NULL);
-	return 0;
-}
-
-static noinline bool run_with_slots(const struct user_probe *probe, const struct tvm_probe *handler,
-				    struct pt_regs *regs, unsigned long address, char *slots)
-{
-	return run(probe, handler, regs, address, slots);
-}
-
-static int on_user_entry(struct uprobe_consumer *consumer, struct pt_regs *regs)
-{
-	struct user_probe *probe = probe_behind(consumer);
-	struct tvm_machine *machine = probe->attachment.machine;
-	u32 site = probe->attachment.index;
-	const struct tvm_probe *saver = &machine->sites[site].entry_handler;
-	bool is_too_deep = current->utask->depth >= MAX_URETPROBE_DEPTH;
-	struct tapvm_call *call = NULL;
-
-	if (tapvm_is_called_from_thumb(regs))
-		probe->has_thumb_callers = true;
-	if ((!probe->calls && !is_too_deep) || !is_wanted(probe))
-		return 0;
-	if (!is_too_deep)
-		call = tapvm_call_begin(probe->calls, site, user_stack_pointer(regs));
-	if (!call) {
-		tvm_machine_skip(machine, site, TVM_SKIP_RETURN, 1);
+	if (place->leading) {
+		tapvm_follow_calls(place->roles, place->leading, regs);
 		return 0;
 	}
-	tvm_clear_entry_slots(machine, site, call->slots);
-	if (saver->code && !run_with_slots(probe, saver, regs, instruction_pointer(regs), call->slots))
-		tapvm_call_end(probe->calls, call);
+	for (role = place->roles; role; role = role->next)
+		if (tapvm_site_wants_current(role->site))
+			tapvm_site_run(role->site, role->site->attachment.handler, regs, address, NULL);
 	return 0;
 }
 
-/*
- * The kernel is about to return to the caller of a call that longjmp() abandoned. Going back to its
- * trampoline, at the start of its own mapping, has it try the next call instead.
- */
-static void retry_return(struct pt_regs *regs)
-{
-#ifdef CONFIG_ARM
-	VMA_ITERATOR(areas, current->mm, 0);
-	struct vm_area_struct *area;
-
-	mmap_read_lock(current->mm);
-	for_each_vma(areas, area) {
-		const char *name = area->vm_ops && area->vm_ops->name ? area->vm_ops->name(area) : NULL;
-
-		if (name && !strcmp(name, "[uprobes]")) {
-			regs->ARM_pc = area->vm_start;
-			regs->ARM_cpsr &= ~PSR_T_BIT;
-		}
-	}
-	mmap_read_unlock(current->mm);
-#endif
-}
-
-static int on_user_return(struct uprobe_consumer *consumer, unsigned long function,
-			  struct pt_regs *regs)
-{
-	const struct user_probe *probe = probe_behind(consumer);
-	struct tapvm_call *call = NULL;
-
-	tapvm_mend_thumb_return(regs);
-	if (probe->calls) {
-		call = tapvm_call_returning(probe->calls, probe->attachment.index,
-					    user_stack_pointer(regs));
-		/* It began before the script did, or has been counted as missed. */
-		if (!call)
-			return 0;
-	}
-	if (TAPVM_ABANDONED_CALLS_RETURN && call && call->stack < user_stack_pointer(regs))
-		retry_return(regs);
-	else if (is_wanted(probe))
-		run_with_slots(probe, probe->attachment.handler, regs, function,
-			       call ? call->slots : NULL);
-	if (call)
-		tapvm_call_end(probe->calls, call);
-	return 0;
-}
-
-/* Decides which processes get the breakpoint, so that the others run at full speed. */
 static TAPVM_UPROBE_FILTER(wants_breakpoint, consumer, mm)
 {
-	const struct user_probe *probe = probe_behind(consumer);
-	const struct tapvm_selector *selector = &probe->selector;
-	struct task_struct *process, *task;
-	bool is_selected = false, is_owned = false;
+	const struct tapvm_role *role;
 
-	if (mm == current->mm)
-		return is_wanted(probe);
-	if (selector->program && !tapvm_runs(mm, selector->program))
-		return false;
-	if (!selector->pid && !selector->family)
-		return true;
-	rcu_read_lock();
-	for_each_process_thread(process, task) {
-		if (READ_ONCE(task->mm) != mm)
-			continue;
-		is_owned = true;
-		is_selected |= tapvm_selects_id(selector, task->tgid);
-	}
-	rcu_read_unlock();
-	/* A child that is still being forked is in no list. */
-	return is_selected || !is_owned;
+	for (role = place_behind(consumer)->roles; role; role = role->next)
+		if (tapvm_site_wants(role->site, mm))
+			return true;
+	return false;
 }
 
-static int attach_uprobe(struct tapvm_attachment *attachment)
+static int compare_places(const void *key, const struct rb_node *node)
 {
-	struct user_probe *probe = container_of(attachment, typeof(*probe), attachment);
-	struct uprobe_consumer *consumer = &probe->uprobe.consumer;
-	const struct tvm_site *site = attachment->site;
-	const struct tapvm_file *file = tapvm_get_file(attachment->probes, site->symbol);
-	bool saves = site->kind == TVM_PROBE_URETPROBE &&
-		     (TAPVM_ABANDONED_CALLS_RETURN || site->entry_handler ||
-		      tvm_entry_slots_size(attachment->machine, attachment->index));
-	int error = IS_ERR(file) ? PTR_ERR(file) : tapvm_select(attachment, &probe->selector);
+	const struct tapvm_uprobe *one = key, *other = &rb_entry(node, struct place, node)->uprobe;
 
-	if (!error && saves)
-		error = tapvm_calls_prepare(attachment->probes);
+	if (one->inode != other->inode)
+		return one->inode < other->inode ? -1 : 1;
+	return one->offset < other->offset ? -1 : one->offset > other->offset;
+}
+
+static bool is_before(struct rb_node *node, const struct rb_node *other)
+{
+	return compare_places(&rb_entry(node, struct place, node)->uprobe, other) < 0;
+}
+
+static struct place *find_place(const struct tapvm_user_site *site, loff_t offset)
+{
+	const struct tapvm_uprobe key = { .inode = site->inode, .offset = offset };
+
+	return rb_entry_safe(rb_find(&key, &site->attachment.probes->user_places, compare_places),
+			     struct place, node);
+}
+
+static struct place *add_place(const struct tapvm_user_site *site, loff_t offset)
+{
+	struct place *place = tapvm_allocate_claimed(site->attachment.probes, sizeof(*place));
+
+	if (!place)
+		return NULL;
+	place->uprobe.inode = site->inode;
+	place->uprobe.offset = offset;
+	place->uprobe.consumer.handler = on_breakpoint;
+	place->uprobe.consumer.filter = wants_breakpoint;
+	rb_add(&place->node, &site->attachment.probes->user_places, is_before);
+	return place;
+}
+
+/* A site's own instruction comes after what only says how the task came here. */
+static u32 rank_of(u32 role)
+{
+	return role <= TVM_EXIT_ENTERS || role >= TVM_EXIT_ROLES ? role : role + TAPVM_ROLE_FIRES;
+}
+
+/* Many functions end in a call of the same one, and these roles are for all of them at once. */
+static bool is_covered(const struct tapvm_role *role, const struct tapvm_user_site *site, u32 wanted)
+{
+	const unsigned long shared = BIT(TVM_EXIT_ENTERS) | BIT(TVM_EXIT_PASSES) |
+				     BIT(TVM_EXIT_LEAVES) | BIT(TVM_EXIT_ENDS);
+
+	return shared & BIT(wanted) && role->exit.role == wanted &&
+	       tapvm_sites_select_alike(role->site, site);
+}
+
+static int add_role(const struct tapvm_user_site *site, loff_t offset, struct tvm_exit exit)
+{
+	struct place *place = find_place(site, offset) ?: add_place(site, offset);
+	struct tapvm_role *role, **link;
+
+	if (!place)
+		return -ENOMEM;
+	for (link = &place->roles; *link && rank_of((*link)->exit.role) <= rank_of(exit.role);
+	     link = &(*link)->next)
+		if (is_covered(*link, site, exit.role))
+			return 0;
+	role = tapvm_allocate_claimed(site->attachment.probes, sizeof(*role));
+	if (!role)
+		return -ENOMEM;
+	*role = (struct tapvm_role){ *link, site, exit };
+	*link = role;
+	if (exit.role == TVM_EXIT_RETURNS || exit.role == TVM_EXIT_ENDS ||
+	    (!place->leading && (exit.role != TAPVM_ROLE_FIRES || site->exits.size)))
+		place->leading = role;
+	return 0;
+}
+
+static u32 count_exits(const struct tapvm_user_site *site)
+{
+	return site->exits.size ? tvm_exit_count(site->exits) : 0;
+}
+
+static int add_roles(const struct tapvm_user_site *site)
+{
+	const struct tvm_site *record = site->attachment.site;
+	bool returns = record->kind == TVM_PROBE_URETPROBE;
+	struct tvm_exit exit = { .role = returns ? TAPVM_ROLE_BEGINS : TAPVM_ROLE_FIRES };
+	int error = add_role(site, record->offset, exit);
+	u32 i;
+
+	/* A function whose exits are not known is taken for one tail call. */
+	if (returns && !site->exits.size)
+		error = error ?:
+			add_role(site, record->offset, (struct tvm_exit){ .role = TVM_EXIT_JUMPS }) ?:
+			add_role(site, record->offset, (struct tvm_exit){ .role = TVM_EXIT_LEAVES });
+	for (i = 0; !error && i < count_exits(site); i++) {
+		exit = tvm_exit_at(site->exits, i);
+		error = add_role(site, exit.offset, exit);
+	}
+	return error;
+}
+
+static int attach_site(struct tapvm_attachment *attachment)
+{
+	struct tapvm_user_site *site = container_of(attachment, typeof(*site), attachment);
+	const struct tvm_site *record = attachment->site;
+	const struct tapvm_file *file = tapvm_get_file(attachment->probes, record->symbol);
+	bool has_exits = record->flags & TVM_SITE_EXITS;
+	loff_t semaphore = has_exits ? 0 : record->amount;
+	int error = IS_ERR(file) ? PTR_ERR(file) : tapvm_select(attachment, &site->selector);
+
+	if (!error && (has_exits || record->kind == TVM_PROBE_URETPROBE))
+		error = tapvm_calls_prepare(attachment->probes) ?:
+			tapvm_callers_prepare(attachment->probes);
 	if (error)
 		return error;
-	if (site->offset >= i_size_read(file->inode) || site->amount >= i_size_read(file->inode))
+	if (record->offset >= i_size_read(file->inode) || semaphore >= i_size_read(file->inode))
 		return -EINVAL;
-	probe->calls = saves ? attachment->probes->calls : NULL;
-	probe->file = file;
-	probe->uprobe.inode = file->inode;
-	probe->uprobe.offset = site->offset;
-	consumer->filter = wants_breakpoint;
-	consumer->handler = site->kind == TVM_PROBE_UPROBE ? on_user_instruction : on_user_entry;
-	consumer->ret_handler = site->kind == TVM_PROBE_UPROBE ? NULL : on_user_return;
-	return tapvm_uprobe_add(&probe->uprobe, site->amount);
+	site->inode = file->inode;
+	if (has_exits) {
+		site->exits = attachment->machine->image.tables[record->amount].bytes;
+		site->goroutine = tvm_exits_goroutine(site->exits);
+	}
+	error = add_roles(site);
+	if (!error && semaphore)
+		find_place(site, record->offset)->semaphore = semaphore;
+	return error ?: TAPVM_ARMED_LATER;
 }
 
-static void detach_uprobes(struct tapvm_attachment **attachments, u32 count)
+static int register_place(struct place *place)
 {
-	while (count--) {
-		struct user_probe *probe = container_of(attachments[count], typeof(*probe), attachment);
-
-		if (IS_ENABLED(CONFIG_ARM) && probe->has_thumb_callers)
-			tapvm_keep_thumb_returns(probe->file, probe->uprobe.offset);
-		tapvm_uprobe_remove(&probe->uprobe);
+	if (!place->is_registered && !place->error) {
+		place->error = tapvm_uprobe_add(&place->uprobe, place->semaphore);
+		place->is_registered = !place->error;
 		cond_resched();
 	}
-	tapvm_uprobes_sync();
+	return place->error;
+}
+
+static void arm_site(struct tapvm_user_site *site)
+{
+	int error = 0;
+	u32 i;
+
+	for (i = 0; !error && i < count_exits(site); i++)
+		error = register_place(find_place(site, tvm_exit_at(site->exits, i).offset));
+	error = error ?: register_place(find_place(site, site->attachment.site->offset));
+	WRITE_ONCE(site->is_armed, !error);
+	tapvm_attachment_report(&site->attachment, error);
+}
+
+/* Sites of both kinds share places, whose roles cannot change once they are registered. */
+static int arm_sites(struct tapvm_probes *probes)
+{
+	const struct tvm_machine *machine = probes->machine;
+	u32 i;
+
+	for (i = 0; i < machine->image.site_count; i++) {
+		u32 kind = machine->image.sites[i].kind;
+
+		if ((kind != TVM_PROBE_UPROBE && kind != TVM_PROBE_URETPROBE) ||
+		    !probes->attachments[i]->attached)
+			continue;
+		if (tvm_machine_state(machine) != TVM_STATE_RUNNING)
+			break;
+		if (signal_pending(current))
+			return -EINTR;
+		arm_site(container_of(probes->attachments[i], struct tapvm_user_site, attachment));
+	}
+	return 0;
+}
+
+void tapvm_uprobes_release(struct tapvm_probes *probes)
+{
+	struct place *place, *next;
+
+	if (!RB_EMPTY_ROOT(&probes->user_places)) {
+		rbtree_postorder_for_each_entry_safe(place, next, &probes->user_places, node) {
+			if (place->is_registered)
+				tapvm_uprobe_remove(&place->uprobe);
+			cond_resched();
+		}
+		tapvm_uprobes_sync();
+	}
+	rbtree_postorder_for_each_entry_safe(place, next, &probes->user_places, node) {
+		while (place->roles) {
+			struct tapvm_role *role = place->roles;
+
+			place->roles = role->next;
+			tapvm_free_claimed(probes, role, sizeof(*role));
+		}
+		tapvm_free_claimed(probes, place, sizeof(*place));
+	}
+	probes->user_places = RB_ROOT;
+	tapvm_callers_release(probes);
+	tapvm_calls_release(probes);
+}
+
+static void detach_sites(struct tapvm_attachment **attachments, u32 count)
+{
+	tapvm_uprobes_release(attachments[0]->probes);
 }
 
 const struct tapvm_probe_kind tapvm_uprobe_kind = {
-	.size = sizeof(struct user_probe),
-	.attach = attach_uprobe,
-	.detach = detach_uprobes,
-	.runs_newest_first = true,
+	.size = sizeof(struct tapvm_user_site),
+	.attach = attach_site,
+	.detach = detach_sites,
+};
+
+const struct tapvm_probe_kind tapvm_uretprobe_kind = {
+	.size = sizeof(struct tapvm_user_site),
+	.attach = attach_site,
+	.arm = arm_sites,
+	.detach = detach_sites,
 };

@@ -1,19 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <linux/binfmts.h>
-#include <linux/mm.h>
-#include <linux/uprobes.h>
+#include <linux/sched/signal.h>
 
-#include "bytecode/session/hit.h"
-#include "kvm-module/probes/task_slots.h"
+#include "kvm-module/probes/growth.h"
 #include "kvm-module/probes/tracepoints.h"
 #include "kvm-module/probes/user_calls.h"
+#include "kvm-module/probes/user_sites.h"
 
 struct tapvm_calls {
-	struct tvm_machine *machine;
-	/* For each task with calls in flight, its innermost. */
-	struct tapvm_task_slots tasks;
 	/* Never taken by a handler or in an interrupt. */
 	raw_spinlock_t lock;
+	/* The first call of each list. A process's lie together. */
+	struct rb_root frames;
 	struct tapvm_call *spare;
 	u32 in_use;
 	u32 size;
@@ -21,151 +19,185 @@ struct tapvm_calls {
 	char *tiers[TAPVM_MOST_TIERS];
 };
 
-/* The current task's, or NULL. */
-static struct tapvm_call **find_list(struct tapvm_calls *calls)
+#define call_at(tree_node) rb_entry_safe(tree_node, struct tapvm_call, node)
+
+static int compare_processes(const void *key, const struct rb_node *node)
 {
-	return tapvm_task_slots_find(&calls->tasks, 0);
+	unsigned long one = *(const unsigned long *)key, other = call_at(node)->frame.process;
+
+	return one < other ? -1 : one > other;
 }
 
+static __always_inline int compare_frames(const void *key, const struct rb_node *node)
+{
+	const struct tapvm_frame *one = key, *other = &rb_entry(node, struct tapvm_call, node)->frame;
+
+	if (one->process != other->process)
+		return one->process < other->process ? -1 : 1;
+	if (one->goroutine != other->goroutine)
+		return one->goroutine < other->goroutine ? -1 : 1;
+	return one->position < other->position ? -1 : one->position > other->position;
+}
+
+static __always_inline bool is_before(struct rb_node *node, const struct rb_node *other)
+{
+	return compare_frames(&rb_entry(node, struct tapvm_call, node)->frame, other) < 0;
+}
+
+/* These two need the lock. */
 static struct tapvm_call *take_spare(struct tapvm_calls *calls)
 {
-	struct tapvm_call *call;
+	struct tapvm_call *call = calls->spare;
 
-	raw_spin_lock(&calls->lock);
-	call = calls->spare;
 	if (call) {
-		calls->spare = call->outer;
+		calls->spare = call->next;
 		calls->in_use++;
 	}
 	if (calls->in_use > calls->growth.items / 2)
 		tapvm_growth_note(&calls->growth, tapvm_tiers_ready(&calls->growth) - 1);
-	raw_spin_unlock(&calls->lock);
 	return call;
 }
 
-static void drop(struct tapvm_calls *calls, struct tapvm_call **link)
+static struct tapvm_call *take_list(struct tapvm_calls *calls, struct rb_node *node)
+{
+	if (node)
+		rb_erase(node, &calls->frames);
+	return call_at(node);
+}
+
+struct tapvm_call *tapvm_calls_take(struct tapvm_calls *calls, const struct tapvm_frame *frame)
+{
+	struct tapvm_call *list;
+
+	raw_spin_lock(&calls->lock);
+	list = take_list(calls, rb_find(frame, &calls->frames, compare_frames));
+	raw_spin_unlock(&calls->lock);
+	return list;
+}
+
+void tapvm_calls_put(struct tapvm_calls *calls, const struct tapvm_frame *frame,
+		     struct tapvm_call *list)
+{
+	if (!list)
+		return;
+	list->frame = *frame;
+	list->thread = current->pid;
+	raw_spin_lock(&calls->lock);
+	rb_add(&list->node, &calls->frames, is_before);
+	raw_spin_unlock(&calls->lock);
+}
+
+struct tapvm_call *tapvm_call_add(struct tapvm_calls *calls, struct tapvm_call **link,
+				  const struct tapvm_user_site *site, enum tapvm_call_state state)
+{
+	struct tapvm_call *call;
+
+	if (unlikely(!READ_ONCE(calls->spare)))
+		tapvm_growth_wait(&calls->growth);
+	raw_spin_lock(&calls->lock);
+	call = take_spare(calls);
+	raw_spin_unlock(&calls->lock);
+	if (call) {
+		*call = (struct tapvm_call){ .next = *link, .site = site, .state = state };
+		*link = call;
+	}
+	return call;
+}
+
+void tapvm_count_missed(const struct tapvm_user_site *site)
+{
+	tvm_machine_skip(site->attachment.machine, site->attachment.index, TVM_SKIP_RETURN, 1);
+}
+
+void tapvm_call_drop(struct tapvm_calls *calls, struct tapvm_call **link)
 {
 	struct tapvm_call *call = *link;
 
-	*link = call->outer;
+	if (call->is_out_of_sight)
+		tapvm_count_missed(call->site);
+	*link = call->next;
 	raw_spin_lock(&calls->lock);
-	call->outer = calls->spare;
+	call->next = calls->spare;
 	calls->spare = call;
 	calls->in_use--;
 	raw_spin_unlock(&calls->lock);
 }
 
-static struct tapvm_call **start_list(struct tapvm_calls *calls, struct task_struct *task)
+/* That of the process, or with NULL of any. Returns whether there was one. */
+static bool drop_a_frame(struct tapvm_calls *calls, const unsigned long *process)
 {
-	struct tapvm_call **list = tapvm_task_slots_claim_for(&calls->tasks, task, 0);
+	struct tapvm_call *list;
 
-	if (list)
-		*list = NULL;
-	return list;
-}
-
-/* One at the same place on the stack may instead have made a tail call, which adds to the depth. */
-static bool is_abandoned(const struct tapvm_call *call, const struct tapvm_call *next)
-{
-	return call->stack < next->stack ||
-	       (call->stack == next->stack && call->site == next->site && call->depth >= next->depth);
-}
-
-struct tapvm_call *tapvm_call_begin(struct tapvm_calls *calls, u32 site, unsigned long stack)
-{
-	const struct tapvm_call begun = { .stack = stack, .site = site, .depth = current->utask->depth };
-	struct tapvm_call **list = find_list(calls) ?: start_list(calls, current);
-	struct tapvm_call **link, *call;
-
+	raw_spin_lock(&calls->lock);
+	list = take_list(calls, process ? rb_find(process, &calls->frames, compare_processes) :
+					  calls->frames.rb_node);
+	raw_spin_unlock(&calls->lock);
 	if (!list)
-		return NULL;
-	for (link = list; !TAPVM_ABANDONED_CALLS_RETURN && *link && (*link)->stack <= stack;) {
-		if (is_abandoned(*link, &begun))
-			drop(calls, link);
-		else
-			link = &(*link)->outer;
-	}
-	call = take_spare(calls);
-	if (call) {
-		*call = begun;
-		call->outer = *list;
-		*list = call;
-	}
-	return call;
-}
-
-struct tapvm_call *tapvm_call_returning(struct tapvm_calls *calls, u32 site, unsigned long stack)
-{
-	/* On x86 a return takes at least its address off the stack. */
-	unsigned long highest = stack - IS_ENABLED(CONFIG_X86);
-	struct tapvm_call **list = find_list(calls), *call, *found = NULL;
-
-	if (!list)
-		return NULL;
-	for (call = *list; call && call->stack <= highest; call = call->outer) {
-		if (call->site == site && (!found || call->stack > found->stack))
-			found = call;
-		if (found && TAPVM_ABANDONED_CALLS_RETURN)
-			break;
-	}
-	return found;
-}
-
-void tapvm_call_end(struct tapvm_calls *calls, struct tapvm_call *call)
-{
-	struct tapvm_call **list = find_list(calls), **link = list;
-
-	while (*link != call)
-		link = &(*link)->outer;
-	drop(calls, link);
-	if (!*list)
-		tapvm_task_slots_free(list);
-}
-
-static void forget_task(void *data, struct task_struct *task)
-{
-	struct tapvm_calls *calls = data;
-	struct tapvm_call **list = find_list(calls);
-
-	if (!list)
-		return;
-	while (*list)
-		drop(calls, list);
-	tapvm_task_slots_free(list);
+		return false;
+	while (list)
+		tapvm_call_drop(calls, &list);
+	return true;
 }
 
 static void forget_program(void *calls, struct task_struct *task, pid_t old_id,
 			   struct linux_binprm *unused)
 {
-	forget_task(calls, task);
+	unsigned long process = task->tgid;
+
+	while (drop_a_frame(calls, &process))
+		;
 }
 
-/* The child of a fork returns from all that its parent was in. */
-static void copy_calls(void *data, struct task_struct *parent, struct task_struct *child)
+/* The calls that a thread began may go on in another. */
+static void forget_ended_process(void *calls, struct task_struct *task)
 {
-	struct tapvm_calls *calls = data;
-	struct tapvm_call **from = child->utask ? find_list(calls) : NULL;
-	struct tapvm_call **link, *call;
+	if (!atomic_read(&task->signal->live))
+		forget_program(calls, task, 0, NULL);
+}
 
-	if (!from)
-		return;
-	link = start_list(calls, child);
-	for (call = *from; call; call = call->outer) {
-		struct tapvm_call *copy = link ? take_spare(calls) : NULL;
+static void copy_list(struct tapvm_calls *calls, const struct tapvm_call *call, pid_t child)
+{
+	struct tapvm_call *list = NULL, **link = &list;
+	struct tapvm_frame frame = call->frame;
+
+	for (; call; call = call->next) {
+		struct tapvm_call *copy = take_spare(calls);
 
 		if (!copy) {
-			tvm_machine_skip(calls->machine, call->site, TVM_SKIP_RETURN, 1);
+			tapvm_count_missed(call->site);
 			continue;
 		}
 		memcpy(copy, call, calls->size);
-		copy->outer = NULL;
+		copy->next = NULL;
 		*link = copy;
-		link = &copy->outer;
+		link = &copy->next;
+	}
+	if (list) {
+		list->frame = frame;
+		list->frame.process = child;
+		list->thread = child;
+		rb_add(&list->node, &calls->frames, is_before);
 	}
 }
 
+/* The child of a fork returns from all that the forking thread was in. */
+static void copy_calls(void *data, struct task_struct *parent, struct task_struct *child)
+{
+	unsigned long process = parent->tgid;
+	struct tapvm_calls *calls = data;
+	struct rb_node *node;
+
+	if (same_thread_group(parent, child))
+		return;
+	raw_spin_lock(&calls->lock);
+	rb_for_each(node, &process, &calls->frames, compare_processes)
+		if (call_at(node)->thread == parent->pid)
+			copy_list(calls, call_at(node), child->tgid);
+	raw_spin_unlock(&calls->lock);
+}
+
 static const struct tapvm_hook call_hooks[] = {
-	{ "sched_process_exit", forget_task },
+	{ "sched_process_exit", forget_ended_process },
 	{ "sched_process_exec", forget_program },
 	{ "sched_process_fork", copy_calls },
 	{}
@@ -182,11 +214,11 @@ static int add_tier(struct tapvm_growth *growth, u32 count)
 	calls->tiers[growth->tiers] = tier;
 	while (--count) {
 		tier += calls->size;
-		((struct tapvm_call *)tier)->outer = call;
+		((struct tapvm_call *)tier)->next = call;
 		call = (struct tapvm_call *)tier;
 	}
 	raw_spin_lock(&calls->lock);
-	last->outer = calls->spare;
+	last->next = calls->spare;
 	calls->spare = call;
 	raw_spin_unlock(&calls->lock);
 	return 0;
@@ -196,7 +228,8 @@ static void free_calls(struct tapvm_calls *calls)
 {
 	u32 tier;
 
-	tapvm_task_slots_release(&calls->tasks);
+	while (drop_a_frame(calls, NULL))
+		cond_resched();
 	tapvm_growth_end(&calls->growth);
 	for (tier = 0; tier < calls->growth.tiers; tier++)
 		tvm_port_free(calls->tiers[tier]);
@@ -219,10 +252,8 @@ int tapvm_calls_prepare(struct tapvm_probes *probes)
 	if (!calls)
 		return -ENOMEM;
 	raw_spin_lock_init(&calls->lock);
-	calls->machine = probes->machine;
 	calls->size = sizeof(struct tapvm_call) + ALIGN(size, sizeof(s64));
 	error = tapvm_growth_start(&calls->growth, probes, calls->size, add_tier) ?:
-		tapvm_task_slots_init(&calls->tasks, probes, sizeof(s64)) ?:
 		tapvm_hook(call_hooks, calls);
 	if (error)
 		free_calls(calls);

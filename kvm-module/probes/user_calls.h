@@ -1,22 +1,44 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Entry slots for the calls in flight of return-probed user functions. The kernel keeps no data
- * for them, and says nothing of those that longjmp() abandons, so each is known by its stack pointer.
+ * The calls in flight of programs' functions, by their frames. Nothing says when an exception or
+ * longjmp() abandons one, so it stays until its frame is used again or its process ends.
  */
 #ifndef TAPVM_USER_CALLS_H
 #define TAPVM_USER_CALLS_H
 
+#include "kvm-module/platform/user_frames.h"
 #include "kvm-module/probes/probes.h"
 
-/* On 32-bit ARM the kernel goes on waiting for abandoned calls, and takes each for the next return. */
-#define TAPVM_ABANDONED_CALLS_RETURN IS_ENABLED(CONFIG_ARM)
+enum tapvm_call_state {
+	/* It is in the function's own code. */
+	TAPVM_CALL_INSIDE,
+	/* It has passed a tail call, and no callee has been seen to begin since. */
+	TAPVM_CALL_JUMPED,
+	/* One has, and returns for it. */
+	TAPVM_CALL_BEHIND,
+	/* It stands for earlier calls in the same frame, whose entry slots are lost. */
+	TAPVM_CALL_FORGOTTEN,
+	/* These two are no calls, but say why the function's first instruction is about to run. */
+	TAPVM_CALL_LOOPING,
+	TAPVM_CALL_REENTERING,
+};
 
+/* Tail calls share a frame, so each has a list, the innermost first. */
 struct tapvm_call {
-	struct tapvm_call *outer;
-	unsigned long stack;
-	u32 site;
-	/* How many returns the kernel was waiting for when it began. */
-	u32 depth;
+	struct rb_node node;
+	struct tapvm_frame frame;
+	struct tapvm_call *next;
+	const struct tapvm_user_site *site;
+	unsigned long function;
+	unsigned long return_address;
+	unsigned long kept_registers;
+	pid_t thread;
+	/* Calls that began in the same frame before it. Coroutines that swap stacks may resume them. */
+	u32 earlier;
+	u8 state;
+	bool has_thumb_caller;
+	/* It has gone where its return cannot be seen, which counts as missed when it is freed. */
+	bool is_out_of_sight;
 	char slots[] __aligned(sizeof(s64));
 };
 
@@ -24,9 +46,16 @@ struct tapvm_call {
 int tapvm_calls_prepare(struct tapvm_probes *probes);
 void tapvm_calls_release(struct tapvm_probes *probes);
 
-/* Both are about the current task. NULL if there is no room, or no such call. */
-struct tapvm_call *tapvm_call_begin(struct tapvm_calls *calls, u32 site, unsigned long stack);
-struct tapvm_call *tapvm_call_returning(struct tapvm_calls *calls, u32 site, unsigned long stack);
-void tapvm_call_end(struct tapvm_calls *calls, struct tapvm_call *call);
+/* A frame's list, which may be empty, is the current task's alone until it is put back. */
+struct tapvm_call *tapvm_calls_take(struct tapvm_calls *calls, const struct tapvm_frame *frame);
+void tapvm_calls_put(struct tapvm_calls *calls, const struct tapvm_frame *frame,
+		     struct tapvm_call *list);
+
+/* Adds a call before `*link`, and may sleep. NULL if there is no room. */
+struct tapvm_call *tapvm_call_add(struct tapvm_calls *calls, struct tapvm_call **link,
+				  const struct tapvm_user_site *site, enum tapvm_call_state state);
+void tapvm_call_drop(struct tapvm_calls *calls, struct tapvm_call **link);
+
+void tapvm_count_missed(const struct tapvm_user_site *site);
 
 #endif

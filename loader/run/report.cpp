@@ -32,6 +32,10 @@ constexpr SkipWording kSkipWordings[] = {
 };
 static_assert(std::size(kSkipWordings) == TVM_SKIP_CAUSES);
 
+constexpr SkipWording kUnseenReturns = {
+    "return_missed", "return", "missed, as the call could not be followed to its end",
+    "if the function ends in a call of another, probe that one's return instead"};
+
 bool runs_alone(const tvm_site& site) {
   return (tvm_probe_kinds[site.kind].context & TVM_CONTEXT_ALONE) != 0;
 }
@@ -248,7 +252,11 @@ void Reporter::skipped_hits(SiteReports reports, tvm_skip_cause cause) {
     return reports[one].skipped[cause] > reports[other].skipped[cause];
   });
 
-  const SkipWording& wording = kSkipWordings[cause];
+  const auto is_user_return = [&](std::size_t site) {
+    return program_.sites()[site].kind == TVM_PROBE_URETPROBE;
+  };
+  const bool is_unseen = cause == TVM_SKIP_RETURN && std::ranges::all_of(sites, is_user_return);
+  const SkipWording& wording = is_unseen ? kUnseenReturns : kSkipWordings[cause];
   std::vector<ProbeLoss> losses;
   for (const std::size_t site : sites) {
     const u64 count = reports[site].skipped[cause];
@@ -256,13 +264,7 @@ void Reporter::skipped_hits(SiteReports reports, tvm_skip_cause cause) {
                       fmt::format("probe {}: {} {}", program_.text(program_.sites()[site].point),
                                   count_of(count, wording.noun), wording.reason)});
   }
-  const auto is_user_return = [&](std::size_t site) {
-    return program_.sites()[site].kind == TVM_PROBE_URETPROBE;
-  };
-  const bool is_depth = cause == TVM_SKIP_RETURN && std::ranges::all_of(sites, is_user_return);
-  list_losses(wording.cause, losses,
-              is_depth ? "the kernel follows 64 nested calls in a thread; probe fewer returns"
-                       : wording.hint);
+  list_losses(wording.cause, losses, wording.hint);
 }
 
 void Reporter::list_losses(std::string_view cause, const std::vector<ProbeLoss>& losses,

@@ -15,24 +15,11 @@
 #include "compiler/probes/user/operands.hpp"
 #include "compiler/probes/user/plain_scope.hpp"
 #include "compiler/probes/user/processes.hpp"
+#include "compiler/target/code/exits.hpp"
 #include "compiler/target/program/binary.hpp"
 
 namespace tapvm::probes {
 namespace {
-
-// A return probe replaces the return address, which these keep, use or do not have.
-bool depends_on_return_address(std::string_view function) {
-  constexpr const char* kPatterns[] = {"*get_pc_thunk*", "_dl_runtime_*", "__restore*",
-                                       "__default_*_restorer", "_Unwind_*"};
-  constexpr std::string_view kNames[] = {"setjmp",     "sigsetjmp",   "GI___sigsetjmp",
-                                         "getcontext", "swapcontext", "dlsym",
-                                         "dlvsym",     "mcount",      "fentry__"};
-  const std::string_view bare =
-      function.substr(std::min(function.find_first_not_of('_'), function.size()));
-  return std::ranges::find(kNames, bare) != std::end(kNames) ||
-         std::ranges::any_of(
-             kPatterns, [&](const char* pattern) { return target::matches(pattern, function); });
-}
 
 // DTrace writes a dash where C needs two underscores.
 bool is_marker_called(const std::string& pattern, std::string name) {
@@ -59,7 +46,6 @@ class UserResolution {
     std::vector<std::string> unread;
     for (const Processes& where : files) {
       try {
-        if (sites_.returns()) check_returns(*where.file, warnings);
         add_all(where);
       } catch (const target::Error& error) {
         if (!failure) failure = std::current_exception();
@@ -81,30 +67,11 @@ class UserResolution {
   }
 
  private:
-  // Whatever walks the stack meets the kernel's return address in place of the true one.
-  void check_returns(target::Object& file, Diagnostics& warnings) const {
-    if (!file.symbols("runtime.morestack*").empty()) {
-      throw target::Error(
-          fmt::format("{} is a Go program, which a return probe can crash", file.name()),
-          "probe the function's last statement instead");
-    }
-    const auto is_cxx = [](const std::string& name) {
-      return name.starts_with("libstdc++") || name.starts_with("libc++");
-    };
-    if (std::ranges::any_of(file.binary()->linkage().needed, is_cxx) ||
-        !file.symbols("__cxa_throw").empty()) {
-      warnings.warning(
-          point_.location,
-          fmt::format("{} aborts if a C++ exception leaves a function whose return is probed",
-                      file.name()),
-          "probe only the returns of functions that do not throw; -w hides this");
-    }
-  }
-
   void add_all(const Processes& where) {
     if (mark_ != nullptr) return add_markers(where);
     if (plt_ != nullptr) return add_stubs(where);
     const CodeSearch search(point_);
+    target::ExitFinder exits(*where.file->binary());
     for (const target::Site& site : search.find(*where.file)) {
       // An old version of the name may remain, which hardly any program calls.
       if (site.instance != target::Instance::Inlined &&
@@ -114,8 +81,18 @@ class UserResolution {
         continue;
       }
       if (!admit(*where.file, site.address, site.function)) continue;
-      sites_.add({make_site(where, site.address, search.text(site), site.function),
-                  make_site_scope(target_, *where.file, site, sites_.returns())});
+      Site made = make_site(where, site.address, search.text(site), site.function);
+      if (sites_.returns()) {
+        made.exits = exits.for_returns(site.address);
+        if (made.exits.empty() && exits.stack_can_move()) {
+          sites_.refuse(site.function, "Go moves its stack, and its calls cannot be followed",
+                        false);
+          continue;
+        }
+      } else if (site.is_entry && site.instance != target::Instance::Inlined) {
+        made.exits = exits.for_entries(site.address);
+      }
+      sites_.add({std::move(made), make_site_scope(target_, *where.file, site, sites_.returns())});
     }
   }
 
@@ -171,8 +148,6 @@ class UserResolution {
       sites_.refuse(name, *std::move(reason), false);
     } else if (sites_.returns() && address == file.binary()->entry_point()) {
       sites_.refuse(name, "a process starts there, so it has no return", true);
-    } else if (sites_.returns() && depends_on_return_address(name)) {
-      sites_.refuse(name, "it depends on its return address, which a return probe replaces", false);
     } else {
       return true;
     }

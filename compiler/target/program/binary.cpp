@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "bytecode/format/crc32.h"
+#include "bytecode/user/steppable.h"
 #include "compiler/target/error.hpp"
 #include "compiler/target/files/elf_file.hpp"
 #include "compiler/target/symbols/symbol_table.hpp"
@@ -20,13 +21,6 @@ std::string take_text(std::string_view& bytes) {
   const std::string_view text = bytes.substr(0, bytes.find('\0'));
   bytes.remove_prefix(std::min(text.size() + 1, bytes.size()));
   return std::string(text);
-}
-
-/// Whether x86 code starts with what the kernel will not step over: a lock or segment prefix,
-/// a trap, or an instruction for the kernel alone.
-bool is_unsteppable(std::string_view code) {
-  constexpr std::string_view kRefused = "\xf0\x26\x2e\x36\x3e\xcc\xcd\xf1\xf4\xfa\xfb";
-  return !code.empty() && kRefused.find(code.front()) != std::string_view::npos;
 }
 
 }  // namespace
@@ -97,7 +91,9 @@ std::optional<std::string> Binary::why_unprobeable(Address address) {
   if (machine == EM_ARM && is_thumb(address)) {
     return "it is Thumb code, which the kernel's uprobes do not support (build it with -marm)";
   }
-  if ((machine == EM_X86_64 || machine == EM_386) && is_unsteppable(file_->bytes_at(address))) {
+  const std::string_view code = file_->bytes_at(address);
+  if ((machine == EM_X86_64 || machine == EM_386) &&
+      !tvm_x86_is_steppable(code.data(), code.size())) {
     return "the kernel cannot step over the instruction there";
   }
   return std::nullopt;

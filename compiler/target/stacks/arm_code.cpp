@@ -5,12 +5,11 @@
 #include <deque>
 #include <optional>
 
+#include "compiler/target/stacks/arm_words.hpp"
 #include "compiler/target/stacks/unwind_rules.hpp"
 
 namespace tapvm::target {
 namespace {
-
-constexpr std::uint32_t kAlways = 0xe;
 
 /// Distances are in bytes below the frame's address.
 struct ArmStack {
@@ -52,24 +51,6 @@ struct ArmStack {
     return result;
   }
 };
-
-bool is_arm_call(std::uint32_t word) {
-  return (word & 0x0f000000) == 0x0b000000 || word >> 25 == 0x7d ||
-         (word & 0x0ffffff0) == 0x012fff30;
-}
-
-/// The register that an arithmetic instruction or a load of one word sets, or 0.
-unsigned arm_destination(std::uint32_t word) {
-  const bool is_arithmetic =
-      (word & 0x0c000000) == 0 && (word & 0x01800000) != 0x01000000 && (word & 0x02000090) != 0x90;
-  const bool is_load = (word & 0x0c100000) == 0x04100000 && (word & 0x02000010) != 0x02000010;
-  return is_arithmetic || is_load ? word >> 12 & 15 : 0;
-}
-
-bool is_arm_jump(std::uint32_t word) {
-  return (word & 0x0f000000) == 0x0a000000 || (word & 0x0ffffff0) == 0x012fff10 ||
-         (word & 0x0e108000) == 0x08108000 || arm_destination(word) == kArmPc;
-}
 
 void execute_arm(std::uint32_t word, const Recovery& frame, ArmStack& stack) {
   const auto is = [word](std::uint32_t mask, std::uint32_t bits) { return (word & mask) == bits; };
@@ -119,8 +100,8 @@ void follow_arm_code(std::string_view code, Address start, const UnwindRule& at_
     if ((word & 0x0f000000) == 0x0a000000) {
       pending.emplace_front(index + 2 + (static_cast<std::int32_t>(word << 8) >> 8), stack);
     }
-    if (condition == kAlways && is_arm_jump(word)) continue;
-    if (condition == kAlways) execute_arm(word, at_calls.frame, stack);
+    if (condition == kArmAlways && is_arm_jump(word)) continue;
+    if (condition == kArmAlways) execute_arm(word, at_calls.frame, stack);
     pending.emplace_front(index + 1, stack);
   }
   for (std::size_t first = 0, end = 1; first < before.size(); first = end++) {

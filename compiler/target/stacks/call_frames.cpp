@@ -3,6 +3,7 @@
 // runs a function's whole program again for each row. A test compares the two on the C library.
 #include <fmt/core.h>
 
+#include <memory>
 #include <optional>
 
 #include "compiler/target/error.hpp"
@@ -67,11 +68,11 @@ Address read_address(Cursor& in, std::uint8_t encoding, unsigned word_size) {
   return base + (is_signed ? in.signed_fixed(size) : in.fixed(size));
 }
 
-/// Runs the instructions of one entry, and adds a rule for each stretch of code that they pass.
+/// Runs the instructions of one entry, and gives a rule for each stretch of code that they pass.
 class FrameProgram {
  public:
-  FrameProgram(const Common& common, Range code, UnwindRules& rules)
-      : common_(common), code_(code), rules_(rules), state_{common.initial, {}} {}
+  FrameProgram(const Common& common, Range code, RuleVisitor visit)
+      : common_(common), code_(code), visit_(std::move(visit)), state_{common.initial, {}} {}
 
   /// False at an instruction that is not known, which leaves the rest of the code without rules.
   bool run(Cursor in) {
@@ -100,7 +101,7 @@ class FrameProgram {
       }
       rule.frame = frame.value;
       const Address next = frame.depends_on_pc ? code_.begin + 1 : end;
-      rules_.add(code_.begin, next, rule);
+      visit_({code_.begin, next}, rule);
       code_.begin = next;
     }
   }
@@ -213,7 +214,7 @@ class FrameProgram {
 
   const Common& common_;
   Range code_;  ///< What has no rule yet.
-  UnwindRules& rules_;
+  RuleVisitor visit_;
   State state_;
   std::vector<State> remembered_;
 };
@@ -237,7 +238,7 @@ bool read_augmentation(std::string_view letters, Cursor data, Common& common) {
 }
 
 /// Nothing if it is of an unknown kind.
-std::optional<Common> read_common(Cursor in, unsigned word_size, UnwindRules& rules) {
+std::optional<Common> read_common(Cursor in, unsigned word_size) {
   Common common;
   common.word_size = word_size;
   const std::uint8_t version = in.byte();
@@ -254,29 +255,36 @@ std::optional<Common> read_common(Cursor in, unsigned word_size, UnwindRules& ru
         !read_augmentation(letters.substr(1), in.take(in.number()), common)))) {
     return std::nullopt;
   }
-  FrameProgram program(common, {}, rules);
+  FrameProgram program(common, {}, {});
   if (in.overrun() || !program.run(in)) return std::nullopt;
   common.initial = program.rule();
   return common;
 }
 
-void read_function(Cursor in, const Common& common, ElfFile& file, UnwindRules& rules) {
+using SharedCommon = std::shared_ptr<const std::optional<Common>>;
+
+void read_function(Cursor in, const SharedCommon& shared, ElfFile& file,
+                   std::vector<DescribedCode>& all) {
+  const Common& common = shared->value();
   const Address begin = read_address(in, common.address_encoding, common.word_size);
   const Address size = read_address(in, common.address_encoding & 0x0f, common.word_size);
   if (common.has_augmentation) in.take(in.number());
   // Linkers leave the entries of discarded code at 0.
-  if (begin != 0 && size <= file.bytes_at(begin).size()) {
-    FrameProgram(common, {begin, begin + size}, rules).run(in);
-  }
+  if (begin == 0 || size > file.bytes_at(begin).size()) return;
+  const Range code{begin, begin + size};
+  all.push_back({code, [shared, code, in](const RuleVisitor& visit) {
+                   FrameProgram(shared->value(), code, visit).run(in);
+                 }});
 }
 
 }  // namespace
 
-void read_call_frames(ElfFile& holder, std::string_view name, ElfFile& file, UnwindRules& rules) {
+std::vector<DescribedCode> described_code(ElfFile& holder, std::string_view name, ElfFile& file) {
+  std::vector<DescribedCode> all;
   const Section* section = holder.find_section(name);
-  if (section == nullptr) return;
+  if (section == nullptr) return all;
   const bool is_debug = name == ".debug_frame";
-  std::unordered_map<Address, std::optional<Common>> commons;
+  std::unordered_map<Address, SharedCommon> commons;
   for (Cursor in(holder.contents(*section), section->address); !in.empty();) {
     const Address start = in.address();
     const std::uint64_t length = in.fixed(4);
@@ -289,10 +297,19 @@ void read_call_frames(ElfFile& holder, std::string_view name, ElfFile& file, Unw
     const Address here = entry.address();
     const std::uint64_t link = entry.signed_fixed(is_wide && is_debug ? 8 : 4);
     if (link == (is_debug ? UINT64_MAX : 0)) {
-      commons[start] = read_common(entry, file.architecture().word_size, rules);
-    } else if (const auto& common = commons[is_debug ? link : here - link]) {
-      read_function(entry, *common, file, rules);
+      commons[start] = std::make_shared<std::optional<Common>>(
+          read_common(entry, file.architecture().word_size));
+    } else if (const auto& common = commons[is_debug ? link : here - link]; common && *common) {
+      read_function(entry, common, file, all);
     }
+  }
+  return all;
+}
+
+void read_call_frames(ElfFile& holder, std::string_view name, ElfFile& file, UnwindRules& rules) {
+  for (const DescribedCode& code : described_code(holder, name, file)) {
+    code.each_rule(
+        [&](Range part, const UnwindRule& rule) { rules.add(part.begin, part.end, rule); });
   }
   rules.end_layer();
 }

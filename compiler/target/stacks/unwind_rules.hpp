@@ -5,6 +5,7 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -71,8 +72,18 @@ class UnwindRules {
   std::unordered_map<std::string, std::uint32_t> numbers_;
 };
 
-/// Adds a layer from ".eh_frame" or ".debug_frame" of `holder`, which is `file` or its debug file.
+using RuleVisitor = std::function<void(Range, const UnwindRule&)>;
+
+/// A function, or a part of one that lies apart. Its rules are worked out when they are asked for.
+struct DescribedCode {
+  Range range;
+  std::function<void(const RuleVisitor&)> each_rule;
+};
+
+/// From ".eh_frame" or ".debug_frame" of `holder`, which is `file` or its debug file.
 /// Throws an Error if the section is damaged.
+std::vector<DescribedCode> described_code(ElfFile& holder, std::string_view name, ElfFile& file);
+/// Adds a layer from the same.
 void read_call_frames(ElfFile& holder, std::string_view name, ElfFile& file, UnwindRules& rules);
 /// Adds layers from .ARM.exidx.
 void read_arm_tables(ElfFile& file, const std::vector<ProgramSymbol>& symbols, UnwindRules& rules);

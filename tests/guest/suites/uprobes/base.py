@@ -51,6 +51,14 @@ def _build(architecture: Architecture, flavour: str, home: Path, headers: Path) 
             SOURCES / source, "-o", out / name)
     run(*gcc, *flags, *link, SOURCES / "t.c", f"-L{out}", "-lknown", "-o", out / "t")
     run(*gcc, *flags, *link, "-fno-exceptions", SOURCES / "shapes.cc", "-o", out / "shapes")
+    run(*gcc, *flags, *link, "-Wl,--enable-new-dtags", SOURCES / "exits.c", f"-L{out}", "-lknown",
+        "-o", out / "exits")
+    if flavour == "O2":
+        run(f"{architecture.cross_compile}g++", *gcc[1:], *flags, *link, "-Wno-psabi",
+            "-Wl,--disable-new-dtags",
+            SOURCES / "throws.cc", "-o", out / "throws")
+        for name in ("libstdc++.so.6", "libgcc_s.so.1", "libm.so.6"):
+            shutil.copy(run(*gcc, f"-print-file-name={name}").strip(), home / libraries / name)
     if flavour != "O0":
         return
     objcopy = f"{architecture.cross_compile}objcopy"

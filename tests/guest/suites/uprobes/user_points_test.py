@@ -101,8 +101,6 @@ class UserPoints(UserCase):
         self.refused('probe T.function("tikc") {}', "DIR/t has no function", "'tick'")
         self.refused('probe T.function("only_inlined").return {}', "always inlined")
         self.refused('probe T.function("_start").return {}', "'_start' cannot be probed")
-        self.refused('probe T.library("libc").function("_setjmp").return {}', "return address")
-        self.refused('probe T.library("libc").function("dlsym").return {}', "return address")
         self.refused('probe T.mark("size") {}', "has no marker", "'sizes'")
         self.refused('probe T.provider("none").mark("*") {}', "has no provider")
         self.refused('probe T.mark("sizes") { println($arg7) }', "no $arg7", "$arg6")

@@ -65,13 +65,10 @@ class UserValues(UserCase):
                        probe T.function("leap").return { println("again") }""",
                     "DIR/t leap leap", ["20", "again", "21", "again"] * 2)
 
-    def test_returns_beyond_the_kernels_depth_are_counted(self):
-        result = self.trace("""global n; probe end { println(n) }
-                               probe T.function("descend").return { n += @entry(1) }""",
-                            "DIR/t deep")
-        self.assertEqual(result.out, "64\n")
-        self.assertIn("6 returns missed", result.err)
-        self.assertIn("64 nested calls", result.err)
+    def test_returns_at_any_depth(self):
+        self.expect("""global n; probe end { println(n) }
+                       probe T.function("descend").return { n += @entry(1) }""",
+                    "DIR/t deep", ["20001"])
 
     def test_markers(self):
         script = r"""

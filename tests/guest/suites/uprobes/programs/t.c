@@ -213,7 +213,7 @@ int main(int argc, char **argv)
 		SCENE("long", long_string());
 		SCENE("untouched", untouched());
 		SCENE("recurse", descend(3));
-		SCENE("deep", descend(69));
+		SCENE("deep", descend(20000));
 		SCENE("leap", leap(3));
 		SCENE("tail", tail_start(4));
 		SCENE("split", split(77) ? (void)wait(NULL) : _exit(0));

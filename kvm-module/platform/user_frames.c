@@ -1,0 +1,226 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <linux/bitops.h>
+#include <linux/hash.h>
+#include <linux/sched.h>
+#include <linux/uaccess.h>
+
+#include "bytecode/platform/port.h"
+#include "bytecode/user/steppable.h"
+#include "kvm-module/platform/user_frames.h"
+
+#ifdef CONFIG_X86
+#define word_size(regs)	(user_64bit_mode(regs) ? 8U : 4U)
+#else
+#define word_size(regs)	sizeof(long)
+#endif
+
+#ifdef CONFIG_ARM
+#define stack_of(regs)	((regs)->ARM_sp)
+#else
+#define stack_of(regs)	((regs)->sp)
+#endif
+
+/* ARM's r0 to pc, with which its pt_regs starts. */
+#define POPPABLE 16
+
+static unsigned long word_at(struct pt_regs *regs, unsigned long address)
+{
+	unsigned long word = 0;
+
+	return copy_from_user(&word, (void __user *)address, word_size(regs)) ? 0 : word;
+}
+
+static unsigned long hash_words(const void *start, u32 count)
+{
+	const unsigned long *words = start;
+	unsigned long hash = 0;
+
+	while (count--)
+		hash = (hash ^ *words++) * GOLDEN_RATIO_PRIME;
+	return hash;
+}
+
+#if defined(CONFIG_X86)
+#define link_of(regs)		word_at(regs, (regs)->sp)
+#define CALL_PUSHES(regs)	word_size(regs)
+
+static unsigned long goroutine_of(struct pt_regs *regs, s32 where)
+{
+	unsigned long thread;
+
+	if (where == TVM_GOROUTINE_REGISTER)
+		return regs->r14;
+	rdmsrl(MSR_FS_BASE, thread);
+	return word_at(regs, thread + where);
+}
+
+unsigned long tapvm_kept_registers(const struct pt_regs *regs)
+{
+	/* r15 to r12, bp and bx lie together. */
+	return hash_words(regs, offsetofend(struct pt_regs, bx) / sizeof(long));
+}
+
+/* The address is still below the stack. An i386 function may also have popped a hidden argument. */
+unsigned long tapvm_stack_returned_from(struct pt_regs *regs, s32 goroutine)
+{
+	unsigned long stack;
+
+	for (stack = regs->sp - word_size(regs); regs->sp - stack <= 8; stack -= word_size(regs))
+		if (word_at(regs, stack) == regs->ip)
+			return stack;
+	return 0;
+}
+
+bool tapvm_follows_call(const u8 *code)
+{
+	static const u8 indirect_sizes[] = { 2, 3, 4, 6, 7 };
+	u32 i;
+
+	for (i = 0; i < ARRAY_SIZE(indirect_sizes); i++)
+		if (code[-indirect_sizes[i]] == 0xff && (code[1 - indirect_sizes[i]] & 0x38) == 0x10)
+			return true;
+	return code[-5] == 0xe8;
+}
+
+int tapvm_room_for_breakpoint(const u8 *code)
+{
+	/* After any number of 0x66, the long no-op that aligns a loop. Its prefix bars a uprobe. */
+	static const u8 padding[] = { 0x2e, 0x0f, 0x1f, 0x84, 0, 0, 0, 0, 0 };
+	u32 start = 0, at = 0;
+
+	while (at + sizeof(padding) <= TAPVM_CODE_AROUND) {
+		if (code[at] == 0x66)
+			at++;
+		else if (!memcmp(code + at, padding, sizeof(padding)))
+			start = at += sizeof(padding);
+		else
+			break;
+	}
+	/* int3 and hlt */
+	if (code[0] == 0xcc || code[0] == 0xf4)
+		return -ENOENT;
+	return tvm_x86_is_steppable(code + start, TAPVM_CODE_AROUND - start) ? start : -EINVAL;
+}
+#elif defined(CONFIG_ARM64)
+#define link_of(regs)		procedure_link_pointer(regs)
+#define CALL_PUSHES(regs)	0
+#define goroutine_of(task_regs, where) ((task_regs)->regs[28])
+
+unsigned long tapvm_kept_registers(const struct pt_regs *regs)
+{
+	return hash_words(&regs->regs[19], 11);
+}
+
+unsigned long tapvm_stack_returned_from(struct pt_regs *regs, s32 goroutine)
+{
+	return link_of(regs) == regs->pc ? regs->sp : 0;
+}
+
+bool tapvm_follows_call(const u8 *code)
+{
+	u32 word = tvm_word_at((const char *)code - 4);
+
+	/* bl, and blr with or without authentication */
+	return word >> 26 == 0x25 || (word & 0xfefff000) == 0xd63f0000;
+}
+
+int tapvm_room_for_breakpoint(const u8 *code)
+{
+	return 0;
+}
+#else
+#define link_of(regs)		((regs)->ARM_lr)
+#define CALL_PUSHES(regs)	0
+#define goroutine_of(regs, where) ((regs)->ARM_r10)
+
+unsigned long tapvm_kept_registers(const struct pt_regs *regs)
+{
+	return hash_words(&regs->ARM_r4, 8);
+}
+
+/* Go pops the address from the far end of its frame. */
+unsigned long tapvm_stack_returned_from(struct pt_regs *regs, s32 goroutine)
+{
+	unsigned long stack = regs->ARM_sp, pc = regs->ARM_pc;
+
+	return goroutine || link_of(regs) == pc || word_at(regs, stack - 4) == pc ||
+	       word_at(regs, stack - 8) == pc ? stack : 0;
+}
+
+bool tapvm_follows_call(const u8 *code)
+{
+	u32 word = tvm_word_at((const char *)code - 4);
+
+	/* bl, blx to Thumb code, blx by a register, and a jump that mov lr, pc precedes */
+	return (word & 0x0f000000) == 0x0b000000 || word >> 25 == 0x7d ||
+	       (word & 0x0ffffff0) == 0x012fff30 ||
+	       (tvm_word_at((const char *)code - 8) & 0x0fffffff) == 0x01a0e00f;
+}
+
+/* After a call that never returns there may be constants, which nearby instructions then read. */
+int tapvm_room_for_breakpoint(const u8 *code)
+{
+	s32 at, distance;
+
+	for (at = -TAPVM_CODE_AROUND; at < TAPVM_CODE_AROUND; at += 4)
+		if (tvm_arm_reads_constant(tvm_word_at((const char *)code + at), &distance) &&
+		    at + distance == 0)
+			return -ENOENT;
+	return 0;
+}
+#endif
+
+struct tapvm_frame tapvm_frame_at(struct pt_regs *regs, s32 goroutine, unsigned long stack)
+{
+	/* A goroutine starts with the bounds of its stack. C code in a Go program may be on another. */
+	unsigned long bounds = goroutine ? goroutine_of(regs, goroutine) : 0;
+	unsigned long top = bounds ? word_at(regs, bounds + sizeof(long)) : 0;
+
+	if (stack < top && stack >= word_at(regs, bounds))
+		return (struct tapvm_frame){ current->tgid, bounds, top - stack };
+	return (struct tapvm_frame){ current->tgid, 0, stack };
+}
+
+unsigned long tapvm_entry_stack(struct pt_regs *regs, const struct tvm_exit *exit)
+{
+	return user_stack_pointer(regs) + (CALL_PUSHES(regs) ? 0 : exit->rise);
+}
+
+/* Without a signature, and as it was before another tracer replaced it. */
+static unsigned long plain_address(struct pt_regs *regs, unsigned long address, unsigned long stack)
+{
+	return tvm_port_user_return(address, stack + CALL_PUSHES(regs), word_size(regs));
+}
+
+unsigned long tapvm_return_address(struct pt_regs *regs, bool *is_thumb)
+{
+	unsigned long address = link_of(regs);
+
+	*is_thumb = IS_ENABLED(CONFIG_ARM) && address & 1;
+	return plain_address(regs, address, user_stack_pointer(regs));
+}
+
+void tapvm_pretend_return(struct pt_regs *regs, const struct tvm_exit *exit)
+{
+	unsigned long stack = user_stack_pointer(regs), entry_stack = tapvm_entry_stack(regs, exit);
+	unsigned long pops = IS_ENABLED(CONFIG_ARM) ? exit->pops : 0, popped = 0;
+	u32 number;
+
+	instruction_pointer_set(regs, link_of(regs));
+	for_each_set_bit(number, &pops, POPPABLE)
+		((unsigned long *)regs)[number] = word_at(regs, stack + sizeof(long) * popped++);
+	instruction_pointer_set(regs, plain_address(regs, instruction_pointer(regs), entry_stack));
+	stack_of(regs) = stack + exit->rise;
+}
+
+void tapvm_unpretend_return(struct pt_regs *regs, const struct tvm_exit *exit,
+			    struct pt_regs *before)
+{
+	unsigned long pops = IS_ENABLED(CONFIG_ARM) ? exit->pops : 0;
+	u32 number;
+
+	for_each_set_bit(number, &pops, POPPABLE)
+		((unsigned long *)regs)[number] = ((unsigned long *)before)[number];
+	instruction_pointer_set(regs, instruction_pointer(before));
+	stack_of(regs) = stack_of(before);
+}

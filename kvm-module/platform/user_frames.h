@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* How a program calls and returns, as seen from a uprobe of the current task. These may sleep. */
+#ifndef TAPVM_USER_FRAMES_H
+#define TAPVM_USER_FRAMES_H
+
+#include <linux/ptrace.h>
+
+#include "bytecode/format/exits.h"
+
+/* Where a call is on its stack. It holds whichever thread resumes the call, and if Go moves the stack. */
+struct tapvm_frame {
+	unsigned long process;
+	unsigned long goroutine;
+	unsigned long position;
+};
+
+/* `goroutine` is a TVM_GOROUTINE_ value, and `stack` the stack pointer at the function's entry. */
+struct tapvm_frame tapvm_frame_at(struct pt_regs *regs, s32 goroutine, unsigned long stack);
+
+/* What the stack pointer was at the entry, if the function is about to leave by this exit. */
+unsigned long tapvm_entry_stack(struct pt_regs *regs, const struct tvm_exit *exit);
+/* The same, if it has just returned. 0 if the task has clearly come here some other way. */
+unsigned long tapvm_stack_returned_from(struct pt_regs *regs, s32 goroutine);
+
+/* At a function's entry. 0 if it cannot be read. */
+unsigned long tapvm_return_address(struct pt_regs *regs, bool *is_thumb);
+
+/* Gives the registers the values that the return will. The second call takes that back. */
+void tapvm_pretend_return(struct pt_regs *regs, const struct tvm_exit *exit);
+void tapvm_unpretend_return(struct pt_regs *regs, const struct tvm_exit *exit,
+			    struct pt_regs *before);
+
+/* A hash of the registers that C has a function keep for its caller. */
+unsigned long tapvm_kept_registers(const struct pt_regs *regs);
+
+/* How much of a file the next two look at, on each side of a return address. */
+#define TAPVM_CODE_AROUND (IS_ENABLED(CONFIG_ARM) ? 4104 : 64)
+
+bool tapvm_follows_call(const u8 *code);
+/*
+ * How far past a return address a breakpoint can go, though the kernel may yet refuse it. -ENOENT if
+ * the call never returns, and -EINVAL if there is no such place.
+ */
+int tapvm_room_for_breakpoint(const u8 *code);
+
+#endif

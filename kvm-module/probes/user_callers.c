@@ -1,0 +1,197 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <linux/completion.h>
+#include <linux/file.h>
+#include <linux/mm.h>
+#include <linux/sched/signal.h>
+
+#include "kvm-module/platform/compat.h"
+#include "kvm-module/probes/growth.h"
+#include "kvm-module/probes/user_callers.h"
+#include "kvm-module/probes/user_returns.h"
+#include "kvm-module/probes/user_sites.h"
+
+/* The kernel may make the worker wait for the very hit that waits for it. */
+#define PATIENCE (2 * HZ)
+
+struct caller {
+	struct rb_node node;
+	/* Of the return address. The breakpoint may be past some padding. */
+	loff_t offset;
+	struct tapvm_uprobe uprobe;
+	/* The first that needed it. It serves all that select alike. */
+	const struct tapvm_user_site *site;
+	struct file *file;
+	struct work_struct work;
+	struct completion tried;
+	bool is_signal_return;
+	int error;
+};
+
+struct tapvm_callers {
+	/* Guards the tree, from which nothing is removed while there are hits. */
+	struct mutex lock;
+	struct rb_root tree;
+};
+
+static const struct caller *caller_behind(struct uprobe_consumer *consumer)
+{
+	return container_of(consumer, struct caller, uprobe.consumer);
+}
+
+static int on_arrival(struct uprobe_consumer *consumer, struct pt_regs *regs)
+{
+	const struct caller *caller = caller_behind(consumer);
+	unsigned long address = instruction_pointer(regs);
+
+	instruction_pointer_set(regs, address - (caller->uprobe.offset - caller->offset));
+	tapvm_arrive_in_caller(caller->site, regs);
+	instruction_pointer_set(regs, address);
+	return 0;
+}
+
+static TAPVM_UPROBE_FILTER(wants_breakpoint, consumer, mm)
+{
+	return tapvm_site_wants(caller_behind(consumer)->site, mm);
+}
+
+/* The address came from the program's stack. The process's copy of the code has breakpoints in it. */
+static int find_room(const struct caller *caller)
+{
+	loff_t offset = caller->offset, start = max_t(loff_t, offset - TAPVM_CODE_AROUND, 0);
+	u8 *around = tvm_port_alloc(2 * TAPVM_CODE_AROUND), *code = around + TAPVM_CODE_AROUND;
+	size_t before = offset - start;
+	int distance = -EINVAL;
+
+	if (around && kernel_read(caller->file, code - before, before + TAPVM_CODE_AROUND, &start) > 0 &&
+	    start > offset && (caller->is_signal_return || tapvm_follows_call(code)))
+		distance = tapvm_room_for_breakpoint(code);
+	tvm_port_free(around);
+	return distance;
+}
+
+/* A hit holds a lock of its own uprobe, so it cannot register another. */
+static void register_caller(struct work_struct *work)
+{
+	struct caller *caller = container_of(work, typeof(*caller), work);
+	int distance = find_room(caller);
+
+	caller->uprobe.offset = caller->offset + distance;
+	caller->error = distance < 0 ? distance : tapvm_uprobe_add(&caller->uprobe, 0);
+	complete_all(&caller->tried);
+}
+
+static int compare_callers(const void *key, const struct rb_node *node)
+{
+	const struct caller *one = key, *other = rb_entry(node, struct caller, node);
+
+	if (one->uprobe.inode != other->uprobe.inode)
+		return one->uprobe.inode < other->uprobe.inode ? -1 : 1;
+	if (one->offset != other->offset)
+		return one->offset < other->offset ? -1 : 1;
+	if (one->site->goroutine != other->site->goroutine)
+		return one->site->goroutine < other->site->goroutine ? -1 : 1;
+	if (tapvm_sites_select_alike(one->site, other->site))
+		return 0;
+	return one->site->attachment.site->module < other->site->attachment.site->module ? -1 : 1;
+}
+
+static bool is_before(struct rb_node *node, const struct rb_node *other)
+{
+	return compare_callers(rb_entry(node, struct caller, node), other) < 0;
+}
+
+/* A signal's handler returns to code that never called it. */
+static bool is_signal_return(unsigned long address)
+{
+	u32 i;
+
+	for (i = 0; i < ARRAY_SIZE(current->sighand->action); i++)
+		if (address == (unsigned long)READ_ONCE(current->sighand->action[i].sa.sa_restorer))
+			return true;
+	return false;
+}
+
+static struct caller *add_caller(struct tapvm_callers *callers, const struct caller *key,
+				 unsigned long address)
+{
+	struct caller *caller = tapvm_allocate_claimed(key->site->attachment.probes, sizeof(*caller));
+
+	if (!caller)
+		return NULL;
+	*caller = *key;
+	get_file(caller->file);
+	caller->error = -EAGAIN;
+	caller->uprobe.consumer.handler = on_arrival;
+	caller->uprobe.consumer.filter = wants_breakpoint;
+	caller->is_signal_return = is_signal_return(address);
+	init_completion(&caller->tried);
+	INIT_WORK(&caller->work, register_caller);
+	rb_add(&caller->node, &callers->tree, is_before);
+	queue_work(system_unbound_wq, &caller->work);
+	return caller;
+}
+
+/* The kernel sets breakpoints only in code that is a private copy of a file. Holds the file. */
+static bool locate(struct caller *key, unsigned long address)
+{
+	struct vm_area_struct *area;
+
+	mmap_read_lock(current->mm);
+	area = vma_lookup(current->mm, address);
+	if (area && area->vm_file &&
+	    (area->vm_flags & (VM_EXEC | VM_WRITE | VM_MAYSHARE | VM_HUGETLB)) == VM_EXEC) {
+		key->file = get_file(area->vm_file);
+		key->uprobe.inode = file_inode(key->file);
+		key->offset = ((loff_t)area->vm_pgoff << PAGE_SHIFT) + (address - area->vm_start);
+	}
+	mmap_read_unlock(current->mm);
+	return key->file;
+}
+
+bool tapvm_watch_caller(const struct tapvm_call *call)
+{
+	struct tapvm_callers *callers = call->site->attachment.probes->callers;
+	struct caller key = { .site = call->site }, *caller;
+
+	if (call->has_thumb_caller || !locate(&key, call->return_address))
+		return false;
+	mutex_lock(&callers->lock);
+	caller = rb_entry_safe(rb_find(&key, &callers->tree, compare_callers), struct caller, node) ?:
+		 add_caller(callers, &key, call->return_address);
+	mutex_unlock(&callers->lock);
+	fput(key.file);
+	return caller && wait_for_completion_killable_timeout(&caller->tried, PATIENCE) > 0 &&
+	       (!caller->error || caller->error == -ENOENT);
+}
+
+int tapvm_callers_prepare(struct tapvm_probes *probes)
+{
+	if (probes->callers)
+		return 0;
+	probes->callers = tvm_port_alloc(sizeof(*probes->callers));
+	if (!probes->callers)
+		return -ENOMEM;
+	mutex_init(&probes->callers->lock);
+	return 0;
+}
+
+void tapvm_callers_release(struct tapvm_probes *probes)
+{
+	struct caller *caller, *next;
+
+	if (!probes->callers)
+		return;
+	rbtree_postorder_for_each_entry_safe(caller, next, &probes->callers->tree, node) {
+		cancel_work_sync(&caller->work);
+		if (!caller->error)
+			tapvm_uprobe_remove(&caller->uprobe);
+		cond_resched();
+	}
+	tapvm_uprobes_sync();
+	rbtree_postorder_for_each_entry_safe(caller, next, &probes->callers->tree, node) {
+		fput(caller->file);
+		tapvm_free_claimed(probes, caller, sizeof(*caller));
+	}
+	tvm_port_free(probes->callers);
+	probes->callers = NULL;
+}
