@@ -7,6 +7,8 @@
 #define MOST_ENTRIES		(1U << 22)
 #define LARGEST_MOVED		(256U << 20)
 
+#define FIRST_MARK		2048
+
 /* Memory takes time to clear, so the reserves are bounded: each, and all together. */
 #define RESERVED_ENTRIES	(1U << 17)
 #define LARGEST_RESERVE		(16U << 20)
@@ -30,7 +32,9 @@ static u32 asking_point(const struct tvm_array *array)
 /* Before it asks, an array has a mark at each doubling, for the budgets that grow with it. */
 void tvm_set_mark(struct tvm_array *array)
 {
-	array->mark = array->grows ? min_t(u32, asking_point(array), 2 * array->count) : array->capacity;
+	u32 doubled = max_t(u32, 2 * array->count, FIRST_MARK);
+
+	array->mark = array->grows ? min_t(u32, asking_point(array), doubled) : array->capacity;
 }
 
 /* Settles for less where memory is short. */
@@ -89,9 +93,13 @@ void tvm_pass_mark(struct tvm_context *context, struct tvm_array *array)
 	array->mark = array->capacity - (array->capacity - array->count) / 2;
 	if (context->pending & TVM_RUNS_ALONE || !machine->host.ask_for_room) {
 		grow(machine, array, 2 * array->capacity, machine->host.growth_limit, false);
-	} else {
+	} else if (READ_ONCE(array->wants_room) != array->capacity) {
 		WRITE_ONCE(array->wants_room, array->capacity);
-		machine->host.ask_for_room(machine->host.owner);
+		machine->host.ask_for_room(machine->host.owner, false);
+	} else {
+		/* Keys outrun the growth, so from now on every CPU that adds one asks. */
+		array->mark = array->count;
+		machine->host.ask_for_room(machine->host.owner, true);
 	}
 }
 
@@ -102,11 +110,13 @@ void tvm_machine_grow_arrays(struct tvm_machine *machine, u64 used_by_host)
 
 	for (i = 0; i < machine->image.global_count; i++) {
 		struct tvm_array *array = growing_array(machine, i);
+		u32 capacity = array ? array->capacity : 0;
 
-		if (!array || READ_ONCE(array->wants_room) != array->capacity)
+		if (!array || READ_ONCE(array->wants_room) != capacity)
 			continue;
-		WRITE_ONCE(array->wants_room, 0);
-		grow(machine, array, 2 * array->capacity, limit, true);
+		grow(machine, array, 2 * capacity, limit, true);
+		/* If it has grown, a hit may have asked again already. */
+		cmpxchg(&array->wants_room, capacity, 0);
 	}
 }
 

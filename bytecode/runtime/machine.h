@@ -34,10 +34,11 @@ struct tvm_host {
 	/* Arrays grow only while the program takes less than this. */
 	u64 growth_limit;
 	/*
-	 * A hit wants tvm_machine_grow_arrays() called soon. NULL for a host with one CPU, whose hits
-	 * may allocate; it does not need the next either.
+	 * A hit wants tvm_machine_grow_arrays() called soon; urgently, if new keys keep coming and
+	 * should be held back. NULL for a host with one CPU, whose hits may allocate; it does not need
+	 * the next either.
 	 */
-	void (*ask_for_room)(void *owner);
+	void (*ask_for_room)(void *owner, bool urgent);
 	/* Does some work while no handler is running. */
 	void (*between_hits)(void (*work)(void *data), void *data);
 };

@@ -6,26 +6,41 @@
 #include "kvm-module/device/session.h"
 #include "kvm-module/probes/hit.h"
 
+/*
+ * Each CPU whose hits ask has a worker, which takes the place of the task that is filling the array.
+ * One that has to wait keeps its CPU, so that a flood of keys cannot outrun the growth.
+ */
 static void grow(struct work_struct *work)
 {
-	struct tapvm_session *session = container_of(work, typeof(*session), grower.work);
-	struct mem_cgroup *own = set_active_memcg(session->grower.payer);
+	struct tapvm_session *session = container_of(work, struct tapvm_grower_cpu, work)->session;
+	struct mem_cgroup *own;
 
+	while (!mutex_trylock(&session->grower.lock)) {
+		cpu_relax();
+		cond_resched();
+	}
+	own = set_active_memcg(session->grower.payer);
 	tvm_machine_grow_arrays(session->machine, atomic64_read(&session->probes.call_memory));
 	set_active_memcg(own);
+	WRITE_ONCE(session->probes.timers_wait, false);
+	mutex_unlock(&session->grower.lock);
 }
 
-/* On the CPU of the hit, so that it takes the place of the task that is filling the array. */
 static void wake_worker(struct irq_work *soon)
 {
-	queue_work(system_highpri_wq, &container_of(soon, struct tapvm_grower, soon)->work);
+	queue_work(system_highpri_wq, &container_of(soon, struct tapvm_grower_cpu, soon)->work);
 }
 
 /* A hit may be inside the scheduler. A CPU that is going would never run the work. */
-static void ask_for_room(void *owner)
+static void ask_for_room(void *owner, bool urgent)
 {
-	if (cpu_active(raw_smp_processor_id()))
-		irq_work_queue(&container_of(owner, struct tapvm_session, transport)->grower.soon);
+	struct tapvm_session *session = container_of(owner, struct tapvm_session, transport);
+
+	if (!cpu_active(raw_smp_processor_id()))
+		return;
+	if (urgent)
+		WRITE_ONCE(session->probes.timers_wait, true);
+	irq_work_queue(&raw_cpu_ptr(session->grower.cpus)->soon);
 }
 
 struct pause {
@@ -61,12 +76,24 @@ static void between_hits(void (*work)(void *data), void *data)
 	stop_machine(take_part, &pause, cpu_online_mask);
 }
 
-void tapvm_grower_init(struct tapvm_session *session)
+bool tapvm_grower_init(struct tapvm_session *session)
 {
-	init_irq_work(&session->grower.soon, wake_worker);
-	INIT_WORK(&session->grower.work, grow);
+	int cpu;
+
+	session->grower.cpus = alloc_percpu_gfp(struct tapvm_grower_cpu, GFP_KERNEL_ACCOUNT);
+	if (!session->grower.cpus)
+		return false;
+	for_each_possible_cpu(cpu) {
+		struct tapvm_grower_cpu *own = per_cpu_ptr(session->grower.cpus, cpu);
+
+		init_irq_work(&own->soon, wake_worker);
+		INIT_WORK(&own->work, grow);
+		own->session = session;
+	}
+	mutex_init(&session->grower.lock);
 	session->host.ask_for_room = ask_for_room;
 	session->host.between_hits = between_hits;
+	return true;
 }
 
 /* Half of what the cgroup allows, since its tasks would be killed for want of the rest. */
@@ -90,12 +117,17 @@ void tapvm_grower_set_payer(struct tapvm_session *session)
 
 void tapvm_grower_stop(struct tapvm_grower *grower)
 {
-	irq_work_sync(&grower->soon);
-	cancel_work_sync(&grower->work);
+	int cpu;
+
+	for_each_possible_cpu(cpu) {
+		irq_work_sync(&per_cpu_ptr(grower->cpus, cpu)->soon);
+		cancel_work_sync(&per_cpu_ptr(grower->cpus, cpu)->work);
+	}
 }
 
 void tapvm_grower_release(struct tapvm_grower *grower)
 {
 	tapvm_grower_stop(grower);
+	free_percpu(grower->cpus);
 	mem_cgroup_put(grower->payer);
 }

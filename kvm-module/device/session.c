@@ -11,12 +11,13 @@ struct tapvm_session *tapvm_session_create(void)
 {
 	struct tapvm_session *session = kzalloc(sizeof(*session), GFP_KERNEL_ACCOUNT);
 
-	if (!session)
+	if (!session || !tapvm_grower_init(session)) {
+		kfree(session);
 		return NULL;
+	}
 	mutex_init(&session->lifecycle_lock);
 	mutex_init(&session->error_lock);
 	tapvm_transport_init(&session->transport, &session->host);
-	tapvm_grower_init(session);
 	return session;
 }
 

@@ -80,6 +80,8 @@ struct tapvm_probes {
 	struct list_head link;
 	/* What is held for calls in flight, which counts towards the limit. */
 	atomic64_t call_memory;
+	/* An array is about to run out of room, and a timer could keep its worker off the CPU. */
+	bool timers_wait;
 	struct tapvm_return_pool *return_pools[2];
 	/* What the sites of a kind share, while they are attached. */
 	struct tapvm_syscalls *syscalls;

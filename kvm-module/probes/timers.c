@@ -11,6 +11,8 @@ struct timer_probe {
 	struct tapvm_attachment attachment;
 	struct hrtimer timer;
 	u64 random;
+	/* While it waits for an array to grow: when it was due. Otherwise 0. */
+	ktime_t due;
 };
 
 static ktime_t next_period(struct timer_probe *probe)
@@ -30,6 +32,20 @@ static ktime_t next_period(struct timer_probe *probe)
 	return max_t(s64, period, TAPVM_SHORTEST_PERIOD_NS);
 }
 
+/* The periods that pass meanwhile are counted as skipped, once the handler has run. */
+static bool put_off(struct timer_probe *probe)
+{
+	if (READ_ONCE(probe->attachment.probes->timers_wait)) {
+		probe->due = probe->due ?: hrtimer_get_expires(&probe->timer);
+		hrtimer_forward_now(&probe->timer, NSEC_PER_MSEC);
+		return true;
+	}
+	if (probe->due)
+		hrtimer_set_expires(&probe->timer, probe->due);
+	probe->due = 0;
+	return false;
+}
+
 static enum hrtimer_restart expire(struct hrtimer *timer)
 {
 	struct timer_probe *probe = container_of(timer, struct timer_probe, timer);
@@ -37,6 +53,8 @@ static enum hrtimer_restart expire(struct hrtimer *timer)
 	u32 site = probe->attachment.index;
 	u64 periods;
 
+	if (put_off(probe))
+		return HRTIMER_RESTART;
 	tapvm_hit(probe->attachment.handler, NULL, NULL, NULL);
 	if (tvm_machine_state(machine) != TVM_STATE_RUNNING)
 		return HRTIMER_NORESTART;

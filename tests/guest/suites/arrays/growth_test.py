@@ -4,7 +4,7 @@
 from pathlib import Path
 
 from tests.guest.harness.fixtures import build_program
-from tests.guest.harness.suite import GuestCase
+from tests.guest.harness.suite import GuestCase, needing
 from tests.guest.suites.safety.base import CGROUP, SafetyCase
 
 BURST = Path(__file__).parent / "burst.c"
@@ -31,6 +31,20 @@ class Growth(GuestCase):
     def test_strings_under_a_lock(self):
         end = 'foreach (k in a) if (a[k] == strtol(k, 10)) sum += a[k]; print(sum)'
         self.assertEqual(self.burst("a", "a[sprint(n)] = n", end), str(TOTAL))
+
+    @needing("CONFIG_64BIT")
+    def test_large_entries_that_come_faster_than_their_memory_is_cleared(self):
+        end = "foreach (k in a) keys += @hist_log(a[k])[65]; print(keys)"
+        self.assertEqual(self.burst("a", "a[n] <<< 1", end), str(KEYS))
+
+    def test_a_timer_that_would_leave_no_time_to_grow(self):
+        result = self.tapvm(f"""global a, n
+            probe timer.ms(1) {{
+              for (i = 0; i < 1000 && n < {KEYS}; i++) a[sprint(n)] = ++n
+              if (n == {KEYS}) exit()
+            }}
+            probe end {{ foreach (k in a) sum += a[k]; print(sum) }}""", "-DSTP_NO_OVERLOAD")
+        self.assertEqual(self.output(result), str(TOTAL))
 
     def test_many_arrays(self):
         names = [f"a{number}" for number in range(40)]

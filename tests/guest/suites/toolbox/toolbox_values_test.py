@@ -273,6 +273,24 @@ class ToolboxWithBtf(Events, Tables, Histograms, ToolboxCase):
             self.over_command("./scenes alone blocks", "function-latency", "lo_release", "loop"))
         self.assertEqual(report.histogram("lo_release")[0], 1)
 
+    @needing("CONFIG_X86")
+    def test_runqueue_latency_names_a_thread_that_is_starved_to_the_end(self):
+        spin = "taskset 1 %s sh -c 'while :; do :; done' > /dev/null 2>&1 & echo $! >> spinners"
+        self.addCleanup(self.guest.check, "kill $(cat spinners); rm spinners")
+        report = self.report(self.over_command(
+            f"{spin % 'nice -n -20'}; {spin % 'chrt -i 0'}; sleep 2", "runqueue-latency"))
+        starved = self.guest.read("spinners").split()[1].decode()
+        self.assertRegex(report.text, rf"\({starved}\) is still waiting, after \d{{4}} ms")
+
+    @needing("CONFIG_X86")
+    def test_io_latency_counts_requests_that_have_not_ended(self):
+        self.guest.check("modprobe null_blk irqmode=2 completion_nsec=4000000000")
+        self.addCleanup(self.guest.check, "until rmmod null_blk; do sleep 0.5; done")
+        report = self.report(self.over_command(
+            "dd if=/dev/nullb0 count=1 iflag=direct > /dev/null 2>&1 & sleep 0.5",
+            "io-latency", "-Gdisk=nullb0"))
+        self.assertRegex(report.text, r"\n1 requests had not ended, the oldest after \d+ ms")
+
 
 class ToolboxWithIndex(Events, Tables, Histograms, ToolboxCase):
     needs = ("CONFIG_TRACEPOINTS", "!CONFIG_DEBUG_INFO_BTF")
