@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* checkpatch-ignore: USE_LOCKDEP */
 /*
  * Tells memory from devices. The kernel's fault-safe copies will read a device's registers, which
  * can have effects or, on ARM, raise an abort that nothing handles. pfn_valid() alone does not
