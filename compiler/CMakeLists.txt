@@ -8,5 +8,5 @@ endif()
 add_library(tapvm_compiler STATIC ${sources})
 include(native/native.cmake)
 find_package(Threads REQUIRED)
-target_link_libraries(tapvm_compiler PUBLIC tapvm_bytecode tapvm_tapset tapvm_target_libraries
-                      fmt::fmt Threads::Threads)
+target_link_libraries(tapvm_compiler PUBLIC tapvm_base tapvm_bytecode tapvm_tapset
+                      tapvm_target_libraries fmt::fmt Threads::Threads)

@@ -62,10 +62,37 @@ struct tapvm_input {
 	u32 site;
 };
 
+enum tapvm_target_kind {
+	TAPVM_TARGET_PROCESS,		/* that of the task whose id is `number`, with its descendants */
+	TAPVM_TARGET_CGROUP,		/* those in or below the cgroup v2 open as descriptor `number` */
+	TAPVM_TARGET_NAME,		/* those called `name` */
+	TAPVM_TARGET_NAMESPACES,	/* none: scripts see ids as the task with id `number` does */
+};
+
+/* Counting the `target_pid` of the parameters. */
+#define TAPVM_MAX_TARGETS 1024
+
+struct tapvm_target {
+	u32 kind;
+	s32 number;
+	char name[256];
+};
+
+#define TAPVM_MAX_GIVEN_FILES 16384
+
+struct tapvm_given_file {
+	u64 name;		/* address of a path, as the program has it */
+	u32 name_size;
+	s32 descriptor;
+	u64 address;		/* where `thread` has the file mapped, */
+	u32 thread;		/* if this is not 0 */
+	u32 reserved;
+};
+
 #define TAPVM_IOCTL		0xb9
 
 #define TAPVM_GET_VERSION	_IOR(TAPVM_IOCTL, 0x40, struct tapvm_version)
-/* EPERM under kernel lockdown; EBUSY if the session has a program. */
+/* EPERM under kernel lockdown; EBUSY if the session has a program; ESRCH for a bad target. */
 #define TAPVM_LOAD		_IOWR(TAPVM_IOCTL, 0x41, struct tapvm_load)
 /*
  * Runs the begin handlers, then attaches the sites. One that the kernel refuses is marked in its
@@ -80,5 +107,12 @@ struct tapvm_input {
 #define TAPVM_GET_SITES		_IOW(TAPVM_IOCTL, 0x46, struct tapvm_site_reports)
 /* Runs an input site's handler on a text, which is cut to the string size. */
 #define TAPVM_INPUT		_IOW(TAPVM_IOCTL, 0x47, struct tapvm_input)
+/* Before LOAD. ESRCH if there is no such task; EBADF if it is no cgroup v2; E2BIG for too many. */
+#define TAPVM_ADD_TARGET	_IOW(TAPVM_IOCTL, 0x48, struct tapvm_target)
+/*
+ * Before LOAD. Says which file a path stands for; any other path is looked up as the caller's.
+ * ESTALE if what the thread has mapped is not what the descriptor reads.
+ */
+#define TAPVM_GIVE_FILE		_IOW(TAPVM_IOCTL, 0x49, struct tapvm_given_file)
 
 #endif

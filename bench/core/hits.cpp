@@ -37,7 +37,8 @@ class LoadedProgram {
               if (urgent) of(self).wants_reader_ = true;
             },
         .wait_for_reader = [](void* self) { return of(self).discard_output(), true; },
-        .breathe = [](void*) { return true; }};
+        .breathe = [](void*) { return true; },
+        .targets = nullptr};
     tvm_parameters parameters{};
     tvm_default_parameters(&parameters);
     parameters.overload_percent = 0;

@@ -134,8 +134,8 @@ struct tvm_guard {
 #define TVM_SITE_READS		0x2
 /*
  * The site is for some processes only, and `module` says which: one by its id in decimal, those
- * that run the program at a path, or if empty all. The last two are narrowed to the target process
- * and its descendants, if there is a target.
+ * that run the program at a path, or if empty all. The last two are narrowed to the targets, if there
+ * are any.
  */
 #define TVM_SITE_SELECTS	0x4
 /* The site is at a function's entry, and `amount` is the index of the table of its exits. */
@@ -155,6 +155,14 @@ struct tvm_site {
 	s64 amount;
 	s64 spread;
 };
+
+/* In a site that selects, the flags from this bit up number the script's probe point, or are 0. */
+#define TVM_SITE_ORIGIN_SHIFT	8
+
+static inline u32 tvm_site_origin(const struct tvm_site *site)
+{
+	return site->flags >> TVM_SITE_ORIGIN_SHIFT;
+}
 
 /* The one symbol by which an address in the kernel itself is given. */
 #define TVM_KERNEL_ANCHOR "register_kprobe"

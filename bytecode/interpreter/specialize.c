@@ -78,8 +78,8 @@ static void specialize_division(enum tvm_form form, const struct tvm_operand *op
 	code->constant = tvm_reciprocal(operands[2].value, &code->count);
 }
 
-static void specialize_intrinsic(const struct tvm_machine *machine,
-				 const struct tvm_operand *operands, struct tvm_code *code)
+static void specialize_intrinsic(struct tvm_machine *machine, const struct tvm_operand *operands,
+				 struct tvm_code *code)
 {
 	int offset;
 
@@ -101,8 +101,16 @@ static void specialize_intrinsic(const struct tvm_machine *machine,
 		code->form = TVM_FORM_EXECNAME;
 		break;
 	case TVM_INTRINSIC_target:
+		if (tvm_has_several_targets(&machine->host)) {
+			machine->asks_about_targets = true;
+			break;
+		}
 		code->form = TVM_FORM_SET;
 		code->constant = machine->parameters.target_pid;
+		break;
+	case TVM_INTRINSIC_is_target:
+	case TVM_INTRINSIC_next_target:
+		machine->asks_about_targets = true;
 		break;
 	case TVM_INTRINSIC_event_word:
 		if (operands[2].kind == TVM_OPERAND_INT && (u64)operands[2].value < TVM_MAX_EVENT_WORDS) {

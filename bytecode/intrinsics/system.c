@@ -34,11 +34,6 @@ TVM_DEFINE_INTRINSIC(tid)
 	return tvm_give(result, tvm_port_tid());
 }
 
-TVM_DEFINE_INTRINSIC(target)
-{
-	return tvm_give(result, context->machine->parameters.target_pid);
-}
-
 TVM_DEFINE_INTRINSIC(loader_pid)
 {
 	return tvm_give(result, READ_ONCE(context->machine->loader_pid));

@@ -50,6 +50,7 @@ enum tvm_lookup {
 	TVM_LOOKUP_TASK,
 	TVM_LOOKUP_NODE,
 	TVM_LOOKUP_NEXT_ID,
+	TVM_LOOKUP_PARENT,
 };
 
 /* False if this platform does not have it, or if the key should be a CPU and is not. */

@@ -139,7 +139,9 @@ struct tvm_site_report {
 	u32 entry_engine;
 	/* From the hits that are timed in any case, so it needs no TVM_RUN_TIMING. */
 	u64 estimated_hits;
-	u64 reserved[1];
+	/* 1 if the site is for the code of some processes, and none was seen to map that. */
+	u32 awaits_target;
+	u32 reserved;
 };
 
 /*

@@ -15,6 +15,24 @@ TVM_BEGIN_C
 
 struct tvm_machine;
 
+/* Kernel structures of the task through whose namespaces a script sees ids. */
+enum tvm_viewpoint {
+	TVM_VIEWPOINT_ID,		/* struct pid */
+	TVM_VIEWPOINT_CREDENTIALS,	/* struct cred */
+	TVM_VIEWPOINT_PARTS
+};
+
+/* What the kernel knows of the processes that were chosen to be traced. Any context may ask. */
+struct tvm_targets {
+	/* If so, target() is not the parameters' `target_pid`, but what current_one() gives. */
+	bool are_several;
+	s64 (*current_one)(const struct tvm_targets *targets);
+	bool (*has)(const struct tvm_targets *targets, s64 pid);
+	/* The least id above `pid`, or 0. */
+	s64 (*next)(const struct tvm_targets *targets, s64 pid);
+	void *viewpoint[TVM_VIEWPOINT_PARTS];
+};
+
 struct tvm_host {
 	void *owner;
 	/* How many CPUs may fire sites at once. */
@@ -41,7 +59,15 @@ struct tvm_host {
 	void (*ask_for_room)(void *owner, bool urgent);
 	/* Does some work while no handler is running. */
 	void (*between_hits)(void (*work)(void *data), void *data);
+
+	/* NULL outside the kernel. */
+	const struct tvm_targets *targets;
 };
+
+static inline bool tvm_has_several_targets(const struct tvm_host *host)
+{
+	return host->targets && host->targets->are_several;
+}
 
 /* Copies, verifies and expands a file. NULL if it is refused. */
 struct tvm_machine *tvm_machine_create(const void *file, size_t size,

@@ -285,6 +285,8 @@ struct tvm_machine {
 	u32 counters_size;
 	u32 largest_item;
 	bool prints;
+	/* If so, the host must follow them. */
+	bool asks_about_targets;
 	/* Where the strings start among entry slots. */
 	u32 entry_strings_offset;
 	/* Those of all the functions that are called. */

@@ -117,7 +117,10 @@ CompileResult compile_cached(const CompileOptions& options, const Policy& policy
   CompileResult result = compiler(options);
   const Clock::time_point end = Clock::now();
   if (!result.ok || end - start < policy.threshold) return result;
-  const auto changed = [&](const std::string& file) { return changed_between(file, start, end); };
+  const auto changed = [&](const std::string& file) {
+    // Running processes change all the time.
+    return file == options.target.sysroot + target::kProcesses || changed_between(file, start, end);
+  };
   if (std::any_of(result.target_files.begin(), result.target_files.end(), changed)) return result;
   const std::string entry = encode(key, result);
   if (entry.size() > policy.capacity) return result;

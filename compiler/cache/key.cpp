@@ -49,8 +49,8 @@ std::string make_key(const CompileOptions& options) {
   const auto& [goal, scripts, arguments, include_directories, user_files, target, compatible,
                user_runtime, guru, optimize, show_unread_globals, suppress_warnings,
                warnings_are_errors, skip_bad_variables, user_libraries, progress] = options;
-  const auto& [kernel, architecture, sysroot, index, will_run, command, pid, source, report, warn,
-               fetch] = target;
+  const auto& [kernel, architecture, sysroot, index, will_run, command, targets, source, report,
+               warn, fetch] = target;
 
   ByteWriter key;
   key.number(static_cast<std::uint64_t>(goal)).number(scripts.size());
@@ -60,7 +60,8 @@ std::string make_key(const CompileOptions& options) {
   key.number(user_files.size());
   for (const std::string& file : user_files) key.text(file);
   key.text(compatible).text(kernel).text(architecture).text(sysroot).text(index);
-  key.text(command).number(pid);
+  // A result that depends on who the targets are is not kept.
+  key.text(command).number(targets.size() != 0 ? 1 : 0);
   key.text(source ? to_string(*source) : "");
   for (const bool flag : {user_runtime, guru, optimize, show_unread_globals, suppress_warnings,
                           warnings_are_errors, skip_bad_variables, user_libraries, will_run}) {
@@ -76,11 +77,9 @@ bool is_synthetic(const std::string& path) {
 }
 
 std::string dependency_state(const std::string& path) {
-  if (!is_synthetic(path) || path.ends_with("/exe")) return target::file_signature(path);
+  if (!is_synthetic(path)) return target::file_signature(path);
   // Build ids stand for the large files, such as kallsyms and BTF.
-  if (path.find("/notes") != std::string::npos || path.ends_with("/maps")) {
-    return target::read_file(path).value_or("");
-  }
+  if (path.find("/notes") != std::string::npos) return target::read_file(path).value_or("");
   std::string state = target::is_file(path) ? "file" : "";
   for (const std::string& name : target::list_directory(path)) state.append(name).append("/");
   return state;

@@ -227,7 +227,10 @@ class Writer {
       return through_frame(at, fmt::format("PERFORM({}, {});", at, guard(at)));
     }
     if (which == TVM_INTR_I && operands(at)[1].value == TVM_INTRINSIC_probe_register) {
-      return read_register(at);
+      return fast_if_possible(at, "REGISTER");
+    }
+    if (which == TVM_INTR_I && operands(at)[1].value == TVM_INTRINSIC_target) {
+      return fast_if_possible(at, "SET");
     }
     operation(at, listing_.form(first_ + at));
   }
@@ -257,11 +260,11 @@ class Writer {
     line("return TVM_OK;");
   }
 
-  // Which registers have a fast form depends on the kernel's architecture.
-  void read_register(std::uint32_t at) {
-    line(fmt::format("if (likely(code[{}].plain_form == TVM_FORM_REGISTER))", at));
-    for (const char* form : {"REGISTER", "INTR_I"}) {
-      if (*form == 'I') line("else");
+  // Whether it has its fast form depends on the kernel's architecture, or on the run's targets.
+  void fast_if_possible(std::uint32_t at, const char* fast) {
+    line(fmt::format("if (likely(code[{}].plain_form == TVM_FORM_{}))", at, fast));
+    for (const char* form : {fast, "INTR_I"}) {
+      if (form != fast) line("else");
       ++depth_;
       operation(at, form);
       --depth_;

@@ -93,16 +93,25 @@ Object& Target::program(std::string_view name) {
   return state_->programs.named(std::string(name));
 }
 
-std::vector<Object*> Target::find_programs(std::string_view pattern) {
-  return state_->programs.matching(std::string(pattern));
+std::vector<Object*> Target::find_programs(std::string_view pattern, const Object* seen_by) {
+  return state_->programs.matching(std::string(pattern), seen_by);
 }
 
 Object& Target::program_of(std::uint32_t pid) {
   return state_->programs.of_process(pid);
 }
 
-std::vector<Object*> Target::libraries_of(Object& program, std::uint32_t pid) {
-  return state_->programs.libraries_of(program, pid);
+std::vector<Object*> Target::programs_of_targets(bool with_descendants) {
+  return state_->programs.of_targets(with_descendants);
+}
+
+std::vector<Object*> Target::libraries_of(Object& program) {
+  return state_->programs.libraries_needed_by(program);
+}
+
+std::vector<Object*> Target::libraries_mapped_with(
+    const Object& program, const std::function<bool(std::string_view)>& is_wanted) {
+  return state_->programs.libraries_mapped_with(program, is_wanted);
 }
 
 Object* Target::find_library(Object& program, std::string_view name) {

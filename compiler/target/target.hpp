@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/targets.hpp"
 #include "compiler/target/architecture.hpp"
 #include "compiler/target/error.hpp"
 #include "compiler/target/facts.hpp"
@@ -17,6 +18,9 @@ namespace tapvm::target {
 
 class Object;
 
+/// Among the consulted files, it means that the result depends on running processes.
+inline constexpr char kProcesses[] = "/proc";
+
 struct TargetOptions {
   std::string kernel;        ///< -r: a release, or a directory if it has a slash. Empty: running.
   std::string architecture;  ///< -a: needed only where no file tells; checked otherwise.
@@ -24,7 +28,7 @@ struct TargetOptions {
   std::string index;         ///< --index. Without -r it may describe another machine's kernel,
   bool will_run = false;     ///< unless the script is to run here.
   std::string command{};     ///< -c: its program, which a bare `process` means,
-  std::uint32_t pid = 0;     ///< or else -x.
+  base::TargetChoice targets{};                    ///< or else those of these.
   std::optional<Source> source;                    ///< --facts: use this source and no other.
   std::function<void(const std::string&)> report;  ///< -v: which source answered.
   std::function<void(const std::string&)> warn;    ///< A file was found but refused.
@@ -61,15 +65,23 @@ class Target {
   /// The modules, loaded or not, whose names match; sorted.
   [[nodiscard]] std::vector<std::string> module_names(std::string_view pattern);
 
-  /// A program or library by its path or, without a slash, by a search of PATH. Throws if there is
-  /// none, or if the target cannot run it.
+  /// A program or library by its path or, without a slash, by a search of PATH. A path means what
+  /// it does to the targets, if they have such a file. Throws if there is none, or if the target
+  /// cannot run it.
   [[nodiscard]] Object& program(std::string_view name);
-  /// The same for a name that may hold wildcards; there is at least one.
-  [[nodiscard]] std::vector<Object*> find_programs(std::string_view pattern);
+  /// The same for a name that may hold wildcards, or mean another file to each target; there is at
+  /// least one. With `seen_by`, it means what it does to those that run that program.
+  [[nodiscard]] std::vector<Object*> find_programs(std::string_view pattern,
+                                                   const Object* seen_by = nullptr);
   /// What a running process runs.
   [[nodiscard]] Object& program_of(std::uint32_t pid);
-  /// The libraries that a program loads at its start, and those that process `pid` has now.
-  [[nodiscard]] std::vector<Object*> libraries_of(Object& program, std::uint32_t pid = 0);
+  /// What the targets run now.
+  [[nodiscard]] std::vector<Object*> programs_of_targets(bool with_descendants);
+  /// The libraries that a program loads at its start.
+  [[nodiscard]] std::vector<Object*> libraries_of(Object& program);
+  /// Those that the processes which run it have now, or the ones of them with a wanted file name.
+  [[nodiscard]] std::vector<Object*> libraries_mapped_with(
+      const Object& program, const std::function<bool(std::string_view)>& is_wanted = {});
   /// A library by its file name, wherever the program's dlopen() would find it; or null.
   [[nodiscard]] Object* find_library(Object& program, std::string_view name);
   /// The programs and libraries whose code is probed, or whose types or variables are used.

@@ -32,6 +32,24 @@ static noinline_for_stack long get_version(void __user *argument)
 	return answer(argument, &version, sizeof(version));
 }
 
+static noinline_for_stack long add_target(struct tapvm_session *session, void __user *argument)
+{
+	struct tapvm_target request;
+
+	if (copy_from_user(&request, argument, sizeof(request)))
+		return -EFAULT;
+	return tapvm_session_add_target(session, &request);
+}
+
+static long give_file(struct tapvm_session *session, void __user *argument)
+{
+	struct tapvm_given_file request;
+
+	if (copy_from_user(&request, argument, sizeof(request)))
+		return -EFAULT;
+	return tapvm_session_give_file(session, &request);
+}
+
 static noinline_for_stack long load(struct tapvm_session *session, void __user *argument)
 {
 	struct tapvm_load request;
@@ -120,6 +138,10 @@ static long device_ioctl(struct file *file, unsigned int command, unsigned long 
 		return -EACCES;
 	if (command == TAPVM_GET_VERSION)
 		return get_version((void __user *)argument);
+	if (command == TAPVM_ADD_TARGET)
+		return add_target(session, (void __user *)argument);
+	if (command == TAPVM_GIVE_FILE)
+		return give_file(session, (void __user *)argument);
 	if (command == TAPVM_LOAD)
 		return load(session, (void __user *)argument);
 	if (!tapvm_session_machine(session))

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include <linux/pid.h>
 #include <linux/security.h>
 #include <linux/slab.h>
 #include <linux/uaccess.h>
@@ -18,6 +17,7 @@ struct tapvm_session *tapvm_session_create(void)
 	mutex_init(&session->lifecycle_lock);
 	mutex_init(&session->error_lock);
 	tapvm_transport_init(&session->transport, &session->host);
+	tapvm_targets_init(&session->probes.targets);
 	return session;
 }
 
@@ -33,34 +33,53 @@ void tapvm_session_destroy(struct tapvm_session *session)
 	tapvm_user_files_release(&session->user_files);
 	tvm_machine_destroy(session->machine);
 	tapvm_holder_release(&session->holder);
+	tapvm_targets_release(&session->probes.targets);
+	tapvm_release_given_files(&session->probes.given_files);
 	kfree(session);
 }
 
-/* The loader may be in a pid namespace, and pid() gives ids of the initial one. */
-static u32 global_pid(u32 local)
+int tapvm_session_add_target(struct tapvm_session *session, const struct tapvm_target *target)
 {
-	u32 global;
+	int error;
 
-	rcu_read_lock();
-	global = pid_nr(find_vpid(local));
-	rcu_read_unlock();
-	return global ? global : local;
+	if (mutex_lock_killable(&session->lifecycle_lock))
+		return -EINTR;
+	error = session->machine ? -EBUSY : tapvm_targets_add(&session->probes.targets, target);
+	mutex_unlock(&session->lifecycle_lock);
+	return error;
+}
+
+int tapvm_session_give_file(struct tapvm_session *session, const struct tapvm_given_file *file)
+{
+	int error;
+
+	if (mutex_lock_killable(&session->lifecycle_lock))
+		return -EINTR;
+	error = session->machine ? -EBUSY : tapvm_give_file(&session->probes.given_files, file);
+	mutex_unlock(&session->lifecycle_lock);
+	return error;
 }
 
 static int load(struct tapvm_session *session, struct tapvm_load *request, const void *file)
 {
 	struct tvm_machine *machine;
+	int error;
 
 	if (session->machine)
 		return -EBUSY;
+	error = tapvm_targets_settle(&session->probes.targets, &request->parameters);
+	if (error)
+		return error;
 	session->host.cpus = nr_cpu_ids;
 	/* Well short of what would wake the OOM killer. */
 	session->host.memory_limit = tapvm_spare_memory() / 4 * 3;
 	tapvm_grower_set_payer(session);
-	request->parameters.target_pid = global_pid(request->parameters.target_pid);
+	session->host.targets = &session->probes.targets.answers;
 	machine = tvm_machine_create(file, request->size, &request->parameters, &session->host,
 				     &request->refusal);
-	if (!machine || !tapvm_user_files_open(&session->user_files, machine, &request->refusal) ||
+	if (!machine ||
+	    !tapvm_user_files_open(&session->user_files, machine, &session->probes.given_files,
+				   &request->refusal) ||
 	    !tapvm_jit_compile(&session->jit, machine, &request->refusal) ||
 	    !tapvm_probes_init(&session->probes, machine, &request->refusal)) {
 		tapvm_jit_release(&session->jit);
@@ -162,5 +181,6 @@ void tapvm_session_site_report(struct tapvm_session *session, u32 site,
 
 	tvm_machine_site_report(session->machine, site, report);
 	report->armed = !attachment || READ_ONCE(attachment->was_attached);
+	report->awaits_target = attachment && READ_ONCE(attachment->awaits_target);
 	report->error = attachment ? READ_ONCE(attachment->error) : 0;
 }

@@ -39,6 +39,8 @@ struct tapvm_session *tapvm_session_of(struct file *file);
 struct tapvm_session *tapvm_session_create(void);
 void tapvm_session_destroy(struct tapvm_session *session);
 
+int tapvm_session_add_target(struct tapvm_session *session, const struct tapvm_target *target);
+int tapvm_session_give_file(struct tapvm_session *session, const struct tapvm_given_file *file);
 int tapvm_session_load(struct tapvm_session *session, struct tapvm_load *request);
 
 /* The rest need a program. */

@@ -2,24 +2,23 @@
 #include <linux/cred.h>
 #include <linux/file.h>
 #include <linux/fs.h>
-#include <linux/namei.h>
 
 #include "bytecode/format/refusal.h"
 #include "bytecode/user/space.h"
 #include "kvm-module/device/user_files.h"
 
-/* Opening a device or a pipe would have effects. */
-static struct file *open_regular(const char *name)
+static struct file *open_named(const struct tapvm_given_files *given, struct tvm_bytes name,
+			       struct tvm_user_file *user)
 {
-	struct file *file = ERR_PTR(-EINVAL);
 	struct path path;
-	int error = kern_path(name, LOOKUP_FOLLOW, &path);
+	struct inode *inode = tapvm_find_file(given, name, &path);
+	struct file *file;
 
-	if (error)
-		return ERR_PTR(error);
-	if (d_is_reg(path.dentry))
-		file = dentry_open(&path, O_RDONLY | O_LARGEFILE, current_cred());
+	if (IS_ERR(inode))
+		return ERR_CAST(inode);
+	file = dentry_open(&path, O_RDONLY | O_LARGEFILE, current_cred());
 	path_put(&path);
+	user->identity = inode;
 	return file;
 }
 
@@ -40,7 +39,7 @@ static bool holds(struct file *file, loff_t offset, struct tvm_bytes bytes)
 }
 
 bool tapvm_user_files_open(struct tapvm_user_files *files, struct tvm_machine *machine,
-			   struct tvm_refusal *refusal)
+			   const struct tapvm_given_files *given, struct tvm_refusal *refusal)
 {
 	struct tvm_user_space *space = machine->user_space;
 
@@ -54,7 +53,7 @@ bool tapvm_user_files_open(struct tapvm_user_files *files, struct tvm_machine *m
 
 		if (!tvm_is_path(path))
 			continue;
-		file = open_regular(path.data);
+		file = open_named(given, path, user);
 		if (IS_ERR(file))
 			return tvm_refuse(refusal, TVM_RULE_USER_FILE, "%s cannot be opened (error %ld)",
 					  path.data, -PTR_ERR(file));
@@ -65,7 +64,6 @@ bool tapvm_user_files_open(struct tapvm_user_files *files, struct tvm_machine *m
 					  "%s has changed since the script was compiled", path.data);
 		}
 		files->files[files->count] = file;
-		user->identity = d_real_inode(file->f_path.dentry);
 	}
 	return files->files;
 }

@@ -4,6 +4,7 @@
 #define TAPVM_USER_FILES_H
 
 #include "bytecode/runtime/machine.h"
+#include "kvm-module/probes/given_files.h"
 
 struct tapvm_user_files {
 	/* One for each user table; NULL for a vDSO's. */
@@ -13,7 +14,7 @@ struct tapvm_user_files {
 
 /* Refuses a file that is missing or has changed. Release them whatever the result. */
 bool tapvm_user_files_open(struct tapvm_user_files *files, struct tvm_machine *machine,
-			   struct tvm_refusal *refusal);
+			   const struct tapvm_given_files *given, struct tvm_refusal *refusal);
 void tapvm_user_files_release(struct tapvm_user_files *files);
 
 #endif

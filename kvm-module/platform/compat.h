@@ -37,6 +37,13 @@ static inline size_t strlcpy(char *to, const char *from, size_t size)
 }
 #endif
 
+/* Under an overlay, a mapped file is that of a layer. This gives the overlay's path to it. */
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 7, 0)
+#define tapvm_path_as_opened(file) (&(file)->f_path)
+#else
+#define tapvm_path_as_opened file_user_path
+#endif
+
 /* Expires in hard interrupt context, on real-time kernels too. */
 static inline void tapvm_hrtimer_setup(struct hrtimer *timer,
 				       enum hrtimer_restart (*expire)(struct hrtimer *))

@@ -83,6 +83,18 @@ static unsigned long find_task(s64 tid)
 	return (unsigned long)task;
 }
 
+static s64 find_parent(s64 tid)
+{
+	struct task_struct *task;
+	s64 id;
+
+	rcu_read_lock();
+	task = (struct task_struct *)find_task(tid);
+	id = task && pid_alive(task) ? rcu_dereference(task->real_parent)->tgid : -1;
+	rcu_read_unlock();
+	return id;
+}
+
 static int node_of(s64 address)
 {
 	const void *place = (const void *)(unsigned long)address;
@@ -112,12 +124,15 @@ static pid_t next_id(s64 after)
 bool tvm_port_look_up(enum tvm_lookup lookup, s64 key, s64 *value)
 {
 	/* Deep in the idle loop, nothing keeps what RCU guards from being freed. */
-	if ((lookup == TVM_LOOKUP_TASK || lookup == TVM_LOOKUP_NEXT_ID) && !rcu_is_watching())
+	if (lookup != TVM_LOOKUP_CPU_NS && lookup != TVM_LOOKUP_CPU_OFFSET &&
+	    lookup != TVM_LOOKUP_NODE && !rcu_is_watching())
 		return false;
 	if (lookup == TVM_LOOKUP_TASK)
 		*value = find_task(key);
 	else if (lookup == TVM_LOOKUP_NEXT_ID)
 		*value = next_id(key);
+	else if (lookup == TVM_LOOKUP_PARENT)
+		*value = find_parent(key);
 	else if (lookup == TVM_LOOKUP_NODE)
 		*value = node_of(key);
 	else if (key >= 0 && key < nr_cpu_ids && cpu_possible(key))

@@ -1,32 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <linux/fs.h>
-#include <linux/namei.h>
-#include <linux/slab.h>
 
 #include "kvm-module/probes/files.h"
 
-static int look_up(struct tvm_bytes name, struct path *path)
-{
-	char *text;
-	int error;
-
-	if (name.size >= PATH_MAX)
-		return -ENAMETOOLONG;
-	text = kmemdup_nul(name.data, name.size, GFP_KERNEL);
-	if (!text)
-		return -ENOMEM;
-	error = kern_path(text, LOOKUP_FOLLOW, path);
-	kfree(text);
-	if (error || d_is_reg(path->dentry))
-		return error;
-	path_put(path);
-	return -EINVAL;
-}
-
 const struct tapvm_file *tapvm_get_file(struct tapvm_probes *probes, u32 name)
 {
-	struct tapvm_file *file;
-	int error;
+	struct tapvm_file *file, *other;
+	struct inode *inode;
 
 	for (file = probes->files; file; file = file->next)
 		if (file->name == name)
@@ -34,12 +14,19 @@ const struct tapvm_file *tapvm_get_file(struct tapvm_probes *probes, u32 name)
 	file = tvm_port_alloc(sizeof(*file));
 	if (!file)
 		return ERR_PTR(-ENOMEM);
-	error = look_up(probes->machine->image.strings[name], &file->path);
-	if (error) {
+	inode = tapvm_find_file(&probes->given_files, probes->machine->image.strings[name],
+				&file->path);
+	if (IS_ERR(inode)) {
 		tvm_port_free(file);
-		return ERR_PTR(error);
+		return ERR_CAST(inode);
 	}
-	file->inode = d_real_inode(file->path.dentry);
+	for (other = probes->files; other; other = other->next) {
+		if (other->inode != inode)
+			continue;
+		other->has_other_names = true;
+		file->has_other_names = true;
+	}
+	file->inode = inode;
 	file->name = name;
 	file->next = probes->files;
 	probes->files = file;
@@ -51,6 +38,14 @@ void tapvm_resolve_files(struct tapvm_probes *probes)
 	struct tvm_machine *machine = probes->machine;
 	u32 i;
 
+	/* All are found before any site is attached, so that each knows of its other names. */
+	for (i = 0; i < machine->image.site_count; i++) {
+		const struct tvm_site *site = &machine->image.sites[i];
+
+		if (site->flags & TVM_SITE_SELECTS && tvm_is_path(machine->image.strings[site->symbol]))
+			tapvm_get_file(probes, site->symbol);
+		cond_resched();
+	}
 	for (i = 0; i < machine->image.address_count; i++) {
 		u32 name = machine->image.addresses[i].symbol;
 		const struct tapvm_file *file;

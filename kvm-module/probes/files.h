@@ -13,11 +13,12 @@ struct tapvm_file {
 	/* The one that is mapped, which under an overlay is not the path's own. */
 	struct inode *inode;
 	u32 name;
+	bool has_other_names;
 };
 
 /* The file whose path is that string of the program, or an error pointer. */
 const struct tapvm_file *tapvm_get_file(struct tapvm_probes *probes, u32 name);
-/* Sets the addresses that stand for files. */
+/* Finds the sites' files, and sets the addresses that stand for files. */
 void tapvm_resolve_files(struct tapvm_probes *probes);
 void tapvm_release_files(struct tapvm_probes *probes);
 

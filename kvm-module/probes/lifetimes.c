@@ -36,13 +36,29 @@ struct tapvm_lifetimes {
 #define for_each_probe(probe, lifetimes) \
 	for ((probe) = READ_ONCE((lifetimes)->first); (probe); (probe) = READ_ONCE((probe)->next))
 
+static bool has_open_targets(const struct lifetime_probe *probe)
+{
+	return probe->selector.targets && tapvm_targets_are_open(probe->selector.targets);
+}
+
+static bool is_target_by_now(const struct lifetime_probe *probe)
+{
+	if (!has_open_targets(probe))
+		return true;
+	/* What ends at an exec is the old program, under the old name. */
+	if (probe->event & TVM_PROCESS_END && !(current->flags & PF_EXITING))
+		return tapvm_was_target(probe->selector.targets, current->tgid);
+	return tapvm_selects_id(&probe->selector, current->tgid);
+}
+
 static void run_due(const struct tapvm_lifetimes *lifetimes, u32 event, u32 id)
 {
 	const struct lifetime_probe *probe;
 
 	for_each_probe(probe, lifetimes)
 		if (probe->event == event && test_bit(id, probe->due) && READ_ONCE(probe->is_ready) &&
-		    test_and_clear_bit(id, probe->due) && !tapvm_is_loader(probe->attachment.machine))
+		    is_target_by_now(probe) && test_and_clear_bit(id, probe->due) &&
+		    !tapvm_is_loader(probe->attachment.machine))
 			tapvm_hit(probe->attachment.handler, task_pt_regs(current), NULL, NULL);
 }
 
@@ -52,9 +68,19 @@ void tapvm_announce_task(const struct tapvm_lifetimes *lifetimes)
 	run_due(lifetimes, BEGIN | TVM_PROCESS_THREAD, current->pid);
 }
 
+static bool is_selected(const struct lifetime_probe *probe, struct task_struct *task)
+{
+	if (!task->mm || task->flags & PF_KTHREAD)
+		return false;
+	/* One that can join at any moment is marked in any case, and is judged when it is due. */
+	if (has_open_targets(probe))
+		return !probe->selector.program || tapvm_runs(task->mm, probe->selector.program);
+	return tapvm_selects(&probe->selector, task);
+}
+
 static bool is_about(const struct lifetime_probe *probe, struct task_struct *task)
 {
-	return task->mm && !(task->flags & PF_KTHREAD) && tapvm_selects(&probe->selector, task) &&
+	return is_selected(probe, task) &&
 	       thread_group_leader(task) == !(probe->event & TVM_PROCESS_THREAD);
 }
 
@@ -103,12 +129,13 @@ static const struct tapvm_hook syscall_hooks[] = {
 };
 
 /* Until its exec, the command of -c is only a copy of the loader. */
-static bool is_held_command(const struct task_struct *task, const struct tvm_machine *machine)
+static bool is_held_command(const struct task_struct *task)
 {
-	return task->tgid == machine->parameters.target_pid && task->flags & PF_FORKNOEXEC &&
+	return task->flags & PF_FORKNOEXEC &&
 	       same_thread_group(rcu_dereference(task->real_parent), current);
 }
 
+/* Any thread speaks for its process, whose first thread may have exited. */
 static void mark_existing(const struct lifetime_probe *probe)
 {
 	struct task_struct *process, *task;
@@ -116,8 +143,12 @@ static void mark_existing(const struct lifetime_probe *probe)
 	rcu_read_lock();
 	for_each_process_thread(process, task) {
 		task_lock(task);
-		if (is_about(probe, task) && !is_held_command(task, probe->attachment.machine))
-			set_bit(task->pid, probe->due);
+		if (is_selected(probe, task) && !is_held_command(task)) {
+			if (!(probe->event & TVM_PROCESS_THREAD))
+				set_bit(task->tgid, probe->due);
+			else if (!thread_group_leader(task))
+				set_bit(task->pid, probe->due);
+		}
 		task_unlock(task);
 	}
 	rcu_read_unlock();
@@ -158,7 +189,6 @@ static int attach_lifetime(struct tapvm_attachment *attachment)
 
 	probe->event = attachment->site->amount;
 	probe->due = tapvm_task_bits(attachment->machine);
-	/* First, so that a child is in the target's family by the time that it is looked at. */
 	error = probe->due ? tapvm_select(attachment, &probe->selector) : -ENOMEM;
 	if (!error && !probes->lifetimes)
 		error = start_lifetimes(probes);

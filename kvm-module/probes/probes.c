@@ -9,7 +9,6 @@
 #include "kvm-module/probes/hit.h"
 #include "kvm-module/probes/modules.h"
 #include "kvm-module/probes/probes.h"
-#include "kvm-module/probes/selection.h"
 #include "kvm-module/probes/uprobes.h"
 
 DEFINE_PER_CPU(long, tapvm_guard);
@@ -106,6 +105,8 @@ bool tapvm_probes_init(struct tapvm_probes *probes, struct tvm_machine *machine,
 	for (i = 0; i < count; i++)
 		if (!create_attachment(probes, i, refusal))
 			return false;
+	if (!tapvm_targets_follow(&probes->targets, machine, refusal))
+		return false;
 	mutex_init(&probes->lock);
 	tapvm_watch_modules(probes);
 	tapvm_resolve_files(probes);
@@ -117,6 +118,7 @@ void tapvm_probes_release(struct tapvm_probes *probes)
 	tapvm_probes_detach(probes);
 	tapvm_unwatch_modules(probes);
 	tapvm_release_files(probes);
+	tapvm_targets_unfollow(&probes->targets);
 }
 
 void tapvm_attachment_report(struct tapvm_attachment *attachment, int error)
@@ -242,8 +244,6 @@ void tapvm_probes_detach(struct tapvm_probes *probes)
 	tapvm_returns_release(probes);
 	if (IS_ENABLED(CONFIG_UPROBES))
 		tapvm_uprobes_release(probes);
-	if (IS_ENABLED(CONFIG_TRACEPOINTS))
-		tapvm_release_selection(probes);
 	mutex_unlock(&probes->lock);
 }
 

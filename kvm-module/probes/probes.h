@@ -7,6 +7,8 @@
 #include <linux/rbtree.h>
 
 #include "bytecode/runtime/state.h"
+#include "kvm-module/probes/given_files.h"
+#include "kvm-module/probes/targets.h"
 
 /* Any faster, and a slow machine would do nothing but take the interrupts. */
 #define TAPVM_SHORTEST_PERIOD_NS	(100 * NSEC_PER_USEC)
@@ -26,6 +28,8 @@ struct tapvm_attachment {
 	int error;
 	bool attached;
 	bool was_attached;
+	/* It is for the code of some processes, none of which has been seen to map that. */
+	bool awaits_target;
 };
 
 /* The site is attached, but whether it is armed is yet to be reported. */
@@ -90,8 +94,10 @@ struct tapvm_probes {
 	struct rb_root user_places;
 	struct tapvm_calls *calls;
 	struct tapvm_callers *callers;
-	unsigned long *family;
 	struct tapvm_file *files;
+	/* These two are filled before there is a program. */
+	struct tapvm_targets targets;
+	struct tapvm_given_files given_files;
 };
 
 /* If this fails there is nothing to release but the machine. */

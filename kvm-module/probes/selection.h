@@ -6,21 +6,27 @@
 #include <linux/sched.h>
 
 #include "kvm-module/probes/probes.h"
+#include "kvm-module/probes/targets.h"
 
-/* With none of these set, it is for all. */
+/* With none of the first three set, it is for all. */
 struct tapvm_selector {
 	u32 pid;
-	/* A bit for each process id: the target and its descendants. */
-	const unsigned long *family;
+	const struct tapvm_targets *targets;
 	const struct inode *program;
+	struct tapvm_attachment *attachment;
 };
 
-/* Returns 0 or an error number. The selector holds until the selection is released. */
+/* Returns 0 or an error number. The selector holds as long as the machine. */
 int tapvm_select(struct tapvm_attachment *attachment, struct tapvm_selector *selector);
-void tapvm_release_selection(struct tapvm_probes *probes);
 
-/* A clear bit for each task id, as long as the machine lasts; NULL if there is no memory. */
-unsigned long *tapvm_task_bits(struct tvm_machine *machine);
+/*
+ * Containers from one image show one file as several, which user space cannot tell. A point that
+ * matches them all has a site for each, and this is true of all but the first.
+ */
+bool tapvm_repeats_a_site(const struct tapvm_attachment *attachment, const struct tapvm_file *file);
+
+/* A uprobe's filter: which processes get the breakpoint, so that the others run at full speed. */
+bool tapvm_wants_breakpoint(const struct tapvm_selector *selector, struct mm_struct *mm);
 
 bool tapvm_runs(const struct mm_struct *mm, const struct inode *program);
 
@@ -28,15 +34,24 @@ static inline bool tapvm_selects_id(const struct tapvm_selector *selector, u32 t
 {
 	if (selector->pid)
 		return tgid == selector->pid;
-	return !selector->family || test_bit(tgid, selector->family);
+	return !selector->targets || tapvm_is_target(selector->targets, tgid);
+}
+
+static inline void tapvm_note_meeting(const struct tapvm_selector *selector)
+{
+	if (unlikely(READ_ONCE(selector->attachment->awaits_target)))
+		WRITE_ONCE(selector->attachment->awaits_target, false);
 }
 
 /* The task's memory must not go meanwhile. */
 static inline bool tapvm_selects(const struct tapvm_selector *selector,
 				 const struct task_struct *task)
 {
-	return tapvm_selects_id(selector, task->tgid) &&
-	       (!selector->program || tapvm_runs(task->mm, selector->program));
+	if (!tapvm_selects_id(selector, task->tgid) ||
+	    (selector->program && !tapvm_runs(task->mm, selector->program)))
+		return false;
+	tapvm_note_meeting(selector);
+	return true;
 }
 
 #endif

@@ -6,6 +6,7 @@
 #include "kvm-module/platform/compat.h"
 #include "kvm-module/probes/files.h"
 #include "kvm-module/probes/growth.h"
+#include "kvm-module/probes/trial.h"
 #include "kvm-module/probes/uprobes.h"
 #include "kvm-module/probes/user_callers.h"
 #include "kvm-module/probes/user_calls.h"
@@ -15,12 +16,14 @@
 struct place {
 	struct rb_node node;
 	struct tapvm_uprobe uprobe;
+	struct tapvm_trial trial;
 	struct tapvm_role *roles;
 	/* The first role of a site that keeps track of calls, or of a return if there is one; or NULL. */
 	const struct tapvm_role *leading;
 	loff_t semaphore;
 	int error;
 	bool is_registered;
+	bool was_wanted;
 };
 
 static struct place *place_behind(struct uprobe_consumer *consumer)
@@ -46,12 +49,16 @@ static int on_breakpoint(struct uprobe_consumer *consumer, struct pt_regs *regs)
 
 static TAPVM_UPROBE_FILTER(wants_breakpoint, consumer, mm)
 {
+	struct place *place = place_behind(consumer);
 	const struct tapvm_role *role;
+	bool is_wanted = false;
 
-	for (role = place_behind(consumer)->roles; role; role = role->next)
-		if (tapvm_site_wants(role->site, mm))
-			return true;
-	return false;
+	/* Each is asked, since it notes whether it has met a target. */
+	for (role = place->roles; role; role = role->next)
+		is_wanted |= tapvm_wants_breakpoint(&role->site->selector, mm);
+	if (is_wanted)
+		WRITE_ONCE(place->was_wanted, true);
+	return is_wanted;
 }
 
 static int compare_places(const void *key, const struct rb_node *node)
@@ -162,6 +169,8 @@ static int attach_site(struct tapvm_attachment *attachment)
 	loff_t semaphore = has_exits ? 0 : record->amount;
 	int error = IS_ERR(file) ? PTR_ERR(file) : tapvm_select(attachment, &site->selector);
 
+	if (!error && tapvm_repeats_a_site(attachment, file))
+		return 0;
 	if (!error && (has_exits || record->kind == TVM_PROBE_URETPROBE))
 		error = tapvm_calls_prepare(attachment->probes) ?:
 			tapvm_callers_prepare(attachment->probes);
@@ -185,6 +194,8 @@ static int register_place(struct place *place)
 	if (!place->is_registered && !place->error) {
 		place->error = tapvm_uprobe_add(&place->uprobe, place->semaphore);
 		place->is_registered = !place->error;
+		if (place->is_registered && !READ_ONCE(place->was_wanted))
+			place->error = tapvm_try_breakpoint(&place->trial, &place->uprobe, place->semaphore);
 		cond_resched();
 	}
 	return place->error;
@@ -195,6 +206,9 @@ static void arm_site(struct tapvm_user_site *site)
 	int error = 0;
 	u32 i;
 
+	/* It only repeats another. */
+	if (!site->inode)
+		return;
 	for (i = 0; !error && i < count_exits(site); i++)
 		error = register_place(find_place(site, tvm_exit_at(site->exits, i).offset));
 	error = error ?: register_place(find_place(site, site->attachment.site->offset));

@@ -51,7 +51,7 @@ static int on_arrival(struct uprobe_consumer *consumer, struct pt_regs *regs)
 
 static TAPVM_UPROBE_FILTER(wants_breakpoint, consumer, mm)
 {
-	return tapvm_site_wants(caller_behind(consumer)->site, mm);
+	return tapvm_wants_breakpoint(&caller_behind(consumer)->site->selector, mm);
 }
 
 /* The address came from the program's stack. The process's copy of the code has breakpoints in it. */

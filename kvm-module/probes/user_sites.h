@@ -29,9 +29,6 @@ static inline bool tapvm_sites_select_alike(const struct tapvm_user_site *one,
 	return one->attachment.site->module == other->attachment.site->module;
 }
 
-/* Decides which processes get its breakpoints, so that the others run at full speed. */
-bool tapvm_site_wants(const struct tapvm_user_site *site, struct mm_struct *mm);
-
 /* `address` is the site's own. Returns whether the handler ran to its end. */
 bool tapvm_site_run(const struct tapvm_user_site *site, const struct tvm_probe *handler,
 		    struct pt_regs *regs, unsigned long address, char *slots);

@@ -92,8 +92,16 @@ std::vector<Flag> common_flags(CommonOptions& options) {
       {"-w", nullptr, "Suppress warnings, but for lost output and hits", set_to(options.quiet)},
       {"-c", "COMMAND", "Run COMMAND as target(), and end when it does",
        [&](Value command) { run.command = command; }},
-      {"-x", "PID", "Set target()",
-       [&](Value pid) { run.target_pid = parse_option_number("-x", pid, 1, INT32_MAX); }},
+      {"-x", "PID", "Make this process and its descendants targets; may be repeated",
+       [&](Value pid) {
+         run.targets.pids.push_back(parse_option_number("-x", pid, 1, INT32_MAX));
+       }},
+      {"--cgroup", "PATH", "Make the processes in this cgroup targets; may be repeated",
+       append_to(run.targets.cgroups)},
+      {"--name", "NAME", "Make the processes of this name targets; may be repeated",
+       append_to(run.targets.names)},
+      {"--target-namespaces", "PID", "Have ns_pid() and its kin give ids as this process sees them",
+       set_namespaces(options)},
       {"-o", "FILE", "Write output to FILE, a strftime pattern", store_in(run.output.path)},
       {"-S", "MB[,N]", "Start a new file after MB megabytes; keep the last N",
        [&](Value limits) { run.output.rotation = parse_rotation(limits); }},
@@ -135,6 +143,12 @@ Flag::Action set_buffer_size(CommonOptions& options) {
   return [&options](const std::string& megabytes) {
     options.run.settings[setting::kBufferMegabytes] = std::to_string(
         parse_option_number("the buffer size in megabytes", megabytes, 1, kMaxBufferMegabytes));
+  };
+}
+
+Flag::Action set_namespaces(CommonOptions& options) {
+  return [&options](const std::string& pid) {
+    options.run.namespaces_pid = parse_option_number("--target-namespaces", pid, 1, INT32_MAX);
   };
 }
 

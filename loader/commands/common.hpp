@@ -29,6 +29,7 @@ std::vector<Flag> common_flags(CommonOptions& options);
 // Actions that the commands have under different names.
 Flag::Action define_limit(CommonOptions& options);
 Flag::Action set_buffer_size(CommonOptions& options);
+Flag::Action set_namespaces(CommonOptions& options);
 Flag::Action set_color(CommonOptions& options);
 Flag::Action turn_on(CommonOptions& options, const char* setting);
 Flag::Action warn_that(CommonOptions& options, const char* warning);

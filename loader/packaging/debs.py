@@ -8,8 +8,8 @@ from pathlib import Path
 from tests.guest.harness import cache, product
 from tests.guest.harness.host import JOBS, ROOT, install, run, say
 
-SOURCES = ("CMakeLists.txt", "LICENSE", "README.md", "CHANGELOG.md", "bytecode", "compiler",
-           "debian", "doc", "kvm-module", "loader", "tapset")
+SOURCES = ("CMakeLists.txt", "LICENSE", "README.md", "CHANGELOG.md", "base", "bytecode",
+           "compiler", "debian", "doc", "kvm-module", "loader", "tapset")
 
 
 def build_debs(output: Path) -> list[Path]:

@@ -10,6 +10,7 @@
 #include <csignal>
 #include <cstdlib>
 
+#include "base/paths.hpp"
 #include "loader/base/failure.hpp"
 #include "loader/base/files.hpp"
 #include "loader/base/text.hpp"
@@ -43,11 +44,19 @@ bool send_first_link(Link& link, const std::string& path) {
   for (const std::string& name : split(path, "/")) {
     start.append("/").append(name);
     struct stat status {};
-    char real[PATH_MAX];
     if (::lstat(start.c_str(), &status) != 0) return false;
     if (!S_ISLNK(status.st_mode)) continue;
-    // /proc/PID/exe of a deleted program has no real path, but can be read.
-    if (::realpath(start.c_str(), real) == nullptr) return false;
+    const std::optional<base::ProcessPath> place = base::as_process_path(start);
+    // The text of such a link may lead to another file, or nowhere, though the link itself works.
+    const bool is_handle = place && place->is_handle();
+    if (is_handle && !is_regular_file(start)) continue;
+    char text[PATH_MAX];
+    if (is_handle &&
+        (::realpath(start.c_str(), text) == nullptr || !base::is_same_file(start, text))) {
+      return false;
+    }
+    const std::string real = is_handle ? text : base::real_path({}, start);
+    if (::access(real.c_str(), F_OK) != 0) return false;
     link.send(Word::kContents, pack_fields({start, real}));
     return true;
   }

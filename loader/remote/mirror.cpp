@@ -64,12 +64,15 @@ bool Mirror::fill(const std::string& rooted) {
 bool Mirror::add_link(const std::string& path, const std::vector<std::string>& fields) {
   if (fields.size() < 2 || !is_within(path, fields[0])) return false;
   const std::vector<std::string> names = split(fields[1], "/");
-  const std::size_t depth = split(fields[0], "/").size();
-  if (depth == 0 || !std::ranges::all_of(names, is_plain_name)) return false;
-  // No folder above the link is itself a link, so this climbs to the root and no further.
+  const std::vector<std::string> own = split(fields[0], "/");
+  if (own.empty() || !std::ranges::all_of(names, is_plain_name)) return false;
+  // No folder above the link is itself a link. It climbs no further than it must, so that one in a
+  // process's root stays there.
+  const auto [own_rest, rest] =
+      std::mismatch(own.begin(), own.end() - 1, names.begin(), names.end());
   std::string target = "./";
-  for (std::size_t level = 1; level < depth; ++level) target += "../";
-  target += join(names, "/");
+  for (auto level = own_rest + 1; level != own.end(); ++level) target += "../";
+  target += join({rest, names.end()}, "/");
   const std::string here = root_ + fields[0];
   make_directories(fields[0]);
   ::remove(here.c_str());  // Its stand-in.

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <set>
 
 #include "loader/base/text.hpp"
 
@@ -190,6 +191,35 @@ bool Reporter::refused_sites(SiteReports reports) {
   }
   list_losses("not_attached", refusals, {});
   return any_accepted || !any_refused;
+}
+
+void Reporter::unmet_points(SiteReports reports) {
+  const std::span<const tvm_site> sites = program_.sites();
+  // Of several sites at one place, the kernel may ask only one whether it wants a process.
+  std::set<std::pair<u32, u32>> met_files;
+  for (std::size_t i = 0; i < reports.size(); ++i) {
+    if (reports[i].awaits_target == 0) met_files.emplace(sites[i].symbol, sites[i].module);
+  }
+  // One file is enough for a point that matches several.
+  const auto point_of = [](const tvm_site& site) {
+    return std::pair(tvm_site_origin(&site), tvm_site_origin(&site) != 0 ? 0 : site.symbol);
+  };
+  std::set<std::pair<u32, u32>> settled_points;
+  for (const tvm_site& site : sites) {
+    if (met_files.contains({site.symbol, site.module})) settled_points.insert(point_of(site));
+  }
+  std::vector<ProbeLoss> unmet;
+  for (std::size_t i = 0; i < reports.size(); ++i) {
+    const tvm_site& site = sites[i];
+    if (reports[i].armed == 0 || (site.flags & TVM_SITE_OPTIONAL) != 0 ||
+        !settled_points.insert(point_of(site)).second) {
+      continue;
+    }
+    unmet.push_back({i, 1,
+                     fmt::format("probe {} was never placed: no target was seen to load {}",
+                                 program_.text(site.name), program_.text(site.symbol))});
+  }
+  list_losses("not_mapped", unmet, "/proc/PID/maps lists the files that a process has loaded");
 }
 
 bool Reporter::stop_cause(const tvm_status& status) {

@@ -21,6 +21,8 @@ class Reporter {
   void script_error(const tvm_error& error);
   // Names each refused site, once. False if no probe that was asked for is attached.
   bool refused_sites(SiteReports reports);
+  // Names each probe point for whose code no target was seen to load a file.
+  void unmet_points(SiteReports reports);
   // False if the script was stopped for overload or for too many skips.
   bool stop_cause(const tvm_status& status);
   void losses(const tvm_status& status, SiteReports reports);

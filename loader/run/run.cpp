@@ -12,6 +12,7 @@
 #include "loader/program/kernel_match.hpp"
 #include "loader/program/limits.hpp"
 #include "loader/run/supervisor.hpp"
+#include "loader/run/targets.hpp"
 
 namespace tapvm::loader {
 
@@ -76,17 +77,17 @@ void check_run_options(const RunOptions& options) {
     throw Failure("a detached session needs a file for folded stacks or a flame graph",
                   "add -o FILE");
   }
-  if (options.command && options.target_pid != 0) {
-    throw Failure("-c and -x both set target(), so only one can be given");
-  }
+  check_target_options(options);
   if (options.command && options.detach) {
     throw Failure("a script that runs a command (-c) cannot be detached",
                   "start the command yourself, and give its process id with -x");
   }
 }
 
-int run_program(Program program, const RunOptions& options, Messages& messages) {
+int run_program(Program program, RunOptions options, Messages& messages) {
   check_run_options(options);
+  settle_targets(options, messages);
+  warn_if_targets_are_unused(program, options, messages);
   Settings settings = options.settings;
   settings.merge(program.settings());
   if (!settings.contains(setting::kBulk)) {
@@ -100,7 +101,8 @@ int run_program(Program program, const RunOptions& options, Messages& messages) 
   }
   const bool in_kernel = options.runtime == Runtime::kKernel;
   if (in_kernel) require_matching_kernel(program, RunningKernel::here());
-  if (in_kernel) require_matching_files(program);
+  Subjects subjects{options.targets, options.namespaces_pid};
+  if (in_kernel) subjects.files = match_files(program, options.targets);
   if (!options.engines.profile_path.empty()) require_writable(options.engines.profile_path);
   Engines engines(program, options.engines, in_kernel, messages);
   program = with_overrides(std::move(program), options, settings);
@@ -112,15 +114,16 @@ int run_program(Program program, const RunOptions& options, Messages& messages) 
 
   tvm_parameters parameters = requested_parameters(settings);
   if (is_of_stacks(options.output.format)) allow_deep_stacks(settings, parameters);
-  parameters.target_pid = command ? static_cast<u32>(command->pid()) : options.target_pid;
+  if (!options.targets.pids.empty()) parameters.target_pid = options.targets.pids.front();
+  if (command && !options.targets.is_open()) parameters.target_pid = command->pid();
   parameters.engine = engines.first_engine();
   if (!options.engines.profile_path.empty()) parameters.flags |= TVM_RUN_TIMING;
   set_time_zone(parameters);
   set_name(options.name, parameters);
   // A process harms no machine, and time spent preempted would count against it.
   if (!in_kernel) parameters.overload_percent = 0;
-  const auto session =
-      in_kernel ? open_kernel_session(program, parameters) : open_user_session(program, parameters);
+  const auto session = in_kernel ? open_kernel_session(program, parameters, subjects)
+                                 : open_user_session(program, parameters);
   for (const std::string& change : changed_limits(settings, parameters)) {
     messages.warning(change + ", the nearest that the runtime allows");
   }

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "base/targets.hpp"
 #include "loader/base/messages.hpp"
 #include "loader/native/options.hpp"
 #include "loader/output/destination.hpp"
@@ -21,7 +22,8 @@ struct RunOptions {
   Settings settings;                 // These override the program's own.
   std::vector<std::string> globals;  // NAME=VALUE
   std::optional<std::string> command;
-  u32 target_pid = 0;
+  base::TargetChoice targets;
+  u32 namespaces_pid = 0;  // Whose namespaces ns_pid() and its kin use, if not ours.
   OutputOptions output;
   bool detach = false;
   bool notifies = false;
@@ -33,6 +35,6 @@ void check_run_options(const RunOptions& options);
 
 // Runs a program to its end, and returns the exit status. Throws if it cannot be started.
 // On detaching, the calling process exits and a daemon returns from here in its place.
-int run_program(Program program, const RunOptions& options, Messages& messages);
+int run_program(Program program, RunOptions options, Messages& messages);
 
 }  // namespace tapvm::loader

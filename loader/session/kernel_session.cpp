@@ -18,18 +18,22 @@ u64 address_of(const void* pointer) {
 
 class KernelSession final : public Session {
  public:
-  KernelSession(const Program& program, tvm_parameters& parameters)
+  KernelSession(const Program& program, tvm_parameters& parameters, const Subjects& subjects)
       : device_(open_device()), site_count_(program.image().site_count) {
     require_capable_module(module_version(device_.get()), program);
+    tell_module(device_.get(), subjects);
 
     tapvm_load load{address_of(program.bytes().data()), program.bytes().size(), parameters, {}};
     if (!call(TAPVM_LOAD, &load)) {
+      if (errno == ESRCH) throw Failure("the target has exited");
       throw errno == ENOEXEC ? program.refused(load.refusal) : failure("load " + program.name());
     }
     parameters = load.parameters;
+    trial_copies_ = map_for_trials(subjects.files);
   }
 
   bool start() override {
+    const FileCopies copies = std::move(trial_copies_);
     if (call(TAPVM_START, nullptr)) return true;
     if (errno == EINTR) return false;
     throw failure("start the script");
@@ -94,12 +98,14 @@ class KernelSession final : public Session {
 
   Descriptor device_;
   u32 site_count_;
+  FileCopies trial_copies_;
 };
 
 }  // namespace
 
-std::unique_ptr<Session> open_kernel_session(const Program& program, tvm_parameters& parameters) {
-  return std::make_unique<KernelSession>(program, parameters);
+std::unique_ptr<Session> open_kernel_session(const Program& program, tvm_parameters& parameters,
+                                             const Subjects& subjects) {
+  return std::make_unique<KernelSession>(program, parameters, subjects);
 }
 
 }  // namespace tapvm::loader

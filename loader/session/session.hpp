@@ -11,6 +11,7 @@
 #include "bytecode/runtime/abi.h"
 #include "loader/base/descriptor.hpp"
 #include "loader/program/program.hpp"
+#include "loader/session/subjects.hpp"
 
 namespace tapvm::loader {
 
@@ -44,7 +45,8 @@ class Session {
 
 // Both replace `parameters` with the ones in force, and throw if the program cannot be loaded.
 // The program must outlive the session.
-std::unique_ptr<Session> open_kernel_session(const Program& program, tvm_parameters& parameters);
+std::unique_ptr<Session> open_kernel_session(const Program& program, tvm_parameters& parameters,
+                                             const Subjects& subjects = {});
 std::unique_ptr<Session> open_user_session(const Program& program, tvm_parameters& parameters);
 
 }  // namespace tapvm::loader

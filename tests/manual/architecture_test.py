@@ -39,7 +39,7 @@ class Architecture(unittest.TestCase):
     def test_the_examples_compile(self):
         """But for the module's part, which needs a kernel."""
         tree = Path(self.enterContext(tempfile.TemporaryDirectory()))
-        for folder in ("bytecode", "compiler", "kvm-module", "tapset"):
+        for folder in ("base", "bytecode", "compiler", "kvm-module", "tapset"):
             shutil.copytree(ROOT / folder, tree / folder)
         apply(tree)
         sources = [name for name, *_ in changes()

@@ -20,9 +20,9 @@ Basis basis_of_intrinsic(std::uint32_t intrinsic) {
     case TVM_INTRINSIC_flag_names:
     case TVM_INTRINSIC_word_size:
     case TVM_INTRINSIC_page_size:
-    case TVM_INTRINSIC_target:
     case TVM_INTRINSIC_loader_pid:
       return Basis::kInputs;
+    case TVM_INTRINSIC_target:
     case TVM_INTRINSIC_pid:
     case TVM_INTRINSIC_tid:
     case TVM_INTRINSIC_uid:
@@ -57,6 +57,7 @@ Basis basis_of_intrinsic(std::uint32_t intrinsic) {
     case TVM_INTRINSIC_quote_memory:
     case TVM_INTRINSIC_wide_string:
     case TVM_INTRINSIC_find_task:
+    case TVM_INTRINSIC_is_target:
     case TVM_INTRINSIC_symbol:
       return Basis::kMemory;
     default:

@@ -3,8 +3,10 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <limits>
 
+#include "base/paths.hpp"
 #include "compiler/diagnostics/text.hpp"
 
 namespace tapvm::probes {
@@ -20,40 +22,66 @@ std::uint32_t pid_in(const Component& head) {
   return static_cast<std::uint32_t>(head.argument.number);
 }
 
-std::vector<target::Object*> programs_in(target::Target& target, const Component& head) {
-  if (head.argument.kind == ExprKind::kString) return target.find_programs(head.argument.text);
-  const target::TargetOptions& options = target.options();
-  if (const std::uint32_t pid = head.argument.present() ? pid_in(head) : options.pid) {
-    return {&target.program_of(pid)};
+using Files = std::vector<target::Object*>;
+
+void add_new(Files& files, const Files& more) {
+  for (target::Object* file : more) {
+    if (std::ranges::find(files, file) == files.end()) files.push_back(file);
   }
+}
+
+// With none of that name running, it is the one that would be started.
+Files programs_called(target::Target& target, const std::string& name) try {
+  return target.find_programs(name);
+} catch (const target::Error&) {
+  return {};
+}
+
+Files programs_in(target::Target& target, const Component& head) {
+  if (head.argument.kind == ExprKind::kString) return target.find_programs(head.argument.text);
+  if (head.argument.present()) return {&target.program_of(pid_in(head))};
+  const target::TargetOptions& options = target.options();
+  Files programs = target.programs_of_targets(false);
+  for (const std::string& name : options.targets.names) {
+    add_new(programs, programs_called(target, name));
+  }
+  if (!programs.empty()) return programs;
+  if (!options.targets.pids.empty()) return {&target.program_of(options.targets.pids.front())};
   if (!options.command.empty()) return {&target.program(options.command)};
   throw CompileError(head.location, "'process' does not say which program is meant")
-      .hint("write process(\"PATH\"), or give a simple command with -c or a process with -x");
+      .hint(options.targets.is_open()
+                ? "no target is running yet, so write process(\"PATH\")"
+                : "write process(\"PATH\"), or give a simple command with -c or a process with -x");
 }
 
-std::string_view file_name(const target::Object& object) {
-  return std::string_view(object.name()).substr(object.name().rfind('/') + 1);
-}
-
-std::vector<target::Object*> libraries_in(target::Target& target, target::Object& program,
-                                          std::uint32_t pid, const std::string& name) {
-  if (name.find('/') != std::string::npos) return target.find_programs(name);
-  if (!target::is_pattern(name)) {
-    if (target::Object* exact = target.find_library(program, name)) return {exact};
-  }
+// A running process has what it has loaded. One that starts later gets what it would find.
+Files libraries_in(target::Target& target, target::Object& program, const std::string& name,
+                   bool may_start_later) {
+  if (name.find('/') != std::string::npos) return target.find_programs(name, &program);
   // A file's name goes on with its version: "libc" and "libz.so.1" mean libc.so.6 and libz.so.1.2.
-  std::vector<target::Object*> found = target.libraries_of(program, pid);
-  std::erase_if(found, [&](const target::Object* library) {
-    return !target::matches(name, file_name(*library)) &&
-           !target::matches(name + ".*", file_name(*library));
-  });
+  const auto is_meant = [&](std::string_view file) {
+    return target::matches(name, file) || target::matches(name + ".*", file);
+  };
+  Files found = target.libraries_mapped_with(program, is_meant);
+  if (!found.empty() && !may_start_later) return found;
+  Files sought;
+  if (target::Object* exact =
+          target::is_pattern(name) ? nullptr : target.find_library(program, name)) {
+    sought = {exact};
+  } else {
+    sought = target.libraries_of(program);
+    std::erase_if(sought, [&](auto* file) { return !is_meant(base::file_name_of(file->name())); });
+  }
+  add_new(found, sought);
   return found;
 }
 
 CompileError no_library(target::Target& target, target::Object& program, const Component& library) {
   std::string names;
-  for (const target::Object* each : target.libraries_of(program)) {
-    names.append(" ").append(file_name(*each));
+  Files loaded = target.libraries_mapped_with(program);
+  if (loaded.empty()) loaded = target.libraries_of(program);
+  for (const target::Object* each : loaded) {
+    names.append(" ").append(base::file_name_of(each->name()));
   }
   return CompileError(library.location, fmt::format("{} has no library {}", program.name(),
                                                     quote(library.argument.text)))
@@ -79,20 +107,26 @@ std::vector<Processes> select_files(target::Target& target, const ProbePoint& po
   const Component& head = point.components.front();
   const Component* library = point.find("library");
   const std::uint32_t pid = pid_in(head);
-  const std::vector<target::Object*> programs = programs_in(target, head);
+  const base::TargetChoice& targets = target.options().targets;
+  const Files programs = programs_in(target, head);
+  const std::string selector = pid != 0 ? std::to_string(pid) : "";
+  const bool may_start_later = pid == 0 && (head.argument.present() || targets.is_open());
+  // Several targets have no one program, so a library's probes are for them all.
+  const bool is_for_all = !head.argument.present() && (targets.is_open() || targets.size() > 1);
   std::vector<Processes> all;
   for (target::Object* program : programs) {
-    const std::string selector = pid != 0 ? std::to_string(pid) : "";
     const std::string text =
         fmt::format("process({})", pid != 0 ? selector : quote(program->name()));
     if (library == nullptr) {
       all.push_back({text, selector, program});
       continue;
     }
-    const std::uint32_t running = head.argument.present() ? pid : target.options().pid;
-    for (target::Object* file : libraries_in(target, *program, running, library->argument.text)) {
-      all.push_back({fmt::format("{}.library({})", text, quote(file->name())),
-                     pid != 0 ? selector : program->name(), file});
+    for (target::Object* file :
+         libraries_in(target, *program, library->argument.text, may_start_later)) {
+      if (is_for_all && std::ranges::find(all, file, &Processes::file) != all.end()) continue;
+      all.push_back(
+          {fmt::format("{}.library({})", is_for_all ? "process" : text, quote(file->name())),
+           pid != 0 || is_for_all ? selector : program->name(), file});
     }
   }
   if (all.empty()) throw no_library(target, *programs.front(), *library);

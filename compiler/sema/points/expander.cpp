@@ -153,7 +153,11 @@ void PointExpander::expand_builtin(const ProbePoint& point, const Path& path, Re
           point.location, [&] { return form.provider->resolve(exact, context_.diagnostics); });
       for (ResolvedSite& found : derivation.sites) {
         found.site.name = path.name.empty() ? found.site.point : path.name;
+        if ((found.site.flags & TVM_SITE_SELECTS) == 0) continue;
+        found.site.flags |= (resolutions_ + 1) << TVM_SITE_ORIGIN_SHIFT;
+        if (point.optional && !point.sufficient) found.site.flags |= TVM_SITE_OPTIONAL;
       }
+      ++resolutions_;
       if (!derivation.sites.empty()) found_.push_back(std::move(derivation));
     });
   }

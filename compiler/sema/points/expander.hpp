@@ -51,6 +51,7 @@ class PointExpander {
   const SemaContext& context_;
   std::vector<Form> forms_;
   std::vector<Derivation> found_;
+  std::uint32_t resolutions_ = 0;
   std::size_t steps_ = 0;
   std::optional<Diagnostic> first_skipped_;
 };

@@ -29,13 +29,14 @@ void require_probeable(const ElfFile& file, const Architecture& kernel) {
       "give the target's kernel with -r, and its files with --sysroot");
 }
 
-std::vector<std::string> debug_places(Installation& machine, ElfFile& file,
-                                      const std::string& name) {
+/// Within the root in which the file's path is `name`. Without one, only those for its build id.
+std::vector<std::string> debug_places_in(ElfFile& file, const std::string& name) {
   std::vector<std::string> places;
   if (const std::string id = to_hex(file.build_id()); id.size() > 2) {
     places.push_back(
         fmt::format("/usr/lib/debug/.build-id/{}/{}.debug", id.substr(0, 2), id.substr(2)));
   }
+  if (name.empty()) return places;
   std::string_view link = file.contents(".gnu_debuglink");
   link = link.substr(0, link.find('\0'));
   if (link.empty()) {
@@ -46,6 +47,18 @@ std::vector<std::string> debug_places(Installation& machine, ElfFile& file,
     places.push_back(fmt::format("{}/{}", directory, link));
     places.push_back(fmt::format("{}/.debug/{}", directory, link));
     places.push_back(fmt::format("/usr/lib/debug{}/{}", directory, link));
+  }
+  return places;
+}
+
+std::vector<std::string> debug_places(Installation& machine, ElfFile& file,
+                                      const ProgramPlace& where) {
+  std::vector<std::string> places =
+      debug_places_in(file, where.way == where.name ? where.name : "");
+  if (!where.root.empty()) {
+    for (const std::string& place : debug_places_in(file, where.within_root)) {
+      places.push_back(where.root + place);
+    }
   }
   for (std::string& place : places) place = machine.rooted(real_path(machine.rooted({}), place));
   return places;
@@ -85,13 +98,14 @@ std::shared_ptr<ElfFile> find_debug_file(Installation& machine,
 
 }  // namespace
 
-std::unique_ptr<Object> read_program(Installation& machine, const std::string& name) {
-  const auto file = std::make_shared<ElfFile>(machine.rooted(name));
+std::unique_ptr<Object> read_program(Installation& machine, const ProgramPlace& place) {
+  const std::string& name = place.name;
+  const auto file = std::make_shared<ElfFile>(machine.rooted(place.way));
   require_probeable(*file, machine.architecture());
   auto provider = std::make_unique<Provider>();
   std::shared_ptr<ElfFile> debug_file = file;
   if (!file->has_dwarf()) {
-    const std::vector<std::string> places = debug_places(machine, *file, name);
+    const std::vector<std::string> places = debug_places(machine, *file, place);
     debug_file = find_debug_file(machine, file, places);
     provider->advice = "build it with -g, or install its debug package\nsought a debug file in:" +
                        as_lines(places);

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include <map>
+#include <set>
 
 #include "bytecode/format/user_table.h"
 #include "compiler/target/object.hpp"
@@ -19,20 +20,31 @@ namespace {
 
 constexpr char kVdsoName[] = "[vdso]";
 
-/// Null if the target is no program that can be read, as when it is a shell script.
-Object* traced_program(Target& target) try {
+/// Without those that cannot be read, such as a shell script.
+std::vector<Object*> traced_programs(Target& target) {
   const TargetOptions& options = target.options();
-  if (!options.command.empty()) return &target.program(options.command);
-  return options.pid != 0 ? &target.program_of(options.pid) : nullptr;
-} catch (const Error&) {
-  return nullptr;
+  std::vector<Object*> programs;
+  const auto add = [&](const auto& find) {
+    try {
+      for (Object* program : find()) programs.push_back(program);
+    } catch (const Error&) {
+      return;
+    }
+  };
+  add([&] { return target.programs_of_targets(true); });
+  for (const std::string& name : options.targets.names) {
+    add([&] { return target.find_programs(name); });
+  }
+  if (!options.command.empty()) add([&] { return std::vector{&target.program(options.command)}; });
+  return programs;
 }
 
-/// Null for the kernel or a module, whose symbols a script always has.
-Object* named_program(Target& target, const std::string& name) try {
-  return name == "kernel" || name.ends_with(".ko") ? nullptr : &target.program(name);
+/// None for the kernel or a module, whose symbols a script always has.
+std::vector<Object*> named_programs(Target& target, const std::string& name) try {
+  if (name == "kernel" || name.ends_with(".ko")) return {};
+  return target.find_programs(name);
 } catch (const Error& error) {
-  if (name.find('/') == std::string::npos && target.module(name) != nullptr) return nullptr;
+  if (name.find('/') == std::string::npos && target.module(name) != nullptr) return {};
   throw Error(fmt::format("-d {}: {}", name, error.what()), error.hint());
 }
 
@@ -66,21 +78,20 @@ void add_vdso_tables(Target& target, unsigned needs, std::vector<std::string>& t
 
 std::vector<std::string> make_user_tables(Target& target, const std::vector<std::string>& named,
                                           bool with_libraries, unsigned needs) {
-  Object* traced = traced_program(target);
-  std::vector<Object*> programs = target.probed_programs();
-  programs.push_back(traced);
-  for (const std::string& name : named) programs.push_back(named_program(target, name));
+  std::set<Object*> programs;
+  const auto add = [&](const std::vector<Object*>& more) {
+    programs.insert(more.begin(), more.end());
+  };
+  add(traced_programs(target));
+  add(target.probed_programs());
+  for (const std::string& name : named) add(named_programs(target, name));
+  for (Object* program : with_libraries ? programs : std::set<Object*>{}) {
+    add(target.libraries_mapped_with(*program));
+    add(target.libraries_of(*program));
+  }
 
   std::map<std::string, const Binary*> files;
-  for (Object* program : programs) {
-    if (program == nullptr) continue;
-    files.emplace(program->name(), program->binary());
-    if (!with_libraries) continue;
-    const std::uint32_t pid = program == traced ? target.options().pid : 0;
-    for (const Object* library : target.libraries_of(*program, pid)) {
-      files.emplace(library->name(), library->binary());
-    }
-  }
+  for (const Object* program : programs) files.emplace(program->name(), program->binary());
   if ((needs & TVM_USER_NEEDS_LINES) != 0 && TAPVM_DWARF == 0 && target.options().warn) {
     target.options().warn(
         "this build of tapvm does not read DWARF, so it knows no source lines; for those, compile "

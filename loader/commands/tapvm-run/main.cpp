@@ -84,7 +84,7 @@ Syntax syntax_for(Options& options) {
       {"-C", "WHEN", nullptr, set_color(common)},
       {"-T", "VALUE", nullptr, ignore()},
       {"-M", "SECONDS", nullptr, unsupported("monitor mode (-M)", "-t reports each probe's hits")},
-      {"-N", "PID", nullptr, unsupported("-N", "ids are those of the initial namespaces")},
+      {"-N", "PID", nullptr, set_namespaces(common)},
   });
   return syntax;
 }
@@ -164,8 +164,9 @@ int do_job(RemoteJob job, Messages& messages) {
 
 // For the modes that start no script.
 void require_no_run_options(const RunOptions& run) {
-  if (run.command || run.target_pid != 0 || !run.settings.empty()) {
-    throw Failure("-c, -x, -t, -b and limits apply only when a script is started");
+  if (run.command || run.targets.size() != 0 || !run.settings.empty()) {
+    throw Failure(
+        "-c, -x, --cgroup, --name, -t, -b and limits apply only when a script is started");
   }
   require_file_for_rotation(run.output);
 }

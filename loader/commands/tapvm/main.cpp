@@ -21,6 +21,7 @@
 #include "loader/commands/tapvm/toolbox.hpp"
 #include "loader/detach/session_name.hpp"
 #include "loader/run/command_words.hpp"
+#include "loader/run/targets.hpp"
 
 namespace tapvm::loader {
 
@@ -50,7 +51,7 @@ void settle_options(TapvmOptions& options, Messages& messages) {
   const char* release = std::getenv("SYSTEMTAP_RELEASE");
   if (compile.target.kernel.empty() && release != nullptr) compile.target.kernel = release;
   if (run.command) compile.target.command = command_program(*run.command);
-  compile.target.pid = run.target_pid;
+  compile.target.targets = run.targets;
   compile.user_runtime = run.runtime == Runtime::kUser;
   compile.suppress_warnings = options.common.quiet;
   compile.target.will_run = options.last_pass == kRunPass && compile.goal == Goal::kBytecode &&
@@ -62,6 +63,9 @@ void settle_options(TapvmOptions& options, Messages& messages) {
 }
 
 int compile_and_run(TapvmOptions& options, Messages& messages) {
+  if (options.last_pass == kRunPass && options.compile.goal == Goal::kBytecode) {
+    settle_targets(options.common.run, messages);
+  }
   const CompileResult result = [&] {
     const Progress progress(messages, "Compiling");
     return cache::compile_cached(options.compile, options.cache);

@@ -36,7 +36,10 @@ std::vector<std::string> far_arguments(const TapvmOptions& options, const Connec
   add("-r", fmt::format("{}:{}", device.number(), device.address()));
   if (options.common.quiet) words.emplace_back("-w");
   if (run.command) add("-c", *run.command);
-  if (run.target_pid != 0) add("-x", std::to_string(run.target_pid));
+  for (const u32 pid : run.targets.pids) add("-x", std::to_string(pid));
+  for (const std::string& cgroup : run.targets.cgroups) add("--cgroup", cgroup);
+  for (const std::string& name : run.targets.names) add("--name", name);
+  if (run.namespaces_pid != 0) add("--target-namespaces", std::to_string(run.namespaces_pid));
   if (run.runtime == Runtime::kUser) add("--runtime", "user");
   if (run.engines.engine != TVM_ENGINE_AUTO) add("--engine", engine_name(run.engines.engine));
   if (run.output.format != Format::kText) {

@@ -78,8 +78,6 @@ std::vector<Flag> stap_only_flags(TapvmOptions& options) {
       hidden("--monitor", nullptr, unsupported("--monitor", "-t reports each probe's hits")),
       hidden("--list-servers,--trust-servers", nullptr,
              unsupported("a compile server", kNoServers)),
-      hidden("--target-namespaces", "PID",
-             unsupported("--target-namespaces", "ids are those of the initial namespaces")),
   };
 }
 

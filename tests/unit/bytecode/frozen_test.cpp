@@ -196,6 +196,7 @@ TEST(Frozen, ConstantsOfTheDevice) {
   EXPECT_COUNTING(TVM_SKIP_REENTERED, TVM_SKIP_LOCK, TVM_SKIP_RETURN, TVM_SKIP_TIMER);
   EXPECT_COUNTING(TVM_ITEM_PRINT, TVM_ITEM_HISTOGRAM, TVM_ITEM_WARNING, TVM_ITEM_COMMAND,
                   TVM_ITEM_TEXT);
+  EXPECT_NUMBERS((Numbers{8}), TVM_SITE_ORIGIN_SHIFT);
   EXPECT_NUMBERS((Numbers{1, 2, 4, 8}), TVM_RUN_TIMING, TVM_RUN_TRACE_LOADER, TVM_RUN_GURU,
                  TVM_RUN_GROWING_ARRAYS);
   EXPECT_NUMBERS((Numbers{1, 4, 0xffffffff, 0xffffffff}), TVM_ERROR_RAISED, TVM_ITEM_KIND_BITS,
@@ -223,6 +224,13 @@ TEST(Frozen, RequestsToTheDevice) {
   EXPECT_EQ(layout(&S::reports, &S::first, &S::count), (Numbers{0, 8, 12, 16}));
   using I = tapvm_input;
   EXPECT_EQ(layout(&I::text, &I::size, &I::site), (Numbers{0, 8, 12, 16}));
+  using T = tapvm_target;
+  EXPECT_EQ(layout(&T::kind, &T::number, &T::name), (Numbers{0, 4, 8, 264}));
+  EXPECT_COUNTING(TAPVM_TARGET_PROCESS, TAPVM_TARGET_CGROUP, TAPVM_TARGET_NAME,
+                  TAPVM_TARGET_NAMESPACES);
+  using G = tapvm_given_file;
+  EXPECT_EQ(layout(&G::name, &G::name_size, &G::descriptor, &G::address, &G::thread),
+            (Numbers{0, 8, 12, 16, 24, 32}));
 }
 
 TEST(Frozen, AnswersOfTheDevice) {
@@ -239,8 +247,8 @@ TEST(Frozen, AnswersOfTheDevice) {
   EXPECT_EQ(layout(&E::site, &E::flags, &E::trace, &E::message), (Numbers{0, 4, 8, 40, 552}));
   using T = tvm_site_report;
   EXPECT_EQ(layout(&T::error, &T::armed, &T::skipped, &T::hits, &T::total_ns, &T::min_ns,
-                   &T::max_ns, &T::engine, &T::entry_engine, &T::estimated_hits),
-            (Numbers{0, 4, 8, 72, 80, 88, 96, 104, 108, 112, 128}));
+                   &T::max_ns, &T::engine, &T::entry_engine, &T::estimated_hits, &T::awaits_target),
+            (Numbers{0, 4, 8, 72, 80, 88, 96, 104, 108, 112, 120, 128}));
   using O = tvm_record;
   EXPECT_EQ(layout(&O::size, &O::sequence, &O::cpu), (Numbers{0, 4, 8, 16}));
   EXPECT_EQ(layout(&tvm_item::size, &tvm_item::tag), (Numbers{0, 4, 8}));

@@ -45,6 +45,7 @@ TEST_F(Options, RefuseBadValuesByName) {
       {"-p6", "-p takes a whole number from 1 to 5, not '6'"},
       {"-x 1x", "-x takes"},
       {"-x 1 -c true", "-c and -x"},
+      {"-x 2147483647", "there is no process 2147483647"},
       {"-s 0", "buffer size"},
       {"-S 1,x -o f", "-S takes"},
       {"-S 1", "add -o FILE"},

@@ -175,7 +175,7 @@ TEST_F(Running, MakesTheCommandTheTargetAndEndsWithIt) {
     const int pid = std::atoi(outcome.out.c_str());
     EXPECT_EQ(outcome, prints(fmt::format("{0}\n{0}\n", pid)));
   }
-  EXPECT_EQ(run("probe oneshot { println(target()) }", "-x 1234"), prints("1234\n"));
+  EXPECT_EQ(run("probe oneshot { println(target()) }", "-x 1"), prints("1\n"));
 }
 
 TEST_F(Running, FailsWhenTheCommandDoes) {

@@ -105,6 +105,25 @@ TEST_F(ProgramFiles, LinksStayWithinTheSysroot) {
   EXPECT_EQ(target::real_path(root_, "/bin/./alias"), "/usr/bin/real");
 }
 
+TEST_F(ProgramFiles, LinksStayWithinTheRootOfAProcess) {
+  fs::create_directories(root_ / "proc/7/root/usr");
+  fs::create_symlink("/usr/bin", root_ / "proc/7/root/bin");
+  fs::create_symlink("../../../real", root_ / "proc/7/root/usr/alias");
+  fs::create_symlink("/usr/bin/other", root_ / "proc/7/exe");
+  EXPECT_EQ(target::real_path(root_, "/proc/7/root/bin/sh"), "/proc/7/root/usr/bin/sh");
+  EXPECT_EQ(target::real_path(root_, "/proc/7/root/usr/alias"), "/proc/7/root/real");
+  EXPECT_EQ(target::real_path(root_, "/proc/7/exe"), "/proc/7/exe");
+}
+
+TEST_F(ProgramFiles, OfRunningProcessesAreMarkedForTheCache) {
+  CompileOptions options;
+  options.scripts = {{"<input>", "probe process.plt(\"getpid\") { println($$name) }"}};
+  options.target.targets.pids = {static_cast<std::uint32_t>(getpid())};
+  const CompileResult result = compile(options);
+  ASSERT_TRUE(result.ok) << result.messages;
+  EXPECT_THAT(result.target_files, Contains(target::kProcesses));
+}
+
 TEST_F(ProgramFiles, AreWhatACachedCompilationDependsOn) {
   const std::string program = root_ / "program";
   fs::copy_file("/bin/true", program);

@@ -13,6 +13,7 @@ from tests.guest.harness.kernels import kernel_of
 from tests.guest.harness.suite import GuestCase
 from tests.guest.suites.remote.rack import Rack
 from tests.guest.suites.system.base import HERE
+from tests.guest.suites.targets.base import HOME, JAIL, SERVICE, UPGRADE, TargetCase
 
 BOTH = ("--remote", "x86", "--remote", "root@n800")
 # calls.c makes this call as often as it is told.
@@ -53,6 +54,27 @@ class RackCase(GuestCase):
         out, err = process.communicate(timeout=900)
         self.assertEqual(process.returncode, status, err)
         return out, err
+
+
+class Containers(RackCase, TargetCase):
+    full_only = True
+
+    def setUp(self):
+        TargetCase.setUp(self)
+        self.rack = self.enterContext(Rack())
+        self.rack.add(self.guest)
+        self.pc = self.guest.target.name
+
+    def test_the_files_of_a_jailed_and_upgraded_process(self):
+        self.guest.check(f"mkdir -p {JAIL}/work && cp -a {HOME} {JAIL}/work/")
+        pid = TargetCase.start(self, f"jail={JAIL} workers=1")
+        self.guest.check(f"{UPGRADE}; rm {JAIL}{SERVICE}")
+        points = ['process.function("serve")', 'process.library("libwork").function("hidden")',
+                  f'process("{HOME}/lib/libwork.so.1").function("work")',
+                  f'process({pid}).library("libplugin").function("plug")']
+        script = f"{self.counter(points)} {self.driver()}"
+        out, _ = self.remote("--remote", "x86", "--name", "service", "-e", script)
+        self.assertEqual(out.split(), ["10", "10", "10", "5"])
 
 
 class TwoArchitectures(RackCase):

@@ -1,0 +1,144 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""A probe is on the file that its process has mapped, whatever has that name here or now."""
+
+import shlex
+
+from tests.guest.harness.suite import needing
+
+from .base import CALLS, HOME, JAIL, SERVICE, UPGRADE, TargetCase
+
+WORK = f"{HOME}/lib/libwork.so.1"
+STACK = """probe process.library("libwork").function("work") {
+             if (!seen++) print_ubacktrace_brief() } global seen"""
+
+
+def points_for(pid):
+    """Each way to name a function of the process."""
+    return ['process.function("serve")', 'process("service").function("serve")',
+            f'process("{SERVICE}").function("serve")', f'process({pid}).function("serve")',
+            f'process("/proc/{pid}/exe").function("serve")',
+            f'process("/proc/{pid}/root{SERVICE}").function("serve")',
+            f'process("{HOME}/bin/serv*").function("serve")',
+            'process.library("libc").function("getppid")',
+            'process.library("libwork.so.1").function("work")',
+            f'process({pid}).library("libplugin").function("plug")',
+            f'process({pid}).library("{WORK}").function("work")',
+            f'process("{WORK}").function("work")',
+            f'process("/proc/{pid}/root{WORK}").function("work")',
+            f'process("{SERVICE}").library("libwork").function("work")']
+
+
+class MappedFiles(TargetCase):
+    def make_jail(self):
+        self.guest.check(f"mkdir -p {JAIL}/work && cp -a {HOME} {JAIL}/work/")
+
+    def expect_all_calls(self, pid, *more):
+        points = [*points_for(pid), *more]
+        self.assertEqual(dict(zip(points, self.counts(points, "-x", pid))),
+                         dict.fromkeys(points, CALLS))
+
+    def test_a_jail_whose_paths_lead_to_other_builds_here(self):
+        self.make_jail()
+        pid = self.start(f"jail={JAIL}")
+        self.guest.check(UPGRADE)
+        self.expect_all_calls(pid, 'process.library("libwork").function("hidden")')
+
+    def test_a_jail_whose_paths_lead_nowhere_here_with_no_target(self):
+        self.make_jail()
+        pid = self.start(f"jail={JAIL} headless")
+        self.guest.check(f"rm -r {HOME}")
+        points = [point for point in points_for(pid) if pid in point]
+        self.assertEqual(self.counts([*points, f"process({pid}).begin"]), [CALLS] * len(points) + [1])
+
+    def test_after_an_upgrade_and_the_exit_of_the_first_thread(self):
+        pid = self.start("headless")
+        self.guest.check(f"{UPGRADE}; rm lib/*.debug")
+        self.expect_all_calls(pid)
+
+    def test_a_library_whose_new_version_has_another_name(self):
+        pid = self.start()
+        self.guest.check(f"rm {SERVICE} {WORK}*; cp {HOME}/other/libwork.so.1.0 {WORK}.1; "
+                         f"ln -s libwork.so.1.1 {WORK}")
+        self.expect_all_calls(pid)
+
+    def test_stacks_in_a_jail(self):
+        self.make_jail()
+        self.guest.check(f"cp -a {HOME} kept")
+        self.addCleanup(self.guest.check, "rm -r kept")
+        for options in (["--ldd"], ["-d", f"{HOME}/lib/libc.so.6"]):
+            pid = self.start(f"jail={JAIL}")
+            self.guest.check(f"rm {HOME}/lib/libc.so.6; {UPGRADE}")
+            frames = self.output(self.trace(STACK, "-x", pid, *options))
+            self.assertRegex(frames, r"(?s)\A *work\+.* serve\+.* main\+.* __libc_start_main\+")
+            self.stop()
+            self.guest.check(f"rm -r {HOME}; cp -a kept {HOME}")
+
+    def test_a_stored_script_finds_the_files_of_its_target(self):
+        self.make_jail()
+        points = [f'process("{SERVICE}").function("serve")',
+                  f'process("{SERVICE}").library("libwork").function("work")']
+        script = shlex.quote(f"{self.counter(points)} {self.driver()}")
+        self.guest.check(f"tapvm -p4 -m stored -e {script}")
+        pid = self.start(f"jail={JAIL}")
+        self.assertEqual(self.output(self.guest.run(f"tapvm-run -x {pid} stored.tvm")), "5 5 ")
+
+    def test_two_jails_of_one_name(self):
+        self.make_jail()
+        self.start(f"jail={JAIL}")
+        self.guest.check(UPGRADE)
+        self.start("workers=1")
+        points = ('process.function("serve")', 'process.library("libwork").function("work")',
+                  f'process("{SERVICE}").library("libplugin.so").function("plug")')
+        self.assertEqual(self.counts(points, "--name", "service"), [15] * 3)
+
+
+class Overlays(TargetCase):
+    targets = ("workstation",)
+
+    def start_in_overlay(self, name):
+        top = f"{JAIL}/{name}"
+        self.guest.check(
+            f"mkdir -p {JAIL}/image/work {top}/upper {top}/scratch {top}/root && "
+            f"cp -an {HOME} {JAIL}/image/work/ && mount -t overlay none {top}/root "
+            f"-o lowerdir={JAIL}/image,upperdir={top}/upper,workdir={top}/scratch")
+        self.addCleanup(self.guest.check, f"umount -l {top}/root")
+        return self.start(f"jail={top}/root")
+
+    def test_containers_of_one_image_are_each_counted_once(self):
+        self.start_in_overlay("a")
+        self.start_in_overlay("b")
+        points = ('process.function("serve")', 'process.library("libc").function("getppid")',
+                  f'process("{SERVICE}").library("libwork").function("work")')
+        self.assertEqual(self.counts(points, "--name", "service"), [10] * 3)
+
+    def test_files_that_were_copied_up(self):
+        pid = self.start_in_overlay("a")
+        self.guest.check(f"cd {JAIL}/a/root; chmod 700 .{SERVICE}; touch .{WORK}.0")
+        points = points_for(pid)
+        self.assertEqual(self.counts(points, "-x", pid), [CALLS] * len(points))
+
+    def test_a_file_that_was_overwritten_is_refused(self):
+        pid = self.start_in_overlay("a")
+        self.guest.check(f"cat {HOME}/other/libplugin.so > {JAIL}/a/root{HOME}/lib/libplugin.so")
+        result = self.tapvm('probe process.library("libplugin").function("plug") { exit() }',
+                            "-x", pid)
+        self.assertEqual(result.status, 1)
+        self.assertIn("has been overwritten in its overlay", result.err)
+
+
+class Reports(TargetCase):
+    def test_a_file_that_the_target_never_loads(self):
+        pid = self.start()
+        other = f'process("{HOME}/other/service").function("serve")'
+        result = self.trace(self.counter([other, f"{other}?", 'process.function("main")']),
+                            "-x", pid)
+        self.assertEqual((result.status, result.out), (0, "0 0 0 "))
+        self.assertRegex(result.err, r"\AWARNING: probe .*other/service.* was never placed: no "
+                                     r"target was seen to load /work/service/other/service\n.*\n\Z")
+
+    @needing("CONFIG_X86")
+    def test_an_instruction_that_is_refused_before_any_process_has_it(self):
+        result = self.tapvm(f'probe process("{SERVICE}").function("unsteppable") {{ exit() }}',
+                            "-T", "1")
+        self.assertEqual(result.status, 1)
+        self.assertRegex(result.err, "cannot step over|cannot be probed")
