@@ -218,6 +218,12 @@ std::vector<Object*> Programs::of_targets(bool with_descendants) {
     const base::Process& target = all.processes[i];
     const auto open = [&] { return open_.of(target, target.program); };
     if (auto why = add_if_usable(found, open)) failure = why;
+    if (!target.program.is_deleted() || !machine_.options().targets.is_open()) continue;
+    // One that starts later runs what has taken its place.
+    const std::string path(name_when_loaded(target.program));
+    for (const base::ProcessFile& file : target.files_at(open_.files(), path)) {
+      add_if_usable(found, [&] { return open_.of(target, file); });
+    }
   }
   if (found.empty() && failure) std::rethrow_exception(failure);
   return found;

@@ -2,10 +2,13 @@
 """Whom -x, --cgroup and --name choose."""
 
 import shlex
+import tempfile
+from pathlib import Path
 
 from tests.guest.harness.suite import needing
+from tests.guest.suites.native.base import on_host
 
-from .base import CALLS, CGROUPS, GETPPID, HOME, SERVICE, TargetCase
+from .base import CALLS, CGROUPS, GETPPID, HOME, SERVICE, UPGRADE, TargetCase
 
 IS_TARGET = "probe syscall.getppid { if (pid() == target()) n[0]++ }"
 POINTS = (GETPPID, IS_TARGET, 'process.function("serve")',
@@ -57,6 +60,19 @@ class ManyDescendants(TargetCase):
         self.assertEqual(self.counts([GETPPID], "-x", master), [10])
 
 
+class NativeCode(TargetCase):
+    full_only = True
+
+    def test_target_is_each_of_several(self):
+        with tempfile.TemporaryDirectory() as folder:
+            self.output(on_host(self.guest.target, Path(folder), "-p4", "-m", "several", "--native",
+                                "-e", f"{self.counter([IS_TARGET])} {self.driver()}"))
+            self.guest.put(Path(folder) / "several.tvm")
+        self.start("workers=1")
+        result = self.guest.run("tapvm-run --engine=native --name service several.tvm")
+        self.assertEqual(self.output(result), "10 ")
+
+
 class ByName(TargetCase):
     def test_those_that_run_and_those_that_start(self):
         self.guest.check(f"ln {SERVICE} {HOME}/bin/bystander")
@@ -67,6 +83,12 @@ class ByName(TargetCase):
         counts = self.counts((*POINTS, *events), "--name", "service",
                              command=LATER.format(":", SERVICE))
         self.assertEqual(counts, [20, 20, 20, 20, 4, 2])
+
+    def test_one_that_starts_after_an_upgrade(self):
+        self.start()
+        self.guest.check(UPGRADE)
+        self.assertEqual(self.counts(POINTS, "--name", "service", command=LATER.format(":", SERVICE)),
+                         [10] * 4)
 
     def test_one_that_takes_the_name(self):
         self.start("rename=reborn")
