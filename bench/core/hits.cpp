@@ -38,6 +38,9 @@ class LoadedProgram {
             },
         .wait_for_reader = [](void* self) { return of(self).discard_output(), true; },
         .breathe = [](void*) { return true; },
+        .growth_limit = 0,
+        .ask_for_room = nullptr,
+        .between_hits = nullptr,
         .targets = nullptr};
     tvm_parameters parameters{};
     tvm_default_parameters(&parameters);

@@ -43,7 +43,8 @@ class ByPid(TargetCase):
         thread = self.guest.check("cat run/0/thread").out.strip()
         result = self.trace(self.counter(POINTS), "-x", thread)
         self.assertEqual((result.status, result.out), (0, "5 5 5 5 "), result.err)
-        self.assertEqual(result.err, f"{thread} is a thread of process {pid}, which is the target.\n")
+        self.assertEqual(result.err,
+                         f"{thread} is a thread of process {pid}, which is the target.\n")
 
     def test_a_process_that_does_not_exist_is_refused(self):
         result = self.guest.run("tapvm --example opens -x 32000 -T 1")
@@ -87,8 +88,8 @@ class ByName(TargetCase):
     def test_one_that_starts_after_an_upgrade(self):
         self.start()
         self.guest.check(UPGRADE)
-        self.assertEqual(self.counts(POINTS, "--name", "service", command=LATER.format(":", SERVICE)),
-                         [10] * 4)
+        counts = self.counts(POINTS, "--name", "service", command=LATER.format(":", SERVICE))
+        self.assertEqual(counts, [10] * 4)
 
     def test_one_that_takes_the_name(self):
         self.start("rename=reborn")
@@ -97,7 +98,8 @@ class ByName(TargetCase):
         self.assertEqual(self.counts(points, "--name", "reborn"), [CALLS, CALLS])
 
     def test_a_name_that_the_kernel_cuts(self):
-        for name, arguments in (("a-very-long-name-one", ""), ("a-very-long-name-two", "workers=1")):
+        for name, arguments in (("a-very-long-name-one", ""),
+                                ("a-very-long-name-two", "workers=1")):
             self.guest.check(f"cp {SERVICE} {HOME}/bin/{name}")
             self.start(arguments, program=f"{HOME}/bin/{name}")
         self.assertEqual(self.counts(POINTS, "--name", "a-very-long-name-one"), [CALLS] * 4)
@@ -106,8 +108,8 @@ class ByName(TargetCase):
         self.guest.check(f"ln {SERVICE} {HOME}/bin/bystander")
         pid = self.start()
         self.start(program=f"{HOME}/bin/bystander")
-        text = self.output(self.guest.run(shlex.join(
-            ["tapvm", *self.facts, "--example", "opens", "--name", "service", "-E", self.driver()])))
+        options = shlex.join([*self.facts, "--name", "service", "-E", self.driver()])
+        text = self.output(self.guest.run(f"tapvm --example opens {options}"))
         (row,) = (line.split() for line in text.splitlines()[1:])
         self.assertEqual((row[1], row[-1].strip('"')), (pid, "done"))
 
@@ -116,7 +118,7 @@ class ByName(TargetCase):
         self.assertEqual((result.status, result.out), (0, "1\n"))
         self.assertIn("covers the whole machine", result.err)
 
-    @needing("CONFIG_X86")
+    @needing("CONFIG_BPF_JIT")
     def test_each_engine_agrees(self):
         for engine in ("interpreter", "jit"):
             self.start("workers=1")
@@ -141,7 +143,7 @@ class ByCgroup(TargetCase):
         self.start(f"join={CGROUPS}/webby/cgroup.procs", before=self.enter("web"))
         self.start(before=self.enter("webby"))
         counts = self.counts(POINTS, "--cgroup", f"{CGROUPS}/web",
-                             command=LATER.format(f"exec 2> /dev/null; {self.enter('web')}", SERVICE))
+                             command=LATER.format(self.enter("web"), SERVICE))
         self.assertEqual(counts, [20] * 4)
 
     def test_a_cgroup_that_is_made_again(self):
@@ -163,7 +165,8 @@ class ByCgroup(TargetCase):
                       printdln(" ", cgroup_path(), cgroup_id(), task_cgroup_path(pid2task(1)),
                                task_in_cgroup(task, "/web"), task_in_cgroup(task, "/we"),
                                task_in_cgroup(task, "/")) } } global seen"""
-        self.assertEqual(self.output(self.trace(script, "-x", pid)), f"/web/inner {inode} / 1 0 1\n")
+        self.assertEqual(self.output(self.trace(script, "-x", pid)),
+                         f"/web/inner {inode} / 1 0 1\n")
 
 
 class Namespaces(TargetCase):

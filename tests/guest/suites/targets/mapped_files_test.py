@@ -48,7 +48,8 @@ class MappedFiles(TargetCase):
         pid = self.start(f"jail={JAIL} headless")
         self.guest.check(f"rm -r {HOME}")
         points = [point for point in points_for(pid) if pid in point]
-        self.assertEqual(self.counts([*points, f"process({pid}).begin"]), [CALLS] * len(points) + [1])
+        self.assertEqual(self.counts([*points, f"process({pid}).begin"]),
+                         [CALLS] * len(points) + [1])
 
     def test_after_an_upgrade_and_the_exit_of_the_first_thread(self):
         pid = self.start("headless")
@@ -141,4 +142,4 @@ class Reports(TargetCase):
         result = self.tapvm(f'probe process("{SERVICE}").function("unsteppable") {{ exit() }}',
                             "-T", "1")
         self.assertEqual(result.status, 1)
-        self.assertRegex(result.err, "cannot step over|cannot be probed")
+        self.assertIn("is not attached: the kernel cannot step over", result.err)

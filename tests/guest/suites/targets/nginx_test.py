@@ -23,8 +23,9 @@ CONTAINER = {
     "ociVersion": "1.0.0", "root": {"path": "root"},
     "process": {"args": ["/usr/sbin/nginx", "-e", "/tmp/errors", "-c", "/nginx.conf"], "cwd": "/",
                 "user": {"uid": 0, "gid": 0},
-                "capabilities": dict.fromkeys(("bounding", "effective", "permitted"),
-                                              ["CAP_SETUID", "CAP_SETGID", "CAP_CHOWN", "CAP_KILL"])},
+                "capabilities": dict.fromkeys(
+                    ("bounding", "effective", "permitted"),
+                    ["CAP_SETUID", "CAP_SETGID", "CAP_CHOWN", "CAP_KILL"])},
     "mounts": [{"destination": "/proc", "type": "proc", "source": "proc"},
                *({"destination": path, "type": "tmpfs", "source": "tmpfs"}
                  for path in ("/dev", "/tmp"))],
@@ -49,8 +50,8 @@ def bundle() -> Path:
 
     def fill(directory: Path) -> None:
         root = directory / "nginx/image"
-        shutil.copytree(files, root, symlinks=True,
-                        ignore=shutil.ignore_patterns("share", "gconv", "engines-3", "ossl-modules"))
+        unused = shutil.ignore_patterns("share", "gconv", "engines-3", "ossl-modules")
+        shutil.copytree(files, root, symlinks=True, ignore=unused)
         (root / "nginx.conf").write_text(CONFIGURATION)
         (root / "etc/passwd").write_text("nobody:x:65534:65534::/:/bin/false\n")
         (root / "etc/group").write_text("nogroup:x:65534:\n")
@@ -68,8 +69,9 @@ class Nginx(TargetCase):
         install(["crun"])
         self.guest.put(bundle())
         self.addCleanup(self.guest.check, "umount nginx/root /sys/fs/cgroup; rm -r nginx")
-        self.guest.check("cd nginx; mkdir root upper scratch; mount -t cgroup2 none /sys/fs/cgroup; "
-                         "mount -t overlay -o lowerdir=image,upperdir=upper,workdir=scratch none root")
+        self.guest.check(
+            "cd nginx; mkdir root upper scratch; mount -t cgroup2 none /sys/fs/cgroup; "
+            "mount -t overlay -o lowerdir=image,upperdir=upper,workdir=scratch none root")
         self.addCleanup(self.guest.check, "crun delete -f web; rmdir /sys/fs/cgroup/shop")
         # The guest's root is an initramfs, from which there is no pivoting.
         self.master = self.guest.check(
