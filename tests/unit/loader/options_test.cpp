@@ -94,7 +94,7 @@ TEST_F(Options, OfStapAreAllAcceptedOrExplained) {
   }
   for (const char* option :
        {"-i", "--bpf", "--dyninst", "--monitor=1", "--unprivileged", "--privilege=stapusr",
-        "--remote unix:x", "--list-servers", "--trust-servers=ssl", "--target-namespace=1"}) {
+        "--remote unix:x", "--list-servers", "--trust-servers=ssl"}) {
     EXPECT_THAT(run(kHello, option), AllOf(FailsWith("is not supported"), FailsWith("hint: ")));
   }
 }

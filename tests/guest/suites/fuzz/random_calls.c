@@ -13,10 +13,13 @@
 #define CALLS_EACH	24
 #define ERROR_NUMBERS	256
 
-enum call { VERSION, LOAD, START, STOP, STATUS, ERROR, SITES, INPUT, READ, POLL, UNKNOWN, CALLS };
+enum call {
+	VERSION, LOAD, TARGET, GIVE, START, STOP, STATUS, ERROR, SITES, INPUT, READ, POLL, UNKNOWN, CALLS
+};
 
 static const char *const names[CALLS] = {
-	"version", "load", "start", "stop", "status", "error", "sites", "input", "read", "poll", "unknown",
+	"version", "load", "target", "file", "start", "stop", "status", "error", "sites", "input",
+	"read", "poll", "unknown",
 };
 
 struct caller {
@@ -109,6 +112,32 @@ static long load(struct caller *caller, bool bad)
 	return control(caller, TAPVM_LOAD, &request, bad);
 }
 
+static long add_target(struct caller *caller, bool bad)
+{
+	struct tapvm_target target = { some_number(caller), some_number(caller), "" };
+
+	memset(target.name, ONE_OF(caller, 0, 'x'), sizeof(target.name));
+	return control(caller, TAPVM_ADD_TARGET, &target, bad);
+}
+
+static long give_file(struct caller *caller, bool bad)
+{
+	int own = open("/proc/self/exe", O_RDONLY);
+	struct tapvm_given_file file = {
+		.name = some_address(caller),
+		.name_size = some_number(caller),
+		.descriptor = ONE_OF(caller, own, caller->device, -1),
+		.address = ONE_OF(caller, 0, (uintptr_t)give_file, (uintptr_t)caller->memory, ~0ULL),
+		.thread = ONE_OF(caller, 0, 2, getpid(), ~0U),
+	};
+	long result = control(caller, TAPVM_GIVE_FILE, &file, bad);
+	int error = errno;
+
+	close(own);
+	errno = error;
+	return result;
+}
+
 static long make_call(struct caller *caller, enum call call, bool bad)
 {
 	struct tapvm_site_reports sites = { some_address(caller), 0, 0 };
@@ -123,6 +152,10 @@ static long make_call(struct caller *caller, enum call call, bool bad)
 		return control(caller, TAPVM_GET_VERSION, caller->memory, bad);
 	case LOAD:
 		return load(caller, bad);
+	case TARGET:
+		return add_target(caller, bad);
+	case GIVE:
+		return give_file(caller, bad);
 	case START:
 		return control(caller, TAPVM_START, NULL, bad);
 	case STOP:

@@ -19,12 +19,16 @@ BATCH = 50
 SESSIONS = 300
 SLOWDOWN_OF_KASAN = 6
 
-# Any call but the first two gives EINVAL until a program is loaded.
+# Any call but the first four gives EINVAL until a program is loaded.
 RESULTS = {
     "version good": "OK",
     "version bad": "EFAULT",
-    "load good": "OK EBUSY ENOEXEC EFAULT EFBIG",
+    "load good": "OK EBUSY ENOEXEC EFAULT EFBIG ESRCH",
     "load bad": "EFAULT",
+    "target good": "OK EBUSY EINVAL ESRCH EBADF EOPNOTSUPP",
+    "target bad": "EFAULT",
+    "file good": "OK EBUSY EINVAL EBADF EFAULT ENAMETOOLONG",
+    "file bad": "EFAULT",
     "start good": "OK EALREADY EINVAL",
     "start bad": "OK EALREADY EINVAL",
     "stop good": "OK EINVAL",
