@@ -46,8 +46,8 @@ def count(name: str, command: Sequence[str], directory: str) -> Counts:
 
 def unit_tests() -> list[Counts]:
     # They compile, compress and serve fixtures with known debug information, and draw charts.
-    install(["libdebuginfod1", "pahole", "python3-matplotlib", "xz-utils", "zstd",
-             *ARMEL.toolchain])
+    install(["clang", "dwz", "libdebuginfod1", "pahole", "python3-matplotlib", "rustc", "xz-utils",
+             "zstd", *ARMEL.toolchain])
     build = product.host_build("all")
     counts = []
     for test in json.loads(run("ctest", "--test-dir", build, "--show-only=json-v1"))["tests"]:

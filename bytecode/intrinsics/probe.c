@@ -138,6 +138,16 @@ TVM_DEFINE_INTRINSIC(probe_register)
 	return tvm_intrinsic_any_register(context, result);
 }
 
+TVM_DEFINE_INTRINSIC(float_word)
+{
+	s64 index = tvm_int_argument(context, 0);
+	u64 word;
+
+	if (!user_hit(context) || index < 0 || index > 0xff || !tvm_port_float_word(index, &word))
+		return tvm_fail(context, "this probe cannot read that floating-point register");
+	return tvm_give(result, word);
+}
+
 TVM_DEFINE_INTRINSIC(user_mode)
 {
 	return tvm_give(result, context->registers && !is_returning(context) &&

@@ -79,6 +79,8 @@ long tvm_port_file_base(unsigned long file);
 int tvm_port_register_offset(s64 number, bool returning);
 unsigned long tvm_port_instruction_pointer(void *registers);
 bool tvm_port_user_mode(void *registers);
+/* In a uprobe's hit: a word of the task's floating-point registers. False if there is no such word. */
+bool tvm_port_float_word(u32 index, u64 *word);
 
 #define TVM_SYMBOL_SIZE 768
 

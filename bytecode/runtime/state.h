@@ -287,6 +287,8 @@ struct tvm_machine {
 	bool prints;
 	/* If so, the host must follow them. */
 	bool asks_about_targets;
+	/* If so, the host must save those registers before a uprobe's hit. */
+	bool reads_floats;
 	/* Where the strings start among entry slots. */
 	u32 entry_strings_offset;
 	/* Those of all the functions that are called. */

@@ -189,6 +189,16 @@ static bool can_print(const struct tvm_image *image)
 	return false;
 }
 
+static bool reads_floats(const struct tvm_image *image)
+{
+	u32 i;
+
+	for (i = 0; i < image->instruction_count; i++)
+		if (intrinsic_of(image, &image->instructions[i]) == TVM_INTRINSIC_float_word)
+			return true;
+	return false;
+}
+
 static bool create_contexts(struct tvm_machine *machine, struct tvm_refusal *refusal)
 {
 	u32 cpu;
@@ -197,6 +207,7 @@ static bool create_contexts(struct tvm_machine *machine, struct tvm_refusal *ref
 	tvm_need_scratch(machine, max_t(u32, TVM_SYMBOL_SIZE, machine->text_stride));
 	tvm_size_rings(machine);
 	machine->prints = can_print(&machine->image);
+	machine->reads_floats = reads_floats(&machine->image);
 	for (cpu = 0; cpu < machine->host.cpus; cpu++)
 		if (!create_context(machine, cpu, refusal))
 			return false;

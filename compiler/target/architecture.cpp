@@ -55,6 +55,11 @@ constexpr auto kArmArguments = std::to_array<unsigned>({0, 1, 2, 3});
 constexpr auto kArm64Arguments = std::to_array<unsigned>({0, 1, 2, 3, 4, 5, 6, 7});
 constexpr auto kResults = std::to_array<unsigned>({0, 1});
 
+constexpr auto kX86Floats = std::to_array<FloatBank>({{17, 16, 16}});
+constexpr auto kI386Floats = std::to_array<FloatBank>({{21, 8, 16}});
+constexpr auto kArmFloats = std::to_array<FloatBank>({{64, 32, 4}, {256, 32, 8}});
+constexpr auto kArm64Floats = std::to_array<FloatBank>({{64, 32, 16}});
+
 // endbr64, call __fentry__, and the no-op that replaces that call.
 constexpr auto kX86Fillers =
     std::to_array<Filler>({{"\xf3\x0f\x1e\xfa", 4}, {"\xe8", 5}, {"\x0f\x1f\x44", 5}});
@@ -67,6 +72,7 @@ constexpr auto kArchitectures = std::to_array<Architecture>({
      .elf_machine = EM_X86_64,
      .word_size = 8,
      .registers = kX86Registers,
+     .float_banks = kX86Floats,
      .stack_pointer = 7,
      .fillers = kX86Fillers,
      .convention = {.argument_registers = kX86Arguments,
@@ -78,11 +84,16 @@ constexpr auto kArchitectures = std::to_array<Architecture>({
                     .result_address_is_argument = true,
                     .aligns_pairs = false,
                     .splits_structures = false,
-                    .backfills_registers = true}},
+                    .backfills_registers = true,
+                    .floats = FloatPassing::kByWord,
+                    .float_argument_bytes = 128,
+                    .result_address_register = 0,
+                    .returns_result_address = true}},
     {.name = "arm",
      .elf_machine = EM_ARM,
      .word_size = 4,
      .registers = kArmRegisters,
+     .float_banks = kArmFloats,
      .stack_pointer = 13,
      .fillers = {},  // The call to __gnu_mcount_nc follows the prologue.
      .convention = {.argument_registers = kArmArguments,
@@ -94,11 +105,16 @@ constexpr auto kArchitectures = std::to_array<Architecture>({
                     .result_address_is_argument = true,
                     .aligns_pairs = true,
                     .splits_structures = true,
-                    .backfills_registers = false}},
+                    .backfills_registers = false,
+                    .floats = FloatPassing::kHomogeneous,
+                    .float_argument_bytes = 64,
+                    .result_address_register = 0,
+                    .returns_result_address = false}},
     {.name = "arm64",
      .elf_machine = EM_AARCH64,
      .word_size = 8,
      .registers = kArm64Registers,
+     .float_banks = kArm64Floats,
      .stack_pointer = 31,
      .fillers = kArm64Fillers,
      .convention = {.argument_registers = kArm64Arguments,
@@ -110,7 +126,11 @@ constexpr auto kArchitectures = std::to_array<Architecture>({
                     .result_address_is_argument = false,
                     .aligns_pairs = true,
                     .splits_structures = false,
-                    .backfills_registers = false}},
+                    .backfills_registers = false,
+                    .floats = FloatPassing::kHomogeneous,
+                    .float_argument_bytes = 128,
+                    .result_address_register = 8,
+                    .returns_result_address = false}},
 });
 
 constexpr auto kI386Numbers = std::to_array<unsigned>({0, 2, 1, 3, 7, 6, 4, 5, 16});
@@ -119,6 +139,7 @@ constexpr Architecture kI386{.name = "i386",
                              .elf_machine = EM_386,
                              .word_size = 4,
                              .registers = kX86Registers,
+                             .float_banks = kI386Floats,
                              .stack_pointer = 7,
                              .fillers = {},
                              .convention = {.argument_registers = {},
@@ -131,6 +152,10 @@ constexpr Architecture kI386{.name = "i386",
                                             .aligns_pairs = false,
                                             .splits_structures = false,
                                             .backfills_registers = false,
+                                            .floats = FloatPassing::kOnStack,
+                                            .float_argument_bytes = 0,
+                                            .result_address_register = 0,
+                                            .returns_result_address = true,
                                             .largest_alignment = 4},
                              .kernel_numbers = kI386Numbers};
 
@@ -150,6 +175,15 @@ const Register* Architecture::dwarf_register(unsigned number) const {
   return find_row(registers, [&](const Register& row) {
     return row.dwarf_number >= 0 && static_cast<unsigned>(row.dwarf_number) == number;
   });
+}
+
+std::optional<unsigned> Architecture::float_offset(std::int64_t number) const {
+  for (const FloatBank& bank : float_banks) {
+    if (number >= bank.first_number && number < bank.first_number + bank.count) {
+      return static_cast<unsigned>(number - bank.first_number) * bank.bytes;
+    }
+  }
+  return std::nullopt;
 }
 
 std::span<const Architecture> architectures() {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string_view>
 
@@ -14,7 +15,21 @@ struct Register {
   unsigned bits;          ///< How many low bits this name covers.
 };
 
-/// How C passes integers and pointers. Registers are DWARF numbers.
+/// Floating-point registers with consecutive DWARF numbers. Every bank starts at the first byte.
+struct FloatBank {
+  unsigned first_number;
+  unsigned count;
+  unsigned bytes;  ///< Of each.
+};
+
+enum class FloatPassing : std::uint8_t {
+  kAsIntegers,
+  kOnStack,      ///< As integers, but a result is on the x87's stack.
+  kByWord,       ///< Each word of a small value that holds only floating point takes a register.
+  kHomogeneous,  ///< Each of up to four like members takes a register.
+};
+
+/// How C passes values. Registers are DWARF numbers.
 struct CallingConvention {
   std::span<const unsigned> argument_registers;
   std::span<const unsigned> result_registers;
@@ -26,6 +41,11 @@ struct CallingConvention {
   bool aligns_pairs;                ///< Two-word alignment starts at an even register.
   bool splits_structures;           ///< A structure may be part registers, part stack.
   bool backfills_registers;         ///< Registers stay available once the stack is in use.
+  FloatPassing floats;
+  unsigned float_argument_bytes;  ///< How much of the first bank holds arguments.
+  /// Where the address of a result in memory is on return, or else on entry.
+  unsigned result_address_register;
+  bool returns_result_address;
   unsigned largest_alignment = 16;  ///< Of a scalar.
 };
 
@@ -40,6 +60,7 @@ struct Architecture {
   std::uint16_t elf_machine;
   unsigned word_size;  ///< Bytes.
   std::span<const Register> registers;
+  std::span<const FloatBank> float_banks;
   unsigned stack_pointer;  ///< DWARF number.
   /// Instructions that may open a function and change no argument: landing pads, tracing calls.
   std::span<const Filler> fillers;
@@ -51,6 +72,8 @@ struct Architecture {
   [[nodiscard]] const Register* find_register(std::string_view register_name) const;
   /// The full-width register with this DWARF number, or null if probes cannot see it.
   [[nodiscard]] const Register* dwarf_register(unsigned number) const;
+  /// Where the register with this DWARF number starts among the floating-point ones, in bytes.
+  [[nodiscard]] std::optional<unsigned> float_offset(std::int64_t number) const;
 };
 
 [[nodiscard]] std::span<const Architecture> architectures();

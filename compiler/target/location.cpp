@@ -91,6 +91,15 @@ Expression Expression::reg(unsigned dwarf_number) {
   return node(Op::Register, dwarf_number);
 }
 
+Expression Expression::float_bytes(unsigned offset) {
+  return with(Op::ShiftRight, node(Op::FloatWord, static_cast<std::int64_t>(offset / kValueBytes)),
+              8 * (offset % kValueBytes));
+}
+
+Expression Expression::on_entry(Expression operand) {
+  return unary(Op::OnEntry, std::move(operand), 0);
+}
+
 Expression Expression::symbol(SymbolicAddress address) {
   Expression expression = node(Op::Symbol, 0);
   expression.address = std::move(address);
@@ -184,6 +193,10 @@ std::string to_string(const Expression& expression) {
       return std::to_string(expression.value);
     case Op::Register:
       return fmt::format("r{}", expression.value);
+    case Op::FloatWord:
+      return fmt::format("f{}", expression.value);
+    case Op::OnEntry:
+      return fmt::format("entry({})", to_string(expression.operands[0]));
     case Op::Symbol:
       return fmt::format("&{}{}{}{:+}", address.module, address.module.empty() ? "" : ":",
                          address.symbol, address.offset);

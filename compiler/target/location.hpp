@@ -28,6 +28,8 @@ struct Expression {
     Symbol,      ///< the run-time value of `address`
     Load,        ///< `value` bytes (1, 2, 4 or 8) at operands[0], zero-extended
     SignExtend,  ///< the low `value` bytes of operands[0]
+    FloatWord,   ///< word `value` of the floating-point registers, laid end to end
+    OnEntry,     ///< in a return probe, what operands[0] was when the function was called
     // The rest have two operands.
     Add,
     Subtract,
@@ -52,6 +54,9 @@ struct Expression {
 
   static Expression constant(std::int64_t value);
   static Expression reg(unsigned dwarf_number);
+  /// From that byte of the floating-point registers to the end of its word.
+  static Expression float_bytes(unsigned offset);
+  static Expression on_entry(Expression operand);
   static Expression symbol(SymbolicAddress address);
   static Expression load(Expression address, unsigned size);
   static Expression sign_extend(Expression operand, unsigned size);

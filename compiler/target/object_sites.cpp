@@ -8,6 +8,7 @@
 
 #include "compiler/target/model/provider.hpp"
 #include "compiler/target/object.hpp"
+#include "compiler/target/program/cxx_names.hpp"
 
 namespace tapvm::target {
 namespace {
@@ -69,7 +70,9 @@ class InstanceFinder {
         continue;
       }
       // A cold part belongs to the routine of its function.
-      if (!with_suffix && symbol.name.find(".cold") != std::string::npos) continue;
+      const bool is_cold =
+          symbol.name.find(".cold", base_name(symbol.name).size()) != std::string::npos;
+      if (!with_suffix && is_cold) continue;
       named_[symbol.address].push_back(std::move(symbol));
     }
   }
@@ -78,7 +81,7 @@ class InstanceFinder {
     const auto rank = [&](const Symbol& symbol) {
       const bool is_qualified = symbol.name.find("::") != std::string::npos;
       return std::tuple(!is_qualified, base_name(symbol.name) != declared, !symbol.is_global,
-                        symbol.name.starts_with("_Z"), std::string_view(symbol.name));
+                        is_mangled(symbol.name), std::string_view(symbol.name));
     };
     return *std::min_element(symbols.begin(), symbols.end(),
                              [&](const Symbol& a, const Symbol& b) { return rank(a) < rank(b); });

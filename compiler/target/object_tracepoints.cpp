@@ -43,7 +43,9 @@ class Systems {
  private:
   [[nodiscard]] std::string find(std::string_view header, const Routine& routine) const {
     const auto is_in_unit = [&](const std::string& name) {
-      return object_.provider().debug_info->static_beside(routine, variable_of(name)).has_value();
+      return object_.provider()
+          .debug_info->static_beside(routine, 0, variable_of(name))
+          .has_value();
     };
     // Most headers are named after their system.
     const std::string_view file = header.substr(header.rfind('/') + 1);

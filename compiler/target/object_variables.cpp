@@ -6,9 +6,11 @@
 
 #include "compiler/target/model/convention.hpp"
 #include "compiler/target/model/evaluator.hpp"
+#include "compiler/target/model/namesakes.hpp"
 #include "compiler/target/model/provider.hpp"
 #include "compiler/target/object.hpp"
 #include "compiler/target/program/binary.hpp"
+#include "compiler/target/program/bound_globals.hpp"
 
 namespace tapvm::target {
 namespace {
@@ -29,21 +31,15 @@ const std::pair<Routine, Frame>& routine_of(Object& object, const Site& site) {
   return *provider.recent;
 }
 
-/// Whether the symbols show another function of this name. An .isra clone replaces its original.
-bool has_namesake(SymbolTable& symbols, const std::string& name) {
-  return !symbols.unique(name) ||
-         (instance_of(name) == Instance::Whole && !symbols.starting_with(name + ".isra").empty());
-}
-
 /// BTF knows functions only by name.
 Prototype prototype_of(Object& object, const Site& site) {
   Provider& provider = object.provider();
   const std::string what = fmt::format("reading variables in '{}'", site.function);
   if (!provider.declarations || !site.is_entry) throw object.missing(what);
   for (const Symbol& alias : provider.symbols->at(site.address)) {
-    std::optional<Prototype> prototype = provider.declarations->function(base_name(alias.name));
-    if (!prototype) continue;
-    if (!has_namesake(*provider.symbols, alias.name)) return std::move(*prototype);
+    const std::vector<Prototype> all = provider.declarations->functions(base_name(alias.name));
+    if (all.empty()) continue;
+    if (surely_describes(provider, all, alias)) return all.front();
     throw object.missing(what + ", a name that several functions share,");
   }
   throw object.missing(what);
@@ -80,14 +76,23 @@ bool holds_at_entry(const Local& local, const Program& program, const Frame& fra
   return first.code != Operation::kRegisterValue;
 }
 
+bool lacks_parts(const Location& location) {
+  return std::ranges::count(location.pieces, Piece::Kind::Gone, &Piece::kind) != 0;
+}
+
 Location locate(Object& object, const Local& local, const Moment& moment, bool is_entry) {
   const LocationList& list = local.locations;
   if (list.empty()) return Location::gone(kOptimizedOut);
   const bool on_arrival = is_entry && local.is_parameter;
+  if (moment.is_routine_entry && !local.on_arrival.empty()) {
+    Location traced = evaluate(object, local.on_arrival, moment);
+    if (!lacks_parts(traced) || !moment.frame->follows_convention) return traced;
+  }
   const Program* program = program_at(list, moment.address, on_arrival);
   if (program == nullptr && on_arrival && moment.is_routine_entry) {
     program = program_at(list, moment.address + moment.frame->padding, true);
   }
+  if (program != nullptr && program->empty()) program = nullptr;
   if (program == nullptr) return Location::gone("the compiler kept no copy of it at this address");
   if (moment.is_routine_entry && !holds_at_entry(local, *program, *moment.frame)) {
     return Location::gone(kNotYet);
@@ -95,10 +100,17 @@ Location locate(Object& object, const Local& local, const Moment& moment, bool i
   return evaluate(object, *program, moment);
 }
 
+/// ARM's variadic functions pass floating point as integers, whatever the program's convention.
+bool has_soft_float(const Object& object, const Frame& frame) {
+  const Binary* program = object.binary();
+  return program == nullptr || program->has_soft_float() ||
+         (frame.is_variadic && object.architecture().word_size == 4);
+}
+
 /// At the entry of an ordinary function the convention is surer than any location list. A line
 /// that begins at that address may already have changed a parameter, so there it only fills gaps.
 /// So it does in programs, where compilers take more liberties: on i386, with any static function.
-void apply_convention(Object& object, const Site& site, Type result,
+void apply_convention(Object& object, const Site& site, const Frame& frame,
                       std::vector<Variable>& variables) {
   const Architecture& architecture = object.architecture();
   const Binary* program = object.binary();
@@ -107,12 +119,13 @@ void apply_convention(Object& object, const Site& site, Type result,
   const std::vector<Variable> parameters(
       variables.begin(), std::find_if(variables.begin(), variables.end(),
                                       [](const Variable& each) { return !each.is_parameter; }));
-  const std::vector<Location> locations = argument_locations(
-      architecture, result, parameters, program != nullptr && program->has_soft_float());
+  const std::vector<Location> locations =
+      argument_locations(architecture, frame.result, parameters, has_soft_float(object, frame));
   for (std::size_t i = 0; i < locations.size(); ++i) {
     const Location& told = variables[i].location;
+    const bool is_lacking = told.is_gone() || (site.is_external && lacks_parts(told));
     const bool is_wanted =
-        told.why_gone == kNotYet || (is_trusted && (program == nullptr || told.is_gone()));
+        told.why_gone == kNotYet || (is_trusted && (program == nullptr || is_lacking));
     if (is_wanted && !locations[i].is_gone()) variables[i].location = locations[i];
   }
 }
@@ -155,9 +168,22 @@ std::optional<Global> choose_global(std::vector<Global> candidates, std::string_
               fmt::format("name the file, as in @var(\"{}@{}\")", first.name, first.unit));
 }
 
+/// A library's global may have been copied into the program, and then only the copy is in use.
+Location locate_global(Object& object, const Program& program) {
+  if (object.binary() != nullptr && program.size() == 1 && program[0].code == Operation::kAddress) {
+    const auto address = static_cast<Address>(program[0].operand);
+    if (const std::optional<Address> slot = binding_slot(object.binary()->file(), address)) {
+      const Program indirect{{Operation::kAddress, static_cast<std::int64_t>(*slot)},
+                             {Operation::kLoad, object.architecture().word_size}};
+      return evaluate(object, indirect, {});
+    }
+  }
+  return evaluate(object, program, {});
+}
+
 Variable at_symbol(Object& object, const Symbol& symbol, Type type) {
   const Program program{{Operation::kAddress, static_cast<std::int64_t>(symbol.address)}};
-  return {symbol.name, type, evaluate(object, program, {}), false, symbol.is_per_cpu};
+  return {symbol.name, type, locate_global(object, program), false, symbol.is_per_cpu};
 }
 
 std::vector<Symbol> data_symbols(Provider& provider, std::string_view name) {
@@ -171,7 +197,7 @@ Variable located(Object& object, const Global& global, const std::vector<Symbol>
   if (global.is_external && global.location.empty()) {
     return at_symbol(object, *std::ranges::find_if(named, &Symbol::is_global), global.type);
   }
-  Variable variable{global.name, global.type, evaluate(object, global.location, {})};
+  Variable variable{global.name, global.type, locate_global(object, global.location)};
   variable.is_per_cpu = std::ranges::any_of(named, [&](const Symbol& symbol) {
     return symbol.is_per_cpu && !global.location.empty() &&
            symbol.address == static_cast<Address>(global.location.front().operand);
@@ -198,7 +224,7 @@ std::vector<Variable> Object::variables(const Site& site) {
     }
   }
   if (is_own_entry && site.instance == Instance::Whole && frame.follows_convention) {
-    apply_convention(*this, site, frame.result, found);
+    apply_convention(*this, site, frame, found);
   }
   return visible(std::move(found));
 }
@@ -211,23 +237,24 @@ std::optional<Variable> Object::return_value(const Site& site) {
   Variable result;
   result.name = "return";
   bool is_kept = site.instance != Instance::Fragment;
-  if (has_debug_info()) {
-    const Frame& frame = routine_of(*this, site).second;
-    result.type = frame.result;
-    is_kept = is_kept && frame.follows_convention;
-  } else {
-    result.type = prototype_of(*this, site).result;
-  }
+  const Frame* frame = has_debug_info() ? &routine_of(*this, site).second : nullptr;
+  result.type = frame != nullptr ? frame->result : prototype_of(*this, site).result;
   if (result.type.stripped()->kind == TypeKind::Void) return std::nullopt;
 
-  // Of the passes that clone, only this one removes results.
+  // Of the passes that clone, only the first removes results. The second is Go's older convention.
   for (const Symbol& symbol : provider_->symbols->at(site.address)) {
-    is_kept = is_kept && symbol.name.find(".isra") == std::string::npos;
+    is_kept = is_kept && symbol.name.find(".isra") == std::string::npos &&
+              !symbol.name.ends_with(".abi0");
   }
-  result.location = is_kept ? result_location(architecture_, result.type)
-                            : Location::gone(
-                                  "the compiler rewrote this copy of the function, and "
-                                  "may have removed its result");
+  if (is_kept && (frame == nullptr || frame->follows_convention || frame->has_c_result)) {
+    result.location = result_location(architecture_, result.type,
+                                      frame == nullptr || has_soft_float(*this, *frame));
+  } else if (is_kept && !frame->result_place.empty()) {
+    result.location = evaluate(*this, frame->result_place, {});
+  } else {
+    result.location = Location::gone(
+        "the compiler may have removed this function's result, or returns it in a way of its own");
+  }
   return result;
 }
 
@@ -261,7 +288,7 @@ std::optional<Variable> Object::global_seen_from(const Site& site, std::string_v
   provider_->is_layout_used = true;
   DebugInfo& debug_info = *provider_->debug_info;
   const std::vector<Symbol> named = data_symbols(*provider_, name);
-  if (const auto own = debug_info.static_beside(routine_of(*this, site).first, name)) {
+  if (const auto own = debug_info.static_beside(routine_of(*this, site).first, site.scope, name)) {
     return located(*this, *own, named);
   }
   const bool has_symbol = std::ranges::any_of(named, &Symbol::is_global);

@@ -83,6 +83,7 @@ struct TypeInfo {
   bool is_character = false;    ///< Integer: one of the three char types.
   bool is_declaration = false;  ///< Struct, Union or Enum without a body.
   bool is_pinned = false;       ///< A C++ class that cannot be copied bit by bit.
+  bool is_irregular = false;    ///< Passed by rules of its own, as a vector is.
   Type target;                  ///< Pointee, element, function result, or the underlying type.
   std::uint64_t count = 0;      ///< Array elements; 0 if flexible. `a[2][3]` is nested arrays.
   std::vector<Member> members;  ///< Struct and Union.

@@ -12,6 +12,12 @@
 
 void tapvm_arch_init(void);
 
+/*
+ * Has the kernel write the current task's floating-point registers to memory, where
+ * tvm_port_float_word() reads them until the task is back in user space. Interrupts must be on.
+ */
+void tapvm_save_floats(void);
+
 /* With CONFIG_X86_X32_ABI, the kernel's own test also holds for a task that is in no call at all. */
 static inline bool tapvm_in_compat_syscall(void)
 {

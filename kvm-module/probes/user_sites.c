@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include "kvm-module/platform/arch.h"
 #include "kvm-module/probes/lifetimes.h"
 #include "kvm-module/probes/user_sites.h"
 
@@ -14,5 +15,7 @@ bool tapvm_site_run(const struct tapvm_user_site *site, const struct tvm_probe *
 
 	if (IS_ENABLED(CONFIG_HAVE_SYSCALL_TRACEPOINTS) && unlikely(lifetimes))
 		tapvm_announce_task(lifetimes);
+	if (unlikely(site->attachment.machine->reads_floats))
+		tapvm_save_floats();
 	return tapvm_hit(handler, regs, slots, &hit);
 }

@@ -154,6 +154,13 @@ bool tvm_port_read(void *to, s64 address, u32 size, bool user)
 	return process_vm_readv(getpid(), &local, 1, &remote, 1, 0) == (ssize_t)size;
 }
 
+bool tvm_port_float_word(u32 index, u64 *word)
+{
+	(void)index;
+	(void)word;
+	return false;
+}
+
 long tvm_port_file_base(unsigned long file)
 {
 	(void)file;

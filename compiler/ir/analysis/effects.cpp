@@ -44,6 +44,7 @@ Basis basis_of_intrinsic(std::uint32_t intrinsic) {
     case TVM_INTRINSIC_has_registers:
     case TVM_INTRINSIC_probe_register:
     case TVM_INTRINSIC_any_register:
+    case TVM_INTRINSIC_float_word:
     case TVM_INTRINSIC_event_word:
     case TVM_INTRINSIC_any_event_word:
       return Basis::kHit;

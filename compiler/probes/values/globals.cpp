@@ -12,6 +12,8 @@
 #include "compiler/probes/modules.hpp"
 #include "compiler/probes/values/constants.hpp"
 #include "compiler/probes/values/headers.hpp"
+#include "compiler/target/program/binary.hpp"
+#include "compiler/target/program/bound_globals.hpp"
 
 namespace tapvm::probes {
 namespace {
@@ -22,6 +24,41 @@ bool has_kernel_layouts(std::string_view header) {
                                                     "<sys/socket.h>", "<sys/un.h>", "<sys/uio.h>"};
   return std::any_of(kShared.begin(), kShared.end(),
                      [&](std::string_view start) { return header.starts_with(start); });
+}
+
+// Those that the script is known to be about. A command that is a shell script adds none.
+std::vector<target::Object*> known_programs(target::Target& target) {
+  std::vector<target::Object*> programs = target.probed_programs();
+  try {
+    const std::string& command = target.options().command;
+    const std::vector<target::Object*> traced =
+        command.empty() ? target.programs_of_targets(false) : std::vector{&target.program(command)};
+    programs.insert(programs.end(), traced.begin(), traced.end());
+  } catch (const target::Error&) {
+    return programs;
+  }
+  return programs;
+}
+
+// A library that never uses its own global has no slot that leads to the program's copy.
+void prefer_copy(target::Object* probed, target::Target& target, target::Variable& global) {
+  const std::vector<target::Piece>& pieces = global.location.pieces;
+  if (pieces.size() != 1 || pieces[0].expression.op != target::Expression::Op::Symbol) return;
+  std::vector<target::Object*> programs = known_programs(target);
+  programs.insert(programs.begin(), probed);
+  for (target::Object* program : programs) {
+    if (program == nullptr || program->binary() == nullptr) continue;
+    if (const auto copy = target::copy_of_global(program->binary()->file(), global.name)) {
+      global.location =
+          target::Location::memory(target::Expression::symbol(program->data_address(*copy)));
+      return;
+    }
+  }
+}
+
+bool exports(target::Object& library, const std::string& name) {
+  return library.binary() != nullptr &&
+         std::ranges::any_of(library.symbols(name), &target::Symbol::is_global);
 }
 
 }  // namespace
@@ -105,6 +142,7 @@ Place Globals::variable(const std::string& name, std::string_view modules,
           found = find_in(*from.object->kernel());
         }
         if (!found) return std::nullopt;
+        if (file.empty() && exports(*from.object, bare)) prefer_copy(probed_, target_, *found);
         return Place::of(*found, fmt::format("@var({})", quote(name)), space_of(*from.object));
       });
 }

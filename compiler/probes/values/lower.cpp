@@ -46,6 +46,8 @@ Op binary_operator(Operation operation) {
     case Operation::Symbol:
     case Operation::Load:
     case Operation::SignExtend:
+    case Operation::FloatWord:
+    case Operation::OnEntry:
       break;
   }
   return Op::kNone;
@@ -61,6 +63,10 @@ Expr lower(const target::Expression& expression, Space space) {
       return build::number(expression.value);
     case Operation::Register:
       return build::register_value(small_value, space);
+    case Operation::FloatWord:
+      return build::call("__tvm_float_word", build::list(build::number(expression.value)));
+    case Operation::OnEntry:
+      return saved_on_entry(operand(0));
     case Operation::Symbol:
       if (expression.address.symbol.starts_with('/')) {
         Expr file = build::address({}, expression.address.symbol, 0);

@@ -99,6 +99,10 @@ bool is_scalar(target::Type type) {
          std::has_single_bit(type.size());
 }
 
+bool is_real(target::Type type) {
+  return kind_of(type) == TypeKind::Float && (type.size() == 4 || type.size() == 8);
+}
+
 Place Place::of(const target::Variable& variable, std::string name, Space space) {
   Place place{.type = variable.type,
               .name = std::move(name),
@@ -149,7 +153,7 @@ Place Place::part(const target::Member& member) const {
 
 bool Place::is_available() const {
   if (kind != Kind::kScattered) return !is_per_cpu;
-  if (!is_scalar(type)) return !pieces.is_gone();
+  if (!is_scalar(type) && !is_real(type)) return !pieces.is_gone();
   const std::uint64_t size = bit_size != 0 ? (first_bit + bit_size + 7) / 8 : type.size();
   for (std::uint64_t byte = 0; byte < size; ++byte) {
     if (pieces.slice(offset + byte, 1).is_gone()) return false;
@@ -231,10 +235,9 @@ Expr Reader::value(Place place) {
     return Place::typed(integer(std::move(place), false), type, space);
   }
   if (is_scalar(type)) return integer(std::move(place), type.resolved()->is_signed);
-  // The tapset's fp_ functions work on the bits of a double.
-  if (kind_of(type) == TypeKind::Float && type.size() == 8) return integer(std::move(place), false);
-  if (kind_of(type) == TypeKind::Float && type.size() == 4) {
-    return build::call("fp32_to_fp64", build::list(integer(std::move(place), false)));
+  if (is_real(type)) {
+    Expr bits = integer(std::move(place), false);
+    return type.size() == 8 ? bits : build::call("fp32_to_fp64", build::list(std::move(bits)));
   }
 
   CompileError error(fmt::format("{} is of type '{}', which a script's integer cannot hold",

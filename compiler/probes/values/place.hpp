@@ -46,6 +46,8 @@ struct Place {
 bool is_record(target::Type type);
 // An integer, enumeration or pointer that fits a script's integer.
 bool is_scalar(target::Type type);
+// A float or a double, which a script sees as the bits of a double.
+bool is_real(target::Type type);
 
 // Walks from place to place and reads them. Whatever is needed more than once goes into a
 // temporary, and finish() puts those assignments before the result.

@@ -31,6 +31,11 @@ bool leads_somewhere(target::Type type) {
   return type.stripped()->target.size() != 0;
 }
 
+Expr real_text(Expr bits) {
+  constexpr std::int64_t kPlaces = 6;
+  return build::call("fp_to_string", build::list(std::move(bits), build::number(kPlaces)));
+}
+
 // Prints a value without following its pointers.
 class Printer {
  public:
@@ -56,6 +61,8 @@ class Printer {
       array(place, depth);
     } else if (is_scalar(place.type)) {
       scalar(place);
+    } else if (is_real(place.type)) {
+      text_.add("%s", real_text(reader_.value(place)));
     } else {
       text_.add("?");
     }
@@ -174,6 +181,8 @@ Expr pretty_list(const Reader& reader, const std::vector<target::Variable>& vari
       text.add("%s", own.finish(pretty(own, std::move(place), dollars > 1)));
     } else if (is_scalar(place.type)) {
       text.add("%#x", own.finish(own.value(std::move(place))));
+    } else if (is_real(place.type)) {
+      text.add("%s", real_text(own.finish(own.value(std::move(place)))));
     } else if (is_record(place.type)) {
       text.add("{...}");
     } else {

@@ -134,6 +134,7 @@ class SiteScope : public GlobalScope {
       throw CompileError(fmt::format("there is no {}", name))
           .hint("there are $$parms, $$locals, $$vars, $$return and $$name");
     }
+    if (is_undescribed()) return build::string("?");
     std::vector<Variable> chosen;
     for (const Variable& variable : in_scope()) {
       if (name == "$$vars" || variable.is_parameter == (name == "$$parms")) {
@@ -162,6 +163,9 @@ class SiteScope : public GlobalScope {
       return false;
     }
   }
+
+  // A wildcard may match such functions among others that can be described.
+  bool is_undescribed() const { return object_->has_types() && !has_prototype(); }
 
   target::Site site_;
 
@@ -229,6 +233,7 @@ class ReturnScope final : public SiteScope {
     Reader reader = make_reader(temporaries);
     if (expression.name == "$$return") {
       require_bare(expression);
+      if (is_undescribed()) return build::string("return=?");
       const std::optional<Variable> value = result();
       if (!value) return build::string("");
       return pretty_list(reader, {*value}, expression.pretty, space_of(*object_));

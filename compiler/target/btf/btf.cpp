@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdarg>
 #include <cstring>
 #include <span>
@@ -127,6 +128,7 @@ std::vector<std::uint32_t> Btf::named(std::string_view name) {
   }
   const auto [first, last] = by_name_.equal_range(name);
   for (auto each = first; each != last; ++each) ids.push_back(each->second);
+  std::ranges::sort(ids);
   return ids;
 }
 
@@ -201,20 +203,37 @@ std::vector<std::int64_t> Btf::enumerator_values(std::string_view name) {
   return values;
 }
 
-std::optional<Prototype> Btf::function(std::string_view name) {
+// pahole writes the types of a file and then its functions.
+std::uint32_t Btf::unit_of(std::uint32_t function) {
+  if (unit_ends_.empty()) {
+    const std::uint32_t count = btf__type_cnt(btf_.get());
+    bool is_among_functions = false;
+    for (std::uint32_t id = first_id_; id < count; ++id) {
+      const btf_type* entry = btf__type_by_id(btf_.get(), id);
+      if (btf_is_func_proto(entry) || btf_is_decl_tag(entry)) continue;
+      if (is_among_functions && !btf_is_func(entry)) unit_ends_.push_back(id);
+      is_among_functions = btf_is_func(entry);
+    }
+    unit_ends_.push_back(count);
+  }
+  return *std::ranges::upper_bound(unit_ends_, function);
+}
+
+std::vector<Prototype> Btf::functions(std::string_view name) {
+  std::vector<Prototype> prototypes;
   for (const std::uint32_t id : named(name)) {
     const btf_type* entry = btf__type_by_id(btf_.get(), id);
     if (!btf_is_func(entry)) continue;
     const btf_type* signature = btf__type_by_id(btf_.get(), entry->type);
     if (signature == nullptr || !btf_is_func_proto(signature)) continue;
-    Prototype prototype{type(signature->type), {}};
+    Prototype& prototype =
+        prototypes.emplace_back(Prototype{type(signature->type), {}, unit_of(id)});
     for (const btf_param& parameter : std::span(btf_params(signature), btf_vlen(signature))) {
       if (parameter.type == 0) break;  // An ellipsis.
       prototype.parameters.push_back({text(parameter.name_off), type(parameter.type), {}, true});
     }
-    return prototype;
   }
-  return std::nullopt;
+  return prototypes;
 }
 
 std::optional<Type> Btf::variable(std::string_view name) {

@@ -20,7 +20,7 @@ class Btf final : public TypeTable, public Declarations {
   /// `base` is used if the data is split BTF. Throws an Error that names `origin`.
   Btf(std::string_view data, std::string origin, unsigned word_size, Lazy<Btf> base);
 
-  std::optional<Prototype> function(std::string_view name) override;
+  std::vector<Prototype> functions(std::string_view name) override;
   std::optional<Type> variable(std::string_view name) override;
 
  private:
@@ -30,6 +30,7 @@ class Btf final : public TypeTable, public Declarations {
 
   /// This object's own entries of that name.
   std::vector<std::uint32_t> named(std::string_view name);
+  std::uint32_t unit_of(std::uint32_t function);
   [[nodiscard]] const char* text(std::uint32_t offset) const;
   [[nodiscard]] Type type(std::uint32_t id) { return {*this, id}; }
 
@@ -37,6 +38,7 @@ class Btf final : public TypeTable, public Declarations {
   std::shared_ptr<Btf> base_;
   std::unique_ptr<btf, void (*)(btf*)> btf_;
   std::uint32_t first_id_ = 1;
+  std::vector<std::uint32_t> unit_ends_;
   unsigned questions_ = 0;
   std::unordered_multimap<std::string_view, std::uint32_t> by_name_;
 };

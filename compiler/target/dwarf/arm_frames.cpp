@@ -29,11 +29,8 @@ bool has_frame_pointer(const Frame& frame) {
   });
 }
 
-Skew skew_of(Dwarf_Die function, const Frame& frame, std::string_view producer) {
-  bool may_save_registers = false;
-  each_child(origin_of(function), [&](Dwarf_Die, int tag) {
-    may_save_registers = may_save_registers || tag == DW_TAG_unspecified_parameters;
-  });
+Skew skew_of(const Frame& frame, std::string_view producer) {
+  bool may_save_registers = frame.is_variadic;
   std::uint64_t argument_bytes = 0;
   for (const Block& block : frame.blocks) {
     for (const Local& local : block.locals) {
@@ -69,7 +66,7 @@ bool mend(Program& program, const Skew& skew) {
 void mend_arm_frame(Dwarf_Die function, Address entry, Frame& frame) {
   const std::string_view producer = producer_of(function);
   if (!producer.starts_with("GNU") || has_frame_pointer(frame)) return;
-  const Skew skew = skew_of(function, frame, producer);
+  const Skew skew = skew_of(frame, producer);
   for (Block& block : frame.blocks) {
     for (Local& local : block.locals) {
       Program& everywhere = local.locations.everywhere;

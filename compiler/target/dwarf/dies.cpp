@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "compiler/target/dwarf/dies.hpp"
 
-#include <cstdlib>
-#include <memory>
+#include <fmt/core.h>
 
-#include "compiler/target/program/cxx_names.hpp"
+#include "compiler/target/error.hpp"
 
 namespace tapvm::target {
 
@@ -14,34 +13,34 @@ std::string_view name_of(Dwarf_Die die) {
 }
 
 std::string_view linkage_name_of(Dwarf_Die die) {
-  Dwarf_Attribute found;
-  const char* name = dwarf_formstring(dwarf_attr_integrate(&die, DW_AT_linkage_name, &found));
-  return name != nullptr ? name : "";
-}
-
-std::string qualified_name_of(Dwarf_Die die) {
-  std::string name = qualified_name(linkage_name_of(die));
-  if (!name.empty()) return name;
-  name = name_of(die);
-  die = origin_of(die);
-  die = reference_of(die, DW_AT_specification).value_or(die);
-  Dwarf_Die* scopes = nullptr;
-  const int count = dwarf_getscopes_die(&die, &scopes);
-  const std::unique_ptr<Dwarf_Die, void (*)(void*)> guard(scopes, std::free);
-  // The first is the entry itself, and the last its unit.
-  for (int i = 1; i < count - 1; ++i) {
-    const std::string_view outer = name_of(scopes[i]);
-    if (!outer.empty()) name.insert(0, "::").insert(0, outer);
-  }
-  return name;
+  const std::string_view name = text_of(die, DW_AT_linkage_name);
+  return name.empty() ? text_of(die, DW_AT_MIPS_linkage_name) : name;
 }
 
 std::string_view producer_of(Dwarf_Die die) {
-  Dwarf_Die unit;
-  Dwarf_Attribute attribute;
-  const char* text = dwarf_formstring(
-      dwarf_attr(dwarf_diecu(&die, &unit, nullptr, nullptr), DW_AT_producer, &attribute));
+  return text_of(unit_of(die), DW_AT_producer);
+}
+
+std::string_view text_of(Dwarf_Die die, unsigned attribute) {
+  Dwarf_Attribute found;
+  const char* text = dwarf_formstring(dwarf_attr_integrate(&die, attribute, &found));
   return text != nullptr ? text : "";
+}
+
+Dwarf_Die unit_of(Dwarf_Die die) {
+  Dwarf_Die unit = die;
+  dwarf_diecu(&die, &unit, nullptr, nullptr);
+  return unit;
+}
+
+Dwarf_Die source_unit_of(Dwarf_Die die) {
+  const Dwarf_Die unit = unit_of(origin_of(die));
+  return tag_of(unit) == DW_TAG_compile_unit ? unit : unit_of(die);
+}
+
+int language_of(Dwarf_Die die) {
+  Dwarf_Die unit = source_unit_of(die);
+  return dwarf_srclang(&unit);
 }
 
 std::optional<std::uint64_t> number_of(Dwarf_Die die, unsigned attribute) {
@@ -56,9 +55,14 @@ std::optional<std::uint64_t> number_of(Dwarf_Die die, unsigned attribute) {
 std::optional<Dwarf_Die> reference_of(Dwarf_Die die, unsigned attribute) {
   Dwarf_Attribute found;
   Dwarf_Die target;
-  if (dwarf_formref_die(dwarf_attr_integrate(&die, attribute, &found), &target) == nullptr) {
-    return std::nullopt;
+  if (dwarf_attr_integrate(&die, attribute, &found) == nullptr) return std::nullopt;
+  if (dwarf_formref_die(&found, &target) == nullptr) {
+    throw Error(fmt::format("the debug information of '{}' refers to what cannot be read: {}",
+                            name_of(unit_of(die)), dwarf_errmsg(-1)),
+                "it is damaged, or in a form that libdw does not know; build the file again");
   }
+  // Such an entry only stands for a type that has a unit of its own.
+  if (dwarf_attr(&target, DW_AT_signature, &found) != nullptr) dwarf_formref_die(&found, &target);
   return target;
 }
 

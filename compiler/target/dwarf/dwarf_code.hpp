@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #pragma once
 
+#include <map>
 #include <memory>
 #include <vector>
 
@@ -25,28 +26,37 @@ class DwarfCode final : public DebugInfo {
   Frame frame(const Routine& routine) override;
   std::vector<Statement> statements(const Routine& routine) override;
   std::vector<Global> globals(std::string_view name, bool external_only) override;
-  std::optional<Global> static_beside(const Routine& routine, std::string_view name) override;
+  std::optional<Global> static_beside(const Routine& routine, std::uint32_t scope,
+                                      std::string_view name) override;
 
  private:
-  using Routines = std::shared_ptr<const std::vector<DwarfRoutine>>;
+  struct Unit {
+    const Dwarf_CU* identity;
+    std::vector<DwarfRoutine> routines;
+    std::map<Address, const DwarfRoutine*> by_end;  ///< Of each of its ranges.
+  };
 
-  Routines routines_of(Dwarf_Die unit);
+  std::shared_ptr<const Unit> read_unit(Dwarf_Die die);
+  std::vector<Global> search_globals(std::string_view name, bool external_only);
   /// Valid until the next unit is read.
   const DwarfRoutine* find(Address address);
 
   std::shared_ptr<DwarfTypes> types_;
   std::shared_ptr<SymbolTable> symbols_;
   DwarfFile& file_;
-  const Dwarf_CU* recent_unit_ = nullptr;
-  Routines recent_;
+  std::shared_ptr<const Unit> recent_;
+  std::map<const Dwarf_CU*, std::shared_ptr<const Unit>> kept_;
+  std::map<std::pair<std::string, bool>, std::vector<Global>> globals_;
 };
 
 [[nodiscard]] std::vector<DwarfRoutine> read_routines(DwarfFile& file, SymbolTable& symbols,
                                                       Dwarf_Die unit);
+/// Adds a scope for each further place at which an inlined instance is entered.
+void add_repeated_entries(DwarfFile& file, DwarfRoutine& read);
 [[nodiscard]] Frame read_frame(DwarfTypes& types, const DwarfRoutine& routine);
 [[nodiscard]] std::vector<Statement> read_statements(DwarfFile& file, const DwarfRoutine& routine);
 /// Nothing for a static that is only declared, or that left no trace.
-[[nodiscard]] std::optional<Global> read_global(DwarfTypes& types, Dwarf_Die unit, Dwarf_Die die);
+[[nodiscard]] std::optional<Global> read_global(DwarfTypes& types, Dwarf_Die die);
 /// False for `extern int table[]` and the like, which another unit may say more about.
 [[nodiscard]] bool is_complete(const Global& global);
 

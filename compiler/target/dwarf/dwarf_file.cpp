@@ -24,25 +24,93 @@ std::string relative_path(std::string_view path, std::string_view tree,
   return std::string(path);
 }
 
+Dwarf* begin_dwarf(ElfFile& elf) {
+  Dwarf* dwarf = dwarf_begin_elf(elf.dwarf_handle(), DWARF_C_READ, nullptr);
+  if (dwarf != nullptr) return dwarf;
+  throw Error(fmt::format("cannot read the DWARF of {}: {}", elf.path(), dwarf_errmsg(-1)));
+}
+
+/// For a skeleton, the unit in its own file, and for that unit its skeleton; if it is found.
+std::optional<Dwarf_Die> other_half(Dwarf_Die unit, std::uint8_t own_kind) {
+  std::uint8_t kind = 0;
+  Dwarf_Die half;
+  const bool is_split =
+      dwarf_cu_info(unit.cu, nullptr, &kind, nullptr, &half, nullptr, nullptr, nullptr) == 0 &&
+      kind == own_kind && half.addr != nullptr;
+  return is_split ? std::optional(half) : std::nullopt;
+}
+
+/// Returns whether every unit was visited. `visit` takes a unit and its DW_UT_ kind.
+template <typename Visitor>
+bool each_unit_in(Dwarf* dwarf, const std::string& path, const Visitor& visit) {
+  Dwarf_CU* next = nullptr;
+  Dwarf_Die unit;
+  std::uint8_t kind = 0;
+  int status = 0;
+  while ((status = dwarf_get_units(dwarf, next, &next, nullptr, &kind, &unit, nullptr)) == 0) {
+    if (unit.addr != nullptr && !visit(unit, kind)) return false;
+  }
+  if (status < 0) {
+    throw Error(fmt::format("the DWARF of {} is damaged: {}", path, dwarf_errmsg(-1)));
+  }
+  return true;
+}
+
+/// The names of the files of split units that libdw does not find.
+std::vector<std::string> missing_halves(Dwarf* dwarf, const std::string& path) {
+  std::vector<std::string> names;
+  each_unit_in(dwarf, path, [&](Dwarf_Die unit, std::uint8_t kind) {
+    if (kind == DW_UT_skeleton && !other_half(unit, kind)) {
+      const unsigned name = has(unit, DW_AT_dwo_name) ? DW_AT_dwo_name : DW_AT_GNU_dwo_name;
+      names.emplace_back(text_of(unit, name));
+    }
+    return true;
+  });
+  return names;
+}
+
 }  // namespace
 
-DwarfFile::DwarfFile(std::shared_ptr<ElfFile> elf, bool is_program)
-    : elf_(std::move(elf)), is_program_(is_program), dwarf_(nullptr, dwarf_end) {
-  // libdw is to see a module's sections already relocated.
-  for (const Section& section : elf_->sections()) {
-    if (section.name.starts_with(".debug_")) elf_->contents(section);
+DwarfFile::DwarfFile(std::shared_ptr<ElfFile> elf, DwarfOptions options)
+    : elf_(std::move(elf)), options_(std::move(options)), dwarf_(begin_dwarf(*elf_), dwarf_end) {
+  if (elf_->find_section(".debug_sup") != nullptr ||
+      (elf_->find_section(".gnu_debugaltlink") != nullptr && !options_.supplement)) {
+    throw Error(fmt::format("part of the DWARF of {} is in a file that is not read", elf_->path()),
+                is_program() ? "run dwz without --dwarf-5" : "use a copy that dwz has not changed");
   }
-  dwarf_.reset(dwarf_begin_elf(elf_->handle(), DWARF_C_READ, nullptr));
-  if (!dwarf_) {
-    throw Error(fmt::format("cannot read the DWARF of {}: {}", elf_->path(), dwarf_errmsg(-1)));
+  if (is_program()) find_split_units();
+  if (options_.supplement) {
+    supplement_.reset(begin_dwarf(*options_.supplement));
+    dwarf_setalt(handle(), supplement_.get());
   }
+}
+
+void DwarfFile::find_split_units() {
+  std::vector<std::string> missing = missing_halves(handle(), elf_->path());
+  if (missing.empty()) return;
+  // libdw looks beside the file too, but only if it has opened that itself.
+  Handle opened(dwarf_begin(descriptor_.emplace(elf_->path()).get(), DWARF_C_READ), dwarf_end);
+  Dwarf_CU* first = nullptr;
+  if (opened &&
+      dwarf_get_units(opened.get(), nullptr, &first, nullptr, nullptr, nullptr, nullptr) == 0) {
+    std::vector<std::string> still_missing = missing_halves(opened.get(), elf_->path());
+    if (still_missing.size() < missing.size()) {
+      dwarf_ = std::move(opened);
+      missing = std::move(still_missing);
+    }
+  }
+  if (missing.empty() || !options_.warn) return;
+  options_.warn(fmt::format(
+      "{} has split DWARF, and {} of its files, such as {}, cannot be read beside it or where it "
+      "was built; their code is known only by its symbols",
+      elf_->path(), missing.size(), missing.front()));
 }
 
 Dwarf_CFI* DwarfFile::frames(Address address) {
   if (Dwarf_CFI* own = dwarf_getcfi(handle())) {
     // A program's objects may each have chosen another table.
     Dwarf_Frame* row = nullptr;
-    const bool covers = !is_program_ || dwarf_cfi_addrframe(own, address, &row) == 0;
+    const bool covers = !is_program() || dwarf_cfi_addrframe(own, address, &row) == 0;
     const std::unique_ptr<Dwarf_Frame, void (*)(void*)> guard(row, std::free);
     if (covers) return own;
   }
@@ -53,40 +121,45 @@ Dwarf_CFI* DwarfFile::frames(Address address) {
 }
 
 void DwarfFile::each_unit(const UnitVisitor& visit) {
-  Dwarf_CU* next = nullptr;
-  Dwarf_Die unit;
-  std::uint8_t kind = 0;
-  int status = 0;
-  while ((status = dwarf_get_units(handle(), next, &next, nullptr, &kind, &unit, nullptr)) == 0) {
-    if (kind == DW_UT_skeleton) {
+  const auto visit_plain = [&](Dwarf_Die unit, std::uint8_t) { return visit(unit); };
+  const auto visit_whole = [&](Dwarf_Die unit, std::uint8_t kind) {
+    if (kind != DW_UT_skeleton) return visit(unit);
+    if (!is_program()) {
       throw Error(fmt::format("{} has split DWARF, which is not supported", elf_->path()),
-                  is_program_ ? "build it without -gsplit-dwarf"
-                              : "build the kernel without CONFIG_DEBUG_INFO_SPLIT");
+                  "build the kernel without CONFIG_DEBUG_INFO_SPLIT");
     }
-    if (unit.addr != nullptr && !visit(unit)) return;
-  }
-  if (status < 0) {
-    throw Error(fmt::format("the DWARF of {} is damaged: {}", elf_->path(), dwarf_errmsg(-1)));
-  }
-  // dwz moves what the files of a package share into one more.
-  Dwarf* shared = dwarf_getalt(handle());
-  next = nullptr;
-  while (shared != nullptr &&
-         dwarf_get_units(shared, next, &next, nullptr, &kind, &unit, nullptr) == 0) {
-    if (unit.addr != nullptr && !visit(unit)) return;
+    // Its file may hold units of types too.
+    const std::optional<Dwarf_Die> half = other_half(unit, kind);
+    return !half || each_unit_in(dwarf_cu_getdwarf(half->cu), elf_->path(), visit_plain);
+  };
+  if (each_unit_in(handle(), elf_->path(), visit_whole) && supplement_) {
+    each_unit_in(supplement_.get(), options_.supplement->path(), visit_plain);
   }
 }
 
 std::optional<Dwarf_Die> DwarfFile::unit_at(Address address) {
-  Dwarf_Die unit;
-  if (dwarf_addrdie(handle(), address, &unit) != nullptr) return unit;
+  Dwarf_Die listed;
+  if (dwarf_addrdie(handle(), address, &listed) != nullptr) {
+    return other_half(listed, DW_UT_skeleton).value_or(listed);
+  }
   // Clang leaves the table of address ranges to the assembler.
-  std::optional<Dwarf_Die> found;
-  each_unit([&](Dwarf_Die candidate) {
-    if (dwarf_haspc(&candidate, address) > 0) found = candidate;
-    return !found;
-  });
-  return found;
+  const auto begin_of = [](const auto& each) { return each.first.begin; };
+  if (!unit_ranges_) {
+    std::vector<std::pair<Range, Dwarf_Die>> all;
+    each_unit([&](Dwarf_Die unit) {
+      for (const Range& range : ranges_of(unit)) {
+        if (!is_discarded(range)) all.emplace_back(range, unit);
+      }
+      return true;
+    });
+    std::ranges::stable_sort(all, {}, begin_of);
+    unit_ranges_ = std::move(all);
+  }
+  const auto next = std::ranges::upper_bound(*unit_ranges_, address, {}, begin_of);
+  if (next == unit_ranges_->begin() || !std::prev(next)->first.contains(address)) {
+    return std::nullopt;
+  }
+  return std::prev(next)->second;
 }
 
 const DwarfFile::UnitFiles& DwarfFile::unit_files(Dwarf_Die die) {
@@ -97,19 +170,18 @@ const DwarfFile::UnitFiles& DwarfFile::unit_files(Dwarf_Die die) {
 
   Dwarf_Files* table = nullptr;
   std::size_t count = 0;
-  if (dwarf_getsrcfiles(&unit, &table, &count) != 0) count = 0;
+  Dwarf_Die with_lines = other_half(unit, DW_UT_split_compile).value_or(unit);
+  if (dwarf_getsrcfiles(&with_lines, &table, &count) != 0) count = 0;
   std::vector<std::string_view> paths;
   std::string_view tree;
   for (std::size_t i = 0; i < count; ++i) {
     const char* text = dwarf_filesrc(table, i, nullptr, nullptr);
     const std::string_view path = paths.emplace_back(text != nullptr ? text : "");
     const std::size_t headers = path.rfind("/include/linux/");
-    if (tree.empty() && !is_program_ && headers != std::string_view::npos)
+    if (tree.empty() && !is_program() && headers != std::string_view::npos)
       tree = path.substr(0, headers + 1);
   }
-  Dwarf_Attribute attribute;
-  const char* text = dwarf_formstring(dwarf_attr(&unit, DW_AT_comp_dir, &attribute));
-  const std::string_view directory = text != nullptr ? text : "";
+  const std::string_view directory = text_of(unit, DW_AT_comp_dir);
   for (const std::string_view path : paths) {
     result.files.push_back(relative_path(path, tree, directory));
   }
@@ -142,6 +214,10 @@ SourcePlace DwarfFile::declared(Dwarf_Die die) {
           nullptr &&
       index < files(unit).size()) {
     place.file = files(unit)[index];
+    // A unit that several share has whole paths.
+    if (unit.cu != die.cu) {
+      place.file = relative_path(place.file, {}, text_of(unit_of(die), DW_AT_comp_dir));
+    }
   }
   return place;
 }

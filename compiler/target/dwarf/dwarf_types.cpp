@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "compiler/target/dwarf/dwarf_types.hpp"
 
+#include <elf.h>
+
 #include <utility>
 
 #include "compiler/target/program/cxx_names.hpp"
@@ -52,11 +54,11 @@ bool pins_class(Dwarf_Die function, std::string_view owner) {
   return type && dwarf_peel_type(&*type, &*type) == 0 && name_of(*type) == owner;
 }
 
-/// Visits what is declared in namespaces and classes, however deep.
+/// Visits what is declared in a unit, and in its namespaces and classes, however deep.
 template <typename Visitor>
 void each_nested(Dwarf_Die parent, const Visitor& visit, unsigned depth = 0) {
   each_child(parent, [&](Dwarf_Die die, int tag) {
-    if (depth != 0) visit(die);
+    visit(die);
     const bool is_scope = tag == DW_TAG_namespace || type_kind_of(die) == TypeKind::Struct;
     if (is_scope && depth < kMaxNesting) each_nested(die, visit, depth + 1);
   });
@@ -68,6 +70,7 @@ TypeKind type_kind_of(Dwarf_Die die) {
   switch (tag_of(die)) {
     case DW_TAG_base_type: {
       const std::uint64_t encoding = number_of(die, DW_AT_encoding).value_or(0);
+      if (encoding == DW_ATE_decimal_float) return TypeKind::Unsupported;
       const bool is_float = encoding == DW_ATE_float || encoding == DW_ATE_complex_float;
       return is_float ? TypeKind::Float : TypeKind::Integer;
     }
@@ -137,6 +140,7 @@ TypeInfo DwarfTypes::read_array(Dwarf_Die die) {
   TypeInfo info;
   info.kind = TypeKind::Array;
   info.target = type_of(die);
+  info.is_irregular = has(die, DW_AT_GNU_vector);
   for (; !counts.empty(); counts.pop_back()) {
     info.count = counts.back();
     if (counts.size() > 1) info.target = add(info);
@@ -160,18 +164,51 @@ Member DwarfTypes::read_member(Dwarf_Die die) {
   return member;
 }
 
+TypeInfo DwarfTypes::read_complex(Dwarf_Die die) {
+  TypeInfo part;
+  part.kind = TypeKind::Float;
+  part.size = number_of(die, DW_AT_byte_size).value_or(0) / 2;
+  part.name = part.size == 4 ? "float" : part.size == 8 ? "double" : "long double";
+  TypeInfo info;
+  info.kind = TypeKind::Struct;
+  info.name = name_of(die);
+  info.size = 2 * part.size;
+  info.is_irregular = part.size > 8 || file_->elf().architecture().elf_machine == EM_386;
+  info.members = {{"real", add(part), 0}, {"imag", add(part), 8 * part.size}};
+  return info;
+}
+
+/// An enumeration of Rust: its discriminant, if it has one, and a union of its variants.
+void DwarfTypes::add_variants(Dwarf_Die part, TypeInfo& owner) {
+  TypeInfo variants;
+  variants.kind = TypeKind::Union;
+  variants.size = owner.size;
+  each_child(part, [&](Dwarf_Die die, int tag) {
+    if (tag == DW_TAG_member) owner.members.emplace_back(read_member(die)).name = "discriminant";
+    if (tag != DW_TAG_variant) return;
+    each_child(die, [&](Dwarf_Die child, int child_tag) {
+      if (child_tag == DW_TAG_member) variants.members.push_back(read_member(child));
+    });
+  });
+  owner.members.push_back({{}, add(std::move(variants))});
+}
+
 TypeInfo DwarfTypes::read(std::uint64_t id) {
   TypeInfo info;
   const std::optional<Dwarf_Die> die = die_of({*this, id});
   info.kind = die ? type_kind_of(*die) : TypeKind::Unsupported;
   if (info.kind == TypeKind::Unsupported) return info;
   if (info.kind == TypeKind::Array) return read_array(*die);
+  if (number_of(*die, DW_AT_encoding) == DW_ATE_complex_float) return read_complex(*die);
 
   info.name = name_of(*die);
   info.size = number_of(*die, DW_AT_byte_size).value_or(0);
   info.is_declaration = has(*die, DW_AT_declaration);
   info.is_signed = is_signed_encoding(number_of(*die, DW_AT_encoding).value_or(0));
-  info.is_character = info.kind == TypeKind::Integer && info.name.ends_with("char");
+  info.is_character =
+      info.kind == TypeKind::Integer && info.size == 1 && info.name.ends_with("char");
+  info.is_irregular = file_->is_program() && info.kind == TypeKind::Struct &&
+                      number_of(*die, DW_AT_alignment).value_or(0) > word_size();
   if (info.kind == TypeKind::Pointer) info.size = word_size();
   if (info.kind != TypeKind::Enum) info.target = type_of(*die);
   std::vector<Member> bases;
@@ -179,6 +216,7 @@ TypeInfo DwarfTypes::read(std::uint64_t id) {
     if (tag == DW_TAG_member && !has(child, DW_AT_declaration))
       info.members.push_back(read_member(child));
     if (tag == DW_TAG_subprogram && pins_class(child, info.name)) info.is_pinned = true;
+    if (tag == DW_TAG_variant_part) add_variants(child, info);
     // A virtual base has no fixed place.
     if (tag == DW_TAG_inheritance && has(child, DW_AT_virtuality)) info.is_pinned = true;
     if (tag == DW_TAG_inheritance && !has(child, DW_AT_virtuality))
@@ -188,6 +226,8 @@ TypeInfo DwarfTypes::read(std::uint64_t id) {
     // Not every compiler gives an enumeration an encoding.
     if (!has(*die, DW_AT_encoding) && info.enumerators.back().value < 0) info.is_signed = true;
   });
+  const std::uint64_t passing = number_of(*die, DW_AT_calling_convention).value_or(0);
+  if (passing == DW_CC_pass_by_reference) info.is_pinned = true;
   // Last, so that a class's own members hide theirs.
   info.members.insert(info.members.end(), bases.begin(), bases.end());
   return info;
@@ -196,18 +236,19 @@ TypeInfo DwarfTypes::read(std::uint64_t id) {
 std::vector<NamedType> DwarfTypes::definitions(TypeKind kind, std::string_view name) {
   const std::string_view bare = last_component(name);
   const auto is_definition = [&](Dwarf_Die die) {
-    return type_kind_of(die) == kind && !has(die, DW_AT_declaration) && name_of(die) == bare;
+    return type_kind_of(die) == kind && !has(die, DW_AT_declaration) &&
+           !has(die, DW_AT_signature) && name_of(die) == bare;
   };
   std::vector<NamedType> found;
   std::vector<NamedType> nested;
   const auto add_nested = [&](Dwarf_Die die) {
-    if (is_definition(die) && (bare == name || ends_with_name(qualified_name_of(die), name))) {
+    if (is_definition(die) && (bare == name || ends_with_name(file_->qualified_name(die), name))) {
       nested.push_back({type_at(die), false});
     }
   };
   file_->each_unit_naming(Pattern::literal(bare), is_definition, [&](Dwarf_Die unit) {
     each_child(unit, [&](Dwarf_Die die, int) {
-      if (bare != name || !is_definition(die)) return;
+      if (bare != name || !is_definition(die) || has(die, DW_AT_specification)) return;
       found.push_back({type_at(die), is_public_definition(*file_, die)});
     });
     if (file_->is_program() && found.empty()) each_nested(unit, add_nested);

@@ -27,6 +27,8 @@ class DwarfTypes final : public TypeTable {
   std::vector<std::int64_t> enumerator_values(std::string_view name) override;
 
   TypeInfo read_array(Dwarf_Die die);
+  TypeInfo read_complex(Dwarf_Die die);
+  void add_variants(Dwarf_Die part, TypeInfo& owner);
   Member read_member(Dwarf_Die die);
 
   std::shared_ptr<DwarfFile> file_;

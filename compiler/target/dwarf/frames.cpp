@@ -1,16 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // The variables of a routine, and the stack frame that they are measured from.
 #include <algorithm>
+#include <charconv>
 #include <cstdlib>
 
 #include "compiler/target/dwarf/arm_frames.hpp"
 #include "compiler/target/dwarf/dwarf_code.hpp"
+#include "compiler/target/dwarf/go_values.hpp"
+#include "compiler/target/dwarf/prologues.hpp"
+#include "compiler/target/dwarf/unfilled_slots.hpp"
 
 namespace tapvm::target {
 namespace {
 
 Local read_local(DwarfTypes& types, Dwarf_Die die) {
-  return {std::string(name_of(die)), types.type_of(die), tag_of(die) == DW_TAG_formal_parameter,
+  const bool is_parameter = tag_of(die) == DW_TAG_formal_parameter && !is_go_result(die);
+  return {std::string(name_of(die)), types.type_of(die), is_parameter,
           locations_of(die, DW_AT_location)};
 }
 
@@ -19,16 +24,25 @@ bool is_local(Dwarf_Die die, int tag) {
          dwarf_hasattr_integrate(&die, DW_AT_artificial) == 0;
 }
 
+/// As each_child(), but GCC's wrapper around a template's pack of parameters is opened.
+template <typename Visitor>
+void each_parameter_or_local(Dwarf_Die function, const Visitor& visit) {
+  each_child(function, [&](Dwarf_Die die, int tag) {
+    if (tag == DW_TAG_GNU_formal_parameter_pack) return each_child(die, visit);
+    visit(die, tag);
+  });
+}
+
 /// An instance lists only the parameters that survive, in any order, and none of its statics.
 std::vector<Local> declared_locals(DwarfTypes& types, Dwarf_Die function) {
   std::vector<std::pair<const void*, Dwarf_Die>> instances;
-  each_child(function, [&](Dwarf_Die die, int tag) {
+  each_parameter_or_local(function, [&](Dwarf_Die die, int tag) {
     if (tag == DW_TAG_formal_parameter) instances.emplace_back(origin_of(die).addr, die);
   });
   std::vector<Local> parameters;
   std::vector<Local> statics;
   const Dwarf_Die origin = origin_of(function);
-  each_child(origin, [&](Dwarf_Die die, int tag) {
+  each_parameter_or_local(origin, [&](Dwarf_Die die, int tag) {
     if (tag == DW_TAG_formal_parameter) {
       const auto instance = std::find_if(instances.begin(), instances.end(),
                                          [&](const auto& each) { return each.first == die.addr; });
@@ -112,14 +126,59 @@ unsigned entry_padding(ElfFile& elf, Address entry) {
   return padding;
 }
 
+bool is_called_normally(Dwarf_Die function) {
+  return number_of(function, DW_AT_calling_convention).value_or(DW_CC_normal) == DW_CC_normal;
+}
+
+/// Only optimized code keeps a variable out of memory.
+bool is_out_of_memory(const Local& local) {
+  const auto is_value = [](const Program& program) {
+    return !program.empty() && (program.front().code == Operation::kRegister ||
+                                program.back().code == Operation::kStackValue);
+  };
+  return is_value(local.locations.everywhere) ||
+         std::ranges::any_of(local.locations.entries, is_value, &LocationEntry::program);
+}
+
+bool is_optimized(const Frame& frame) {
+  return std::ranges::any_of(frame.blocks, [](const Block& block) {
+    return std::ranges::any_of(block.locals, is_out_of_memory);
+  });
+}
+
+/// Those of the routine's own function that the compiler gave a place.
+std::vector<Local*> placed_parameters(Frame& frame) {
+  std::vector<Local*> parameters;
+  if (frame.blocks.empty() || frame.blocks.front().scope != 0) return parameters;
+  for (Local& local : frame.blocks.front().locals) {
+    if (local.is_parameter && !local.locations.empty()) parameters.push_back(&local);
+  }
+  return parameters;
+}
+
+/// Rust returns a number or a pointer as C does. But its optimizer may remove a result, and says
+/// so only from release 1.65 on, which has LLVM 15.
+bool rust_keeps_c_result(Dwarf_Die function, const Frame& frame) {
+  constexpr std::string_view kVersion = "rustc version 1.";
+  constexpr unsigned kFirstToSay = 65;
+  const std::string_view producer = producer_of(function);
+  unsigned release = 0;
+  if (const std::size_t at = producer.find(kVersion); at != std::string_view::npos) {
+    std::from_chars(producer.data() + at + kVersion.size(), producer.data() + producer.size(),
+                    release);
+  }
+  const bool is_unoptimized = !frame.base.empty() && !is_optimized(frame);
+  return is_called_normally(function) && frame.result.resolved()->members.empty() &&
+         frame.result.resolved()->kind != TypeKind::Array &&
+         (release >= kFirstToSay || is_unoptimized);
+}
+
 /// Clang drops unused parameters without renaming the function; GCC never does.
 bool follows_convention(Dwarf_Die function, const std::vector<Local>& declared) {
-  if (number_of(function, DW_AT_calling_convention).value_or(DW_CC_normal) != DW_CC_normal) {
+  const int language = language_of(function);
+  if (!is_called_normally(function) || language == DW_LANG_Go || language == DW_LANG_Rust) {
     return false;
   }
-  Dwarf_Die unit;
-  const int language = dwarf_srclang(dwarf_diecu(&function, &unit, nullptr, nullptr));
-  if (language == DW_LANG_Go || language == DW_LANG_Rust) return false;
   if (producer_of(function).starts_with("GNU")) return true;
   return std::none_of(declared.begin(), declared.end(),
                       [](const Local& local) { return local.locations.empty(); });
@@ -141,6 +200,11 @@ Frame read_frame(DwarfTypes& types, const DwarfRoutine& routine) {
     const auto left_out = static_cast<unsigned>(described.front().begin - routine.routine.entry());
     frame.padding = std::max(frame.padding, left_out);
   }
+  each_child(origin_of(function), [&](Dwarf_Die, int tag) {
+    frame.is_variadic = frame.is_variadic || tag == DW_TAG_unspecified_parameters;
+  });
+  const int language = language_of(function);
+  if (language == DW_LANG_Go) mend_go_frame(types, function, frame);
   const auto needs_frame = [](const Block& block) {
     return std::any_of(block.locals.begin(), block.locals.end(),
                        [](const Local& local) { return uses_frame(local.locations); });
@@ -152,6 +216,14 @@ Frame read_frame(DwarfTypes& types, const DwarfRoutine& routine) {
       mend_arm_frame(function, routine.routine.entry(), frame);
     }
   }
+  ElfFile& code = types.file().elf().loaded();
+  const std::vector<Local*> parameters = placed_parameters(frame);
+  if (types.file().is_program() && language != DW_LANG_Go &&
+      std::ranges::none_of(parameters, [](const Local* each) { return is_out_of_memory(*each); })) {
+    follow_prologue(code, routine.routine.ranges.front(), frame.base.everywhere, parameters);
+  }
+  if (is_optimized(frame)) hide_unfilled_slots(code, routine, frame);
+  frame.has_c_result = language == DW_LANG_Rust && rust_keeps_c_result(function, frame);
   return frame;
 }
 

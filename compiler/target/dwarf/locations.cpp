@@ -57,6 +57,26 @@ Operation from_block(const Dwarf_Block& block) {
   return {Operation::kWideConstant, value};
 }
 
+/// Clang widens and narrows values so, and GCC also asks for unsigned arithmetic.
+Operation conversion(Dwarf_Attribute* attribute, const Dwarf_Op& op) {
+  if (op.number == 0) return {Operation::kConvert, 0};
+  Dwarf_Die type;
+  if (dwarf_getlocation_die(attribute, &op, &type) != 0) return {};
+  const auto size = static_cast<std::int64_t>(number_of(type, DW_AT_byte_size).value_or(0));
+  if (size != 1 && size != 2 && size != 4 && size != 8) return {};
+  switch (number_of(type, DW_AT_encoding).value_or(0)) {
+    case DW_ATE_signed:
+    case DW_ATE_signed_char:
+      return {Operation::kConvert, -size};
+    case DW_ATE_unsigned:
+    case DW_ATE_unsigned_char:
+    case DW_ATE_boolean:
+      return {Operation::kConvert, size};
+    default:
+      return {};
+  }
+}
+
 Operation translate_one(Dwarf_Attribute* attribute, const Dwarf_Op& op, unsigned word_size) {
   const unsigned atom = op.atom;
   const auto number = static_cast<std::int64_t>(op.number);
@@ -82,7 +102,11 @@ Operation translate_one(Dwarf_Attribute* attribute, const Dwarf_Op& op, unsigned
     case DW_OP_implicit_value:
       if (dwarf_getlocation_implicit_value(attribute, &op, &block) != 0) return {};
       return from_block(block);
+    case DW_OP_convert:
+    case DW_OP_GNU_convert:
+      return conversion(attribute, op);
     case DW_OP_addrx:
+    case DW_OP_GNU_addr_index:
       if (dwarf_getlocation_attr(attribute, &op, &indirect) != 0) return {};
       if (dwarf_formaddr(&indirect, &address) != 0) return {};
       return {Operation::kAddress, static_cast<std::int64_t>(address)};
@@ -97,6 +121,7 @@ void append_part(Dwarf_Attribute* attribute, std::span<const Dwarf_Op> part, uns
   const std::size_t start = program.size();
   for (const Dwarf_Op& op : part) {
     if (is_unknowable(op.atom)) return program.resize(start);
+    if (op.atom == DW_OP_nop) continue;
     const bool is_short = op.atom >= DW_OP_breg0 && op.atom <= DW_OP_breg31;
     if (is_short || op.atom == DW_OP_bregx) {
       const auto number = static_cast<std::int64_t>(op.number);
@@ -145,6 +170,10 @@ LocationList locations_of(Dwarf_Die die, unsigned attribute) {
     list.everywhere = constant_program(die);
     return list;
   }
+  // Go writes an expression in a form that libdw refuses, but whose bytes are those of the right
+  // one.
+  constexpr unsigned kOneByteNumbers = 0x80;
+  if (found.form == DW_FORM_block1 && *found.valp < kOneByteNumbers) found.form = DW_FORM_exprloc;
   Dwarf_Die unit;
   std::uint8_t word_size = 0;
   dwarf_diecu(&die, &unit, &word_size, nullptr);

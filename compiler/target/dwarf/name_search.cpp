@@ -97,22 +97,44 @@ class Scanner {
   std::vector<std::uint8_t> wanted_;
 };
 
+/// Whether an entry may take its name from another unit, as dwz and link-time optimization arrange.
+/// A false alarm only costs time.
+bool borrows_names(std::string_view abbreviations) {
+  for (const char attribute : {char{DW_AT_abstract_origin}, char{DW_AT_specification}}) {
+    const char pair[] = {attribute, DW_FORM_ref_addr};
+    const std::string_view needle(pair, sizeof pair);
+    for (std::size_t at = 0; (at = abbreviations.find(needle, at)) != kNone; ++at) {
+      // The same bytes can begin the abbreviation of a C++ reference, which has no children.
+      const std::string_view next = abbreviations.substr(at + needle.size(), 2);
+      if (next.size() != 2 || next[0] != DW_CHILDREN_no || next[1] == 0) return true;
+    }
+  }
+  return false;
+}
+
 }  // namespace
 
 bool DwarfFile::names_are_searchable() {
-  if (elf_->find_section(".debug_str_offsets") != nullptr ||
-      elf_->find_section(".gnu_debugaltlink") != nullptr ||
-      elf_->find_section(".debug_types") != nullptr) {
-    return false;
+  if (names_are_searchable_) return *names_are_searchable_;
+  names_are_searchable_ = false;
+  for (const char* section :
+       {".debug_str_offsets", ".debug_addr", ".gnu_debugaltlink", ".debug_types"}) {
+    if (elf_->find_section(section) != nullptr) return false;
   }
+  if (borrows_names(elf_->contents(".debug_abbrev"))) return false;
   bool is_searchable = false;
   each_unit([&](Dwarf_Die unit) {
-    if (dwarf_srclang(&unit) == DW_LANG_Mips_Assembler) return true;
+    if (dwarf_srclang(&unit) == DW_LANG_Mips_Assembler || tag_of(unit) != DW_TAG_compile_unit) {
+      return true;
+    }
     Dwarf_Attribute producer;
-    is_searchable =
-        dwarf_attr(&unit, DW_AT_producer, &producer) != nullptr && producer.form == DW_FORM_strp;
-    return false;
+    // Rust's generic functions are sought by less than their whole names.
+    is_searchable = dwarf_attr(&unit, DW_AT_producer, &producer) != nullptr &&
+                    producer.form == DW_FORM_strp && dwarf_srclang(&unit) != DW_LANG_Rust;
+    // One compiler built all of a kernel.
+    return is_searchable && is_program();
   });
+  names_are_searchable_ = is_searchable;
   return is_searchable;
 }
 

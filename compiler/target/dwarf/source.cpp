@@ -21,9 +21,9 @@ Function* find_function(void* library, const char* name) {
 
 }  // namespace
 
-void add_dwarf(Provider& provider, const std::shared_ptr<ElfFile>& file) {
-  Lazy<DwarfTypes> types([file, is_program = provider.binary != nullptr] {
-    return std::make_shared<DwarfTypes>(std::make_shared<DwarfFile>(file, is_program));
+void add_dwarf(Provider& provider, const std::shared_ptr<ElfFile>& file, DwarfOptions options) {
+  Lazy<DwarfTypes> types([file, options = std::move(options)] {
+    return std::make_shared<DwarfTypes>(std::make_shared<DwarfFile>(file, options));
   });
   provider.source = Source::Dwarf;
   provider.types = Lazy<TypeTable>([types]() mutable { return types.shared(); });

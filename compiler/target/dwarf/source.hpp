@@ -3,6 +3,7 @@
 
 // All that the rest of the folder sees of DWARF. A build without it has no definitions of these.
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -13,7 +14,14 @@ namespace tapvm::target {
 
 struct Provider;
 
-void add_dwarf(Provider& provider, const std::shared_ptr<ElfFile>& file);
+struct DwarfOptions {
+  bool is_program = false;  ///< A program or library, not the kernel or a module.
+  /// The file into which dwz moved what the files of a package share.
+  std::shared_ptr<ElfFile> supplement{};
+  std::function<void(const std::string&)> warn{};
+};
+
+void add_dwarf(Provider& provider, const std::shared_ptr<ElfFile>& file, DwarfOptions options = {});
 
 /// Fetches the debug file of a build, if DEBUGINFOD_URLS names a server that has it.
 [[nodiscard]] std::optional<std::string> ask_debuginfod(const BuildId& id, Installation& kernel);

@@ -84,7 +84,11 @@ std::optional<std::string> from_zstd(std::string_view bytes) {
   return drain([&](std::span<std::uint8_t> room) {
     ZSTD_outBuffer output{room.data(), room.size(), 0};
     const std::size_t wanted = ZSTD_decompressStream(stream.get(), &output, &input);
-    if (wanted == 0) return Step{Status::kDone, output.pos};
+    // A linker that compresses in parallel writes several frames.
+    if (wanted == 0 && !bytes.substr(input.pos).starts_with(kZstdMagic)) {
+      return Step{Status::kDone, output.pos};
+    }
+    if (wanted == 0) return Step{Status::kMore, output.pos};
     const bool is_stuck = ZSTD_isError(wanted) != 0 || (output.pos == 0 && input.pos == input.size);
     return Step{is_stuck ? Status::kDamaged : Status::kMore, output.pos};
   });

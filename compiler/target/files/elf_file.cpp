@@ -13,6 +13,10 @@ namespace {
 
 /// Leaves 0 free, which linkers use for discarded code, and a gap after each section.
 constexpr Address kSectionSpacing = 0x1000;
+constexpr std::string_view kDwarfPrefix = ".debug_";
+constexpr std::string_view kGnuCompressedPrefix = ".zdebug_";
+/// ELFCOMPRESS_ZSTD, which libelf knows only from its release 0.189.
+constexpr std::uint32_t kZstdSection = 2;
 
 /// How many bytes an absolute relocation fills; 0 for any other kind.
 std::size_t relocation_width(std::uint16_t machine, std::uint64_t type) {
@@ -30,13 +34,20 @@ std::size_t relocation_width(std::uint16_t machine, std::uint64_t type) {
 }  // namespace
 
 ElfFile::ElfFile(std::string path) : path_(std::move(path)), mapping_(path_) {
-  char* image = mapping_.data();
-  std::size_t size = mapping_.bytes().size();
   if (is_compressed(mapping_.bytes())) {
-    decompressed_ = decompress(mapping_.bytes(), path_);
-    image = decompressed_.data();
-    size = decompressed_.size();
+    std::string& image = decompressed_.emplace_back(decompress(mapping_.bytes(), path_));
+    open(image.data(), image.size());
+  } else {
+    open(mapping_.data(), mapping_.bytes().size());
   }
+}
+
+ElfFile::ElfFile(std::string name, std::string_view compressed) : path_(std::move(name)) {
+  std::string& image = decompressed_.emplace_back(decompress(compressed, path_));
+  open(image.data(), image.size());
+}
+
+void ElfFile::open(char* image, std::size_t size) {
   elf_version(EV_CURRENT);
   elf_.reset(elf_memory(image, size));
   GElf_Ehdr header;
@@ -77,17 +88,63 @@ void ElfFile::read_sections() {
 
 const Section* ElfFile::find_section(std::string_view name) const {
   for (const Section& section : sections_) {
-    if (section.name == name && section.type != SHT_NOBITS) return &section;
+    const bool is_renamed =
+        section.name.starts_with(kGnuCompressedPrefix) && name.starts_with(kDwarfPrefix) &&
+        section.name.substr(kGnuCompressedPrefix.size()) == name.substr(kDwarfPrefix.size());
+    if ((section.name == name || is_renamed) && section.type != SHT_NOBITS) return &section;
   }
   return nullptr;
+}
+
+Elf* ElfFile::dwarf_handle() {
+  for (const Section& section : sections_) {
+    if (section.name.starts_with(kDwarfPrefix) || section.name.starts_with(kGnuCompressedPrefix)) {
+      contents(section);
+    }
+  }
+  return handle();
+}
+
+ElfFile* ElfFile::mini_debug_info() {
+  const std::string_view compressed = contents(".gnu_debugdata");
+  if (!mini_debug_info_ && !compressed.empty()) {
+    mini_debug_info_ = std::make_unique<ElfFile>("the .gnu_debugdata of " + path_, compressed);
+  }
+  return mini_debug_info_.get();
+}
+
+/// Null if libelf fails.
+Elf_Data* ElfFile::inflated(const Section& section) {
+  Elf_Scn* scn = elf_getscn(handle(), section.index);
+  if ((section.flags & SHF_COMPRESSED) == 0) {
+    const bool is_packed = section.name.starts_with(kGnuCompressedPrefix);
+    return !is_packed || elf_compress_gnu(scn, 0, 0) >= 0 ? elf_getdata(scn, nullptr) : nullptr;
+  }
+  GElf_Chdr packing;
+  GElf_Shdr header;
+  if (gelf_getchdr(scn, &packing) == nullptr || gelf_getshdr(scn, &header) == nullptr) {
+    return nullptr;
+  }
+  if (packing.ch_type != kZstdSection) {
+    return elf_compress(scn, 0, 0) >= 0 ? elf_getdata(scn, nullptr) : nullptr;
+  }
+  Elf_Data* data = elf_getdata(scn, nullptr);
+  const std::string_view packed(static_cast<const char*>(data->d_buf), data->d_size);
+  std::string& bytes = decompressed_.emplace_back(
+      decompress(packed.substr(gelf_fsize(handle(), ELF_T_CHDR, 1, EV_CURRENT)), path_));
+  if (bytes.size() != packing.ch_size) fail(fmt::format("section {} is damaged", section.name));
+  data->d_buf = bytes.data();
+  data->d_size = bytes.size();
+  data->d_type = ELF_T_BYTE;
+  header.sh_size = bytes.size();
+  header.sh_flags &= ~GElf_Xword{SHF_COMPRESSED};
+  return gelf_update_shdr(scn, &header) != 0 ? data : nullptr;
 }
 
 Elf_Data* ElfFile::data_of(const Section& section) {
   Elf_Data*& data = data_[section.index];
   if (data != nullptr) return data;
-  Elf_Scn* scn = elf_getscn(handle(), section.index);
-  const bool is_packed = (section.flags & SHF_COMPRESSED) != 0;
-  if (!is_packed || elf_compress(scn, 0, 0) >= 0) data = elf_getdata(scn, nullptr);
+  data = inflated(section);
   if (data == nullptr) fail(fmt::format("section {}: {}", section.name, elf_errmsg(-1)));
   if (!is_relocatable_ || section.type != SHT_PROGBITS) return data;
   for (const Section& other : sections_) {

@@ -4,6 +4,7 @@
 #include <gelf.h>
 
 #include <cstdint>
+#include <list>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -33,9 +34,13 @@ class ElfFile {
  public:
   /// Throws an Error that names the file.
   explicit ElfFile(std::string path);
+  /// One that is held, compressed, inside another. `name` is for messages.
+  ElfFile(std::string name, std::string_view compressed);
 
   [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] Elf* handle() const { return elf_.get(); }
+  /// The same, with every section of DWARF decompressed and relocated, as libdw must see them.
+  [[nodiscard]] Elf* dwarf_handle();
   [[nodiscard]] const Architecture& architecture() const { return *architecture_; }
   [[nodiscard]] bool is_relocatable() const { return is_relocatable_; }
   [[nodiscard]] bool has_dwarf() const { return find_section(".debug_info") != nullptr; }
@@ -48,7 +53,7 @@ class ElfFile {
   [[nodiscard]] std::string_view bytes() const { return mapping_.bytes(); }
 
   [[nodiscard]] const std::vector<Section>& sections() const { return sections_; }
-  /// Null if the section is absent or has no bytes in this file.
+  /// Null if the section is absent or has no bytes in this file. ".debug_x" finds ".zdebug_x" too.
   [[nodiscard]] const Section* find_section(std::string_view name) const;
   /// Decompressed and relocated.
   std::string_view contents(const Section& section);
@@ -59,6 +64,9 @@ class ElfFile {
   /// From an address to the end of its section; empty if the file does not hold that.
   [[nodiscard]] std::string_view bytes_at(Address address);
 
+  /// The file in .gnu_debugdata, with the functions that stripping took out; null if there is none.
+  [[nodiscard]] ElfFile* mini_debug_info();
+
   [[nodiscard]] std::size_t symbol_count();
   /// Its value is an address, in a module too.
   [[nodiscard]] GElf_Sym symbol(std::size_t index);
@@ -68,14 +76,16 @@ class ElfFile {
   [[nodiscard]] std::string_view linked_string(const Section& section, std::uint64_t offset);
 
  private:
+  void open(char* image, std::size_t size);
   void read_sections();
+  Elf_Data* inflated(const Section& section);
   Elf_Data* data_of(const Section& section);
   void relocate(const Section& relocations, Elf_Data& target);
   [[noreturn]] void fail(std::string_view why) const;
 
   std::string path_;
   MappedFile mapping_;
-  std::string decompressed_;
+  std::list<std::string> decompressed_;
   std::unique_ptr<Elf, int (*)(Elf*)> elf_{nullptr, elf_end};
   const Architecture* architecture_ = nullptr;
   bool is_relocatable_ = false;
@@ -83,6 +93,7 @@ class ElfFile {
   std::vector<Elf_Data*> data_;
   Elf_Data* symbols_ = nullptr;
   std::shared_ptr<ElfFile> loaded_;
+  std::unique_ptr<ElfFile> mini_debug_info_;
 };
 
 /// The GNU build id among ELF notes; empty if there is none.

@@ -32,6 +32,7 @@ class MappedFile {
  public:
   /// Throws an Error that names the file.
   explicit MappedFile(const std::string& path);
+  MappedFile() = default;
   MappedFile(const MappedFile&) = delete;
   MappedFile& operator=(const MappedFile&) = delete;
   ~MappedFile();

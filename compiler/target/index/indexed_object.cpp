@@ -106,7 +106,8 @@ std::vector<Global> IndexedObject::globals(std::string_view name, bool /*externa
   return items(Table::Globals, name, [&](ByteReader& in) { return read_global(in, name, *this); });
 }
 
-std::optional<Global> IndexedObject::static_beside(const Routine& routine, std::string_view name) {
+std::optional<Global> IndexedObject::static_beside(const Routine& routine, std::uint32_t /*scope*/,
+                                                   std::string_view name) {
   for (Global& global : globals(name, false)) {
     if (!global.is_external && global.unit == routine.unit) return std::move(global);
   }

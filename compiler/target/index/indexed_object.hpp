@@ -25,7 +25,8 @@ class IndexedObject final : public SymbolTable, public TypeTable, public DebugIn
   Frame frame(const Routine& routine) override;
   std::vector<Statement> statements(const Routine& routine) override;
   std::vector<Global> globals(std::string_view name, bool external_only) override;
-  std::optional<Global> static_beside(const Routine& routine, std::string_view name) override;
+  std::optional<Global> static_beside(const Routine& routine, std::uint32_t scope,
+                                      std::string_view name) override;
 
  private:
   TypeInfo read(std::uint64_t id) override;

@@ -85,7 +85,7 @@ class ObjectIndexer {
     TypePool::Unit numbers(pool_, types);
     const TypeNumbering number = [&](Type type) { return numbers.number(type); };
     each_child(unit, [&](Dwarf_Die die, int tag) {
-      if (tag == DW_TAG_variable) return add_global(types, unit, die, number);
+      if (tag == DW_TAG_variable) return add_global(types, die, number);
       if (tag == DW_TAG_enumeration_type) add_enumerators(types, die);
       add_type_name(types, die, number);
     });
@@ -116,10 +116,10 @@ class ObjectIndexer {
     }
   }
 
-  void add_global(DwarfTypes& types, Dwarf_Die unit, Dwarf_Die die, const TypeNumbering& number) {
+  void add_global(DwarfTypes& types, Dwarf_Die die, const TypeNumbering& number) {
     const std::string name(name_of(die));
     if (is_noise(name) || (is_external(die) && !wanted_externals_.contains(name))) return;
-    const std::optional<Global> global = read_global(types, unit, die);
+    const std::optional<Global> global = read_global(types, die);
     if (!global) return;
     ByteWriter out;
     write_global(out, *global, number);

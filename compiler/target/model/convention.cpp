@@ -2,62 +2,76 @@
 #include "compiler/target/model/convention.hpp"
 
 #include <algorithm>
+#include <bitset>
+#include <set>
 
-#include "compiler/target/type_walk.hpp"
+#include "compiler/target/model/shape.hpp"
 
 namespace tapvm::target {
 namespace {
 
-/// What the convention needs to know about a type.
-struct Shape {
-  std::uint64_t size = 0;
-  std::uint64_t alignment = 1;
-  bool is_aggregate = false;
-  bool is_plain = true;  ///< Complete, unpacked and free of floating point: the rules here hold.
-  bool is_pinned = false;
-};
+constexpr std::uint64_t kMostLikeMembers = 4;
 
-Shape shape_of(const Architecture& architecture, Type type, bool soft_float, TypeWalk& walk,
-               unsigned depth) {
-  walk.visit(depth);
-  const TypeInfo& info = type.resolved().info();
-  Shape shape{.size = type.size()};
-  if (info.kind == TypeKind::Array) {
-    const Shape element = shape_of(architecture, info.target, soft_float, walk, depth + 1);
-    shape.is_pinned = element.is_pinned;
-    shape.alignment = element.alignment;
-    shape.is_plain = element.is_plain;
-  } else if (info.kind == TypeKind::Struct || info.kind == TypeKind::Union) {
-    shape.is_aggregate = true;
-    // C++ gives an empty class a byte, which some conventions pass and some do not.
-    shape.is_plain = !info.is_declaration && (shape.size == 0 || !info.members.empty());
-    shape.is_pinned = info.is_pinned;
-    for (const Member& member : info.members) {
-      const Shape inner = shape_of(architecture, member.type, soft_float, walk, depth + 1);
-      shape.is_pinned = shape.is_pinned || inner.is_pinned;
-      const bool is_aligned =
-          member.bit_size != 0 || member.bit_offset % (8 * inner.alignment) == 0;
-      shape.alignment = std::max(shape.alignment, inner.alignment);
-      shape.is_plain = shape.is_plain && inner.is_plain && is_aligned;
-    }
-    shape.is_plain = shape.is_plain && shape.size % shape.alignment == 0;
-  } else {
-    shape.alignment =
-        std::clamp<std::uint64_t>(shape.size, 1, architecture.convention.largest_alignment);
-    shape.is_plain = shape.size != 0 && info.kind != TypeKind::Unsupported &&
-                     (info.kind != TypeKind::Float || (soft_float && shape.size <= 8));
+FloatPassing float_passing(const Architecture& architecture, bool soft_float) {
+  const FloatPassing own = architecture.convention.floats;
+  return soft_float && own == FloatPassing::kHomogeneous ? FloatPassing::kAsIntegers : own;
+}
+
+/// The size of each member, if the value is a few floating-point ones of one kind; else 0.
+std::uint64_t like_member_size(const Shape& shape) {
+  if (shape.scalars.empty() || shape.is_pinned) return 0;
+  const std::uint64_t size = shape.scalars.front().size;
+  std::set<std::uint64_t> offsets;
+  for (const Scalar& scalar : shape.scalars) {
+    if (!scalar.is_float || scalar.size != size) return 0;
+    offsets.insert(scalar.offset);
   }
-  return shape;
+  return offsets.size() <= kMostLikeMembers && offsets.size() * size == shape.size ? size : 0;
 }
 
-Shape shape_of(const Architecture& architecture, Type type, bool soft_float) {
-  TypeWalk walk;
-  return shape_of(architecture, type, soft_float, walk, 0);
+bool has_long_double(const Shape& shape) {
+  return std::ranges::any_of(shape.scalars,
+                             [](const Scalar& each) { return each.is_float && each.size > 8; });
 }
 
-bool is_returned_in_memory(const Architecture& architecture, const Shape& shape) {
+enum class WordClass : std::uint8_t { kEmpty, kFloat, kInteger };
+
+std::vector<WordClass> classify_words(const Shape& shape) {
+  std::vector<WordClass> words(static_cast<std::size_t>((shape.size + 7) / 8), WordClass::kEmpty);
+  for (const Scalar& scalar : shape.scalars) {
+    for (std::size_t i = 0; i < words.size(); ++i) {
+      if (scalar.offset >= 8 * (i + 1) || scalar.offset + scalar.size <= 8 * i) continue;
+      words[i] = std::max(words[i], scalar.is_float ? WordClass::kFloat : WordClass::kInteger);
+    }
+  }
+  return words;
+}
+
+/// Whether the rules here say where a value goes.
+bool is_understood(const Architecture& architecture, const Shape& shape) {
+  if (shape.is_pinned) return true;
+  if (!shape.is_plain) return false;
+  const CallingConvention& rules = architecture.convention;
+  const bool is_by_word = rules.floats == FloatPassing::kByWord;
+  if (shape.size == 0 || shape.size > Shape::kLargestListed) return true;
+  // C++ gives an empty class a byte, on which compilers agree only for x86-64.
+  if (shape.scalars.empty()) return is_by_word && shape.size == 1;
+  if (!is_by_word || shape.size > rules.largest_in_registers) return true;
+  // Debug information leaves out unnamed bit-fields.
+  return std::ranges::count(classify_words(shape), WordClass::kEmpty) == 0 &&
+         (shape.scalars.size() == 1 || !has_long_double(shape));
+}
+
+bool is_returned_in_memory(const Architecture& architecture, const Shape& shape,
+                           FloatPassing floats) {
+  if (floats == FloatPassing::kHomogeneous && like_member_size(shape) != 0) return false;
   return shape.is_pinned ||
          (shape.is_aggregate && shape.size > architecture.convention.largest_result);
+}
+
+Location from_pieces(std::vector<Piece> pieces) {
+  if (pieces.size() == 1) pieces.front().size = 0;
+  return {std::move(pieces), {}};
 }
 
 std::uint64_t round_up(std::uint64_t value, std::uint64_t unit) {
@@ -77,22 +91,24 @@ Location in_registers(std::span<const unsigned> registers, std::uint64_t size, u
 /// Hands out registers and stack slots to one argument after another.
 class Allocator {
  public:
-  explicit Allocator(const Architecture& architecture)
-      : architecture_(architecture), rules_(architecture.convention) {}
+  Allocator(const Architecture& architecture, std::span<const unsigned> registers,
+            FloatPassing floats)
+      : architecture_(architecture),
+        rules_(architecture.convention),
+        registers_(registers),
+        floats_(floats) {}
 
   Location place(const Shape& shape) {
     if (shape.is_pinned) return place_by_address();
-    if (shape.size == 0) return Location::gone("it is empty");
-    if (shape.size <= rules_.largest_in_registers) return place_small(shape);
-    if (!rules_.large_by_address) return Location::memory(take_stack(shape.size, shape.alignment));
-    return place_by_address();
-  }
-
-  /// Whether a value goes in a floating-point register, and so takes no other place.
-  bool takes_float_register(Type type) {
-    constexpr unsigned kFloatRegisters = 8;
-    return word() == 8 && type.resolved()->kind == TypeKind::Float && type.size() <= 8 &&
-           floats_++ < kFloatRegisters;
+    const bool is_listed = shape.size <= Shape::kLargestListed;
+    if (is_listed && shape.scalars.empty()) return Location::gone("it is empty");
+    if (floats_ == FloatPassing::kHomogeneous && like_member_size(shape) != 0) {
+      return place_like_members(shape);
+    }
+    if (shape.size <= rules_.largest_in_registers) {
+      return floats_ == FloatPassing::kByWord ? place_words(shape) : place_small(shape);
+    }
+    return rules_.large_by_address ? place_by_address() : place_on_stack(shape);
   }
 
   Location place_by_address() {
@@ -105,11 +121,59 @@ class Allocator {
   Location place_word() { return place_small({.size = word(), .alignment = word()}); }
 
  private:
+  using Floats = std::bitset<32>;
+
   [[nodiscard]] unsigned word() const { return architecture_.word_size; }
+
+  [[nodiscard]] unsigned float_size() const { return architecture_.float_banks.front().bytes; }
+  [[nodiscard]] unsigned float_count() const { return rules_.float_argument_bytes / float_size(); }
+
+  Location place_on_stack(const Shape& shape) {
+    return Location::memory(take_stack(shape.size, shape.alignment));
+  }
+
+  Location place_words(const Shape& shape) {
+    const std::vector<WordClass> words = classify_words(shape);
+    const auto floats = static_cast<std::size_t>(std::ranges::count(words, WordClass::kFloat));
+    if (has_long_double(shape) || taken_floats_.count() + floats > float_count() ||
+        next_ + words.size() - floats > registers_.size()) {
+      return place_on_stack(shape);
+    }
+    std::vector<Piece> pieces;
+    for (const WordClass each : words) {
+      const auto free_float = static_cast<unsigned>(taken_floats_.count());
+      if (each == WordClass::kFloat) taken_floats_.set(free_float);
+      pieces.push_back({Piece::Kind::Value,
+                        each == WordClass::kFloat
+                            ? Expression::float_bytes(free_float * float_size())
+                            : Expression::reg(registers_[next_++]),
+                        std::min<std::uint64_t>(8, shape.size - 8 * pieces.size())});
+    }
+    return from_pieces(std::move(pieces));
+  }
+
+  /// On ARM a double takes an even pair of registers, and a later float may fill the gap before it.
+  Location place_like_members(const Shape& shape) {
+    const std::uint64_t size = like_member_size(shape);
+    const auto step = static_cast<unsigned>(round_up(size, float_size()) / float_size());
+    const auto needed = static_cast<unsigned>(shape.size / size) * step;
+    for (unsigned first = 0; first + needed <= float_count(); first += step) {
+      const Floats wanted(((1ULL << needed) - 1) << first);
+      if ((taken_floats_ & wanted).any()) continue;
+      taken_floats_ |= wanted;
+      std::vector<Piece> pieces;
+      for (unsigned each = first; each < first + needed; each += step) {
+        pieces.push_back({Piece::Kind::Value, Expression::float_bytes(each * float_size()), size});
+      }
+      return from_pieces(std::move(pieces));
+    }
+    taken_floats_.set();
+    return place_on_stack(shape);
+  }
 
   Location place_small(const Shape& shape) {
     if (rules_.aligns_pairs && shape.alignment > word()) next_ += next_ % 2;
-    const std::span<const unsigned> free = rules_.argument_registers.subspan(next_);
+    const std::span<const unsigned> free = registers_.subspan(next_);
     const auto words = static_cast<std::size_t>(round_up(shape.size, word()) / word());
     if (words <= free.size()) {
       next_ += words;
@@ -117,7 +181,7 @@ class Allocator {
     }
     if (!rules_.backfills_registers) next_ += free.size();
     if (!rules_.splits_structures || free.empty() || stack_ != 0) {
-      return Location::memory(take_stack(shape.size, shape.alignment));
+      return place_on_stack(shape);
     }
     Location location = in_registers(free, shape.size, word());
     const std::uint64_t rest = shape.size - free.size() * word();
@@ -135,7 +199,9 @@ class Allocator {
 
   const Architecture& architecture_;
   const CallingConvention& rules_;
-  unsigned floats_ = 0;
+  std::span<const unsigned> registers_;
+  FloatPassing floats_;
+  Floats taken_floats_;
   std::size_t next_ = 0;
   std::uint64_t stack_ = 0;
 };
@@ -144,36 +210,48 @@ class Allocator {
 
 std::vector<Location> argument_locations(const Architecture& architecture, Type result,
                                          const std::vector<Variable>& parameters, bool soft_float) {
-  Allocator allocator(architecture);
-  const Shape result_shape = shape_of(architecture, result, soft_float);
-  const bool has_hidden_argument = is_returned_in_memory(architecture, result_shape);
-  if (has_hidden_argument && architecture.convention.result_address_is_argument) {
-    allocator.place_word();
-  }
-  bool is_certain = has_hidden_argument || !result_shape.is_aggregate || result_shape.is_plain;
+  const CallingConvention& rules = architecture.convention;
+  const FloatPassing floats = float_passing(architecture, soft_float);
+  Allocator allocator(architecture, rules.argument_registers, floats);
+  const Shape result_shape = shape_of(architecture, result);
+  const bool has_hidden_argument = is_returned_in_memory(architecture, result_shape, floats);
+  if (has_hidden_argument && rules.result_address_is_argument) allocator.place_word();
+  // The result matters only where its address could take an argument's place.
+  bool is_certain = !rules.result_address_is_argument || !result_shape.is_aggregate ||
+                    is_understood(architecture, result_shape) ||
+                    (has_hidden_argument && !result.resolved()->is_irregular);
 
   std::vector<Location> locations;
   for (const Variable& parameter : parameters) {
-    if (allocator.takes_float_register(parameter.type)) {
-      locations.push_back(Location::gone("it is in a register that a probe cannot read"));
-      continue;
-    }
-    const Shape shape = shape_of(architecture, parameter.type, soft_float);
-    is_certain = is_certain && (shape.is_plain || shape.is_pinned);
+    const Shape shape = shape_of(architecture, parameter.type);
+    is_certain = is_certain && is_understood(architecture, shape);
     locations.push_back(is_certain ? allocator.place(shape)
-                                   : Location::gone("the function passes a floating-point or "
-                                                    "packed value, which is not supported"));
+                                   : Location::gone("the function passes a packed structure or a "
+                                                    "vector, which is not supported"));
   }
   return locations;
 }
 
-Location result_location(const Architecture& architecture, Type result) {
-  const Shape shape = shape_of(architecture, result, false);
-  if (!shape.is_plain) return Location::gone("floating-point and packed results are not supported");
-  if (is_returned_in_memory(architecture, shape)) {
-    return Location::gone("it is returned through memory that the caller chose");
+Location result_location(const Architecture& architecture, Type result, bool soft_float) {
+  const CallingConvention& rules = architecture.convention;
+  const FloatPassing floats = float_passing(architecture, soft_float);
+  const Shape shape = shape_of(architecture, result);
+  if (!is_understood(architecture, shape)) {
+    return Location::gone("packed structures and vectors are not supported as results");
   }
-  return in_registers(architecture.convention.result_registers, shape.size, architecture.word_size);
+  if (is_returned_in_memory(architecture, shape, floats)) {
+    const Expression address = Expression::reg(rules.result_address_register);
+    return Location::memory(rules.returns_result_address ? address : Expression::on_entry(address));
+  }
+  const bool is_float = !shape.scalars.empty() && shape.scalars.front().is_float;
+  if ((floats == FloatPassing::kOnStack && is_float) ||
+      (floats == FloatPassing::kByWord && has_long_double(shape))) {
+    return Location::gone("it is in a register of the x87, which a probe cannot read");
+  }
+  if (floats == FloatPassing::kOnStack) {
+    return in_registers(rules.result_registers, shape.size, architecture.word_size);
+  }
+  return Allocator(architecture, rules.result_registers, floats).place(shape);
 }
 
 }  // namespace tapvm::target

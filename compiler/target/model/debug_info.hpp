@@ -69,6 +69,7 @@ struct Operation {
     kStackValue = 0x9f,
     kRegisterValue = 0x92,  ///< DW_OP_bregx, with its offset as a following kPlusConstant.
     kWideConstant = 0x9e,   ///< DW_OP_implicit_value: all 64 bits count, whatever the word size.
+    kConvert = 0xa8,  ///< To an integer of that many bytes, negative if signed; 0 is the word.
   };
 
   Code code = kUnsupported;
@@ -114,6 +115,8 @@ struct Local {
   Type type;
   bool is_parameter = false;
   LocationList locations;
+  /// In a program: where a parameter is at the routine's entry, if its prologue shows that.
+  Program on_arrival{};
 };
 
 struct Block {
@@ -130,6 +133,11 @@ struct Frame {
   LocationList base;
   LocationList address;       ///< The canonical frame address.
   std::vector<Block> blocks;  ///< Outer before inner.
+  // Indexes do not store the rest, which only programs need.
+  bool is_variadic = false;
+  /// Where a language with a convention of its own has the result; empty if that is not known.
+  Program result_place;
+  bool has_c_result = false;  ///< Such a language returns this result as C does.
 };
 
 /// Where a line of a scope's file starts, or a label on it.
@@ -164,8 +172,9 @@ class DebugInfo {
   virtual std::vector<Statement> statements(const Routine& routine) = 0;
   /// Every static of that name and one external. `external_only` may leave out the statics.
   virtual std::vector<Global> globals(std::string_view name, bool external_only) = 0;
-  /// The static of that name in the routine's own unit.
-  virtual std::optional<Global> static_beside(const Routine& routine, std::string_view name) = 0;
+  /// The static of that name in the unit that a scope of the routine was compiled from.
+  virtual std::optional<Global> static_beside(const Routine& routine, std::uint32_t scope,
+                                              std::string_view name) = 0;
 };
 
 }  // namespace tapvm::target

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "compiler/target/model/evaluator.hpp"
 
+#include <cstdlib>
 #include <optional>
 #include <utility>
 
@@ -48,7 +49,13 @@ std::optional<Op> plain_operator(Operation::Code code) {
   }
 }
 
-/// Runs DWARF's stack machine on trees. Bits above the target's word are left arbitrary on the
+/// An entry of the stack.
+struct Operand {
+  Expression tree;
+  std::int64_t type = 0;  ///< As Operation::kConvert gives it.
+};
+
+/// Runs DWARF's stack machine on trees. Bits above an entry's width are left arbitrary on the
 /// stack, and settled only where an operation would see them.
 class Machine {
  public:
@@ -68,32 +75,34 @@ class Machine {
     for (const Operation& operation : program.first(program.size() - (is_value ? 1 : 0))) {
       step(operation);
     }
-    return is_value ? Piece{Piece::Kind::Value, pop()}
+    return is_value ? Piece{Piece::Kind::Value, final_value(pop())}
                     : Piece{Piece::Kind::Memory, as_address(pop())};
   }
 
  private:
   void step(const Operation& operation) {
-    const Expression operand = Expression::constant(operation.operand);
+    const Operand operand{Expression::constant(operation.operand)};
     switch (operation.code) {
       case Operation::kConstant:
         return push(operand);
       case Operation::kAddress:
-        return push(address(static_cast<Address>(operation.operand)));
+        return push({address(static_cast<Address>(operation.operand))});
       case Operation::kRegisterValue:
-        return push(reg(operation.operand));
+        return push({reg(operation.operand)});
       case Operation::kFrameAddress:
-        return push(frame_address());
+        return push({frame_address()});
       case Operation::kFrameOffset:
-        return push(Op::Add, frame_base(), operand);
+        return push(Op::Add, {frame_base()}, operand);
       case Operation::kPlusConstant:
         return push(Op::Add, pop(), operand);
       case Operation::kLoad:
         return load(operation.operand);
+      case Operation::kConvert:
+        return push({widened(pop()), operation.operand});
       case Operation::kNegate:
-        return push(Op::Subtract, Expression::constant(0), pop());
+        return push(Op::Multiply, pop(), {Expression::constant(-1)});
       case Operation::kNot:
-        return push(Op::Xor, pop(), Expression::constant(-1));
+        return push(Op::Xor, pop(), {Expression::constant(-1)});
       case Operation::kDuplicate:
         return push(peek(0));
       case Operation::kOver:
@@ -112,28 +121,28 @@ class Machine {
   }
 
   void step_binary(Operation::Code code) {
-    const Expression right = pop();
-    const Expression left = pop();
+    const Operand right = pop();
+    const Operand left = pop();
     if (const std::optional<Op> op = plain_operator(code)) return push(*op, left, right);
     switch (code) {
       case Operation::kShiftRight:
-        return push(Op::ShiftRight, as_unsigned(left), as_unsigned(right));
+        return push(Op::ShiftRight, {with_zeros(left), left.type}, {with_zeros(right)});
       case Operation::kShiftRightSigned:
-        return push_signed(Op::ShiftRightSigned, left, right);
+        return push(Op::ShiftRightSigned, {with_sign(left), left.type}, {with_sign(right)});
       case Operation::kDivide:
-        return push_signed(Op::Divide, left, right);
+        return push(Op::Divide, {as_number(left), left.type}, {as_number(right)});
       case Operation::kEqual:
-        return push_signed(Op::Equal, left, right);
+        return compare(Op::Equal, left, right);
       case Operation::kNotEqual:
-        return push_signed(Op::NotEqual, left, right);
+        return compare(Op::NotEqual, left, right);
       case Operation::kLess:
-        return push_signed(Op::Less, left, right);
+        return compare(Op::Less, left, right);
       case Operation::kLessEqual:
-        return push_signed(Op::LessEqual, left, right);
+        return compare(Op::LessEqual, left, right);
       case Operation::kGreater:
-        return push_signed(Op::Less, right, left);
+        return compare(Op::Less, right, left);
       case Operation::kGreaterEqual:
-        return push_signed(Op::LessEqual, right, left);
+        return compare(Op::LessEqual, right, left);
       default:
         throw Unavailable{kTooComplex};
     }
@@ -141,7 +150,34 @@ class Machine {
 
   void load(std::int64_t size) {
     if (size != 1 && size != 2 && size != 4 && size != 8) throw Unavailable{kTooComplex};
-    push(Expression::load(as_address(pop()), static_cast<unsigned>(size)));
+    push({Expression::load(as_address(pop()), static_cast<unsigned>(size))});
+  }
+
+  [[nodiscard]] Expression with_zeros(const Operand& value) const {
+    if (value.type == 0) return as_unsigned(value.tree);
+    if (value.type <= -8 || value.type >= 8) return value.tree;
+    const std::int64_t mask = (std::int64_t{1} << 8 * std::abs(value.type)) - 1;
+    return Expression::binary(Op::And, value.tree, Expression::constant(mask));
+  }
+
+  [[nodiscard]] Expression with_sign(const Operand& value) const {
+    if (value.type <= -8 || value.type >= 8) return value.tree;
+    const auto bytes = static_cast<unsigned>(std::abs(value.type));
+    return Expression::sign_extend(value.tree, bytes != 0 ? bytes : architecture_.word_size);
+  }
+
+  [[nodiscard]] Expression widened(const Operand& value) const {
+    return value.type < 0 ? with_sign(value) : with_zeros(value);
+  }
+
+  [[nodiscard]] Expression final_value(const Operand& value) const {
+    return value.type == 0 ? value.tree : widened(value);
+  }
+
+  /// For a signed operation on 64 bits.
+  [[nodiscard]] Expression as_number(const Operand& value) const {
+    if (value.type >= 8) throw Unavailable{kTooComplex};
+    return value.type > 0 ? with_zeros(value) : with_sign(value);
   }
 
   [[nodiscard]] Expression as_unsigned(Expression value) const {
@@ -152,7 +188,8 @@ class Machine {
   }
 
   /// A base and a small offset do not wrap, and are kept in that simple shape.
-  [[nodiscard]] Expression as_address(Expression value) const {
+  [[nodiscard]] Expression as_address(const Operand& operand) const {
+    Expression value = final_value(operand);
     constexpr std::int64_t kSmall = 1 << 20;
     if (value.op != Op::Add) return as_unsigned(std::move(value));
     const Expression& offset = value.operands[1];
@@ -163,6 +200,8 @@ class Machine {
   }
 
   [[nodiscard]] Expression reg(std::int64_t number) const {
+    const std::optional<unsigned> offset = architecture_.float_offset(number);
+    if (offset && object_.binary() != nullptr) return Expression::float_bytes(*offset);
     if (const std::span<const unsigned> numbers = architecture_.kernel_numbers; !numbers.empty()) {
       const auto index = static_cast<std::size_t>(number);
       number = index < numbers.size() ? numbers[index] : ~0U;
@@ -201,27 +240,26 @@ class Machine {
     return machine.run(*program).expression;
   }
 
-  void push(Expression value) {
-    if (count_nodes(value) > kMaxNodes) throw Unavailable{kTooComplex};
+  void push(Operand value) {
+    if (count_nodes(value.tree) > kMaxNodes) throw Unavailable{kTooComplex};
     stack_.push_back(std::move(value));
   }
 
-  void push(Op op, Expression left, Expression right) {
-    push(Expression::binary(op, std::move(left), std::move(right)));
+  void push(Op op, const Operand& left, const Operand& right) {
+    push({Expression::binary(op, left.tree, right.tree), left.type});
   }
 
-  void push_signed(Op op, const Expression& first, const Expression& second) {
-    push(op, Expression::sign_extend(first, architecture_.word_size),
-         Expression::sign_extend(second, architecture_.word_size));
+  void compare(Op op, const Operand& first, const Operand& second) {
+    push(op, {as_number(first)}, {as_number(second)});
   }
 
-  Expression& peek(std::size_t depth) {
+  Operand& peek(std::size_t depth) {
     if (depth >= stack_.size()) throw Unavailable{kTooComplex};
     return stack_[stack_.size() - 1 - depth];
   }
 
-  Expression pop() {
-    Expression top = std::move(peek(0));
+  Operand pop() {
+    Operand top = std::move(peek(0));
     stack_.pop_back();
     return top;
   }
@@ -230,7 +268,7 @@ class Machine {
   const Architecture& architecture_;
   Moment moment_;
   LocationList Frame::*is_nested_in_ = nullptr;
-  std::vector<Expression> stack_;
+  std::vector<Operand> stack_;
 };
 
 }  // namespace

@@ -50,6 +50,7 @@ class Lazy {
 struct Prototype {
   Type result;
   std::vector<Variable> parameters;  ///< Not yet located.
+  std::uint32_t unit = 0;            ///< The same for all that one file defined; maybe for more.
 };
 
 /// What BTF knows beyond types: declarations by name, without addresses.
@@ -60,7 +61,8 @@ class Declarations {
   Declarations& operator=(const Declarations&) = delete;
   virtual ~Declarations() = default;
 
-  virtual std::optional<Prototype> function(std::string_view name) = 0;
+  /// One for each file that defined it, even if the code there was inlined or overridden.
+  virtual std::vector<Prototype> functions(std::string_view name) = 0;
   virtual std::optional<Type> variable(std::string_view name) = 0;
 };
 

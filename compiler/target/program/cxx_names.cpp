@@ -7,6 +7,8 @@
 #include <cstdlib>
 #include <memory>
 
+#include "compiler/target/program/rust_names.hpp"
+
 namespace tapvm::target {
 namespace {
 
@@ -54,6 +56,7 @@ void erase_runs(std::string& name, std::string_view start, std::string_view end)
 
 std::string qualified_name(std::string_view mangled) {
   if (!is_mangled(mangled)) return {};
+  if (std::string path = rust_path(mangled); !path.empty()) return path;
   const std::unique_ptr<char, void (*)(void*)> text(
       abi::__cxa_demangle(std::string(mangled).c_str(), nullptr, nullptr, nullptr), std::free);
   // Thunks, tables and guards are only named after what they serve.

@@ -7,11 +7,11 @@
 namespace tapvm::target {
 
 [[nodiscard]] inline bool is_mangled(std::string_view name) {
-  return name.starts_with("_Z");
+  return name.starts_with("_Z") || name.starts_with("_R");
 }
 
 /// "shapes::Box::grow" for its mangled name: no result, parameters or ABI tags, and no anonymous
-/// namespaces. Empty if the name is not a mangled one.
+/// namespaces. Rust's names are known too. Empty if the name is not a mangled one.
 [[nodiscard]] std::string qualified_name(std::string_view mangled);
 /// What follows the last `::` outside template arguments.
 [[nodiscard]] std::string_view last_component(std::string_view name);

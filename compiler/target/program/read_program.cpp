@@ -2,6 +2,7 @@
 // Chooses the source of facts for a program or library.
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "bytecode/format/crc32.h"
@@ -29,13 +30,15 @@ void require_probeable(const ElfFile& file, const Architecture& kernel) {
       "give the target's kernel with -r, and its files with --sysroot");
 }
 
+std::vector<std::string> places_by_id(const BuildId& build_id) {
+  const std::string id = to_hex(build_id);
+  if (id.size() <= 2) return {};
+  return {fmt::format("/usr/lib/debug/.build-id/{}/{}.debug", id.substr(0, 2), id.substr(2))};
+}
+
 /// Within the root in which the file's path is `name`. Without one, only those for its build id.
 std::vector<std::string> debug_places_in(ElfFile& file, const std::string& name) {
-  std::vector<std::string> places;
-  if (const std::string id = to_hex(file.build_id()); id.size() > 2) {
-    places.push_back(
-        fmt::format("/usr/lib/debug/.build-id/{}/{}.debug", id.substr(0, 2), id.substr(2)));
-  }
+  std::vector<std::string> places = places_by_id(file.build_id());
   if (name.empty()) return places;
   std::string_view link = file.contents(".gnu_debuglink");
   link = link.substr(0, link.find('\0'));
@@ -96,6 +99,60 @@ std::shared_ptr<ElfFile> find_debug_file(Installation& machine,
   return nullptr;
 }
 
+/// Where the file may be that dwz calls `name` in `debug_file`.
+std::vector<std::string> supplement_places(Installation& machine, const ProgramPlace& where,
+                                           const ElfFile& debug_file, const std::string& name,
+                                           const BuildId& id) {
+  const std::string root = machine.rooted({});
+  std::vector<std::string> places = places_by_id(id);
+  if (name.starts_with('/')) places.push_back(name);
+  for (std::size_t i = 0, count = places.size(); !where.root.empty() && i < count; ++i) {
+    places.push_back(where.root + places[i]);
+  }
+  if (!name.starts_with('/')) {
+    const std::string& own = debug_file.path();
+    std::string from = own.substr(own.starts_with(root) ? root.size() : 0);
+    if (from == where.way) from = where.root.empty() ? where.name : where.root + where.within_root;
+    places.push_back(fmt::format("{}/{}", directory_of(from), name));
+  }
+  for (std::string& place : places) place = machine.rooted(real_path(root, place));
+  return places;
+}
+
+/// Gives a program the DWARF of `debug_file`, unless the part that dwz took from it is missing.
+[[maybe_unused]] void add_whole_dwarf(Installation& machine, const ProgramPlace& where,
+                                      const std::shared_ptr<ElfFile>& debug_file,
+                                      Provider& provider) {
+  DwarfOptions options{.is_program = true,
+                       .warn = [&machine](const std::string& text) { machine.warn(text); }};
+  const std::string_view link = debug_file->contents(".gnu_debugaltlink");
+  if (const std::size_t end = link.find('\0'); end != std::string_view::npos) {
+    const std::string name(link.substr(0, end));
+    const BuildId id(link.begin() + static_cast<std::ptrdiff_t>(end) + 1, link.end());
+    const std::vector<std::string> places =
+        supplement_places(machine, where, *debug_file, name, id);
+    const auto consider = [&](const std::string& path) {
+      std::shared_ptr<ElfFile> found = machine.open_elf(path);
+      if (found && found->build_id() == id) options.supplement = std::move(found);
+      return options.supplement != nullptr;
+    };
+    if (std::ranges::none_of(places, consider)) {
+      if constexpr (kHasDwarfReader) {
+        if (const auto path = ask_debuginfod(id, machine)) consider(*path);
+      }
+    }
+    if (!options.supplement) {
+      const std::string why = fmt::format(
+          "the DWARF of {} needs {}, which is missing or from another build", where.name, name);
+      machine.warn(why + "; only symbols are used");
+      provider.advice = why + "\ninstall the whole debug package; sought it in:" + as_lines(places);
+      return;
+    }
+  }
+  provider.origin = debug_file->path();
+  if constexpr (kHasDwarfReader) add_dwarf(provider, debug_file, std::move(options));
+}
+
 }  // namespace
 
 std::unique_ptr<Object> read_program(Installation& machine, const ProgramPlace& place) {
@@ -116,8 +173,7 @@ std::unique_ptr<Object> read_program(Installation& machine, const ProgramPlace& 
   provider->symbols = Lazy<SymbolTable>([binary = provider->binary] { return binary->symbols(); });
   if constexpr (kHasDwarfReader) {
     if (debug_file && debug_file->has_dwarf()) {
-      provider->origin = debug_file->path();
-      add_dwarf(*provider, debug_file);
+      add_whole_dwarf(machine, place, debug_file, *provider);
     }
   } else {
     provider->advice =

@@ -10,7 +10,7 @@ namespace tapvm::target {
 void each_source_line([[maybe_unused]] ElfFile& file, [[maybe_unused]] const LineVisitor& visit) {
 #if TAPVM_DWARF
   const std::unique_ptr<Dwarf, int (*)(Dwarf*)> dwarf(
-      dwarf_begin_elf(file.handle(), DWARF_C_READ, nullptr), dwarf_end);
+      dwarf_begin_elf(file.dwarf_handle(), DWARF_C_READ, nullptr), dwarf_end);
   Dwarf_CU* unit = nullptr;
   Dwarf_Lines* lines = nullptr;
   std::size_t count = 0;

@@ -22,8 +22,11 @@ bool precedes(const ProgramSymbol& left, const ProgramSymbol& right) {
 std::vector<ProgramSymbol> read_user_symbols(ElfFile& file, ElfFile* debug) {
   ElfFile& holder = debug != nullptr && debug->find_section(".symtab") != nullptr ? *debug : file;
   const bool is_full = holder.find_section(".symtab") != nullptr;
-  std::vector<ProgramSymbol> symbols =
-      read_program_symbols(holder, is_full ? ".symtab" : ".dynsym");
+  std::vector<ProgramSymbol> symbols = read_program_symbols(holder, ".symtab");
+  if (!is_full) {
+    const std::vector<ProgramSymbol> exported = read_program_symbols(holder, ".dynsym");
+    symbols.insert(symbols.end(), exported.begin(), exported.end());
+  }
   std::erase_if(symbols,
                 [](const ProgramSymbol& each) { return !each.is_function && each.size == 0; });
   std::sort(symbols.begin(), symbols.end(), precedes);

@@ -6,7 +6,11 @@ namespace tapvm::target {
 std::vector<ProgramSymbol> read_program_symbols(ElfFile& file, std::string_view table) {
   std::vector<ProgramSymbol> symbols;
   const Section* section = file.find_section(table);
-  if (section == nullptr) return symbols;
+  if (section == nullptr) {
+    ElfFile* inner = table == ".symtab" ? file.mini_debug_info() : nullptr;
+    const bool has_table = inner != nullptr && inner->find_section(table) != nullptr;
+    return has_table ? read_program_symbols(*inner, table) : symbols;
+  }
   const bool is_arm = file.architecture().elf_machine == EM_ARM;
   for (const auto& [versioned, symbol] : file.symbols_in(*section)) {
     const std::string_view name = versioned.substr(0, versioned.find('@'));

@@ -21,6 +21,7 @@ struct ProgramSymbol {
 };
 
 /// Those of ".symtab" or ".dynsym", in the table's order; none if the file lacks it.
+/// MiniDebugInfo stands in for ".symtab", and leaves out what ".dynsym" has.
 [[nodiscard]] std::vector<ProgramSymbol> read_program_symbols(ElfFile& file,
                                                               std::string_view table);
 

@@ -91,3 +91,6 @@ opaque int __traceiter_tick(void *data, int cpu, u64 when)
 	consume(data);
 	return cpu + when;
 }
+
+static inline __attribute__((always_inline)) void shadowed(int first) { sink = first; }
+void inline_shadowed(int value) { shadowed(value); }

@@ -15,3 +15,7 @@ void call_second_twin(void)
 	twin(only_there);
 	everywhere(5);
 }
+
+static opaque void beside(void) { sink = 8; }
+static opaque void shadowed(long *second) { sink = *second; }
+void call_shadowed(void) { beside(); shadowed(&second_namesake.one); }

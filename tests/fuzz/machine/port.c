@@ -156,6 +156,12 @@ int tvm_port_backtrace(void *registers, unsigned long start, bool returning, uns
 	return room;
 }
 
+bool tvm_port_float_word(u32 index, u64 *word)
+{
+	*word = index;
+	return index < 32;
+}
+
 long tvm_port_file_base(unsigned long file)
 {
 	return (long)(file % 3) - 1;

@@ -12,7 +12,8 @@ from .targets import Target
 INSTALLED = ("ccache", "dkms", "systemd-sysv", "tiny-initramfs")
 # These are not installed: they are all that apt can find in the guest, which has no network.
 AVAILABLE = ("libbpf1", "libdw1", "libelf1", "libevent-core-2.1-7", "libevent-extra-2.1-7",
-             "libfmt9", "liblzma5", "libstdc++6", "libzstd1", "openssl", "zlib1g")
+             "libfmt9", "liblzma5", "libstdc++6", "libzstd1", "libzycore1.4", "libzydis4.0",
+             "openssl", "zlib1g")
 _MAKE_ARCHIVE = f"""
     mkdir /srv/archive && cd /srv/archive && apt-get download {' '.join(AVAILABLE)} &&
     dpkg-scanpackages . > Packages"""

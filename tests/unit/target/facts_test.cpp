@@ -171,7 +171,8 @@ TEST_P(WithTypes, LocatesParametersInRegistersPairsAndStackSlots) {
 TEST_P(WithTypes, LocatesResults) {
   EXPECT_EQ(result("scalars"), "int: r0");
   EXPECT_EQ(result("pairs"), is_arm() ? "long long int: {r0:4, r1:4}" : "long long int: r0");
-  EXPECT_EQ(result("gives_large"), "struct large: gone");
+  EXPECT_EQ(result("gives_large"),
+            is_arm() ? "struct large: mem(entry(r0))" : "struct large: mem(r0)");
   EXPECT_EQ(result("consume"), "void");
 }
 
@@ -352,6 +353,13 @@ TEST(Btf, NeverGuessesAtNamesakesClonesOrLines) {
               HasSubstr("needs debug information"));
   EXPECT_THAT(error_of([&] { (void)kernel.statements(named("take")); }), HasSubstr("only BTF"));
   EXPECT_THAT(error_of([&] { (void)kernel.global("the_record"); }), HasSubstr("only BTF"));
+}
+
+TEST(Btf, RefusesAFunctionWhoseNamesakeWasAlwaysInlined) {
+  Target target(options_for(built_kernel("x86_64"), Source::Btf));
+  Object& kernel = target.kernel();
+  EXPECT_THAT(error_of([&] { (void)kernel.variables(only_site(kernel, "shadowed")); }),
+              HasSubstr("several functions share"));
 }
 
 // Its types have the sizes that they have on x86_64.

@@ -27,6 +27,19 @@ TEST(Evaluator, SpellsOutTheWordSize) {
   EXPECT_EQ(evaluated("arm", greater), "signed4(r2) < signed4(r1)");
 }
 
+TEST(Evaluator, ConvertsBetweenIntegerTypes) {
+  const auto converted = [](std::int64_t from, std::int64_t to) {
+    return evaluated(
+        "x86_64",
+        {{O::kRegisterValue, 1}, {O::kConvert, from}, {O::kConvert, to}, {O::kStackValue}});
+  };
+  EXPECT_EQ(converted(-4, -8), "signed4(r1)");
+  EXPECT_EQ(converted(2, 8), "r1 & 65535");
+  const Program unsigned_quotient{{O::kRegisterValue, 1}, {O::kConvert, 8}, {O::kConstant, 3},
+                                  {O::kConvert, 8},       {O::kDivide},     {O::kStackValue}};
+  EXPECT_EQ(evaluated("x86_64", unsigned_quotient), "gone");
+}
+
 TEST(Evaluator, ResolvesTheFrameAtEachAddress) {
   Frame frame;
   frame.base.everywhere = {{O::kFrameAddress}};
