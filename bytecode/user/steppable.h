@@ -8,6 +8,8 @@
 TVM_BEGIN_C
 
 bool tvm_x86_is_steppable(const void *code, size_t size);
+/* What else the kernel refuses in 32-bit code, which a 64-bit loader cannot have it try. */
+bool tvm_i386_is_accepted(const void *code, size_t size);
 
 /*
  * How many bytes an ARM instruction reads as a constant that lies among the code, or 0. Their distance

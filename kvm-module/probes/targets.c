@@ -123,7 +123,8 @@ int tapvm_targets_settle(struct tapvm_targets *targets, struct tvm_parameters *p
 }
 
 /* For the time of one change. */
-static unsigned long lock_targets(struct tapvm_targets *targets) __acquires(&targets->lock)
+static unsigned long lock_targets(struct tapvm_targets *targets)
+	__acquires(RCU) __acquires(&targets->lock)
 {
 	unsigned long flags;
 
@@ -133,7 +134,7 @@ static unsigned long lock_targets(struct tapvm_targets *targets) __acquires(&tar
 }
 
 static void unlock_targets(struct tapvm_targets *targets, unsigned long flags)
-	__releases(&targets->lock)
+	__releases(&targets->lock) __releases(RCU)
 {
 	raw_spin_unlock_irqrestore(&targets->lock, flags);
 	rcu_read_unlock();

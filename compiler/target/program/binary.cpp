@@ -92,8 +92,9 @@ std::optional<std::string> Binary::why_unprobeable(Address address) {
     return "it is Thumb code, which the kernel's uprobes do not support (build it with -marm)";
   }
   const std::string_view code = file_->bytes_at(address);
-  if ((machine == EM_X86_64 || machine == EM_386) &&
-      !tvm_x86_is_steppable(code.data(), code.size())) {
+  if (((machine == EM_X86_64 || machine == EM_386) &&
+       !tvm_x86_is_steppable(code.data(), code.size())) ||
+      (machine == EM_386 && !tvm_i386_is_accepted(code.data(), code.size()))) {
     return "the kernel cannot step over the instruction there";
   }
   return std::nullopt;

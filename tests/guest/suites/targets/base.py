@@ -38,7 +38,7 @@ def _build(architecture: Architecture, home: Path) -> None:
         shutil.copy(found.strip(), home / "lib" / name)
     for programs, libraries, *flags in (("bin", "lib"), ("other", "other", "-DOTHER")):
         work = home / libraries / "libwork.so.1.0"
-        shared = (*gcc, *flags, "-shared", "-fPIC", SOURCES / "library.c")
+        shared = (*gcc, *flags, "-shared", "-fPIC", str(SOURCES / "library.c"))
         run(*shared, "-Wl,-soname,libwork.so.1", "-o", work)
         run(*shared, "-Dwork=plug", "-o", home / libraries / "libplugin.so")
         run(*gcc, *flags, SOURCES / "service.c", work, f"-Wl,-rpath,{HOME}/lib",
