@@ -30,6 +30,8 @@ struct Fingerprint {
 struct WantedFile {
   std::optional<Fingerprint> build;
   bool is_probed = false;
+  // The module checks only the files of its unwind tables.
+  bool is_ours_to_check = false;
 };
 
 // The setting is "OFFSET SIZE CRC".
@@ -58,7 +60,9 @@ std::map<std::string, WantedFile> files_named_in(const Program& program) {
   }
   const std::string_view prefix = setting::kFilePrefix;
   for (const auto& [key, value] : program.settings()) {
-    if (key.starts_with(prefix)) files[key.substr(prefix.size())].build = parse_fingerprint(value);
+    if (key.starts_with(prefix)) {
+      files[key.substr(prefix.size())] = {parse_fingerprint(value), false, true};
+    }
   }
   for (const tvm_site& site : program.sites()) {
     if ((site.flags & TVM_SITE_SELECTS) == 0) continue;
@@ -79,7 +83,7 @@ class FileMatcher {
     }
   }
 
-  // Nothing if it is missing, and no build is asked for: the module then refuses its sites.
+  // Nothing if there is no such file, and the module is left to refuse it.
   std::optional<MatchedFile> match(const std::string& name, const WantedFile& wanted) {
     bool is_anywhere = false;
     for (MatchedFile& file : candidates_for(name)) {
@@ -91,7 +95,7 @@ class FileMatcher {
       file.is_probed = wanted.is_probed;
       return std::move(file);
     }
-    if (!wanted.build) return std::nullopt;
+    if (!wanted.is_ours_to_check) return std::nullopt;
     if (is_anywhere) {
       throw Failure(fmt::format("{} has changed since {} was compiled", name, program_.name()),
                     "compile the script again, against this build of it");
