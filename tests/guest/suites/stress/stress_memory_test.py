@@ -48,11 +48,11 @@ class FailedAllocations(StressCase):
         self.guest.check("""cd /sys/kernel/debug && echo 0 > fail_page_alloc/min-order &&
                             for each in fail_page_alloc/ignore-gfp-* failslab/ignore-gfp-wait
                             do echo N > $each; done &&
-                            for each in fail*/verbose; do echo 0 > $each; done""")
+                            for each in fail*/verbose; do echo 2 > $each; done""")
         # Most of each try is spent waiting for grace periods.
         self.guest.check("echo 1 > /sys/kernel/rcu_expedited")
         self.addCleanup(self.guest.check, "echo 0 > /sys/kernel/rcu_expedited")
-        # The kernel prints a call trace for some failures of its own, so the test reads the log.
+        # The kernel prints a call trace for each failure of its own, so the test reads the log.
         level = self.guest.read("/proc/sys/kernel/printk").split()[0].decode()
         self.addCleanup(self.guest.check, f"dmesg -n {level}")
         self.guest.check("dmesg -c && dmesg -n 1")
@@ -71,9 +71,10 @@ class FailedAllocations(StressCase):
                      probe {", ".join(CAUSED + OTHERS)} {handler}
                      probe end {{ foreach (c in counts) println(@count(sizes)) }}"""
         caused = self.caused_sites(script)
-        self.compile(script)
+        # The reserve of an array that grows would be thousands more pages to fail.
+        self.compile(script, "-DMAXMAPENTRIES=2048")
         lines = self.output(self.guest.run("./starve program.tvm", timeout=3600)).splitlines()
-        log = self.guest.check("dmesg").stdout
+        log = self.guest.read("kernel.log")
         self.assertNotRegex(log.replace(b"Call Trace", b""), KERNEL_FAULT)
         outcomes = collections.Counter()
         for line in lines:
