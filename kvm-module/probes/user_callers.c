@@ -103,10 +103,11 @@ static bool is_before(struct rb_node *node, const struct rb_node *other)
 /* A signal's handler returns to code that never called it. */
 static bool is_signal_return(unsigned long address)
 {
+	const struct sighand_struct *handlers = rcu_dereference_protected(current->sighand, true);
 	u32 i;
 
-	for (i = 0; i < ARRAY_SIZE(current->sighand->action); i++)
-		if (address == (unsigned long)READ_ONCE(current->sighand->action[i].sa.sa_restorer))
+	for (i = 0; i < ARRAY_SIZE(handlers->action); i++)
+		if (address == (unsigned long)READ_ONCE(handlers->action[i].sa.sa_restorer))
 			return true;
 	return false;
 }

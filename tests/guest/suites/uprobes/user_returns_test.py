@@ -20,7 +20,9 @@ COUNT_ALL = """global calls, returns
 
 def returns_of(*functions, program="exits"):
     points = (f'process("DIR/{program}").function("{name}").return' for name in functions)
-    return f'probe {", ".join(points)} {{ println(ppfunc(), " ", @entry(int_arg(1)), " ", $return) }}'
+    return f"""probe {", ".join(points)} {{
+                 println(ppfunc(), " ", @entry(int_arg(1)), " ", $return)
+               }}"""
 
 
 class UserReturns(UserCase):
@@ -33,7 +35,8 @@ class UserReturns(UserCase):
 
     def test_cold_parts_switches_and_mutual_tail_calls(self):
         for _ in self.flavours("O2"):
-            self.expect(returns_of("has_cold_part", "choose", "even"), "DIR/exits cold switch mutual",
+            self.expect(returns_of("has_cold_part", "choose", "even"),
+                        "DIR/exits cold switch mutual",
                         ["has_cold_part -1 -7", "has_cold_part 4 9",
                          *(f"choose {n} {result}"
                            for n, result in enumerate((10, 100, 12, 13, 14, 16, -1))),
@@ -44,8 +47,8 @@ class UserReturns(UserCase):
                        probe process("DIR/exits").function("count_down").return {
                          println(@entry(user_int($left)))
                        }
-                       probe process("DIR/exits").function("on_signal").return { println("handled") }
-                    """, "DIR/exits loop signal", ["in", "50", "in", "2", "handled"])
+                       probe process("DIR/exits").function("on_signal").return { println("out") }
+                    """, "DIR/exits loop signal", ["in", "50", "in", "2", "out"])
 
     def test_an_abandoned_tail_call_is_not_ended_by_the_next(self):
         self.expect(returns_of("first_way", "second_way"), "DIR/exits dispatch",
@@ -58,7 +61,7 @@ class UserReturns(UserCase):
                         ["pause_fiber 0 100", "pause_fiber 1 101"])
 
     def test_coroutines_that_share_a_stack(self):
-        self.expect('probe process("DIR/exits").function("pause_fiber").return { println($return) }',
+        self.expect('probe process("DIR/exits").function("pause_*").return { println($return) }',
                     "DIR/exits shared", ["101", "100"])
         result = self.trace(returns_of("pause_fiber"), "DIR/exits shared")
         self.assertEqual(result.out, "pause_fiber 1 101\n")
@@ -150,4 +153,5 @@ class WholePrograms(LanguageCase):
     def test_gdb_which_reports_each_error_by_an_exception(self):
         install(["gdb"])
         command = "/usr/bin/gdb -nx -batch -ex 'print absent' -ex 'print 6 * 7' -ex 'quit 3'"
-        self.assert_most_return(self.count("/usr/lib/x86_64-linux-gnu/libstdc++.so.6", "_[Z_]*", command))
+        library = "/usr/lib/x86_64-linux-gnu/libstdc++.so.6"
+        self.assert_most_return(self.count(library, "_[Z_]*", command))
