@@ -26,8 +26,6 @@ enum tvm_exit_role {
 	TVM_EXIT_ENTERS,
 	/* The function jumps back to its first instruction, which is no new call. */
 	TVM_EXIT_LOOPS,
-	/* A callee does so, which is one. */
-	TVM_EXIT_REENTERS,
 	/* The function may be making a tail call. */
 	TVM_EXIT_JUMPS,
 	/* A callee may be. */

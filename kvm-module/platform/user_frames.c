@@ -60,6 +60,11 @@ unsigned long tapvm_kept_registers(const struct pt_regs *regs)
 	return hash_words(regs, offsetofend(struct pt_regs, bx) / sizeof(long));
 }
 
+unsigned long tapvm_passed_registers(const struct pt_regs *regs)
+{
+	return hash_words(regs, offsetofend(struct pt_regs, di) / sizeof(long));
+}
+
 /* The address is still below the stack. An i386 function may also have popped a hidden argument. */
 unsigned long tapvm_stack_returned_from(struct pt_regs *regs, s32 goroutine)
 {
@@ -111,9 +116,15 @@ unsigned long tapvm_kept_registers(const struct pt_regs *regs)
 	return hash_words(&regs->regs[19], 11);
 }
 
+unsigned long tapvm_passed_registers(const struct pt_regs *regs)
+{
+	return hash_words(regs->regs, 16) ^ tapvm_kept_registers(regs);
+}
+
+/* retaa leaves the signature in the register. */
 unsigned long tapvm_stack_returned_from(struct pt_regs *regs, s32 goroutine)
 {
-	return link_of(regs) == regs->pc ? regs->sp : 0;
+	return tvm_port_user_return(link_of(regs), regs->sp, sizeof(long)) == regs->pc ? regs->sp : 0;
 }
 
 bool tapvm_follows_call(const u8 *code)
@@ -136,6 +147,11 @@ int tapvm_room_for_breakpoint(const u8 *code)
 unsigned long tapvm_kept_registers(const struct pt_regs *regs)
 {
 	return hash_words(&regs->ARM_r4, 8);
+}
+
+unsigned long tapvm_passed_registers(const struct pt_regs *regs)
+{
+	return hash_words(regs->uregs, 12);
 }
 
 /* Go pops the address from the far end of its frame. */

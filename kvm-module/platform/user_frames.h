@@ -32,6 +32,8 @@ void tapvm_unpretend_return(struct pt_regs *regs, const struct tvm_exit *exit,
 
 /* A hash of the registers that C has a function keep for its caller. */
 unsigned long tapvm_kept_registers(const struct pt_regs *regs);
+/* A hash of all that a linker's stub leaves alone. */
+unsigned long tapvm_passed_registers(const struct pt_regs *regs);
 
 /* How much of a file the next two look at, on each side of a return address. */
 #define TAPVM_CODE_AROUND (IS_ENABLED(CONFIG_ARM) ? 4104 : 64)

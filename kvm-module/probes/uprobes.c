@@ -13,6 +13,9 @@
 #include "kvm-module/probes/user_returns.h"
 #include "kvm-module/probes/user_sites.h"
 
+/* A hit looks through them all. */
+#define MOST_ROLES 8192
+
 struct place {
 	struct rb_node node;
 	struct tapvm_uprobe uprobe;
@@ -21,6 +24,7 @@ struct place {
 	/* The first role of a site that keeps track of calls, or of a return if there is one; or NULL. */
 	const struct tapvm_role *leading;
 	loff_t semaphore;
+	u32 role_count;
 	int error;
 	bool is_registered;
 	bool was_wanted;
@@ -124,6 +128,8 @@ static int add_role(const struct tapvm_user_site *site, loff_t offset, struct tv
 	     link = &(*link)->next)
 		if (is_covered(*link, site, exit.role))
 			return 0;
+	if (++place->role_count > MOST_ROLES)
+		return -E2BIG;
 	role = tapvm_allocate_claimed(site->attachment.probes, sizeof(*role));
 	if (!role)
 		return -ENOMEM;
@@ -155,7 +161,8 @@ static int add_roles(const struct tapvm_user_site *site)
 			add_role(site, record->offset, (struct tvm_exit){ .role = TVM_EXIT_LEAVES });
 	for (i = 0; !error && i < count_exits(site); i++) {
 		exit = tvm_exit_at(site->exits, i);
-		error = add_role(site, exit.offset, exit);
+		error = fatal_signal_pending(current) ? -EINTR : add_role(site, exit.offset, exit);
+		cond_resched();
 	}
 	return error;
 }

@@ -155,10 +155,9 @@ static void forget_ended_process(void *calls, struct task_struct *task)
 		forget_program(calls, task, 0, NULL);
 }
 
-static void copy_list(struct tapvm_calls *calls, const struct tapvm_call *call, pid_t child)
+static struct tapvm_call *copy_list(struct tapvm_calls *calls, const struct tapvm_call *call)
 {
 	struct tapvm_call *list = NULL, **link = &list;
-	struct tapvm_frame frame = call->frame;
 
 	for (; call; call = call->next) {
 		struct tapvm_call *copy = take_spare(calls);
@@ -172,28 +171,48 @@ static void copy_list(struct tapvm_calls *calls, const struct tapvm_call *call, 
 		*link = copy;
 		link = &copy->next;
 	}
-	if (list) {
-		list->frame = frame;
-		list->frame.process = child;
-		list->thread = child;
-		rb_add(&list->node, &calls->frames, is_before);
-	}
+	return list;
 }
 
-/* The child of a fork returns from all that the forking thread was in. */
+/* The process's next list after that frame, or NULL. It needs the lock. */
+static struct tapvm_call *list_after(struct tapvm_calls *calls, const struct tapvm_frame *frame)
+{
+	struct rb_node *node = calls->frames.rb_node;
+	struct tapvm_call *next = NULL;
+
+	while (node) {
+		if (compare_frames(frame, node) < 0) {
+			next = call_at(node);
+			node = node->rb_left;
+		} else {
+			node = node->rb_right;
+		}
+	}
+	return next && next->frame.process == frame->process ? next : NULL;
+}
+
+/* The child of a fork returns from all that the forking thread was in. Other hits go on meanwhile. */
 static void copy_calls(void *data, struct task_struct *parent, struct task_struct *child)
 {
-	unsigned long process = parent->tgid;
+	struct tapvm_frame frame = { .process = parent->tgid };
 	struct tapvm_calls *calls = data;
-	struct rb_node *node;
+	struct tapvm_call *list, *copy;
 
 	if (same_thread_group(parent, child))
 		return;
-	raw_spin_lock(&calls->lock);
-	rb_for_each(node, &process, &calls->frames, compare_processes)
-		if (call_at(node)->thread == parent->pid)
-			copy_list(calls, call_at(node), child->tgid);
-	raw_spin_unlock(&calls->lock);
+	do {
+		raw_spin_lock(&calls->lock);
+		list = list_after(calls, &frame);
+		if (list)
+			frame = list->frame;
+		copy = list && list->thread == parent->pid ? copy_list(calls, list) : NULL;
+		if (copy) {
+			copy->frame = (struct tapvm_frame){ child->tgid, frame.goroutine, frame.position };
+			copy->thread = child->pid;
+			rb_add(&copy->node, &calls->frames, is_before);
+		}
+		raw_spin_unlock(&calls->lock);
+	} while (list);
 }
 
 static const struct tapvm_hook call_hooks[] = {

@@ -16,11 +16,12 @@ enum tapvm_call_state {
 	TAPVM_CALL_JUMPED,
 	/* One has, and returns for it. */
 	TAPVM_CALL_BEHIND,
+	/* Tail calls have come round to a function again. Such calls end the list, which may be long. */
+	TAPVM_CALL_BURIED,
 	/* It stands for earlier calls in the same frame, whose entry slots are lost. */
 	TAPVM_CALL_FORGOTTEN,
-	/* These two are no calls, but say why the function's first instruction is about to run. */
+	/* It is no call, but says that the function's first instruction is about to run again. */
 	TAPVM_CALL_LOOPING,
-	TAPVM_CALL_REENTERING,
 };
 
 /* Tail calls share a frame, so each has a list, the innermost first. */
@@ -32,6 +33,7 @@ struct tapvm_call {
 	unsigned long function;
 	unsigned long return_address;
 	unsigned long kept_registers;
+	unsigned long registers_at_jump;
 	pid_t thread;
 	/* Calls that began in the same frame before it. Coroutines that swap stacks may resume them. */
 	u32 earlier;

@@ -18,6 +18,11 @@ struct visit {
 #define IN_TAIL_CALL	(BIT(TAPVM_CALL_JUMPED) | BIT(TAPVM_CALL_BEHIND))
 #define IN_FLIGHT	(BIT(TAPVM_CALL_INSIDE) | BIT(TAPVM_CALL_FORGOTTEN) | IN_TAIL_CALL)
 
+static bool is_active(const struct tapvm_call *call)
+{
+	return call && call->state != TAPVM_CALL_BURIED;
+}
+
 static bool is_in(const struct tapvm_call *call, unsigned long states)
 {
 	return states & BIT(call->state);
@@ -41,7 +46,7 @@ static u32 drop_calls(struct visit *visit, const struct tapvm_user_site *site, u
 	struct tapvm_call **link = &visit->list;
 	u32 count = 0;
 
-	while (*link) {
+	while (is_active(*link)) {
 		if ((*link)->site == site && is_in(*link, states)) {
 			count += 1 + (*link)->earlier;
 			tapvm_call_drop(visit->calls, link);
@@ -58,35 +63,79 @@ static unsigned long kept_registers(const struct tapvm_user_site *site, struct p
 	return site->goroutine ? 0 : tapvm_kept_registers(regs);
 }
 
+static void drop_the_rest(struct visit *visit, struct tapvm_call **link, bool are_missed)
+{
+	while (*link) {
+		(*link)->is_out_of_sight |= are_missed && is_in(*link, IN_TAIL_CALL | BIT(TAPVM_CALL_BURIED));
+		tapvm_call_drop(visit->calls, link);
+		cond_resched();
+	}
+}
+
 /* A function begins in this frame, so only a call that has just jumped can still be going on. */
 static void settle_tail_calls(struct visit *visit)
 {
 	struct tapvm_call **link = &visit->list;
+	bool any_goes_on = false;
 
 	if (visit->next_begun)
 		return;
-	while (*link) {
+	while (is_active(*link)) {
 		if ((*link)->state == TAPVM_CALL_BEHIND || (*link)->is_out_of_sight) {
 			tapvm_call_drop(visit->calls, link);
 			continue;
 		}
-		if ((*link)->state == TAPVM_CALL_JUMPED)
+		if ((*link)->state == TAPVM_CALL_JUMPED) {
 			(*link)->state = TAPVM_CALL_BEHIND;
+			any_goes_on = true;
+		}
 		link = &(*link)->next;
 	}
+	if (!any_goes_on)
+		drop_the_rest(visit, link, false);
 	visit->next_begun = &visit->list;
+}
+
+/*
+ * The function begins again while its last call is in a tail call. Either that has come round to it,
+ * or an exception has abandoned the call. In the first case no register changes on the way, unless
+ * the way leads through code that is not probed.
+ */
+static void settle_own_tail_call(struct visit *visit, const struct tapvm_user_site *site,
+				 unsigned long return_address)
+{
+	struct tapvm_call **link = visit->next_begun, *last = *link;
+
+	while (is_active(last) && (last->site != site || last->state != TAPVM_CALL_BEHIND))
+		last = last->next;
+	if (!is_active(last) || last->return_address != return_address)
+		return;
+	if (last->registers_at_jump != tapvm_passed_registers(visit->regs)) {
+		drop_the_rest(visit, link, last->kept_registers == kept_registers(site, visit->regs));
+		return;
+	}
+	while (is_active(*link)) {
+		if ((*link)->state == TAPVM_CALL_BEHIND) {
+			(*link)->state = TAPVM_CALL_BURIED;
+			link = &(*link)->next;
+		} else {
+			tapvm_call_drop(visit->calls, link);
+		}
+	}
 }
 
 static void begin_call(struct visit *visit, const struct tapvm_user_site *site)
 {
 	struct tvm_machine *machine = site->attachment.machine;
 	const struct tvm_probe *saver = &machine->sites[site->attachment.index].entry_handler;
+	bool is_thumb;
+	unsigned long return_address = tapvm_return_address(visit->regs, &is_thumb);
 	struct tapvm_call *call;
-	u32 earlier = 0;
+	u32 earlier;
 
 	settle_tail_calls(visit);
-	if (!drop_calls(visit, site, BIT(TAPVM_CALL_REENTERING)))
-		earlier = drop_calls(visit, site, IN_FLIGHT);
+	settle_own_tail_call(visit, site, return_address);
+	earlier = drop_calls(visit, site, IN_FLIGHT);
 	call = tapvm_call_add(visit->calls, visit->next_begun, site, TAPVM_CALL_INSIDE);
 	if (!call) {
 		tapvm_count_missed(site);
@@ -94,7 +143,8 @@ static void begin_call(struct visit *visit, const struct tapvm_user_site *site)
 	}
 	call->earlier = earlier;
 	call->function = visit->address;
-	call->return_address = tapvm_return_address(visit->regs, &call->has_thumb_caller);
+	call->return_address = return_address;
+	call->has_thumb_caller = is_thumb;
 	call->kept_registers = kept_registers(site, visit->regs);
 	/* The first time this is slow, and the script may be timing the call. */
 	if (!site->exits.size)
@@ -109,14 +159,17 @@ static void begin_call(struct visit *visit, const struct tapvm_user_site *site)
 /* Out of the site's own function, or with NULL out of another. */
 static void jump(struct visit *visit, const struct tapvm_user_site *site)
 {
+	/* Without a table this is the entry, where two calls may well have the same registers. */
+	unsigned long registers = site && !site->exits.size ? 0 : tapvm_passed_registers(visit->regs);
 	struct tapvm_call *call;
 
-	for (call = visit->list; call; call = call->next) {
+	for (call = visit->list; is_active(call); call = call->next) {
 		if (call->site == site)
 			call->is_out_of_sight = false;
-		if (call->state == TAPVM_CALL_BEHIND ||
-		    (call->state == TAPVM_CALL_INSIDE && call->site == site))
+		if (is_in(call, IN_TAIL_CALL) || (call->state == TAPVM_CALL_INSIDE && call->site == site)) {
 			call->state = TAPVM_CALL_JUMPED;
+			call->registers_at_jump = registers;
+		}
 	}
 }
 
@@ -124,7 +177,7 @@ static void leave(struct visit *visit)
 {
 	struct tapvm_call *call;
 
-	for (call = visit->list; call; call = call->next)
+	for (call = visit->list; is_active(call); call = call->next)
 		if (is_in(call, IN_TAIL_CALL))
 			call->is_out_of_sight = !tapvm_watch_caller(call);
 }
@@ -150,6 +203,9 @@ static void report_return(struct tapvm_call *call, struct pt_regs *regs, bool is
 	const struct tapvm_user_site *site = call->site;
 
 	call->is_out_of_sight = false;
+	/* The call may be a copy, made by a fork. */
+	if (!tapvm_site_wants_current(site))
+		return;
 	if (is_sure)
 		tapvm_site_run(site, site->attachment.handler, regs, call->function, call->slots);
 	else
@@ -174,7 +230,7 @@ static void end_calls(struct visit *visit, const struct tapvm_role *roles)
 	while ((call = *link)) {
 		if (is_in(call, IN_FLIGHT) && is_own_return(roles, call)) {
 			report_own_return(call, visit->regs);
-		} else if (!is_in(call, IN_TAIL_CALL)) {
+		} else if (!is_in(call, IN_TAIL_CALL | BIT(TAPVM_CALL_BURIED))) {
 			link = &call->next;
 			continue;
 		} else if (call->return_address == instruction_pointer(visit->regs)) {
@@ -187,6 +243,8 @@ static void end_calls(struct visit *visit, const struct tapvm_role *roles)
 		} else {
 			tapvm_call_drop(visit->calls, link);
 		}
+		if (*link)
+			cond_resched();
 	}
 }
 
@@ -208,7 +266,7 @@ static void play(struct visit *visit, const struct tapvm_user_site *site, u32 ro
 {
 	switch (role) {
 	case TVM_EXIT_STAYS:
-		drop_calls(visit, site, BIT(TAPVM_CALL_LOOPING) | BIT(TAPVM_CALL_REENTERING));
+		drop_calls(visit, site, BIT(TAPVM_CALL_LOOPING));
 		break;
 	case TVM_EXIT_ENTERS:
 		settle_tail_calls(visit);
@@ -223,10 +281,8 @@ static void play(struct visit *visit, const struct tapvm_user_site *site, u32 ro
 			tapvm_site_run(site, site->attachment.handler, visit->regs, visit->address, NULL);
 		break;
 	case TVM_EXIT_LOOPS:
-	case TVM_EXIT_REENTERS:
 		if (is_wanted(site))
-			tapvm_call_add(visit->calls, &visit->list, site,
-				       role == TVM_EXIT_LOOPS ? TAPVM_CALL_LOOPING : TAPVM_CALL_REENTERING);
+			tapvm_call_add(visit->calls, &visit->list, site, TAPVM_CALL_LOOPING);
 		break;
 	case TVM_EXIT_JUMPS:
 		jump(visit, site);

@@ -12,17 +12,31 @@ namespace {
 
 constexpr std::uint32_t kAnyCondition = 0x0fffffff;
 
-/// Marks the words that instructions read. Those marked already are not taken for instructions.
-void mark_constants(std::string_view code, std::vector<bool>& is_data) {
+/// An adr does not say how much data it points to, unless an ldrd or an ldm follows.
+bool is_unbounded(std::string_view code) {
+  const bool is_adr = (tvm_word_at(code.data()) & 0x0f000000) == 0x02000000;
+  const std::uint32_t next = code.size() >= 8 ? tvm_word_at(&code[4]) : 0;
+  const bool loads_two = (next & 0x0ff00fff) == 0x01c000d0 ||
+                         ((next & 0x0ff00000) == 0x08900000 && std::popcount(next & 0xffff) == 2);
+  return is_adr && !loads_two;
+}
+
+/// Which words instructions read. Those found already are not taken for instructions. Nothing if
+/// that cannot be told.
+std::optional<std::vector<bool>> find_constants(std::string_view code) {
+  std::vector<bool> is_data(code.size() / 4);
   for (std::size_t index = 0; index < is_data.size(); ++index) {
     std::int32_t distance = 0;
     const std::uint32_t size =
         is_data[index] ? 0 : tvm_arm_reads_constant(tvm_word_at(&code[index * 4]), &distance);
     for (std::uint32_t at = 0; at < size; at += 4) {
       const std::size_t constant = (index * 4 + distance + at) / 4;
-      if (constant < is_data.size()) is_data[constant] = true;
+      if (constant >= is_data.size()) continue;
+      if (is_unbounded(code.substr(index * 4))) return std::nullopt;
+      is_data[constant] = true;
     }
   }
+  return is_data;
 }
 
 /// Nothing if the word is none of the usual ways to return.
@@ -81,8 +95,9 @@ bool is_arm_padding(std::uint32_t word, const Range& code) {
 
 Branches arm_branches(std::string_view code, Address start) {
   constexpr std::uint32_t kLinkByHand = 0x01a0e00f;  // mov lr, pc
-  std::vector<bool> is_data(code.size() / 4);
-  mark_constants(code, is_data);
+  const std::optional<std::vector<bool>> constants = find_constants(code);
+  if (!constants) return std::nullopt;
+  const std::vector<bool>& is_data = *constants;
   BranchList list(code, start);
   std::uint32_t previous = 0;
   for (std::size_t index = 0; index < is_data.size(); ++index) {

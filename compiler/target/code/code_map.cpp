@@ -54,8 +54,8 @@ Branches CodeMap::decode(Range range) {
   }
 }
 
-// All false, unless the unwind table is seen to follow the function's epilogues. Not every
-// compiler's does.
+// Not every compiler's unwind table follows the epilogues. Then a direct tail call passes for a
+// continuation, which does no harm, but no other jump may be taken for a switch's or a loop's.
 std::vector<bool> CodeMap::made_inside_frame(const std::vector<Branch>& branches, Address start) {
   std::vector<bool> is_inside(branches.size());
   const DescribedCode* described = described_at(start);
@@ -76,7 +76,10 @@ std::vector<bool> CodeMap::made_inside_frame(const std::vector<Branch>& branches
       follows_epilogues = follows_epilogues || (has_frame && is_bare);
     }
   });
-  return follows_epilogues ? is_inside : std::vector<bool>(branches.size());
+  for (std::size_t i = 0; !follows_epilogues && i < branches.size(); ++i) {
+    if (branches[i].kind != Branch::kJump || branches[i].target == start) is_inside[i] = false;
+  }
+  return is_inside;
 }
 
 const CodePiece* CodeMap::piece_at(Address address) {

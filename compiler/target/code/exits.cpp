@@ -12,6 +12,7 @@ namespace {
 
 // Each callee's returns get breakpoints, which all its other callers pay for too.
 constexpr std::size_t kMostCalleePieces = 8;
+constexpr std::size_t kMostPieces = 64;
 
 /// On x86-64, Go's assembly may use the goroutine's register for other things, but not its slot in
 /// thread-local storage. That ends at the thread pointer, and a library's is placed as it loads.
@@ -42,8 +43,8 @@ Exit exit_by(const Branch& branch, tvm_exit_role role) {
   return {branch.address, role, branch.pops, branch.rise, branch.takes_breakpoint};
 }
 
-void add_restart(const Branch& branch, tvm_exit_role role, std::vector<Exit>& exits) {
-  exits.push_back(exit_by(branch, role));
+void add_loop(const Branch& branch, std::vector<Exit>& exits) {
+  exits.push_back(exit_by(branch, TVM_EXIT_LOOPS));
   if (branch.untaken != 0) exits.push_back({branch.untaken, TVM_EXIT_STAYS});
 }
 
@@ -61,7 +62,7 @@ class ExitSearch {
       for (const Branch& branch : pieces_[i]->branches) add(branch, i < own, own);
     }
     // Tail calls matter only if some other code can end the call. Many go to a path that aborts.
-    if (!has_any_of({TVM_EXIT_ENDS, TVM_EXIT_LEAVES, TVM_EXIT_REENTERS})) {
+    if (!is_reentered_ && !has_any_of({TVM_EXIT_ENDS, TVM_EXIT_LEAVES})) {
       std::erase_if(exits_, [](const Exit& exit) {
         return exit.role == TVM_EXIT_JUMPS || exit.role == TVM_EXIT_PASSES ||
                exit.role == TVM_EXIT_ENTERS;
@@ -76,7 +77,7 @@ class ExitSearch {
     while (!pending.empty()) {
       const CodePiece* piece = map_.piece_at(pending.back());
       pending.pop_back();
-      if (piece == nullptr) return false;
+      if (piece == nullptr || pieces.size() > kMostPieces) return false;
       if (std::ranges::find(pieces, piece) != pieces.end()) continue;
       pieces.push_back(piece);
       pending.insert(pending.end(), piece->continuations.begin(), piece->continuations.end());
@@ -98,8 +99,8 @@ class ExitSearch {
     if (branch.kind == Branch::kReturn) {
       exits_.push_back(exit_by(branch, is_own ? TVM_EXIT_RETURNS : TVM_EXIT_ENDS));
     } else if (branch.kind == Branch::kJump && branch.target == entry_) {
-      add_restart(branch, is_own ? TVM_EXIT_LOOPS : TVM_EXIT_REENTERS, exits_);
-      if (!is_own) exits_.push_back(exit_by(branch, TVM_EXIT_PASSES));
+      is_reentered_ = is_reentered_ || !is_own;
+      is_own ? add_loop(branch, exits_) : exits_.push_back(exit_by(branch, TVM_EXIT_PASSES));
     } else if (branch.kind != Branch::kJump ||
                std::ranges::none_of(std::span(pieces_).first(own), holds_target)) {
       exits_.push_back(exit_by(branch, is_own ? TVM_EXIT_JUMPS : TVM_EXIT_PASSES));
@@ -120,6 +121,7 @@ class ExitSearch {
   Address entry_;
   std::vector<const CodePiece*> pieces_;  ///< The function's own come first.
   std::vector<Exit> exits_;
+  bool is_reentered_ = false;
 };
 
 }  // namespace
@@ -149,7 +151,7 @@ std::string ExitFinder::for_entries(Address entry) {
   std::vector<Exit> exits;
   for (const Branch& branch : map_.branches_of_symbol(entry).value_or(std::vector<Branch>{})) {
     if (branch.kind == Branch::kJump && branch.target == entry) {
-      add_restart(branch, TVM_EXIT_LOOPS, exits);
+      add_loop(branch, exits);
     }
   }
   return exits.empty() ? std::string() : encode(exits);

@@ -72,6 +72,9 @@ TEST(Branches, OfArm) {
   // ldrex r1, [r0]; bxne lr; strex r2, r1, [r0]; bx r3
   EXPECT_EQ(on_arm({0xe1901f9f, 0x112fff1e, 0xe1802f91, 0xe12fff13}),
             "!4 returns 0 0;12 anywhere;");
+  // adr r2, 12; ldrd r2, [r2] or vld1.64 {d16, d17}, [r2]; bx lr; constants that read as jumps
+  EXPECT_EQ(on_arm({0xe28f2004, 0xe1c220d0, 0xe12fff1e, 0xea123456, 0xea123456}), "8 returns 0 0;");
+  EXPECT_EQ(on_arm({0xe28f2004, 0xf4620aef, 0xe12fff1e, 1, 2, 0xea123456, 7}), "unknown");
   // ldm sp, {fp, sp, pc}
   EXPECT_EQ(on_arm({0xe89da800}), "unknown");
 }

@@ -42,6 +42,22 @@ class UserReturns(UserCase):
                            for n, result in enumerate((10, 100, 12, 13, 14, 16, -1))),
                          "even 1 0", "even 3 0"])
 
+    def test_tail_calls_that_come_round_again(self):
+        for _ in self.flavours("O2"):
+            self.expect(returns_of("hand_on"), "DIR/exits chain",
+                        ["hand_on 0 6", "hand_on 1 6", "hand_on 2 6"])
+        self.flavour = "O2"
+        self.expect(COUNT_ALL.format('process("DIR/exits")', "even"), "DIR/exits long",
+                    ["counted 20001 20001"])
+
+    def test_a_probe_of_one_process_leaves_out_its_child(self):
+        script = """probe begin { system("touch go") }
+                    probe process($1).function("split").return { println(pid() == $1) }
+                    probe process($1).end { exit() }"""
+        self.assertEqual(self.output(self.guest.run(self.expand(
+            "rm -f go; DIR/exits fork & until grep -q exits /proc/$!/comm; do sleep 0.1; done; "
+            f"tapvm -e {shlex.quote(script)} $!; wait; rm go"))), "1\n")
+
     def test_a_loop_at_the_entry_and_a_signals_handler(self):
         self.expect("""probe process("DIR/exits").function("count_down") { println("in") }
                        probe process("DIR/exits").function("count_down").return {

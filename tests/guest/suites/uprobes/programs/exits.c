@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/wait.h>
 #include <ucontext.h>
 #include <unistd.h>
 
@@ -27,6 +28,21 @@ KEEP int sometimes(int n) { return n ? twice(n) : -1; }
 KEEP int odd(int n);
 KEEP int even(int n) { return n ? odd(n - 1) : 1; }
 KEEP int odd(int n) { return n ? even(n - 1) : 0; }
+
+KEEP int hand_on(int n);
+int (*volatile successor)(int) = hand_on;
+KEEP int hand_on(int n) { return n ? successor(n - 1) : 6; }
+
+KEEP int split(void) { return fork() != 0; }
+
+/* Waits for the file `go`. */
+static void fork_later(void)
+{
+	while (access("go", F_OK))
+		usleep(10000);
+	if (split())
+		wait(NULL);
+}
 
 KEEP __attribute__((cold)) void complain(void) { sink++; }
 
@@ -157,6 +173,9 @@ int main(int argc, char **argv)
 	for (int i = 1; i < argc; i++) {
 		SCENE("tails", for (int n = 0; n < 2; n++) (by_pointer(n), two_steps(n), sometimes(n)));
 		SCENE("mutual", even(3));
+		SCENE("long", even(40000));
+		SCENE("chain", hand_on(2));
+		SCENE("fork", fork_later());
 		SCENE("cold", (has_cold_part(-1), has_cold_part(4)));
 		SCENE("switch", for (int n = 0; n < 7; n++) choose(n));
 		SCENE("loop", (count_down(&left), left = 2, count_down(&left)));
