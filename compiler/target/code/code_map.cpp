@@ -68,7 +68,7 @@ std::vector<bool> CodeMap::made_inside_frame(const std::vector<Branch>& branches
   bool follows_epilogues = false;
   described->each_rule([&](Range part, const UnwindRule& rule) {
     const bool is_bare = rule.frame.how == Recovery::kIs && rule.frame.offset == bare_offset &&
-                         rule.frame.base == architecture.stack_pointer;
+                         rule.frame.base == own_stack_pointer(architecture);
     has_frame = has_frame || !is_bare;
     for (auto at = std::ranges::lower_bound(branches, part.begin, {}, &Branch::address);
          at != branches.end() && at->address < part.end; ++at) {

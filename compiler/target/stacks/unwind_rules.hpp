@@ -3,6 +3,7 @@
 
 // One form for what .eh_frame, .debug_frame and .ARM.exidx say about leaving a frame.
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <functional>
@@ -71,6 +72,13 @@ class UnwindRules {
   std::string words_ = std::string(4, '\0');
   std::unordered_map<std::string, std::uint32_t> numbers_;
 };
+
+/// The number that the program's own tables give it.
+inline unsigned own_stack_pointer(const Architecture& machine) {
+  if (machine.kernel_numbers.empty()) return machine.stack_pointer;
+  return static_cast<unsigned>(std::ranges::find(machine.kernel_numbers, machine.stack_pointer) -
+                               machine.kernel_numbers.begin());
+}
 
 using RuleVisitor = std::function<void(Range, const UnwindRule&)>;
 

@@ -13,13 +13,6 @@
 namespace tapvm::target {
 namespace {
 
-/// The number that the program's own tables give it.
-unsigned own_stack_pointer(const Architecture& machine) {
-  if (machine.kernel_numbers.empty()) return machine.stack_pointer;
-  return static_cast<unsigned>(std::ranges::find(machine.kernel_numbers, machine.stack_pointer) -
-                               machine.kernel_numbers.begin());
-}
-
 class UserTableWriter {
  public:
   UserTableWriter(std::string_view path, ElfFile& file, ElfFile* debug)
