@@ -54,6 +54,11 @@ class Netfilter(NetworkCase):
                             "-c", "./sockets pressure")
         self.assertEqual(self.output(result).splitlines()[0], "8191 1")
 
+    def test_the_data_of_a_chain_of_packets(self):
+        script = "probe netfilter.ipv4.local_in { if (dport == 4000) println(data_hex) }"
+        [data] = self.trace(script, "./sockets pieces", "-DMAXSTRINGLEN=8192")
+        self.assertEqual(bytes.fromhex(data)[28:], bytes(i % 251 for i in range(3000)))
+
     def test_priorities_and_context_variables(self):
         script = "".join(f"""
             probe netfilter.hook("NF_IP_LOCAL_OUT").pf("NFPROTO_IPV4").priority("{priority}") {{
@@ -94,6 +99,18 @@ class Netfilter(NetworkCase):
                       '"NF_ARP_IN" is not a hook of NFPROTO_IPV4', '"5" is not a hook',
                       '"2147483648" is not a priority', "a netfilter probe has no $packet"):
             self.assertIn(words, result.err)
+
+
+class Namespaces(NetworkCase):
+    targets = ("workstation",)
+
+    def test_one_that_is_older_than_the_script_and_one_that_is_newer(self):
+        self.guest.check("touch older && unshare --net=older true")
+        self.addCleanup(self.guest.check, "umount older && rm older")
+        script = "probe netfilter.ipv4.local_in { if (length == 33) println(saddr) }"
+        greet = "sh -c 'ip link set lo up && ./sockets udp 127.0.0.{} 127.0.0.2'".format
+        load = f"nsenter --net=older {greet(7)} && unshare --net {greet(8)} && {UDP}"
+        self.assertEqual(self.trace(script, load), ["127.0.0.7", "127.0.0.8", CLIENT])
 
 
 class MissingFamily(NetworkCase):

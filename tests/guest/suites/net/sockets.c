@@ -1,17 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
  * Known traffic over the loopback device. The server's port is 4000 and the client's 4001.
- * Usage: sockets tcp|udp CLIENT SERVER, or sockets local|trouble|pressure
+ * Usage: sockets tcp|udp CLIENT SERVER, or sockets local|trouble|pressure|pieces
  */
 #define _GNU_SOURCE
 #include <arpa/inet.h>
 #include <errno.h>
 #include <linux/netlink.h>
+#include <net/if.h>
 #include <netdb.h>
 #include <netinet/tcp.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 
 #include "check.h"
 
@@ -183,6 +185,22 @@ static void cause_memory_pressure(const struct addrinfo *any, const struct addri
 	reset(ends);
 }
 
+/* Sends one datagram that is reassembled from a chain of packets. Byte i of it is i % 251. */
+static void send_in_pieces(const struct addrinfo *to)
+{
+	int own = CHECK(socket(AF_INET, SOCK_DGRAM, 0));
+	struct ifreq device = { .ifr_name = "lo" }, small = { .ifr_name = "lo", .ifr_mtu = 1280 };
+
+	for (int i = 0; i < 3000; i++)
+		buffer[i] = i % 251;
+	CHECK(bind(own, to->ai_addr, to->ai_addrlen));
+	CHECK(ioctl(own, SIOCGIFMTU, &device));
+	CHECK(ioctl(own, SIOCSIFMTU, &small));
+	CHECK(sendto(own, buffer, 3000, 0, to->ai_addr, to->ai_addrlen));
+	CHECK(recv(own, buffer, sizeof(buffer), 0));
+	CHECK(ioctl(own, SIOCSIFMTU, &device));
+}
+
 int main(int argc, char **argv)
 {
 	const char *what = argc > 1 ? argv[1] : "";
@@ -197,6 +215,8 @@ int main(int argc, char **argv)
 		make_trouble(address("127.0.0.1", "0"), address("127.0.0.1", "4000"));
 	else if (!strcmp(what, "pressure"))
 		cause_memory_pressure(address("127.0.0.1", "0"), address("127.0.0.1", "4000"));
+	else if (!strcmp(what, "pieces"))
+		send_in_pieces(address("127.0.0.1", "4000"));
 	else
 		errx(2, "unknown arguments");
 	return 0;
