@@ -34,6 +34,18 @@ class Mib(NetworkCase):
         self.assertEqual(counted, {name: after[name] - before[name] for name in NAMES})
         self.assertEqual([name for name in NAMES if not counted[name]], ["InDiscards", "CurrEstab"])
 
+    def test_a_packet_with_no_memory_for_its_options(self):
+        script = """
+            probe kernel.function("pskb_expand_head").call {
+                if (symname(stack(1)) =~ "^ip_rcv_") set_int_arg(3, 1 << 28)
+            }
+            probe ipmib.InDiscards { println(@cast(skb, "sk_buff")->len) }
+        """
+        load = f"{SNAPSHOT} >before && ./tap overhear && {SNAPSHOT} >after"
+        self.assertEqual(self.trace(script, load, "-g"), ["40"])
+        self.assertEqual(self.counters("after")["InDiscards"],
+                         self.counters("before")["InDiscards"] + 1)
+
     def test_a_script_replaces_the_filters(self):
         script = """
             function ipmib_filter_key:long(skb:long, op:long, local:long) {

@@ -2,7 +2,7 @@
 /*
  * Makes the device tap0, 10.9.0.1, and plays its neighbour 10.9.0.2 by writing frames to it.
  * The kernel has dealt with each frame when the write returns.
- * Usage: tap manage|greet|misdeliver|bridge
+ * Usage: tap manage|greet|misdeliver|overhear|bridge
  */
 #include <arpa/inet.h>
 #include <linux/if_tun.h>
@@ -11,6 +11,7 @@
 #include <net/if_arp.h>
 #include <netinet/ip.h>
 #include <netinet/ip_icmp.h>
+#include <netinet/tcp.h>
 #include <sys/ioctl.h>
 
 #include "check.h"
@@ -72,6 +73,19 @@ static void introduce(void)
 	       "\x00\x00\x00\x00\x00\x00\x0a\x09\x00\x01");
 }
 
+static unsigned short checksum(const void *bytes, size_t size)
+{
+	unsigned short word;
+	unsigned int sum = 0;
+
+	for (size_t at = 0; at < size; at += sizeof(word)) {
+		memcpy(&word, (const char *)bytes + at, sizeof(word));
+		sum += word;
+	}
+	sum = (sum & 0xffff) + (sum >> 16);
+	return ~(sum + (sum >> 16));
+}
+
 /* Whatever its protocol, the packet reads as UDP from port 4001 to 4000. It has IP options. */
 static void inject_ip(const char *to, int protocol, int fragment, size_t size)
 {
@@ -80,18 +94,63 @@ static void inject_ip(const char *to, int protocol, int fragment, size_t size)
 				.frag_off = htons(fragment), .ttl = 9, .protocol = protocol,
 				.saddr = inet_addr("10.9.0.2"), .daddr = inet_addr(to) };
 	char frame[ETH_HLEN + sizeof(packet)] = OUR_MAC THEIR_MAC "\x08\x00";
-	unsigned int sum = 0;
 
 	memcpy(packet, &header, sizeof(header));
-	for (int i = 0; i < 12; i++)
-		sum += packet[i];
-	sum = (sum & 0xffff) + (sum >> 16);
-	packet[5] = ~(sum + (sum >> 16));
+	packet[5] = checksum(packet, 24);
 	packet[12] = htons(4001);
 	packet[13] = htons(4000);
 	packet[14] = htons(size - 24);
 	memcpy(frame + ETH_HLEN, packet, size);
 	CHECK(write(tap, frame, ETH_HLEN + size));
+}
+
+static void inject_tcp(int flags, unsigned int sequence)
+{
+	struct {
+		struct iphdr ip;
+		struct tcphdr tcp;
+	} packet = {
+		/* At first, the header holds just what TCP's checksum covers. */
+		.ip = { .tot_len = htons(sizeof(packet.tcp)), .protocol = IPPROTO_TCP,
+			.saddr = inet_addr("10.9.0.2"), .daddr = inet_addr("10.9.0.1") },
+		.tcp = { .th_sport = htons(4001), .th_dport = htons(4000), .th_seq = htonl(sequence),
+			 .th_off = 5, .th_flags = flags, .th_win = htons(1000) },
+	};
+	char frame[ETH_HLEN + sizeof(packet)] = OUR_MAC THEIR_MAC "\x08\x00";
+
+	packet.tcp.th_sum = checksum(&packet, sizeof(packet));
+	packet.ip.version = 4;
+	packet.ip.ihl = 5;
+	packet.ip.ttl = 9;
+	packet.ip.tot_len = htons(sizeof(packet));
+	packet.ip.check = checksum(&packet.ip, sizeof(packet.ip));
+	memcpy(frame + ETH_HLEN, &packet, sizeof(packet));
+	CHECK(write(tap, frame, sizeof(frame)));
+}
+
+/* Two handshakes fail. A repeated SYN, and a reset outside the window, end neither. */
+static void break_handshakes(void)
+{
+	struct sockaddr here = ipv4("10.9.0.1", 4000);
+	int listener = CHECK(socket(AF_INET, SOCK_STREAM, 0));
+
+	CHECK(bind(listener, &here, sizeof(here)));
+	CHECK(listen(listener, 4));
+	inject_tcp(TH_SYN, 100);
+	inject_tcp(TH_RST, 1 << 30);
+	inject_tcp(TH_RST, 101);
+	inject_tcp(TH_SYN, 200);
+	inject_tcp(TH_SYN, 200);
+	inject_tcp(TH_SYN, 210);
+	close(listener);
+}
+
+/* A packet socket shares the packet, so IP must copy it to parse its options. */
+static void overhear(void)
+{
+	introduce();
+	CHECK(socket(AF_PACKET, SOCK_RAW, htons(ETH_P_ALL)));
+	inject_ip("10.9.0.1", IPPROTO_UDP, 0, 40);
 }
 
 /* One packet for this machine, and one to pass on. */
@@ -117,7 +176,7 @@ static void await_time_exceeded(void)
 	while (frame[ETH_HLEN + 9] != IPPROTO_ICMP || frame[ETH_HLEN + 20] != ICMP_TIME_EXCEEDED);
 }
 
-/* One of each mishap that IP counts. */
+/* One of each mishap that IP counts, and some of TCP's. */
 static void misdeliver(void)
 {
 	struct sockaddr neighbour = ipv4("10.9.0.2", 4000);
@@ -128,6 +187,7 @@ static void misdeliver(void)
 	inject_ip("10.9.0.1", IPPROTO_UDP, IP_MF, 64);
 	write_file(FRAGMENT_TIME, "30");
 	await_time_exceeded();
+	break_handshakes();
 	inject_ip("10.9.0.1", EXPERIMENTAL_PROTOCOL, 0, 40);
 	inject_ip("10.9.0.3", IPPROTO_UDP, 0, 40);
 	write_file(FORWARDING, "1");
@@ -159,7 +219,7 @@ int main(int argc, char **argv)
 		const char *name;
 		void (*run)(void);
 	} uses[] = { { "manage", manage }, { "greet", greet }, { "misdeliver", misdeliver },
-		     { "bridge", bridge } };
+		     { "overhear", overhear }, { "bridge", bridge } };
 
 	for (size_t i = 0; i < sizeof(uses) / sizeof(*uses); i++) {
 		if (argc == 2 && !strcmp(argv[1], uses[i].name)) {
