@@ -88,6 +88,10 @@ void tapvm_syscall_fire(struct tapvm_syscalls *syscalls, enum tapvm_edge edge, s
 					    tapvm_seventh_argument(regs));
 		tapvm_describe_syscall(edge, number, true, result);
 	}
+	if (unlikely(tapvm_is_x32_call(number) && !compat)) {
+		number = tapvm_from_x32(number, &event->words[TVM_SYSCALL_ARGUMENTS], &compat);
+		tapvm_describe_syscall(edge, number, compat, result);
+	}
 	named = syscalls->lists[edge][number & (TAPVM_SYSCALL_BUCKETS - 1)];
 	if (unlikely(compat)) {
 		narrow(event->words);

@@ -12,6 +12,7 @@
 #include "kvm-module/probes/probes.h"
 #include "kvm-module/probes/selection.h"
 #include "kvm-module/probes/syscalls_old_abi.h"
+#include "kvm-module/probes/syscalls_x32.h"
 #include "kvm-module/probes/task_slots.h"
 
 /* Lists of sites by call number, and then the list of those for every call. */
@@ -63,7 +64,7 @@ static __always_inline bool tapvm_syscall_may_fire(const struct tapvm_syscalls *
 						   enum tapvm_edge edge, long number)
 {
 	return syscalls->lists[edge][TAPVM_EVERY_CALL] || tapvm_in_old_abi_syscall() ||
-	       syscalls->lists[edge][number & (TAPVM_SYSCALL_BUCKETS - 1)];
+	       tapvm_is_x32_call(number) || syscalls->lists[edge][number & (TAPVM_SYSCALL_BUCKETS - 1)];
 }
 
 struct tapvm_syscall_event {
@@ -127,6 +128,9 @@ static __always_inline bool tapvm_syscall_changes_number(long number, bool compa
 	if (compat)
 		return number == 11 || number == 119 || number == 173 ||
 		       number == (IS_ENABLED(CONFIG_X86) ? 358 : 387);
+	if (tapvm_is_x32_call(number))
+		return number == TAPVM_X32_EXECVE || number == TAPVM_X32_EXECVEAT ||
+		       number == TAPVM_X32_SIGRETURN;
 	return number == __NR_execve || number == __NR_execveat || number == __NR_rt_sigreturn;
 }
 

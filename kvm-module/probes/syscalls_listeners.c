@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
  * Sees system calls at the functions that carry them out, so that other calls pay nothing. The calls
- * of x86's 32-bit tasks are seen at the function that dispatches them all.
+ * of x86's 32-bit tasks are seen at the function that dispatches them all, and likewise x32's.
  *
  * A script that wants every call needs the tracepoints, though a dispatcher would cost less. A call
  * whose number is past the kernel's table reaches no function that can be probed.
@@ -102,6 +102,11 @@ static bool enter_compat(const struct tapvm_listener *listener, char *slots)
 	return begin_call(listener, slots, current_number(), true);
 }
 
+static bool enter_x32(const struct tapvm_listener *listener, char *slots)
+{
+	return begin_call(listener, slots, current_number(), false);
+}
+
 static __always_inline void end_call(const struct tapvm_listener *listener, int number, bool compat,
 				     long result)
 {
@@ -139,6 +144,7 @@ static const struct tapvm_listener_ops seccomp_ops = { NULL, leave_seccomp };
 static const struct tapvm_listener_ops function_ops = { enter_function, leave };
 static const struct tapvm_listener_ops result_ops = { NULL, leave_function };
 static const struct tapvm_listener_ops compat_ops = { enter_compat, leave };
+static const struct tapvm_listener_ops x32_ops = { enter_x32, leave };
 
 /* Notes that a site needs a function. False if there is no such function, or are too many. */
 static bool want(struct tapvm_syscalls *syscalls, const struct tapvm_syscall_probe *probe,
@@ -183,6 +189,14 @@ static bool want_compat(struct tapvm_syscalls *syscalls, const struct tapvm_sysc
 	       want(syscalls, probe, tapvm_find_symbol("ia32_sys_call", &compat), &compat_ops);
 }
 
+static bool want_x32(struct tapvm_syscalls *syscalls, const struct tapvm_syscall_probe *probe)
+{
+	static unsigned long x32;
+
+	return !IS_ENABLED(CONFIG_X86_X32_ABI) ||
+	       want(syscalls, probe, tapvm_find_symbol("x32_sys_call", &x32), &x32_ops);
+}
+
 static bool want_seccomp(struct tapvm_syscalls *syscalls, const struct tapvm_syscall_probe *probe)
 {
 	static unsigned long check;
@@ -193,7 +207,8 @@ static bool want_seccomp(struct tapvm_syscalls *syscalls, const struct tapvm_sys
 
 static bool want_functions(struct tapvm_syscalls *syscalls, const struct tapvm_syscall_probe *probe)
 {
-	if (probe->number < 0 || !want_compat(syscalls, probe) || !want_seccomp(syscalls, probe))
+	if (probe->number < 0 || !want_compat(syscalls, probe) || !want_x32(syscalls, probe) ||
+	    !want_seccomp(syscalls, probe))
 		return false;
 	if (probe->abi == 1)
 		return (probe->number & (BIT(TVM_SYSCALL_SUBCALL_SHIFT) - 1)) < IA32_NR_syscalls;
