@@ -69,7 +69,9 @@ class Resolution {
   }
 
   void add(target::Object& object, const std::string& head) {
-    for (target::Site& site : search_.find(object)) {
+    std::vector<target::Site> found = search_.find(object);
+    if (sites_.returns()) sites_.note_inlined(search_.also_inlined(object, found));
+    for (target::Site& site : found) {
       if (!sites_.admit(object, site.address, site.function)) continue;
       const target::Address address = site.address;
       std::string point = head + search_.text(site) + suffix_;

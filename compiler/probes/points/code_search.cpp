@@ -64,6 +64,22 @@ Sites CodeSearch::find(target::Object& object) const {
   return found;
 }
 
+std::set<std::string> CodeSearch::also_inlined(target::Object& object, const Sites& sites) const {
+  std::set<std::string> names;
+  if (sites.empty() || !object.has_debug_info()) return names;
+  std::set<std::pair<std::string, std::string>> probed;
+  for (const target::Site& site : sites) probed.emplace(site.function, site.place.file);
+  const std::vector<target::FunctionQuery> by_address{{.name = sites.front().function, .file = {}}};
+  for (const target::FunctionQuery& query : pattern_ ? pattern_->queries : by_address) {
+    for (const target::Site& site : object.functions(query)) {
+      if (site.instance == Instance::Inlined && probed.contains({site.function, site.place.file})) {
+        names.insert(site.function);
+      }
+    }
+  }
+  return names;
+}
+
 bool CodeSearch::wants(const target::Site& site) const {
   if (has("exported") && !site.is_external) return false;
   if (site.instance != Instance::Inlined) return !has("inline");

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <optional>
+#include <set>
+#include <string>
 #include <vector>
 
 #include "compiler/diagnostics/diagnostic.hpp"
@@ -20,6 +22,9 @@ class CodeSearch {
 
   // Each address once.
   std::vector<target::Site> find(target::Object& object) const;
+  // Of the functions of those sites, the ones that also have inlined copies.
+  std::set<std::string> also_inlined(target::Object& object,
+                                     const std::vector<target::Site>& sites) const;
   // How pp() shows a site: `.function("f@a.c:3")`.
   std::string text(const target::Site& site) const;
   // Why find() found nothing there.

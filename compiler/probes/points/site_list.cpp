@@ -103,6 +103,13 @@ std::vector<ResolvedSite> SiteList::finish(Diagnostics& warnings) && {
                      fmt::format("left out places that are unsafe to probe, in {}", some_of(names)),
                      why);
   }
+  if (!inlined_.empty()) {
+    warnings.warning(point_.location,
+                     fmt::format("inlined calls have no return to probe, and there are some of {}",
+                                 some_of(inlined_)),
+                     "the entry probe with .call sees the same calls as .return, and with .inline "
+                     "the others");
+  }
   return std::move(sites_);
 }
 

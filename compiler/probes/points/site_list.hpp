@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <set>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -33,6 +34,9 @@ class SiteList {
   void refuse(std::string_view function, std::string reason, bool is_harmless);
   void add(ResolvedSite site) { sites_.push_back(std::move(site)); }
 
+  // Functions of a return probe that have inlined copies too. They are a warning.
+  void note_inlined(std::set<std::string> functions) { inlined_.merge(functions); }
+
   // Nothing was found at all, not even something to refuse.
   bool empty() const { return sites_.empty() && refusals_.empty(); }
   // Refusals are a warning, or an error if nothing else is left.
@@ -50,6 +54,7 @@ class SiteList {
   std::uint32_t max_active_ = 0;
   std::vector<ResolvedSite> sites_;
   std::vector<Refusal> refusals_;
+  std::set<std::string> inlined_;
 };
 
 // A hint that names the object's functions that are spelt much like `name`, or "".

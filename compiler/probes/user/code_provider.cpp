@@ -72,7 +72,9 @@ class UserResolution {
     if (plt_ != nullptr) return add_stubs(where);
     const CodeSearch search(point_);
     target::ExitFinder exits(*where.file->binary());
-    for (const target::Site& site : search.find(*where.file)) {
+    const std::vector<target::Site> found = search.find(*where.file);
+    if (sites_.returns()) sites_.note_inlined(search.also_inlined(*where.file, found));
+    for (const target::Site& site : found) {
       // An old version of the name may remain, which hardly any program calls.
       if (site.instance != target::Instance::Inlined &&
           where.file->binary()->is_indirect(site.function)) {

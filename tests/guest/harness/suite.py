@@ -24,6 +24,8 @@ from .targets import TARGETS, Target
 LATE_TIMER = re.compile(rb"WARNING: .* skipped, as the timer ran late\n(.*longer period\n)?"
                         rb"|WARNING: Number of errors: 0, skipped probes: \d+\n"
                         rb"|, skipped probes: \d+")
+# Which calls are inlined is up to the compiler of the kernel or program, and so varies by guest.
+INLINED_CALLS = re.compile(rb"^.*: warning: inlined calls have no return .*\n(?: .*\n)*", re.M)
 
 Test = Callable[..., None]
 
@@ -77,6 +79,7 @@ class GuestCase(unittest.TestCase):
     def output(self, result: Result) -> str:
         """The stdout of a command that must have succeeded without a word on stderr."""
         said = result.stderr if self.icount else LATE_TIMER.sub(b"", result.stderr)
+        said = INLINED_CALLS.sub(b"", said)
         self.assertEqual((result.status, said.decode(errors="backslashreplace")), (0, ""))
         return result.out
 

@@ -45,6 +45,13 @@ class Points(FixtureCase):
                           'module("f?x").function("sliced")')
         self.expect(WITH_LINES, "instances", script, "3 3 3 1 1 5 2")
 
+    def test_a_return_probe_says_that_it_misses_inlined_calls(self):
+        for source in self.sources(WITH_LINES):
+            script = 'probe FIX.function("both_w*").return { println(1) }'
+            self.assertRegex(self.install(source, script),
+                             "warning: inlined calls have no return to probe.* of both_ways\n")
+            self.assertEqual(self.install(source, script.replace(".return", ".call")), "")
+
     def test_what_a_probe_knows_of_itself(self):
         line = line_of("values.c", "void take(")
         script = """probe FIX.function("tak?").call, FIX.function("take").return.maxactive(5)?,
