@@ -187,14 +187,23 @@ static enum tvm_outcome walk_stack(struct tvm_context *context)
 	return TVM_OK;
 }
 
-static u32 frames_kept(const struct tvm_context *context)
+/* An unwinder that loses its way ends the frames with 0. */
+static bool is_lost(const struct tvm_context *context)
 {
-	return min_t(u32, context->frame_count, context->machine->parameters.backtrace_depth);
+	return context->frame_count && !context->frames[context->frame_count - 1];
 }
 
+static u32 frames_kept(const struct tvm_context *context)
+{
+	return min_t(u32, context->frame_count - is_lost(context),
+		     context->machine->parameters.backtrace_depth);
+}
+
+/* 2 stands for an unwinder that lost its way. */
 TVM_DEFINE_INTRINSIC(stack_is_cut)
 {
-	return walk_stack(context) ?: tvm_give(result, frames_kept(context) < context->frame_count);
+	return walk_stack(context) ?:
+	       tvm_give(result, is_lost(context) ? 2 : frames_kept(context) < context->frame_count);
 }
 
 TVM_DEFINE_INTRINSIC(stack_frame)

@@ -28,6 +28,17 @@ static inline bool tapvm_in_compat_syscall(void)
 #endif
 }
 
+/* Ends a walk, and gives its count. One that stopped short of the stack's end gets a last frame of 0. */
+static inline u32 tapvm_end_walk(unsigned long *frames, u32 count, u32 room, bool is_lost)
+{
+	if (is_lost && count < room)
+		frames[count++] = 0;
+	return count;
+}
+
+/* Whether the current stack cannot be followed to its end, which stack_trace_save() does not tell. */
+bool tapvm_callers_are_lost(void);
+
 /* Collects the frames from the registers on. Negative if the kernel offers no way to. */
 int tapvm_walk_stack(struct pt_regs *regs, unsigned long start, bool returning,
 		     unsigned long *frames, u32 room);

@@ -31,9 +31,7 @@ int tapvm_walk_callers(unsigned long *frames, u32 room)
 		skipped += ours;
 	} while (ours);
 	ours = stack_trace_save(frames, room, skipped);
-	/* A tail call would have one frame fewer to skip. */
-	barrier();
-	return ours;
+	return tapvm_end_walk(frames, ours, room, ours < room && tapvm_callers_are_lost());
 #else
 	return -1;
 #endif

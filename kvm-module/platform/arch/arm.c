@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <linux/kprobes.h>
+#include <linux/sched/task_stack.h>
 #include <asm/stacktrace.h>
 
 #include "bytecode/platform/port.h"
@@ -10,6 +11,10 @@
 #define LAST_SAVED_ON_RETURN	11
 #define SP			13
 #define PC			15
+/* A system call's fifth and sixth arguments lie below the user's registers. */
+#define SYSCALL_PUSHES		8
+/* The first idle task began in start-up code, whose tables are gone. */
+#define START_UP_FRAMES		256
 
 /* What a return probe puts in place of a return address. ARM's unwinder stops at it. */
 static unsigned long trampoline __ro_after_init;
@@ -40,6 +45,7 @@ struct walk {
 	struct stackframe frame;
 	/* The task's pending return probes, innermost first. */
 	struct llist_node *pending;
+	/* NULL if only the end is wanted. */
 	unsigned long *frames;
 	u32 count;
 	u32 room;
@@ -65,11 +71,46 @@ static bool visit(struct walk *walk)
 		walk->frame.pc = take_return_address(walk);
 	if (walk->frame.pc < MODULES_VADDR)
 		return false;
+	if (!walk->frames)
+		return true;
 	walk->frames[walk->count++] = walk->frame.pc;
 	return walk->count < walk->room;
 }
 
 TAPVM_DEFINE_FRAME_VISITOR(visit_frame, visit)
+
+/* The unwinder ends every walk as a failure, so a whole one is known by how much stack is left. */
+static bool walk_is_lost(struct walk *walk, struct task_struct *task)
+{
+	unsigned long top = (unsigned long)task_pt_regs(task);
+
+	walk_stackframe(&walk->frame, visit_frame, walk);
+	return walk->frame.sp < top - (is_idle_task(task) ? START_UP_FRAMES : SYSCALL_PUSHES) ||
+	       walk->frame.sp > (unsigned long)task_stack_page(task) + THREAD_SIZE;
+}
+
+static u32 collect(struct walk *walk, struct task_struct *task)
+{
+	bool is_lost = walk_is_lost(walk, task);
+
+	return tapvm_end_walk(walk->frames, walk->count, walk->room, is_lost);
+}
+
+bool tapvm_callers_are_lost(void)
+{
+	struct walk walk = {
+		.frame = {
+			.fp = (unsigned long)__builtin_frame_address(0),
+			.sp = current_stack_pointer,
+			.tsk = current,
+		},
+		.pending = current->kretprobe_instances.first,
+	};
+
+	/* Unlike a label, this cannot be moved ahead of the prologue. */
+	asm volatile("mov %0, pc" : "=r"(walk.frame.pc));
+	return walk_is_lost(&walk, current);
+}
 
 int tapvm_walk_stack(struct pt_regs *regs, unsigned long start, bool returning,
 		     unsigned long *frames, u32 room)
@@ -87,8 +128,7 @@ int tapvm_walk_stack(struct pt_regs *regs, unsigned long start, bool returning,
 		/* The call that is returning is still listed. */
 		take_return_address(&walk);
 	}
-	walk_stackframe(&walk.frame, visit_frame, &walk);
-	return walk.count;
+	return collect(&walk, current);
 }
 
 u32 tapvm_walk_sleeper(struct task_struct *task, unsigned long *frames, u32 room)
@@ -105,6 +145,5 @@ u32 tapvm_walk_sleeper(struct task_struct *task, unsigned long *frames, u32 room
 		.room = room,
 	};
 
-	walk_stackframe(&walk.frame, visit_frame, &walk);
-	return walk.count;
+	return collect(&walk, task);
 }

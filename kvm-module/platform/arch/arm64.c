@@ -2,6 +2,7 @@
 /* arm64 exports no unwinder, so this follows the chain of frame records itself. */
 #include <linux/kallsyms.h>
 #include <linux/kprobes.h>
+#include <linux/sched/task_stack.h>
 #include <asm/insn.h>
 
 #include "bytecode/platform/port.h"
@@ -106,28 +107,46 @@ static unsigned long unrecorded_caller(const struct pt_regs *regs, unsigned long
 	return follows_call(caller) ? caller : 0;
 }
 
+static bool is_last_record(struct task_struct *task, unsigned long fp)
+{
+	return fp == (unsigned long)&task_pt_regs(task)->stackframe;
+}
+
+static u32 add_callers(struct task_struct *task, unsigned long fp, unsigned long *frames, u32 count,
+		       u32 room)
+{
+	struct frame_link link;
+
+	for (; count < room && follow(task, fp, &link); fp = link.fp)
+		frames[count++] = link.lr;
+	return tapvm_end_walk(frames, count, room, !is_last_record(task, fp));
+}
+
+bool tapvm_callers_are_lost(void)
+{
+	unsigned long fp = (unsigned long)__builtin_frame_address(0);
+	u32 left = THREAD_SIZE / sizeof(struct frame_link);
+	struct frame_link link;
+
+	while (left-- && follow(current, fp, &link))
+		fp = link.fp;
+	return !is_last_record(current, fp);
+}
+
 int tapvm_walk_stack(struct pt_regs *regs, unsigned long start, bool returning,
 		     unsigned long *frames, u32 room)
 {
 	unsigned long caller = returning ? 0 : unrecorded_caller(regs, start);
-	struct frame_link link = { .fp = regs->regs[FP] };
 	u32 count = 0;
 
 	frames[count++] = start;
 	if (caller && count < room)
 		frames[count++] = caller;
-	while (count < room && follow(current, link.fp, &link))
-		frames[count++] = link.lr;
-	return count;
+	return add_callers(current, regs->regs[FP], frames, count, room);
 }
 
 u32 tapvm_walk_sleeper(struct task_struct *task, unsigned long *frames, u32 room)
 {
-	struct frame_link link = { .fp = thread_saved_fp(task) };
-	u32 count = 0;
-
-	frames[count++] = thread_saved_pc(task);
-	while (count < room && follow(task, link.fp, &link))
-		frames[count++] = link.lr;
-	return count;
+	frames[0] = thread_saved_pc(task);
+	return add_callers(task, thread_saved_fp(task), frames, 1, room);
 }

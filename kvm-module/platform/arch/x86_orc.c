@@ -7,6 +7,7 @@
 #include <linux/module.h>
 
 #include "kvm-module/platform/arch/x86_orc.h"
+#include "kvm-module/platform/arch/x86_unwind.h"
 
 #define LARGEST_FRAME	2048
 /* The stack pointer is at the chart's start, and bp out of its reach. */
@@ -117,8 +118,10 @@ unsigned long tapvm_unwind_slowly(struct tapvm_unwinder *unwinder)
 	bool learns = unwinder->rule.kind == TAPVM_FRAME_UNSTUDIED && !state->error;
 	bool moved = learns ? step_and_learn(unwinder) : unwind_next_frame(state);
 
-	if (!moved || (state->regs && user_mode(state->regs)) || !unwind_get_return_address(state))
+	if (!moved || (state->regs && user_mode(state->regs)) || !unwind_get_return_address(state)) {
+		unwinder->is_lost = tapvm_stopped_short(state);
 		return 0;
+	}
 	tapvm_meet_frame(unwinder);
 	return state->ip;
 }

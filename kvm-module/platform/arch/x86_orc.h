@@ -43,6 +43,8 @@ struct tapvm_unwinder {
 	struct unwind_state state;
 	/* That of the state's address. */
 	union tapvm_frame_rule rule;
+	/* The walk has ended, and short of the stack's end. */
+	bool is_lost;
 };
 
 void tapvm_init_unwinder(void);
@@ -72,6 +74,7 @@ static __always_inline void tapvm_unwind_from(struct tapvm_unwinder *unwinder, s
 {
 	void *stack = task_stack_page(current);
 
+	unwinder->is_lost = false;
 	unwinder->state = (struct unwind_state){
 		.stack_info = { .type = STACK_TYPE_TASK, .begin = stack, .end = stack + THREAD_SIZE },
 		.task = current,

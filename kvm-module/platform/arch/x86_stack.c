@@ -6,6 +6,7 @@
 #include "kvm-module/listeners/trampolines.h"
 #include "kvm-module/listeners/ways.h"
 #include "kvm-module/platform/arch.h"
+#include "kvm-module/platform/arch/x86_unwind.h"
 
 struct trace {
 	unsigned long *frames;
@@ -23,6 +24,18 @@ static __always_inline bool add_frame(struct trace *trace, unsigned long address
 	return trace->count < trace->room;
 }
 
+static __always_inline u32 end_trace(const struct trace *trace, bool is_lost)
+{
+	return tapvm_end_walk(trace->frames, trace->count, trace->room, is_lost);
+}
+
+static u32 add_unwound(struct trace *trace, struct unwind_state *state)
+{
+	while (add_frame(trace, unwind_get_return_address(state)))
+		unwind_next_frame(state);
+	return end_trace(trace, tapvm_stopped_short(state));
+}
+
 #ifdef CONFIG_UNWINDER_ORC
 #include "kvm-module/platform/arch/x86_orc.h"
 
@@ -31,14 +44,15 @@ void tapvm_arch_init(void)
 	tapvm_init_unwinder();
 }
 
-static __always_inline void add_callers(struct trace *trace, struct pt_regs *regs,
-					unsigned long start)
+static __always_inline u32 add_callers(struct trace *trace, struct pt_regs *regs,
+				       unsigned long start)
 {
 	struct tapvm_unwinder unwinder;
 
 	tapvm_unwind_from(&unwinder, regs, start, regs->sp, regs->bp);
 	while (add_frame(trace, tapvm_unwind(&unwinder)))
 		;
+	return end_trace(trace, unwinder.is_lost);
 }
 
 int tapvm_walk_callers(unsigned long *frames, u32 room)
@@ -59,26 +73,37 @@ int tapvm_walk_callers(unsigned long *frames, u32 room)
 	} while (address && count < ARRAY_SIZE(first));
 	for (i = 0; i < count; i++)
 		if (!add_frame(&trace, first[i]))
-			return trace.count;
+			return end_trace(&trace, unwinder.is_lost);
 	while (add_frame(&trace, tapvm_unwind(&unwinder)))
 		;
-	return trace.count;
+	return end_trace(&trace, unwinder.is_lost);
 }
 #else
 void tapvm_arch_init(void)
 {
 }
 
-static void add_callers(struct trace *trace, struct pt_regs *regs, unsigned long start)
+static u32 add_callers(struct trace *trace, struct pt_regs *regs, unsigned long start)
 {
 	unsigned long ip = regs->ip;
 	struct unwind_state state;
+	u32 count;
 
 	regs->ip = start;
 	unwind_start(&state, current, regs, NULL);
-	while (add_frame(trace, unwind_get_return_address(&state)))
-		unwind_next_frame(&state);
+	count = add_unwound(trace, &state);
 	regs->ip = ip;
+	return count;
+}
+
+bool tapvm_callers_are_lost(void)
+{
+	struct unwind_state state;
+
+	unwind_start(&state, current, NULL, NULL);
+	while (unwind_get_return_address(&state))
+		unwind_next_frame(&state);
+	return tapvm_stopped_short(&state);
 }
 #endif
 
@@ -89,9 +114,7 @@ int tapvm_walk_stack(struct pt_regs *regs, unsigned long start, bool returning,
 
 	/* Not the registers' ip: a kprobe's is past its breakpoint, where other rules may hold. */
 	frames[0] = start;
-	if (room > 1)
-		add_callers(&trace, regs, start);
-	return trace.count;
+	return room > 1 ? add_callers(&trace, regs, start) : 1;
 }
 
 u32 tapvm_walk_sleeper(struct task_struct *task, unsigned long *frames, u32 room)
@@ -100,7 +123,5 @@ u32 tapvm_walk_sleeper(struct task_struct *task, unsigned long *frames, u32 room
 	struct unwind_state state;
 
 	unwind_start(&state, task, NULL, NULL);
-	while (add_frame(&trace, unwind_get_return_address(&state)))
-		unwind_next_frame(&state);
-	return trace.count;
+	return add_unwound(&trace, &state);
 }

@@ -34,6 +34,13 @@ class Context(FixtureCase):
         self.assertEqual(brief, re.sub(r" 0x\w+ : |/0x\w+", "", full))
         self.assertEqual(re.findall(FRAME, first), CHAIN[:3])
 
+    def test_only_a_stack_that_the_unwinder_loses_is_marked(self):
+        script = 'probe FIX.function("chain_inner") { print_backtrace(); println(backtrace()) }'
+        lost = self.output(self.trace("symbols", script, play("broken")))
+        self.assertEqual(re.findall(FRAME, lost), [*CHAIN[:3], "run_broken_chain"])
+        self.assertRegex(lost, r" \.\.\. \(the caller is not known\)\n(0x\w+ ){4}\.\.\. ?\n\Z")
+        self.assertNotIn("...", self.output(self.trace("symbols", script, play("chain"))))
+
     def test_a_backtrace_from_a_return_probe(self):
         printed = self.at_chain("print_backtrace()", ".return")
         self.assertRegex(printed, rf"\AReturning from: {FRAME}Returning to  : {FRAME}")
