@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "compiler/target/stacks/cursor.hpp"
+#include "compiler/target/stacks/thumb_code.hpp"
 #include "compiler/target/stacks/unwind_rules.hpp"
 
 namespace tapvm::target {
@@ -102,9 +103,13 @@ void each_arm_entry(ElfFile& file, const Visitor& visit) {
   }
 }
 
+bool starts_function(const ProgramSymbol& symbol) {
+  return symbol.is_function && symbol.name.find(".cold") == std::string::npos;
+}
+
 void follow_function(ElfFile& file, const ProgramSymbol& symbol, const UnwindRule& at_calls,
                      UnwindRules& rules) {
-  if (!symbol.is_function || symbol.name.find(".cold") != std::string::npos) return;
+  if (!starts_function(symbol)) return;
   if (symbol.is_thumb) return rules.add(symbol.address, symbol.address + 2, kArmLeafRule);
   follow_arm_code(file.bytes_at(symbol.address).substr(0, symbol.size), symbol.address, at_calls,
                   rules);
@@ -113,17 +118,26 @@ void follow_function(ElfFile& file, const ProgramSymbol& symbol, const UnwindRul
 }  // namespace
 
 void read_arm_tables(ElfFile& file, const std::vector<ProgramSymbol>& symbols, UnwindRules& rules) {
+  std::vector<std::pair<Range, UnwindRule>> unfollowed;
   auto symbol = symbols.begin();
   each_arm_entry(file, [&](Range code, const UnwindRule& rule) {
     for (; symbol != symbols.end() && symbol->address < code.end; ++symbol) {
-      if (symbol->address >= code.begin && !rule.is_signal && rule.frame.how != Recovery::kLost) {
-        follow_function(file, *symbol, rule, rules);
+      if (symbol->address < code.begin || rule.is_signal || rule.frame.how == Recovery::kLost) {
+        continue;
       }
+      if (!symbol->is_thumb || !starts_function(*symbol)) {
+        follow_function(file, *symbol, rule, rules);
+        continue;
+      }
+      follow_thumb_code(file.bytes_at(symbol->address).substr(0, symbol->size), symbol->address,
+                        rule, rules);
+      unfollowed.emplace_back(Range{code.begin, symbol->address}, rule);
+      code.begin = symbol->address + symbol->size;
     }
+    unfollowed.emplace_back(code, rule);
   });
   rules.end_layer();
-  each_arm_entry(
-      file, [&](Range code, const UnwindRule& rule) { rules.add(code.begin, code.end, rule); });
+  for (const auto& [code, rule] : unfollowed) rules.add(code.begin, code.end, rule);
   rules.end_layer();
 }
 

@@ -10,6 +10,7 @@
 #include <random>
 
 #include "compiler/target/error.hpp"
+#include "compiler/target/stacks/thumb_code.hpp"
 #include "compiler/target/stacks/unwind_rules.hpp"
 #include "compiler/target/stacks/user_table.hpp"
 
@@ -148,6 +149,37 @@ TEST(ArmCode, FollowsPrologueEpilogueAndEarlyExit) {
     EXPECT_EQ(parts_of(recovery_at(rules, i * 4, TVM_UNWIND_PC)),
               parts_of(depth > 0 ? Recovery{Recovery::kAt, TVM_UNWIND_FRAME, -4}
                                  : Recovery{Recovery::kIs, kArmLr, 0}));
+  }
+}
+
+TEST(ThumbCode, HasARuleOnlyWhereItHolds) {
+  // Each halfword, and the frame's size there; -1 for no rule.
+  const std::pair<std::uint16_t, int> function[] = {
+      {0x2800, 0},                   // cmp r0, #0
+      {0xd00b, 0},                   // beq out
+      {0xe92d, 0},   {0x4010, 0},    // push.w {r4, lr}
+      {0xf5ad, -1},  {0x7d00, -1},   // sub.w sp, sp, #512
+      {0x3801, 520},                 // again: subs r0, #1
+      {0xd1fd, 520},                 // bne again
+      {0xf7ff, 520}, {0xfffe, 520},  // bl
+      {0xf50d, 520}, {0x7d00, 520},  // add.w sp, sp, #512
+      {0xbd10, -1},                  // pop {r4, pc}
+      {0x4798, 520},                 // blx r3, which only an exception leads to
+      {0x4770, 0},                   // out: bx lr
+      {0x0000, -1},                  // not reached
+  };
+  std::string code;
+  for (const auto& [half, depth] : function) {
+    code += {static_cast<char>(half), static_cast<char>(half >> 8)};
+  }
+  UnwindRule at_calls = kArmLeafRule;
+  at_calls.frame.offset = 520;
+  UnwindRules rules(kArmSp);
+  follow_thumb_code(code, 0, at_calls, rules);
+  rules.end_layer();
+  for (Address i = 0; i < std::size(function); ++i) {
+    const Recovery frame = recovery_at(rules, i * 2, TVM_UNWIND_FRAME);
+    EXPECT_EQ(frame.how == Recovery::kLost ? -1 : frame.offset, function[i].second) << i;
   }
 }
 
