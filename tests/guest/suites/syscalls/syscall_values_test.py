@@ -13,7 +13,7 @@ KNOWN = [
     ("syscall.openat", "dfd, dfd_str, filename, mode, $dfd, $mode, $filename == filename_uaddr",
      [r'-100 AT_FDCWD "a \"b\"\n" 416 -100 416 1']),
     ("syscall.openat", "filename, filename_unquoted, flags & 3, argstr",
-     ["0x8  1 AT_FDCWD, 0x8, O_WRONLY|O_DIRECT"]),
+     ["0x8 <unreadable at 0x8> 1 AT_FDCWD, 0x8, O_WRONLY|O_DIRECT"]),
     ("nd_syscall.mkdir", "name, pathname_unquoted, argstr, user_string(pointer_arg(1)), $pathname$",
      ['mkdir /tmp/sys "/tmp/sys", 0750 /tmp/sys "/tmp/sys"']),
     ("tp_syscall.write", "buf_str, count, $count, uint_arg(3)", [r'"hello\n" 6 6 6']),
