@@ -238,6 +238,7 @@ std::optional<Variable> Object::return_value(const Site& site) {
   result.name = "return";
   bool is_kept = site.instance != Instance::Fragment;
   const Frame* frame = has_debug_info() ? &routine_of(*this, site).second : nullptr;
+  if (frame != nullptr && frame->may_lack_result) is_kept = false;
   result.type = frame != nullptr ? frame->result : prototype_of(*this, site).result;
   if (result.type.stripped()->kind == TypeKind::Void) return std::nullopt;
 

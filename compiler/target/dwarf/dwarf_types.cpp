@@ -5,6 +5,7 @@
 
 #include <utility>
 
+#include "compiler/target/dwarf/class_passing.hpp"
 #include "compiler/target/program/cxx_names.hpp"
 
 namespace tapvm::target {
@@ -31,27 +32,6 @@ std::uint64_t member_offset(Dwarf_Die die) {
     return 0;
   }
   return operations->number;
-}
-
-/// Whether a member function keeps its class from being passed in registers: it is virtual, or is
-/// a destructor or a copying constructor that somebody wrote.
-bool pins_class(Dwarf_Die function, std::string_view owner) {
-  if (number_of(function, DW_AT_virtuality).value_or(0) != 0) return true;
-  if (has(function, DW_AT_artificial) || has(function, DW_AT_deleted) ||
-      number_of(function, DW_AT_defaulted) == DW_DEFAULTED_in_class) {
-    return false;
-  }
-  if (name_of(function).starts_with('~')) return true;
-  if (name_of(function) != owner.substr(0, owner.find('<'))) return false;
-  std::vector<Dwarf_Die> parameters;
-  each_child(function, [&](Dwarf_Die die, int tag) {
-    if (tag == DW_TAG_formal_parameter && !has(die, DW_AT_artificial)) parameters.push_back(die);
-  });
-  std::optional<Dwarf_Die> type =
-      parameters.size() == 1 ? reference_of(parameters[0], DW_AT_type) : std::nullopt;
-  if (!type || tag_of(*type) == DW_TAG_pointer_type) return false;
-  type = reference_of(*type, DW_AT_type);
-  return type && dwarf_peel_type(&*type, &*type) == 0 && name_of(*type) == owner;
 }
 
 /// Visits what is declared in a unit, and in its namespaces and classes, however deep.
@@ -215,7 +195,6 @@ TypeInfo DwarfTypes::read(std::uint64_t id) {
   each_child(*die, [&](Dwarf_Die child, int tag) {
     if (tag == DW_TAG_member && !has(child, DW_AT_declaration))
       info.members.push_back(read_member(child));
-    if (tag == DW_TAG_subprogram && pins_class(child, info.name)) info.is_pinned = true;
     if (tag == DW_TAG_variant_part) add_variants(child, info);
     // A virtual base has no fixed place.
     if (tag == DW_TAG_inheritance && has(child, DW_AT_virtuality)) info.is_pinned = true;
@@ -226,8 +205,9 @@ TypeInfo DwarfTypes::read(std::uint64_t id) {
     // Not every compiler gives an enumeration an encoding.
     if (!has(*die, DW_AT_encoding) && info.enumerators.back().value < 0) info.is_signed = true;
   });
-  const std::uint64_t passing = number_of(*die, DW_AT_calling_convention).value_or(0);
-  if (passing == DW_CC_pass_by_reference) info.is_pinned = true;
+  const ClassPassing passing = class_passing(*die);
+  if (passing == ClassPassing::kByAddress) info.is_pinned = true;
+  if (passing == ClassPassing::kUnknown) info.is_irregular = true;
   // Last, so that a class's own members hide theirs.
   info.members.insert(info.members.end(), bases.begin(), bases.end());
   return info;

@@ -156,17 +156,48 @@ std::vector<Local*> placed_parameters(Frame& frame) {
   return parameters;
 }
 
+/// The number that follows those words in the compiler's description of itself, or 0.
+unsigned release_after(Dwarf_Die function, std::string_view words) {
+  const std::string_view producer = producer_of(function);
+  unsigned release = 0;
+  if (const std::size_t at = producer.find(words); at != std::string_view::npos) {
+    std::from_chars(producer.data() + at + words.size(), producer.data() + producer.size(),
+                    release);
+  }
+  return release;
+}
+
+/// Clang's optimizer may remove a static function's result, or part of it, and says so only from
+/// release 15 on. It describes calls only in optimized code.
+bool clang_may_drop_result(Dwarf_Die function, const Frame& frame) {
+  constexpr unsigned kFirstToSay = 15;
+  const unsigned release = release_after(function, "clang version ");
+  return release != 0 && release < kFirstToSay && !is_external(function) &&
+         (is_optimized(frame) || has(function, DW_AT_call_all_calls) ||
+          has(function, DW_AT_GNU_all_call_sites));
+}
+
+/// Without a prototype a float is passed as a double, though the description says otherwise.
+void hide_promoted_floats(Dwarf_Die function, Frame& frame) {
+  const int language = language_of(function);
+  if ((language != DW_LANG_C89 && language != DW_LANG_C99 && language != DW_LANG_C11) ||
+      dwarf_hasattr_integrate(&function, DW_AT_prototyped) != 0) {
+    return;
+  }
+  for (Local* parameter : placed_parameters(frame)) {
+    if (parameter->type.stripped()->kind != TypeKind::Float || parameter->type.size() != 4)
+      continue;
+    parameter->locations = {};
+    frame.has_c_result = frame.has_c_result || frame.follows_convention;
+    frame.follows_convention = false;
+  }
+}
+
 /// Rust returns a number or a pointer as C does. But its optimizer may remove a result, and says
 /// so only from release 1.65 on, which has LLVM 15.
 bool rust_keeps_c_result(Dwarf_Die function, const Frame& frame) {
-  constexpr std::string_view kVersion = "rustc version 1.";
   constexpr unsigned kFirstToSay = 65;
-  const std::string_view producer = producer_of(function);
-  unsigned release = 0;
-  if (const std::size_t at = producer.find(kVersion); at != std::string_view::npos) {
-    std::from_chars(producer.data() + at + kVersion.size(), producer.data() + producer.size(),
-                    release);
-  }
+  const unsigned release = release_after(function, "rustc version 1.");
   const bool is_unoptimized = !frame.base.empty() && !is_optimized(frame);
   return is_called_normally(function) && frame.result.resolved()->members.empty() &&
          frame.result.resolved()->kind != TypeKind::Array &&
@@ -205,6 +236,7 @@ Frame read_frame(DwarfTypes& types, const DwarfRoutine& routine) {
   });
   const int language = language_of(function);
   if (language == DW_LANG_Go) mend_go_frame(types, function, frame);
+  hide_promoted_floats(function, frame);
   const auto needs_frame = [](const Block& block) {
     return std::any_of(block.locals.begin(), block.locals.end(),
                        [](const Local& local) { return uses_frame(local.locations); });
@@ -223,7 +255,8 @@ Frame read_frame(DwarfTypes& types, const DwarfRoutine& routine) {
     follow_prologue(code, routine.routine.ranges.front(), frame.base.everywhere, parameters);
   }
   if (is_optimized(frame)) hide_unfilled_slots(code, routine, frame);
-  frame.has_c_result = language == DW_LANG_Rust && rust_keeps_c_result(function, frame);
+  if (language == DW_LANG_Rust) frame.has_c_result = rust_keeps_c_result(function, frame);
+  frame.may_lack_result = types.file().is_program() && clang_may_drop_result(function, frame);
   return frame;
 }
 

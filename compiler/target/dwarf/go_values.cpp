@@ -65,11 +65,11 @@ Program with_true_pieces(const Program& program, const Shape& shape, bool is_opt
   return total == shape.size ? program : Program{};
 }
 
-/// Several results become the members of one structure.
+/// Several results become the members of one structure. An abstract entry lacks the unnamed ones.
 Type result_type(DwarfTypes& types, Dwarf_Die function) {
   TypeInfo all;
   all.kind = TypeKind::Struct;
-  each_child(origin_of(function), [&](Dwarf_Die die, int tag) {
+  each_child(function, [&](Dwarf_Die die, int tag) {
     if (tag != DW_TAG_formal_parameter || !is_go_result(die)) return;
     std::string_view name = name_of(die);
     if (name.starts_with('~')) name.remove_prefix(1);

@@ -137,7 +137,8 @@ struct Frame {
   bool is_variadic = false;
   /// Where a language with a convention of its own has the result; empty if that is not known.
   Program result_place;
-  bool has_c_result = false;  ///< Such a language returns this result as C does.
+  bool has_c_result = false;     ///< Such a language returns this result as C does.
+  bool may_lack_result = false;  ///< The compiler would not say if it had removed it.
 };
 
 /// Where a line of a scope's file starts, or a label on it.

@@ -64,6 +64,43 @@ void expect_all_facts(BuiltProgram& program) {
   EXPECT_THAT(program.warnings, ElementsAre());
 }
 
+/// Where a function of some source has its result.
+std::string result_of(const std::string& command, const std::string& source) {
+  BuiltProgram program(fmt::format("echo '{}' | {} -O2 -g -w - -o program", source, command));
+  const Variable result = program->return_value(only_site(*program, "make")).value();
+  return result.location.is_gone() ? "gone" : describe({result}).front();
+}
+
+TEST(ProgramResults, AClassThatCannotBeCopiedComesBackInMemory) {
+  const auto with = [](const std::string& member) {
+    return result_of("g++ -xc++", fmt::format("struct C {{ long a; C() : a(1) {{}} {} }}; "
+                                              "C make() {{ return C(); }} int main() {{}}",
+                                              member));
+  };
+  const std::string in_memory = with("~C() {}");
+  EXPECT_NE(with(""), in_memory);
+  EXPECT_EQ(with("C(const C&) = delete; C(C&&) = default;"), with(""));
+  EXPECT_EQ(with("C(const C&) = delete;"), in_memory);
+  EXPECT_EQ(with("C& operator=(C&&) { return *this; }"), in_memory);
+  EXPECT_EQ(with("C(const C&, int = 0) {}"), "gone");
+}
+
+TEST(ProgramResults, OneThatClangMayHaveRemovedIsNotRead) {
+  EXPECT_EQ(result_of("clang -xc",
+                      "int putchar(int); __attribute__((noinline)) static int make(int a) "
+                      "{ putchar(a); return 42; } int main(int n) { return make(n); }"),
+            "gone");
+}
+
+TEST(ProgramParameters, AFloatWithNoPrototypeIsNotRead) {
+  BuiltProgram program(
+      "echo 'float old(a, b) float a; int b; { return a + b; } int main() {}' | "
+      "gcc -xc -O2 -g -w - -o program");
+  const std::vector<Variable> parameters = program->variables(only_site(*program, "old"));
+  EXPECT_TRUE(parameters.at(0).location.is_gone());
+  EXPECT_FALSE(parameters.at(1).location.is_gone());
+}
+
 using DebugForms = ::testing::TestWithParam<std::string>;
 
 TEST_P(DebugForms, GiveTheSameFacts) {

@@ -164,12 +164,13 @@ class RustAndGoValues(BuiltCase):
         script = """
         probe P.function("main.price") { println(ppfunc(), " ", $$parms) }
         probe P.function("main.price").return { println($return) }
+        probe P.function("main.split").return { if ($return->b0 == 5) println($return->positive) }
         probe P.function("main.label").return { printdln(" ", $return$, @var("main.sink")) }
         probe P.function("main.label") {
           printdln(" ", $name->len, $item$, $row[1], $near, @choose_defined($rest->cap, 9),
                    @choose_defined($rest->array != 8, 1), $last)
         }"""
         for program in ("go", "go-plain"):
-            self.check(program, script, ["main.price a=0xffffffffffffffff b=0x2", "1",
+            self.check(program, script, ["1", "main.price a=0xffffffffffffffff b=0x2", "1",
                                          "3 {.kind=-3, .count=4, .rate=1.500000} 5 7 9 1 10",
                                          "{.total=11, .half=0.750000} 29"])
