@@ -48,9 +48,10 @@ struct Site {
   Address address = 0;
   std::string function;  ///< The name that matched, without a clone's suffix.
   Instance instance = Instance::Whole;
-  bool is_entry = true;      ///< False for statements and labels.
-  bool is_external = false;  ///< The function is not static (`.exported`).
-  SourcePlace place;         ///< Of the function's declaration, or of the statement or label.
+  bool is_entry = true;          ///< False for statements and labels.
+  bool is_external = false;      ///< The function is not static (`.exported`).
+  bool may_be_repeated = false;  ///< An inlined instance with further entries that are not known.
+  SourcePlace place;             ///< Of the function's declaration, or of the statement or label.
   std::string label;
   std::uint64_t routine = 0;  ///< Private to Object: the out-of-line code that holds the site,
   std::uint32_t scope = 0;    ///< and the scope within it.

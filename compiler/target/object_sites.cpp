@@ -114,6 +114,7 @@ class InstanceFinder {
       site.address = scope.entry;
       site.function = scope.name;
       site.instance = Instance::Inlined;
+      site.may_be_repeated = scope.may_be_repeated;
       offer(site, routine, index);
     }
   }

@@ -61,6 +61,12 @@ void SiteList::refuse(std::string_view function, std::string reason, bool is_har
   refusals_.push_back({std::string(function), std::move(reason), is_harmless});
 }
 
+void SiteList::note_repeated(const std::vector<target::Site>& found) {
+  for (const target::Site& site : found) {
+    if (site.may_be_repeated && site.is_entry) repeated_.insert(site.function);
+  }
+}
+
 void SiteList::add(target::Object& object, target::Address address, std::string point,
                    std::string function, std::shared_ptr<const TargetScope> scope) {
   add(object.code_address(address), std::move(point), std::move(function), std::move(scope));
@@ -109,6 +115,12 @@ std::vector<ResolvedSite> SiteList::finish(Diagnostics& warnings) && {
                                  some_of(inlined_)),
                      "the entry probe with .call sees the same calls as .return, and with .inline "
                      "the others");
+  }
+  if (!repeated_.empty()) {
+    warnings.warning(point_.location,
+                     fmt::format("some hits may be missed in {}", some_of(repeated_)),
+                     "the compiler seems to have duplicated inlined code, and does not say where; "
+                     ".call counts the other calls exactly");
   }
   return std::move(sites_);
 }

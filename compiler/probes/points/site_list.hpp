@@ -36,6 +36,8 @@ class SiteList {
 
   // Functions of a return probe that have inlined copies too. They are a warning.
   void note_inlined(std::set<std::string> functions) { inlined_.merge(functions); }
+  // So are inlined copies with entries that are not known.
+  void note_repeated(const std::vector<target::Site>& found);
 
   // Nothing was found at all, not even something to refuse.
   bool empty() const { return sites_.empty() && refusals_.empty(); }
@@ -55,6 +57,7 @@ class SiteList {
   std::vector<ResolvedSite> sites_;
   std::vector<Refusal> refusals_;
   std::set<std::string> inlined_;
+  std::set<std::string> repeated_;
 };
 
 // A hint that names the object's functions that are spelt much like `name`, or "".

@@ -51,7 +51,8 @@ class DwarfCode final : public DebugInfo {
 
 [[nodiscard]] std::vector<DwarfRoutine> read_routines(DwarfFile& file, SymbolTable& symbols,
                                                       Dwarf_Die unit);
-/// Adds a scope for each further place at which an inlined instance is entered.
+/// Adds a scope for each further place at which an inlined instance is entered, or else marks
+/// the instance.
 void add_repeated_entries(DwarfFile& file, DwarfRoutine& read);
 [[nodiscard]] Frame read_frame(DwarfTypes& types, const DwarfRoutine& routine);
 [[nodiscard]] std::vector<Statement> read_statements(DwarfFile& file, const DwarfRoutine& routine);

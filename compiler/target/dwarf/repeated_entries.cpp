@@ -23,6 +23,7 @@ struct InlinedFunction {
   std::vector<std::uint32_t> scopes;
   std::set<Address> entries;
   std::set<Position> first_statements;  ///< What follows the row at a known entry.
+  std::size_t rows_at_entry = 0;
 };
 
 /// Unlike ranges_of(), this counts empty ranges: an entry may have no instruction of its own.
@@ -50,11 +51,46 @@ std::optional<std::uint32_t> instance_at(const DwarfRoutine& read, const Inlined
   return std::nullopt;
 }
 
+/// Clang has no row for an entry. Its first statement also recurs where that was merely split.
+void mark_clang_repeats(DwarfFile& file, DwarfRoutine& read) {
+  std::map<Position, std::set<Address>> places;
+  std::map<Address, Position> positions;
+  for (const Row& row : rows_of(file, read.dies.front(), read.routine.ranges)) {
+    if (row.line == 0) continue;
+    places[position_of(row)].insert(row.address);
+    positions[row.address] = position_of(row);
+  }
+  for (std::size_t i = 1; i < read.dies.size(); ++i) {
+    Scope& scope = read.routine.scopes[i];
+    const auto first = positions.find(scope.entry);
+    if (first == positions.end()) continue;
+    const std::set<Address>& same = places[first->second];
+    for (const Range& range : ranges_of(read.dies[i])) {
+      const auto other =
+          same.lower_bound(range.contains(scope.entry) ? scope.entry + 1 : range.begin);
+      if (other != same.end() && *other < range.end) scope.may_be_repeated = true;
+    }
+  }
+}
+
+/// How many rows from that one on are at its address and its place.
+std::size_t rows_like(const std::vector<Row>& rows, std::size_t first) {
+  std::size_t end = first;
+  while (end < rows.size() && rows[end].address == rows[first].address &&
+         position_of(rows[end]) == position_of(rows[first])) {
+    ++end;
+  }
+  return end - first;
+}
+
 }  // namespace
 
 void add_repeated_entries(DwarfFile& file, DwarfRoutine& read) {
   std::vector<Scope>& scopes = read.routine.scopes;
-  if (scopes.size() == 1 || !producer_of(read.dies.front()).starts_with("GNU")) return;
+  if (scopes.size() == 1) return;
+  const std::string_view producer = producer_of(read.dies.front());
+  if (producer.find("clang") != std::string_view::npos) mark_clang_repeats(file, read);
+  if (!producer.starts_with("GNU")) return;
   std::map<Position, InlinedFunction> functions;
   for (std::uint32_t i = 1; i < scopes.size(); ++i) {
     const auto column =
@@ -73,6 +109,7 @@ void add_repeated_entries(DwarfFile& file, DwarfRoutine& read) {
     if (found == functions.end()) continue;
     if (found->second.entries.contains(rows[i].address)) {
       found->second.first_statements.insert(position_of(rows[i + 1]));
+      found->second.rows_at_entry = std::max(found->second.rows_at_entry, rows_like(rows, i));
     } else {
       candidates.emplace_back(i, &found->second);
     }
@@ -80,13 +117,16 @@ void add_repeated_entries(DwarfFile& file, DwarfRoutine& read) {
   std::vector<std::pair<std::uint32_t, Address>> repeats;
   for (const auto& [i, function] : candidates) {
     // In a function that a macro made, every statement has the place of the declaration.
-    if (function->first_statements.contains(position_of(rows[i])) ||
-        !function->first_statements.contains(position_of(rows[i + 1]))) {
+    const bool is_macros = function->first_statements.contains(position_of(rows[i]));
+    if (is_macros ? rows_like(rows, i) < function->rows_at_entry
+                  : !function->first_statements.contains(position_of(rows[i + 1]))) {
       continue;
     }
     const std::optional<std::uint32_t> scope = instance_at(read, *function, rows[i].address);
-    if (scope && scopes[*scope].is_call && has(read.dies[*scope], DW_AT_entry_pc) &&
-        function->entries.insert(rows[i].address).second) {
+    if (scope && is_macros) {
+      scopes[*scope].may_be_repeated = true;
+    } else if (scope && scopes[*scope].is_call && has(read.dies[*scope], DW_AT_entry_pc) &&
+               function->entries.insert(rows[i].address).second) {
       repeats.emplace_back(*scope, rows[i].address);
     }
   }

@@ -178,7 +178,7 @@ void write_routine(ByteWriter& out, const Routine& routine) {
     function.text(scope.name).text(scope.declared.file).number(scope.declared.line);
     const auto [first, is_new] = first_scopes.try_emplace(function.bytes(), i);
     out.number(is_new ? 0 : first->second + 1).raw(is_new ? function.bytes() : "");
-    write_flags(out, {scope.is_external, scope.is_call});
+    write_flags(out, {scope.is_external, scope.is_call, scope.may_be_repeated});
     out.difference(scope.entry - cursor);
     cursor = scope.entry;
   }
@@ -196,7 +196,7 @@ Routine read_routine(ByteReader& in, Address entry) {
       scope.name = in.text();
       scope.declared = {std::string(in.text()), in.below(kWordLimit)};
     }
-    read_flags(in, {&scope.is_external, &scope.is_call});
+    read_flags(in, {&scope.is_external, &scope.is_call, &scope.may_be_repeated});
     scope.entry = entry += in.difference();
   }
   return routine;

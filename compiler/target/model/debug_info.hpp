@@ -99,6 +99,8 @@ struct Scope {
   bool is_external = false;
   /// False for the tail of a split function that was inlined back, or if the entry is unknown.
   bool is_call = true;
+  /// Its start seems to have been duplicated, at places that the compiler does not give.
+  bool may_be_repeated = false;
 };
 
 /// A function's out-of-line code, with everything that was inlined into it.

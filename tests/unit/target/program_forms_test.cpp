@@ -68,7 +68,7 @@ void expect_all_facts(BuiltProgram& program) {
 std::string result_of(const std::string& command, const std::string& source) {
   BuiltProgram program(fmt::format("echo '{}' | {} -O2 -g -w - -o program", source, command));
   const Variable result = program->return_value(only_site(*program, "make")).value();
-  return result.location.is_gone() ? "gone" : describe({result}).front();
+  return result.location.is_gone() ? "gone" : to_string(result.location);
 }
 
 TEST(ProgramResults, AClassThatCannotBeCopiedComesBackInMemory) {
@@ -99,6 +99,28 @@ TEST(ProgramParameters, AFloatWithNoPrototypeIsNotRead) {
   const std::vector<Variable> parameters = program->variables(only_site(*program, "old"));
   EXPECT_TRUE(parameters.at(0).location.is_gone());
   EXPECT_FALSE(parameters.at(1).location.is_gone());
+}
+
+TEST(ProgramSites, InlinedCodeWithEntriesThatAreNotKnownIsMarked) {
+  for (const char* compiler : {"gcc", "clang"}) {
+    BuiltProgram program(fmt::format(R"(cat > a.c <<'END'
+      volatile int sink;
+      #define DEFINE(name) static inline void name(int n) {{ sink = n; }}
+      DEFINE(often)
+      DEFINE(once)
+      int main(int n) {{
+        _Pragma("GCC unroll 4") for (int i = 0; i < 4; i++) {{
+          often(n + i);
+          sink = 0;
+        }}
+        once(n);
+      }}
+END
+      {} -O2 -g -w a.c -o program)",
+                                     compiler));
+    EXPECT_TRUE(only_site(*program, "often").may_be_repeated) << compiler;
+    EXPECT_FALSE(only_site(*program, "once").may_be_repeated) << compiler;
+  }
 }
 
 using DebugForms = ::testing::TestWithParam<std::string>;
