@@ -2,6 +2,7 @@
 #include <linux/bitops.h>
 #include <linux/hash.h>
 #include <linux/sched.h>
+#include <linux/sizes.h>
 #include <linux/uaccess.h>
 
 #include "bytecode/platform/port.h"
@@ -28,6 +29,18 @@ static unsigned long word_at(struct pt_regs *regs, unsigned long address)
 	unsigned long word = 0;
 
 	return copy_from_user(&word, (void __user *)address, word_size(regs)) ? 0 : word;
+}
+
+/* For what may be no address at all, so that no page is brought in and no device is read. */
+static __maybe_unused bool look_at(void *to, unsigned long address, u32 size)
+{
+	unsigned long flags;
+	bool is_read;
+
+	local_irq_save(flags);
+	is_read = tvm_port_read(to, address, size, true);
+	local_irq_restore(flags);
+	return is_read;
 }
 
 static unsigned long hash_words(const void *start, u32 count)
@@ -74,6 +87,20 @@ unsigned long tapvm_stack_returned_from(struct pt_regs *regs, s32 goroutine)
 		if (word_at(regs, stack) == regs->ip)
 			return stack;
 	return 0;
+}
+
+/* A register still points to the buffer, or in glibc for i386 holds the stack pointer from it. */
+bool tapvm_may_come_from_longjmp(struct pt_regs *regs)
+{
+	struct { u64 bx, bp, r12, r13, r14, r15, sp, ip; } wide;
+	struct { u32 bx, si, di, bp, sp, ip; } narrow;
+
+	if (user_64bit_mode(regs))
+		return look_at(&wide, regs->di, sizeof(wide)) && wide.ip && wide.bx == regs->bx &&
+		       wide.r12 == regs->r12 && wide.r13 == regs->r13 && wide.r14 == regs->r14;
+	return (regs->sp - regs->cx <= 64 && regs->ip - regs->dx + SZ_64K < SZ_128K) ||
+	       (look_at(&narrow, regs->dx, sizeof(narrow)) && narrow.sp == regs->sp &&
+		narrow.bx == regs->bx);
 }
 
 bool tapvm_follows_call(const u8 *code)
@@ -127,6 +154,12 @@ unsigned long tapvm_stack_returned_from(struct pt_regs *regs, s32 goroutine)
 	return tvm_port_user_return(link_of(regs), regs->sp, sizeof(long)) == regs->pc ? regs->sp : 0;
 }
 
+/* The link register would have shown that. */
+bool tapvm_may_come_from_longjmp(struct pt_regs *regs)
+{
+	return false;
+}
+
 bool tapvm_follows_call(const u8 *code)
 {
 	u32 word = tvm_word_at((const char *)code - 4);
@@ -161,6 +194,21 @@ unsigned long tapvm_stack_returned_from(struct pt_regs *regs, s32 goroutine)
 
 	return goroutine || link_of(regs) == pc || word_at(regs, stack - 4) == pc ||
 	       word_at(regs, stack - 8) == pc ? stack : 0;
+}
+
+/* Each C library reads the buffer through ip, so r4 to r11 lie a little below where that points. */
+bool tapvm_may_come_from_longjmp(struct pt_regs *regs)
+{
+	unsigned long below[32];
+	u32 at;
+
+	if (link_of(regs) == regs->ARM_pc || regs->ARM_sp - regs->ARM_ip < PAGE_SIZE ||
+	    !look_at(below, regs->ARM_ip - sizeof(below), sizeof(below)))
+		return false;
+	for (at = 0; at + 8 <= ARRAY_SIZE(below); at++)
+		if (!memcmp(&below[at], &regs->ARM_r4, 8 * sizeof(long)))
+			return true;
+	return false;
 }
 
 bool tapvm_follows_call(const u8 *code)

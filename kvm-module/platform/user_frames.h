@@ -21,6 +21,8 @@ struct tapvm_frame tapvm_frame_at(struct pt_regs *regs, s32 goroutine, unsigned 
 unsigned long tapvm_entry_stack(struct pt_regs *regs, const struct tvm_exit *exit);
 /* The same, if it has just returned. 0 if the task has clearly come here some other way. */
 unsigned long tapvm_stack_returned_from(struct pt_regs *regs, s32 goroutine);
+/* The caller's code may lead from setjmp() to here without a call, which leaves the stack the same. */
+bool tapvm_may_come_from_longjmp(struct pt_regs *regs);
 
 /* At a function's entry. 0 if it cannot be read. */
 unsigned long tapvm_return_address(struct pt_regs *regs, bool *is_thumb);

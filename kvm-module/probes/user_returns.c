@@ -222,7 +222,7 @@ static void report_own_return(struct tapvm_call *call, struct pt_regs *regs)
 				  !tvm_entry_slots_size(attachment->machine, attachment->index));
 }
 
-/* The registers are the caller's. */
+/* The registers are the caller's. Without roles, the task is in the caller already. */
 static void end_calls(struct visit *visit, const struct tapvm_role *roles)
 {
 	struct tapvm_call **link = &visit->list, *call;
@@ -234,7 +234,8 @@ static void end_calls(struct visit *visit, const struct tapvm_role *roles)
 			link = &call->next;
 			continue;
 		} else if (call->return_address == instruction_pointer(visit->regs)) {
-			report_return(call, visit->regs, is_as_it_began(call, visit->regs));
+			report_return(call, visit->regs, is_as_it_began(call, visit->regs) &&
+				      (roles || !tapvm_may_come_from_longjmp(visit->regs)));
 		}
 		if (call->earlier) {
 			call->earlier--;

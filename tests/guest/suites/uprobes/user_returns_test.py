@@ -71,6 +71,11 @@ class UserReturns(UserCase):
                     ["second_way 0 5", "first_way 0 5"])
         self.expect(returns_of("first_way"), "DIR/exits dispatch", ["first_way 0 5"])
 
+    def test_longjmp_to_the_return_address_is_no_return(self):
+        for _ in self.flavours():
+            result = self.trace(returns_of("leaps_by_pointer"), "DIR/exits rejoin")
+            self.assertEqual((result.status, result.out), (0, "leaps_by_pointer 0 5\n"))
+
     def test_fibers_that_end_out_of_order_and_in_other_threads(self):
         for _ in self.flavours("O2"):
             self.expect(returns_of("pause_fiber"), "DIR/exits fibers",

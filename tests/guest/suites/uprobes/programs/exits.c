@@ -100,6 +100,18 @@ KEEP void dispatch(void)
 			sink = ways[i](i == 0);
 }
 
+int (*volatile leaper)(int) = leaps_if;
+
+KEEP int leaps_by_pointer(int n) { return leaper(n); }
+
+/* The jump ends up where the call would have returned. */
+KEEP void rejoin(int n)
+{
+	if (!setjmp(escape))
+		leaps_by_pointer(n);
+	sink = 1;
+}
+
 static ucontext_t home, fibers[2];
 
 KEEP int pause_fiber(int id)
@@ -181,6 +193,7 @@ int main(int argc, char **argv)
 		SCENE("loop", (count_down(&left), left = 2, count_down(&left)));
 		SCENE("signal", (signal(SIGUSR1, on_signal), raise(SIGUSR1)));
 		SCENE("dispatch", dispatch());
+		SCENE("rejoin", (rejoin(1), rejoin(0)));
 		SCENE("fibers", switch_stacks());
 		SCENE("shared", share_stack());
 		SCENE("load", load());
