@@ -138,7 +138,9 @@ std::vector<ThumbPlace> thumb_depths(std::string_view code) {
     if (way.at / 2 >= places.size() || places[way.at / 2].is_reached) continue;
     places[way.at / 2] = {true, way.depth};
     const ThumbStep step = thumb_step_at(code, way.at);
-    if (step.jump) pending.push_front({way.at + 4 + *step.jump, way.depth, 0});
+    if (step.jump) {
+      pending.push_front({static_cast<std::size_t>(way.at + 4 + *step.jump), way.depth, 0});
+    }
     if (!step.goes_on && way.conditional == 0) continue;
     Way next{way.at + step.size, way.depth, std::max(step.makes_conditional, way.conditional - 1)};
     if (step.goes_on && step.pushes != 0) {
