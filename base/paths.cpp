@@ -47,6 +47,8 @@ std::optional<ProcessPath> as_process_path(std::string_view path) {
 
 std::string real_path(const std::string& root, const std::string& path) {
   constexpr unsigned kMostLinks = 40;
+  // No process has this id. The kernel would follow a link that was left from our own root.
+  constexpr const char* kNoSuchFile = "/proc/0/too-many-links";
   std::vector<std::string> rest = split_at(path, '/');
   std::reverse(rest.begin(), rest.end());
   std::string top;
@@ -67,10 +69,11 @@ std::string real_path(const std::string& root, const std::string& path) {
     const bool is_handle = place && place->is_handle();
     if (is_handle) top = place->folder + "/root";
     const ssize_t size = is_handle ? 0 : readlink((root + next).c_str(), link.data(), link.size());
-    if (size <= 0 || ++links > kMostLinks) {
+    if (size <= 0) {
       done = next;
       continue;
     }
+    if (++links > kMostLinks) return kNoSuchFile;
     if (link.front() == '/') done = top;
     const std::vector<std::string> parts =
         split_at({link.data(), static_cast<std::size_t>(size)}, '/');

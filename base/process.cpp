@@ -161,6 +161,7 @@ std::vector<ProcessFile> Process::files_at(const MachineFiles& machine,
   });
   struct stat status {};
   if (std::ranges::find(files, real, &ProcessFile::name) == files.end() &&
+      real_path(machine.root, root + path).starts_with(root) &&
       stat((machine.root + root + real).c_str(), &status) == 0 && S_ISREG(status.st_mode)) {
     files.push_back({real, root + real, real, identity_of(machine.root + root + real) + real});
   }

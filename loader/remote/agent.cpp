@@ -39,12 +39,12 @@ Found send_directory(Link& link, const std::string& path) {
   return Found::kDirectory;
 }
 
-bool send_first_link(Link& link, const std::string& path) {
+std::optional<Found> send_first_link(Link& link, const std::string& path) {
   std::string start;
   for (const std::string& name : split(path, "/")) {
     start.append("/").append(name);
     struct stat status {};
-    if (::lstat(start.c_str(), &status) != 0) return false;
+    if (::lstat(start.c_str(), &status) != 0) return std::nullopt;
     if (!S_ISLNK(status.st_mode)) continue;
     const std::optional<base::ProcessPath> place = base::as_process_path(start);
     // The text of such a link may lead to another file, or nowhere, though the link itself works.
@@ -53,19 +53,19 @@ bool send_first_link(Link& link, const std::string& path) {
     char text[PATH_MAX];
     if (is_handle &&
         (::realpath(start.c_str(), text) == nullptr || !base::is_same_file(start, text))) {
-      return false;
+      return std::nullopt;
     }
     const std::string real = is_handle ? text : base::real_path({}, start);
-    if (::access(real.c_str(), F_OK) != 0) return false;
+    if (::access(real.c_str(), F_OK) != 0) return Found::kNothing;
     link.send(Word::kContents, pack_fields({start, real}));
-    return true;
+    return Found::kLink;
   }
-  return false;
+  return std::nullopt;
 }
 
 // Piece by piece, since the file may be large beside this machine's memory.
 Found send_path(Link& link, const std::string& path) {
-  if (send_first_link(link, path)) return Found::kLink;
+  if (const std::optional<Found> found = send_first_link(link, path)) return *found;
   struct stat status {};
   if (::stat(path.c_str(), &status) != 0) return Found::kNothing;
   if (S_ISDIR(status.st_mode)) return send_directory(link, path);
