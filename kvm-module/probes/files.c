@@ -20,14 +20,15 @@ const struct tapvm_file *tapvm_get_file(struct tapvm_probes *probes, u32 name)
 		tvm_port_free(file);
 		return ERR_CAST(inode);
 	}
-	for (other = probes->files; other; other = other->next) {
-		if (other->inode != inode)
-			continue;
-		other->has_other_names = true;
-		file->has_other_names = true;
-	}
 	file->inode = inode;
 	file->name = name;
+	other = probes->files;
+	while (other && other->inode != inode)
+		other = other->next;
+	file->twin = other ? other->twin : file;
+	if (other)
+		/* It is whole before a hit can reach it. */
+		smp_store_release(&other->twin, file);
 	file->next = probes->files;
 	probes->files = file;
 	return file;
@@ -44,6 +45,8 @@ void tapvm_resolve_files(struct tapvm_probes *probes)
 
 		if (site->flags & TVM_SITE_SELECTS && tvm_is_path(machine->image.strings[site->symbol]))
 			tapvm_get_file(probes, site->symbol);
+		if (site->flags & TVM_SITE_SELECTS && tvm_is_path(machine->image.strings[site->module]))
+			tapvm_get_file(probes, site->module);
 		cond_resched();
 	}
 	for (i = 0; i < machine->image.address_count; i++) {

@@ -12,8 +12,9 @@ struct tapvm_file {
 	struct path path;
 	/* The one that is mapped, which under an overlay is not the path's own. */
 	struct inode *inode;
+	/* A ring of those with that inode. Hits may be walking it. */
+	struct tapvm_file *twin;
 	u32 name;
-	bool has_other_names;
 };
 
 /* The file whose path is that string of the program, or an error pointer. */

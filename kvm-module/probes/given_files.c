@@ -99,8 +99,24 @@ static void free_given(struct tapvm_given *given)
 	kfree(given);
 }
 
+static struct inode *inode_of(const struct tapvm_given *given)
+{
+	return given->mapped ? file_inode(given->mapped) : d_real_inode(given->file->f_path.dentry);
+}
+
+static const struct tapvm_given *given_as(const struct tapvm_given_files *files, const char *name,
+					  size_t size)
+{
+	const struct tapvm_given *given = files->first;
+
+	while (given && (given->name_size != size || memcmp(given->name, name, size)))
+		given = given->next;
+	return given;
+}
+
 int tapvm_give_file(struct tapvm_given_files *files, const struct tapvm_given_file *request)
 {
+	const struct tapvm_given *earlier;
 	struct tapvm_given *given;
 	int error;
 
@@ -113,7 +129,11 @@ int tapvm_give_file(struct tapvm_given_files *files, const struct tapvm_given_fi
 		return -ENOMEM;
 	given->name_size = request->name_size;
 	error = fill(given, request);
-	if (error) {
+	/* A name stands for one file. Only here can it be told whether two containers share that. */
+	earlier = error ? NULL : given_as(files, given->name, given->name_size);
+	if (earlier && inode_of(earlier) != inode_of(given))
+		error = -EEXIST;
+	if (error || earlier) {
 		free_given(given);
 		return error;
 	}
@@ -154,15 +174,13 @@ static int look_up(struct tvm_bytes name, struct path *path)
 struct inode *tapvm_find_file(const struct tapvm_given_files *files, struct tvm_bytes name,
 			      struct path *path)
 {
-	const struct tapvm_given *given;
+	const struct tapvm_given *given = given_as(files, name.data, name.size);
 	int error;
 
-	for (given = files->first; given; given = given->next) {
-		if (given->name_size != name.size || memcmp(given->name, name.data, name.size))
-			continue;
+	if (given) {
 		*path = given->file->f_path;
 		path_get(path);
-		return given->mapped ? file_inode(given->mapped) : d_real_inode(path->dentry);
+		return inode_of(given);
 	}
 	error = look_up(name, path);
 	return error ? ERR_PTR(error) : d_real_inode(path->dentry);

@@ -48,7 +48,7 @@ static bool is_target_by_now(const struct lifetime_probe *probe)
 	/* What ends at an exec is the old program, under the old name. */
 	if (probe->event & TVM_PROCESS_END && !(current->flags & PF_EXITING))
 		return tapvm_was_target(probe->selector.targets, current->tgid);
-	return tapvm_selects_id(&probe->selector, current->tgid);
+	return tapvm_selects_id(&probe->selector, current);
 }
 
 static void run_due(const struct tapvm_lifetimes *lifetimes, u32 event, u32 id)
@@ -58,8 +58,10 @@ static void run_due(const struct tapvm_lifetimes *lifetimes, u32 event, u32 id)
 	for_each_probe(probe, lifetimes)
 		if (probe->event == event && test_bit(id, probe->due) && READ_ONCE(probe->is_ready) &&
 		    is_target_by_now(probe) && test_and_clear_bit(id, probe->due) &&
-		    !tapvm_is_loader(probe->attachment.machine))
+		    !tapvm_is_loader(probe->attachment.machine)) {
+			tapvm_note_meeting(&probe->selector);
 			tapvm_hit(probe->attachment.handler, task_pt_regs(current), NULL, NULL);
+		}
 }
 
 void tapvm_announce_task(const struct tapvm_lifetimes *lifetimes)
@@ -72,10 +74,10 @@ static bool is_selected(const struct lifetime_probe *probe, struct task_struct *
 {
 	if (!task->mm || task->flags & PF_KTHREAD)
 		return false;
+	if (tapvm_selects(&probe->selector, task))
+		return true;
 	/* One that can join at any moment is marked in any case, and is judged when it is due. */
-	if (has_open_targets(probe))
-		return !probe->selector.program || tapvm_runs(task->mm, probe->selector.program);
-	return tapvm_selects(&probe->selector, task);
+	return has_open_targets(probe) && tapvm_runs(&probe->selector, task->mm);
 }
 
 static bool is_about(const struct lifetime_probe *probe, struct task_struct *task)

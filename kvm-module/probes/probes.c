@@ -9,6 +9,7 @@
 #include "kvm-module/probes/hit.h"
 #include "kvm-module/probes/modules.h"
 #include "kvm-module/probes/probes.h"
+#include "kvm-module/probes/target_rules.h"
 #include "kvm-module/probes/uprobes.h"
 
 DEFINE_PER_CPU(long, tapvm_guard);
@@ -118,6 +119,8 @@ void tapvm_probes_release(struct tapvm_probes *probes)
 	tapvm_probes_detach(probes);
 	tapvm_unwatch_modules(probes);
 	tapvm_release_files(probes);
+	tapvm_free_rules(probes->named_processes);
+	probes->named_processes = NULL;
 	tapvm_targets_unfollow(&probes->targets);
 }
 

@@ -28,7 +28,7 @@ struct tapvm_attachment {
 	int error;
 	bool attached;
 	bool was_attached;
-	/* It is for the code of some processes, none of which has been seen to map that. */
+	/* It is for some processes, none of which has been seen to map or run its file. */
 	bool awaits_target;
 };
 
@@ -95,6 +95,8 @@ struct tapvm_probes {
 	struct tapvm_calls *calls;
 	struct tapvm_callers *callers;
 	struct tapvm_file *files;
+	/* The processes that sites name by id, held since an id can come to be another's. */
+	struct tapvm_rule *named_processes;
 	/* These two are filled before there is a program. */
 	struct tapvm_targets targets;
 	struct tapvm_given_files given_files;

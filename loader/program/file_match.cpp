@@ -107,7 +107,52 @@ class FileMatcher {
                         "here, or in the root of the process of -x");
   }
 
+  // The targets' files that sites are meant for, but that no name stands for. Each is given under
+  // the name too, and the module refuses it unless it is the same file through another overlay.
+  std::vector<MatchedFile> left_over(const std::map<std::string, WantedFile>& wanted) {
+    std::set<std::pair<std::string, std::string>> pairs;
+    for (const tvm_site& site : program_.sites()) {
+      if ((site.flags & TVM_SITE_SELECTS) == 0) continue;
+      const std::string_view program = program_.text(site.module);
+      const std::string_view code = program_.text(site.symbol);
+      pairs.emplace(program, code.starts_with('/') ? code : program);
+    }
+    std::vector<MatchedFile> files;
+    const auto add = [&](const std::string& name, const base::Process& owner,
+                         const base::ProcessFile& file) {
+      if (!taken_.insert(base::identity_of(file.way)).second) return;
+      files.push_back(file_of(owner, file));
+      files.back().name = name;
+    };
+    for (const auto& [program, code] : pairs) {
+      if (!wanted.contains(code)) continue;
+      const std::optional<Fingerprint>& build = wanted.at(code).build;
+      for (const base::Process& target : targets_) {
+        const auto is_run = [&](const auto& file) { return file.key == target.program.key; };
+        if (!program.empty() && std::ranges::none_of(loaded_as(target, program), is_run)) continue;
+        for (const base::ProcessFile& file : loaded_as(target, code)) {
+          if (!is_regular_file(file.way) || (build && !has_fingerprint(file.way, *build))) continue;
+          add(code, target, file);
+          if (!program.empty()) add(program, target, target.program);
+        }
+      }
+    }
+    return files;
+  }
+
  private:
+  // Nothing if the name is a process's id, or is that of one running process's file.
+  std::vector<base::ProcessFile> loaded_as(const base::Process& target, const std::string& name) {
+    const std::optional<base::ProcessPath> place = base::as_process_path(name);
+    if (place && process(place->id) != nullptr) return {};
+    std::string path = place ? place->within_root().value_or("") : name;
+    if (!path.starts_with('/')) return {};
+    if (path.ends_with(base::kDeleted)) path.resize(path.size() - base::kDeleted.size());
+    std::vector<base::ProcessFile> files = target.files_at(machine_, path);
+    std::erase_if(files, [](const base::ProcessFile& file) { return file.address == 0; });
+    return files;
+  }
+
   const base::Process* process(u32 pid) {
     const auto [place, is_new] = named_.try_emplace(pid);
     std::optional<base::Process>& found = place->second;
@@ -183,6 +228,7 @@ std::vector<MatchedFile> match_files(const Program& program, const base::TargetC
       if (std::optional<MatchedFile> found = matcher.match(name, file)) files.push_back(*found);
     }
   }
+  for (MatchedFile& file : matcher.left_over(wanted)) files.push_back(std::move(file));
   return files;
 }
 

@@ -201,8 +201,14 @@ void Reporter::unmet_points(SiteReports reports) {
     if (reports[i].awaits_target == 0) met_files.emplace(sites[i].symbol, sites[i].module);
   }
   // One file is enough for a point that matches several.
-  const auto point_of = [](const tvm_site& site) {
-    return std::pair(tvm_site_origin(&site), tvm_site_origin(&site) != 0 ? 0 : site.symbol);
+  const auto is_event = [&](const tvm_site& site) {
+    return !program_.text(site.symbol).starts_with('/');
+  };
+  const auto file_of = [&](const tvm_site& site) {
+    return is_event(site) ? site.module : site.symbol;
+  };
+  const auto point_of = [&](const tvm_site& site) {
+    return std::pair(tvm_site_origin(&site), tvm_site_origin(&site) != 0 ? 0 : file_of(site));
   };
   std::set<std::pair<u32, u32>> settled_points;
   for (const tvm_site& site : sites) {
@@ -216,8 +222,10 @@ void Reporter::unmet_points(SiteReports reports) {
       continue;
     }
     unmet.push_back({i, 1,
-                     fmt::format("probe {} was never placed: no target was seen to load {}",
-                                 program_.text(site.name), program_.text(site.symbol))});
+                     fmt::format("probe {} {} {}", program_.text(site.name),
+                                 is_event(site) ? "never fired: no target was seen to run"
+                                                : "was never placed: no target was seen to load",
+                                 program_.text(file_of(site)))});
   }
   list_losses("not_mapped", unmet, "/proc/PID/maps lists the files that a process has loaded");
 }

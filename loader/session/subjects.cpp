@@ -32,6 +32,13 @@ void give_file(int device, const MatchedFile& file) {
                                  file.thread,
                                  0};
   if (::ioctl(device, TAPVM_GIVE_FILE, &request) >= 0) return;
+  if (errno == EEXIST) {
+    throw Failure(fmt::format("the targets have several copies of {}, and the script would miss "
+                              "that of process {}",
+                              file.name, file.thread),
+                  "run it for each container with -x or --cgroup, or give tapvm the script's "
+                  "source with the program's path in process(\"PATH\")");
+  }
   if (errno != ESTALE) throw system_failure("trace " + file.name);
   throw Failure(fmt::format("{} has been overwritten in its overlay since process {} loaded it",
                             file.name, file.thread),

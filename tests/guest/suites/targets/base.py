@@ -24,6 +24,9 @@ CALLS = 5
 UPGRADE = (f"cd {HOME}; for f in bin/service lib/libplugin.so lib/libwork.so.1.0*; do "
            "rm $f; cp other/${f#*/} $f; done")
 GETPPID = "probe syscall.getppid { if (target_set_pid(pid())) n[0]++ }"
+# Serves at once, in a folder of its own, and is then ended.
+LATER = ("mkdir run/later; cd run/later; touch go; sh -c '{}; exec {}' & "
+         "until [ -e done ]; do sleep 0.05; done; kill $!; wait; cd ../..; rm -r run/later")
 
 
 def _build(architecture: Architecture, home: Path) -> None:

@@ -8,14 +8,11 @@ from pathlib import Path
 from tests.guest.harness.suite import needing
 from tests.guest.suites.native.base import on_host
 
-from .base import CALLS, CGROUPS, GETPPID, HOME, SERVICE, UPGRADE, TargetCase
+from .base import CALLS, CGROUPS, GETPPID, HOME, LATER, SERVICE, UPGRADE, TargetCase
 
 IS_TARGET = "probe syscall.getppid { if (pid() == target()) n[0]++ }"
 POINTS = (GETPPID, IS_TARGET, 'process.function("serve")',
           'process.library("libc").function("getppid")')
-# Serves at once, in a folder of its own, and is then ended.
-LATER = ("mkdir run/later; cd run/later; touch go; sh -c '{}; exec {}' & "
-         "until [ -e done ]; do sleep 0.05; done; kill $!; wait; cd ../..; rm -r run/later")
 
 
 class ByPid(TargetCase):
@@ -45,6 +42,21 @@ class ByPid(TargetCase):
         self.assertEqual((result.status, result.out), (0, "5 5 5 5 "), result.err)
         self.assertEqual(result.err,
                          f"{thread} is a thread of process {pid}, which is the target.\n")
+
+    @needing("CONFIG_CHECKPOINT_RESTORE", "CONFIG_PID_NS")
+    def test_a_process_that_takes_over_the_id_is_not_probed(self):
+        pid = self.guest.check(
+            f"cd run; {SERVICE} > /dev/null 2>&1 & "
+            "until [ -e ready ]; do sleep 0.05; done; echo $!").out.strip()
+        self.addCleanup(self.guest.run, f"[ {SERVICE} -ef /proc/{pid}/exe ] && kill {pid}")
+        again = (f"kill {pid}; while [ -d /proc/{pid} ]; do sleep 0.05; done; "
+                 "mkdir run/later; cd run/later; touch go; "
+                 f"echo {int(pid) - 1} > /proc/sys/kernel/ns_last_pid; {SERVICE} & "
+                 "until [ -e done ]; do sleep 0.05; done; echo $! > ../heir; kill $!; wait")
+        points = (f'process({pid}).function("serve")', f"process({pid}).begin",
+                  f"process({pid}).end", f'process("{SERVICE}").function("serve")')
+        self.assertEqual(self.counts(points, command=again), [0, 1, 1, CALLS])
+        self.assertEqual(self.guest.check("cat run/heir").out.strip(), pid)
 
     def test_a_process_that_does_not_exist_is_refused(self):
         result = self.guest.run("tapvm --example opens -x 32000 -T 1")

@@ -5,11 +5,16 @@ import shlex
 
 from tests.guest.harness.suite import needing
 
-from .base import CALLS, HOME, JAIL, SERVICE, UPGRADE, TargetCase
+from .base import CALLS, HOME, JAIL, LATER, SERVICE, UPGRADE, TargetCase
 
 WORK = f"{HOME}/lib/libwork.so.1"
 STACK = """probe process.library("libwork").function("work") {
              if (!seen++) print_ubacktrace_brief() } global seen"""
+
+# 110 is getppid on x86-64.
+OF_PROGRAM = (f'process("{SERVICE}").library("libc").function("getppid")',
+              f'process("{SERVICE}").function("serve")', f'process("{SERVICE}").begin',
+              f'probe process("{SERVICE}").syscall {{ if ($syscall == 110) n[0]++ }}')
 
 
 def points_for(pid):
@@ -83,6 +88,26 @@ class MappedFiles(TargetCase):
         pid = self.start(f"jail={JAIL}")
         self.assertEqual(self.output(self.guest.run(f"tapvm-run -x {pid} stored.tvm")), "5 5 ")
 
+    def test_a_stored_script_refuses_copies_that_it_would_miss(self):
+        self.make_jail()
+        first, second = self.start(), self.start(f"jail={JAIL}")
+        for point in OF_PROGRAM[:3]:
+            self.guest.check(f"tapvm -p4 -m stored -e {shlex.quote(self.counter([point]))}")
+            result = self.guest.run(f"tapvm-run -T 1 -x {first} -x {second} stored.tvm")
+            self.assertEqual((result.status, result.out), (1, ""), point)
+            self.assertRegex(result.err, f"several copies of {HOME}/.* process {second}\n")
+
+    def test_a_link_to_itself_in_a_jail_is_not_followed_here(self):
+        self.make_jail()
+        pid = self.start(f"jail={JAIL}")
+        other = f"{HOME}/other/service"
+        self.guest.check(f"ln -sf {other} {JAIL}{other}")
+        for options in ([], ["-x", pid]):
+            result = self.tapvm(f'probe process("/proc/{pid}/root{other}").function("serve") '
+                                "{ exit() }", "-T", "1", *options)
+            self.assertEqual(result.status, 1, result.err)
+            self.assertIn("no program", result.err)
+
     def test_two_jails_of_one_name(self):
         self.make_jail()
         self.start(f"jail={JAIL}")
@@ -96,14 +121,36 @@ class MappedFiles(TargetCase):
 class Overlays(TargetCase):
     targets = ("workstation",)
 
-    def start_in_overlay(self, name):
+    def mount_overlay(self, name):
         top = f"{JAIL}/{name}"
         self.guest.check(
             f"mkdir -p {JAIL}/image/work {top}/upper {top}/scratch {top}/root && "
             f"cp -an {HOME} {JAIL}/image/work/ && mount -t overlay none {top}/root "
             f"-o lowerdir={JAIL}/image,upperdir={top}/upper,workdir={top}/scratch")
         self.addCleanup(self.guest.check, f"umount -l {top}/root")
-        return self.start(f"jail={top}/root")
+        return f"{top}/root"
+
+    def start_in_overlay(self, name):
+        return self.start(f"jail={self.mount_overlay(name)}")
+
+    def test_a_container_that_starts_later(self):
+        self.start_in_overlay("a")
+        later = LATER.format(":", f"{SERVICE} jail={self.mount_overlay('b')}")
+        self.assertEqual(self.counts(OF_PROGRAM, "--name", "service", command=later),
+                         [10, 10, 2, 10])
+
+    def test_events_in_containers_of_one_image_are_each_counted_once(self):
+        self.start_in_overlay("a")
+        self.start_in_overlay("b")
+        self.assertEqual(self.counts(OF_PROGRAM, "--name", "service"), [10, 10, 2, 10])
+
+    def test_a_stored_script_covers_containers_of_one_image(self):
+        script = shlex.quote(f"{self.counter(OF_PROGRAM)} {self.driver()}")
+        self.guest.check(f"tapvm -p4 -m stored {shlex.join(self.facts)} -e {script}")
+        self.start_in_overlay("a")
+        self.start_in_overlay("b")
+        self.assertEqual(self.output(self.guest.run("tapvm-run --name service stored.tvm")),
+                         "10 10 2 10 ")
 
     def test_containers_of_one_image_are_each_counted_once(self):
         self.start_in_overlay("a")
@@ -136,6 +183,24 @@ class Reports(TargetCase):
         self.assertEqual((result.status, result.out), (0, "0 0 0 "))
         self.assertRegex(result.err, r"\AWARNING: probe .*other/service.* was never placed: no "
                                      r"target was seen to load /work/service/other/service\n.*\n\Z")
+
+    def test_events_of_a_program_that_no_target_runs(self):
+        pid = self.start()
+        other = f'process("{HOME}/other/service")'
+        points = [f"{other}.syscall", f"{other}.begin", f"{other}.end", f"{other}.thread.end?",
+                  f'process("{SERVICE}").thread.end']
+        for options in (["-x", pid], ["--name", "service"]):
+            result = self.trace(self.counter(points), *options)
+            self.assertEqual((result.status, result.out), (0, "0 0 0 0 0 "))
+            self.assertEqual(
+                [line for line in result.err.splitlines() if line.startswith("WARNING")],
+                [f"WARNING: probe {point} never fired: no target was seen to run "
+                 f"{HOME}/other/service" for point in points[:3]])
+
+    def test_a_target_that_sleeps_throughout_is_no_cause_for_a_warning(self):
+        pid = self.start()
+        self.guest.check("touch run/0/go; until [ -e run/0/done ]; do sleep 0.05; done")
+        self.assertEqual(self.counts([f'process("{SERVICE}").syscall'], "-x", pid), [0])
 
     @needing("CONFIG_X86")
     def test_an_instruction_that_is_refused_before_any_process_has_it(self):
