@@ -20,9 +20,14 @@ class Growth(GuestCase):
     def prepare(cls, guest):
         guest.put(build_program(guest.target, BURST))
 
+    def flood(self, script, *options):
+        # What other tests leave in a device's memory may not leave room for so many long strings.
+        strings = () if self.guest.target.workstation else ("-DMAXSTRINGLEN=64",)
+        return self.tapvm(script, "-DSTP_NO_OVERLOAD", *strings, *options)
+
     def burst(self, names, hit, end, keys=KEYS):
         script = f"global {names} {EACH % hit} probe end {{ {end} }}"
-        return self.output(self.tapvm(script, "-DSTP_NO_OVERLOAD", "-c", f"./burst {keys}"))
+        return self.output(self.flood(script, "-c", f"./burst {keys}"))
 
     def test_numbers_that_each_cpu_adds_without_a_lock(self):
         end = 'foreach (k in a) if (k) { keys++; sum += a[k] }; print(keys, " ", sum, " ", a[0])'
@@ -38,12 +43,12 @@ class Growth(GuestCase):
         self.assertEqual(self.burst("a", "a[n] <<< 1", end), str(KEYS))
 
     def test_a_timer_that_would_leave_no_time_to_grow(self):
-        result = self.tapvm(f"""global a, n
+        result = self.flood(f"""global a, n
             probe timer.ms(1) {{
               for (i = 0; i < 1000 && n < {KEYS}; i++) a[sprint(n)] = ++n
               if (n == {KEYS}) exit()
             }}
-            probe end {{ foreach (k in a) sum += a[k]; print(sum) }}""", "-DSTP_NO_OVERLOAD")
+            probe end {{ foreach (k in a) sum += a[k]; print(sum) }}""")
         self.assertEqual(self.output(result), str(TOTAL))
 
     def test_many_arrays(self):
