@@ -50,6 +50,8 @@ enum tvm_user_field {
 #define TVM_UNWIND_OUTERMOST	0x100
 /* Its caller was interrupted, rather than making a call. */
 #define TVM_UNWIND_SIGNAL	0x200
+/* The rule is known to hold only while the code is in a call. */
+#define TVM_UNWIND_IN_CALLS	0x400
 
 /*
  * A step sets one of the caller's registers from one of the callee's. Its first word is

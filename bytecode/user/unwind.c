@@ -67,8 +67,10 @@ static enum tvm_user_ending leave_frame(struct tvm_user_walk *walk,
 			return TVM_USER_NO_FILE;
 		/* A call can be the last instruction of its function. */
 		head = follow_rule(walk, place->file->table, place->offset - *in_call);
-		if (!head || head & TVM_UNWIND_OUTERMOST)
-			return head ? TVM_USER_WHOLE : TVM_USER_NO_RULE;
+		if (!head || (head & TVM_UNWIND_IN_CALLS && !*in_call))
+			return TVM_USER_NO_RULE;
+		if (head & TVM_UNWIND_OUTERMOST)
+			return TVM_USER_WHOLE;
 	}
 	if (!fetch(walk, caller, TVM_UNWIND_PC) || !fetch(walk, caller, registers->stack_pointer))
 		return TVM_USER_UNREADABLE;

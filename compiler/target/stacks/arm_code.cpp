@@ -35,7 +35,7 @@ struct ArmStack {
   void pop(std::uint32_t registers) {
     for (unsigned number = 0; number < kArmPc; ++number) {
       if ((registers >> number & 1) == 0) continue;
-      if (saved[number] == depth) saved[number] = 0;
+      if (!depth || saved[number] == depth) saved[number] = 0;
       grow(-4U);
     }
   }
@@ -79,10 +79,37 @@ void execute_arm(std::uint32_t word, const Recovery& frame, ArmStack& stack) {
   }
 }
 
-}  // namespace
+bool is_arm_branch(std::uint32_t word) {
+  return (word & 0x0f000000) == 0x0a000000;
+}
 
-void follow_arm_code(std::string_view code, Address start, const UnwindRule& at_calls,
-                     UnwindRules& rules) {
+bool ends_arm_flow(std::uint32_t word) {
+  return word >> 28 == kArmAlways && is_arm_jump(word);
+}
+
+/// The instructions that the one at `index` can jump to. A switch has its table after the next.
+std::vector<std::size_t> arm_jump_targets(std::string_view code, Address start, std::size_t index) {
+  const auto word_at = [&](std::size_t at) { return tvm_word_at(&code[at * 4]); };
+  const std::uint32_t word = word_at(index);
+  if (is_arm_branch(word)) return {index + 2 + (static_cast<std::int32_t>(word << 8) >> 8)};
+  const bool has_branches = (word & 0x0ffffff0) == 0x008ff100;   // add pc, pc, rN, lsl #2
+  const bool has_addresses = (word & 0x0ffffff0) == 0x079ff100;  // ldr pc, [pc, rN, lsl #2]
+  std::vector<std::size_t> targets;
+  for (std::size_t at = index + 2; at < code.size() / 4; ++at) {
+    if (has_branches && is_arm_branch(word_at(at))) {
+      targets.push_back(at);
+    } else if (has_addresses && word_at(at) - start < code.size()) {
+      targets.push_back(static_cast<std::size_t>(word_at(at) - start) / 4);
+    } else {
+      break;
+    }
+  }
+  return targets;
+}
+
+/// The stack before each instruction that is reached.
+std::vector<std::optional<ArmStack>> arm_stacks(std::string_view code, Address start,
+                                                const Recovery& frame) {
   std::vector<std::optional<ArmStack>> before(code.size() / 4);
   std::deque<std::pair<std::size_t, ArmStack>> pending(1);
   while (!pending.empty()) {
@@ -91,27 +118,43 @@ void follow_arm_code(std::string_view code, Address start, const UnwindRule& at_
     if (index >= before.size() || before[index]) continue;
     before[index] = stack;
     const std::uint32_t word = tvm_word_at(&code[index * 4]);
-    const std::uint32_t condition = word >> 28;
     if (is_arm_call(word)) {
       // It may never return, so any other way to the next instruction is believed first.
       pending.emplace_back(index + 1, stack);
       continue;
     }
-    if ((word & 0x0f000000) == 0x0a000000) {
-      pending.emplace_front(index + 2 + (static_cast<std::int32_t>(word << 8) >> 8), stack);
+    for (const std::size_t target : arm_jump_targets(code, start, index)) {
+      pending.emplace_front(target, stack);
     }
-    if (condition == kArmAlways && is_arm_jump(word)) continue;
-    if (condition == kArmAlways) execute_arm(word, at_calls.frame, stack);
+    if (ends_arm_flow(word)) continue;
+    if (word >> 28 == kArmAlways) execute_arm(word, frame, stack);
     pending.emplace_front(index + 1, stack);
   }
+  // What runs off the end follows a call that never returns, and is the next function's.
+  while (!before.empty() && before.back()) {
+    const std::uint32_t word = tvm_word_at(&code[(before.size() - 1) * 4]);
+    if (is_arm_call(word) || ends_arm_flow(word)) break;
+    before.pop_back();
+  }
+  return before;
+}
+
+}  // namespace
+
+void follow_arm_code(std::string_view code, Address start, const UnwindRule& at_calls,
+                     UnwindRules& rules) {
+  const std::vector<std::optional<ArmStack>> before = arm_stacks(code, start, at_calls.frame);
+  const auto is_call = [&](std::size_t index) {
+    return is_arm_call(tvm_word_at(&code[index * 4]));
+  };
   for (std::size_t first = 0, end = 1; first < before.size(); first = end++) {
     const std::optional<ArmStack>& stack = before[first];
-    if (!stack || is_arm_call(tvm_word_at(&code[first * 4]))) continue;
-    while (end < before.size() && before[end] == stack &&
-           !is_arm_call(tvm_word_at(&code[end * 4]))) {
-      ++end;
-    }
-    rules.add(start + first * 4, start + end * 4, stack->rule());
+    if (!stack) continue;
+    while (end < before.size() && before[end] == stack && is_call(end) == is_call(first)) ++end;
+    const bool has_only_frame_pointer =
+        !stack->depth && at_calls.frame.base < kArmSp && stack->saved[at_calls.frame.base] != 0;
+    rules.add(start + first * 4, start + end * 4,
+              is_call(first) || has_only_frame_pointer ? at_calls : stack->rule());
   }
 }
 

@@ -107,37 +107,38 @@ bool starts_function(const ProgramSymbol& symbol) {
   return symbol.is_function && symbol.name.find(".cold") == std::string::npos;
 }
 
-void follow_function(ElfFile& file, const ProgramSymbol& symbol, const UnwindRule& at_calls,
-                     UnwindRules& rules) {
-  if (!starts_function(symbol)) return;
-  if (symbol.is_thumb) return rules.add(symbol.address, symbol.address + 2, kArmLeafRule);
-  follow_arm_code(file.bytes_at(symbol.address).substr(0, symbol.size), symbol.address, at_calls,
-                  rules);
+std::string_view code_of(ElfFile& file, const ProgramSymbol& symbol) {
+  return file.bytes_at(symbol.address).substr(0, symbol.size);
 }
 
 }  // namespace
 
 void read_arm_tables(ElfFile& file, const std::vector<ProgramSymbol>& symbols, UnwindRules& rules) {
-  std::vector<std::pair<Range, UnwindRule>> unfollowed;
+  std::vector<std::pair<Range, UnwindRule>> entries;
   auto symbol = symbols.begin();
   each_arm_entry(file, [&](Range code, const UnwindRule& rule) {
+    entries.emplace_back(code, rule);
+    if (rule.is_signal || rule.frame.how == Recovery::kLost) return;
+    const auto follow_up_to = [&](Address end) {
+      if (end <= code.begin) return;
+      follow_unnamed_code(file.bytes_at(code.begin).substr(0, end - code.begin), code.begin, rule,
+                          rules);
+    };
     for (; symbol != symbols.end() && symbol->address < code.end; ++symbol) {
-      if (symbol->address < code.begin || rule.is_signal || rule.frame.how == Recovery::kLost) {
-        continue;
-      }
-      if (!symbol->is_thumb || !starts_function(*symbol)) {
-        follow_function(file, *symbol, rule, rules);
-        continue;
-      }
-      follow_thumb_code(file.bytes_at(symbol->address).substr(0, symbol->size), symbol->address,
-                        rule, rules);
-      unfollowed.emplace_back(Range{code.begin, symbol->address}, rule);
+      if (symbol->address < code.begin || !starts_function(*symbol)) continue;
+      follow_up_to(symbol->address);
+      const auto follow = symbol->is_thumb ? follow_thumb_code : follow_arm_code;
+      follow(code_of(file, *symbol), symbol->address, rule, rules);
       code.begin = symbol->address + symbol->size;
     }
-    unfollowed.emplace_back(code, rule);
+    follow_up_to(code.end);
   });
   rules.end_layer();
-  for (const auto& [code, rule] : unfollowed) rules.add(code.begin, code.end, rule);
+  for (auto& [code, rule] : entries) {
+    rule.is_only_for_calls =
+        !rule.is_signal && (rule.frame.base != kArmSp || rule.frame.offset != 0);
+    rules.add(code.begin, code.end, rule);
+  }
   rules.end_layer();
 }
 
@@ -146,8 +147,14 @@ void follow_bare_arm_functions(ElfFile& file, const std::vector<ProgramSymbol>& 
   auto span = rules.spans().begin();
   for (const ProgramSymbol& symbol : symbols) {
     while (span != rules.spans().end() && span->end <= symbol.address) ++span;
-    if (span == rules.spans().end() || span->begin > symbol.address) {
-      follow_function(file, symbol, kArmLeafRule, rules);
+    if (!starts_function(symbol) ||
+        (span != rules.spans().end() && span->begin <= symbol.address)) {
+      continue;
+    }
+    if (symbol.is_thumb) {
+      rules.add(symbol.address, symbol.address + 2, kArmLeafRule);
+    } else {
+      follow_arm_code(code_of(file, symbol), symbol.address, {}, rules);
     }
   }
   rules.end_layer();

@@ -150,6 +150,13 @@ std::vector<ThumbPlace> thumb_depths(std::string_view code) {
     // A call may never return, so any other way to the next instruction is believed first.
     pending.insert(step.calls ? pending.end() : pending.begin(), next);
   }
+  // What runs off the end follows a call that never returns, and is the next function's.
+  for (std::size_t end = places.size(), index = end; index-- > 0 && end - index <= 2;) {
+    if (!places[index].is_reached) continue;
+    const ThumbStep step = thumb_step_at(code, 2 * index);
+    if (step.calls || !step.goes_on || index + step.size / 2 != end) break;
+    places[end = index] = {};
+  }
   return places;
 }
 

@@ -11,7 +11,8 @@ std::string UnwindRules::encode(const UnwindRule& rule) const {
     append_word(steps, target | unsigned{recovery.base} << 8 | unsigned{recovery.how} << 16);
     append_word(steps, static_cast<std::uint32_t>(recovery.offset));
   };
-  std::uint32_t flags = rule.is_signal ? TVM_UNWIND_SIGNAL : 0;
+  std::uint32_t flags =
+      (rule.is_signal ? TVM_UNWIND_SIGNAL : 0) | (rule.is_only_for_calls ? TVM_UNWIND_IN_CALLS : 0);
   const Recovery& returning = rule.registers[rule.return_register];
   if (returning.how == Recovery::kLost) {
     flags = TVM_UNWIND_OUTERMOST;

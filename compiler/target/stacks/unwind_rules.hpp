@@ -39,6 +39,7 @@ struct UnwindRule {
   /// The register that is the return address. Where that is lost, the code has no caller.
   std::uint8_t return_register = 0;
   bool is_signal = false;
+  bool is_only_for_calls = false;
 };
 
 /// The rules of one file. Where ranges overlap, those of an earlier layer hold.
@@ -101,10 +102,13 @@ void add_undescribed_code(ElfFile& file, const std::vector<ProgramSymbol>& symbo
 /// Adds a layer by which an ARM function with no table can be left while it is the innermost.
 void follow_bare_arm_functions(ElfFile& file, const std::vector<ProgramSymbol>& symbols,
                                UnwindRules& rules);
-/// Adds rules for the instructions of an ARM function that are not calls. `at_calls` is its rule
-/// from .ARM.exidx, which does not hold in prologues and epilogues.
+/// Adds rules for the instructions of an ARM function. `at_calls` is its rule from .ARM.exidx,
+/// which does not hold in prologues and epilogues.
 void follow_arm_code(std::string_view code, Address start, const UnwindRule& at_calls,
                      UnwindRules& rules);
+/// The same for ARM or Thumb code that has no symbols, in which each function has that rule.
+void follow_unnamed_code(std::string_view code, Address start, const UnwindRule& at_calls,
+                         UnwindRules& rules);
 
 inline constexpr std::uint8_t kArmSp = 13;
 inline constexpr std::uint8_t kArmLr = 14;

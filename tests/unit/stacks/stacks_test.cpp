@@ -133,13 +133,13 @@ TEST(ArmCode, FollowsPrologueEpilogueAndEarlyExit) {
       {0xe8bd4010, 8},   // pop {r4, lr}
       {0xe12fff1e, 0},   // bx lr
       {0xe1a00000, -1},  // not reached
-      {0xebfffff0, -1},  // fail: bl abort, which .ARM.exidx covers
+      {0xebfffff0, -1},  // fail: bl abort, which only .ARM.exidx can describe
       {0xe12fff1e, 0},   // out: bx lr
   };
   std::string code;
   for (const auto& [word, depth] : function) append_word(code, word);
   UnwindRules rules(kArmSp);
-  follow_arm_code(code, 0, kArmLeafRule, rules);
+  follow_arm_code(code, 0, {}, rules);
   rules.end_layer();
   for (Address i = 0; i < std::size(function); ++i) {
     const int depth = function[i].second;
@@ -181,6 +181,59 @@ TEST(ThumbCode, HasARuleOnlyWhereItHolds) {
     const Recovery frame = recovery_at(rules, i * 2, TVM_UNWIND_FRAME);
     EXPECT_EQ(frame.how == Recovery::kLost ? -1 : frame.offset, function[i].second) << i;
   }
+}
+
+/// The frame's size at each unit of code, if the functions save r4 and lr and take 8 bytes more.
+template <typename Unit>
+void expect_unnamed_frames(const std::vector<std::pair<Unit, int>>& units) {
+  std::string code;
+  for (const auto& [unit, depth] : units) {
+    for (unsigned byte = 0; byte < sizeof unit; ++byte) code += static_cast<char>(unit >> 8 * byte);
+  }
+  UnwindRule at_calls = kArmLeafRule;
+  at_calls.frame.offset = 16;
+  at_calls.registers[4] = {Recovery::kAt, kArmSp, 8};
+  at_calls.registers[kArmLr] = {Recovery::kAt, kArmSp, 12};
+  UnwindRules rules(kArmSp);
+  follow_unnamed_code(code, 0, at_calls, rules);
+  rules.end_layer();
+  for (Address i = 0; i < units.size(); ++i) {
+    const Recovery frame = recovery_at(rules, i * sizeof(Unit), TVM_UNWIND_FRAME);
+    EXPECT_EQ(frame.how == Recovery::kLost ? -1 : frame.offset, units[i].second) << i;
+  }
+}
+
+TEST(UnnamedCode, ArmFunctionsAreFoundByTheirPushes) {
+  expect_unnamed_frames<std::uint32_t>({
+      {0xe92d4010, 0},   // push {r4, lr}
+      {0xe24dd008, 8},   // sub sp, sp, #8
+      {0xebfffff0, 16},  // bl abort
+      {0xe3500000, -1},  // The next function: cmp r0, #0
+      {0x012fff1e, -1},  // bxeq lr
+      {0xe92d4013, 0},   // push {r0, r1, r4, lr}
+      {0x908ff100, 16},  // addls pc, pc, r0, lsl #2
+      {0xea000002, 16},  // b out
+      {0xea000000, 16},  // b one
+      {0xea000000, 16},  // b out
+      {0xe3a00001, 16},  // one: mov r0, #1
+      {0xe28dd008, 16},  // out: add sp, sp, #8
+      {0xe8bd8010, 8},   // pop {r4, pc}
+  });
+}
+
+TEST(UnnamedCode, ThumbFunctionsAreFoundByTheirPushes) {
+  expect_unnamed_frames<std::uint16_t>({
+      {0xb510, 0},   // push {r4, lr}
+      {0xb082, -1},  // sub sp, #8
+      {0x4798, 16},  // blx r3, which never returns
+      {0x2800, -1},  // The next function: cmp r0, #0
+      {0xd003, -1},  // beq out
+      {0xb513, 0},   // push {r0, r1, r4, lr}
+      {0x3001, 16},  // adds r0, #1
+      {0xb002, 16},  // add sp, #8
+      {0xbd10, -1},  // pop {r4, pc}
+      {0x4770, -1},  // out: bx lr
+  });
 }
 
 TEST(UserTable, NamesAFunctionAndRefusesADamagedHeader) {

@@ -36,7 +36,9 @@ def build(guest, name, *flags, source="chain.c"):
             HERE / source, "-o", directory / name)
 
     key = cache.digest(architecture.debian, name, *flags, HERE / source)
-    guest.put(cache.entry(f"programs/{key}", fill) / name)
+    program = cache.entry(f"programs/{key}", fill) / name
+    guest.put(program)
+    return program
 
 
 def names(text):
@@ -226,6 +228,27 @@ class Chains(StackCase):
             for found in map(names, self.profile(f"{program} spin", 100)):
                 self.assertIn(found[0], inner[:5])
                 self.assert_whole(found, inner[inner.index(found[0]):])
+
+    def test_samples_in_functions_that_have_no_symbols(self):
+        inner = ["tiny", "small", "spin", *CHAIN[1:]]
+        named = build(self.guest, "c-O2", "-O2", "-static", *TABLES)
+        build(self.guest, "c-stripped", "-O2", "-static", *TABLES, "-s")
+        text = self.output(self.tapvm("""global stacks, total
+            probe timer.profile {
+              if (pid() != target()) next
+              stacks[ubacktrace()]++
+              if (++total == 300) { system(sprintf("kill -KILL %d", pid())); exit() }
+            }
+            probe end { foreach (s in stacks) println(s) }""", "-DSTP_NO_OVERLOAD", "-c",
+                                      "./c-stripped spin"))
+        addr2line = f"{self.guest.target.architecture.cross_compile}addr2line"
+        whole = set()
+        for line in filter(None, text.splitlines()):
+            found = run(addr2line, "-f", "-e", named, *line.replace("...", "").split()).split()[::2]
+            if found[0] in inner[:3] and "..." not in line:
+                self.assert_whole(found, inner[inner.index(found[0]):])
+                whole.add(found[0])
+        self.assertIn("small", whole)
 
 
 class Workstation(StackCase):
