@@ -93,6 +93,7 @@ enum tvm_skip_cause {
 	TVM_SKIP_LOCK,		/* a lock was not had in time */
 	TVM_SKIP_RETURN,	/* too many calls of a return-probed function were in flight */
 	TVM_SKIP_TIMER,		/* a timer ran too late for some of its periods */
+	TVM_SKIP_BEGINNING,	/* a task did nothing at which its beginning could be announced */
 	TVM_SKIP_CAUSES
 };
 
@@ -141,7 +142,8 @@ struct tvm_site_report {
 	u64 estimated_hits;
 	/* 1 if the site is for the code of some processes, and none was seen to map that. */
 	u32 awaits_target;
-	u32 reserved;
+	/* If one of them ran another file in place of one of the site's: 1 + the string that names it. */
+	u32 other_copy_of;
 };
 
 /*

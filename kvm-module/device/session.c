@@ -182,5 +182,6 @@ void tapvm_session_site_report(struct tapvm_session *session, u32 site,
 	tvm_machine_site_report(session->machine, site, report);
 	report->armed = !attachment || READ_ONCE(attachment->was_attached);
 	report->awaits_target = attachment && READ_ONCE(attachment->awaits_target);
+	report->other_copy_of = attachment ? READ_ONCE(attachment->other_copy_of) : 0;
 	report->error = attachment ? READ_ONCE(attachment->error) : 0;
 }

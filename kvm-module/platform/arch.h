@@ -63,6 +63,16 @@ int tapvm_walk_callers(unsigned long *frames, u32 room);
 #define tapvm_next_on_stack(arguments) ((arguments).__ap)
 #endif
 
+/* At the entry of one of the kernel's functions. */
+static inline unsigned long tapvm_first_argument(struct pt_regs *regs)
+{
+#ifdef CONFIG_ARM
+	return regs->ARM_r0;
+#else
+	return regs_get_kernel_argument(regs, 0);
+#endif
+}
+
 static inline void tapvm_mend_return_registers(struct pt_regs *regs)
 {
 #ifdef CONFIG_ARM

@@ -6,14 +6,8 @@
 #include <linux/uaccess.h>
 
 #include "bytecode/platform/port.h"
-#include "bytecode/user/steppable.h"
 #include "kvm-module/platform/user_frames.h"
-
-#ifdef CONFIG_X86
-#define word_size(regs)	(user_64bit_mode(regs) ? 8U : 4U)
-#else
-#define word_size(regs)	sizeof(long)
-#endif
+#include "kvm-module/platform/user_words.h"
 
 #ifdef CONFIG_ARM
 #define stack_of(regs)	((regs)->ARM_sp)
@@ -29,18 +23,6 @@ static unsigned long word_at(struct pt_regs *regs, unsigned long address)
 	unsigned long word = 0;
 
 	return copy_from_user(&word, (void __user *)address, word_size(regs)) ? 0 : word;
-}
-
-/* For what may be no address at all, so that no page is brought in and no device is read. */
-static __maybe_unused bool look_at(void *to, unsigned long address, u32 size)
-{
-	unsigned long flags;
-	bool is_read;
-
-	local_irq_save(flags);
-	is_read = tvm_port_read(to, address, size, true);
-	local_irq_restore(flags);
-	return is_read;
 }
 
 static unsigned long hash_words(const void *start, u32 count)
@@ -102,37 +84,6 @@ bool tapvm_may_come_from_longjmp(struct pt_regs *regs)
 	       (look_at(&narrow, regs->dx, sizeof(narrow)) && narrow.sp == regs->sp &&
 		narrow.bx == regs->bx);
 }
-
-bool tapvm_follows_call(const u8 *code)
-{
-	static const u8 indirect_sizes[] = { 2, 3, 4, 6, 7 };
-	u32 i;
-
-	for (i = 0; i < ARRAY_SIZE(indirect_sizes); i++)
-		if (code[-indirect_sizes[i]] == 0xff && (code[1 - indirect_sizes[i]] & 0x38) == 0x10)
-			return true;
-	return code[-5] == 0xe8;
-}
-
-int tapvm_room_for_breakpoint(const u8 *code)
-{
-	/* After any number of 0x66, the long no-op that aligns a loop. Its prefix bars a uprobe. */
-	static const u8 padding[] = { 0x2e, 0x0f, 0x1f, 0x84, 0, 0, 0, 0, 0 };
-	u32 start = 0, at = 0;
-
-	while (at + sizeof(padding) <= TAPVM_CODE_AROUND) {
-		if (code[at] == 0x66)
-			at++;
-		else if (!memcmp(code + at, padding, sizeof(padding)))
-			start = at += sizeof(padding);
-		else
-			break;
-	}
-	/* int3 and hlt */
-	if (code[0] == 0xcc || code[0] == 0xf4)
-		return -ENOENT;
-	return tvm_x86_is_steppable(code + start, TAPVM_CODE_AROUND - start) ? start : -EINVAL;
-}
 #elif defined(CONFIG_ARM64)
 #define link_of(regs)		procedure_link_pointer(regs)
 #define CALL_PUSHES(regs)	0
@@ -158,19 +109,6 @@ unsigned long tapvm_stack_returned_from(struct pt_regs *regs, s32 goroutine)
 bool tapvm_may_come_from_longjmp(struct pt_regs *regs)
 {
 	return false;
-}
-
-bool tapvm_follows_call(const u8 *code)
-{
-	u32 word = tvm_word_at((const char *)code - 4);
-
-	/* bl, and blr with or without authentication */
-	return word >> 26 == 0x25 || (word & 0xfefff000) == 0xd63f0000;
-}
-
-int tapvm_room_for_breakpoint(const u8 *code)
-{
-	return 0;
 }
 #else
 #define link_of(regs)		((regs)->ARM_lr)
@@ -210,28 +148,6 @@ bool tapvm_may_come_from_longjmp(struct pt_regs *regs)
 			return true;
 	return false;
 }
-
-bool tapvm_follows_call(const u8 *code)
-{
-	u32 word = tvm_word_at((const char *)code - 4);
-
-	/* bl, blx to Thumb code, blx by a register, and a jump that mov lr, pc precedes */
-	return (word & 0x0f000000) == 0x0b000000 || word >> 25 == 0x7d ||
-	       (word & 0x0ffffff0) == 0x012fff30 ||
-	       (tvm_word_at((const char *)code - 8) & 0x0fffffff) == 0x01a0e00f;
-}
-
-/* After a call that never returns there may be constants, which nearby instructions then read. */
-int tapvm_room_for_breakpoint(const u8 *code)
-{
-	s32 at, distance;
-
-	for (at = -TAPVM_CODE_AROUND; at < TAPVM_CODE_AROUND; at += 4)
-		if (tvm_arm_reads_constant(tvm_word_at((const char *)code + at), &distance) &&
-		    at + distance == 0)
-			return -ENOENT;
-	return 0;
-}
 #endif
 
 struct tapvm_frame tapvm_frame_at(struct pt_regs *regs, s32 goroutine, unsigned long stack)
@@ -248,6 +164,11 @@ struct tapvm_frame tapvm_frame_at(struct pt_regs *regs, s32 goroutine, unsigned 
 unsigned long tapvm_entry_stack(struct pt_regs *regs, const struct tvm_exit *exit)
 {
 	return user_stack_pointer(regs) + (CALL_PUSHES(regs) ? 0 : exit->rise);
+}
+
+unsigned long tapvm_callees_stack(struct pt_regs *regs)
+{
+	return user_stack_pointer(regs) - CALL_PUSHES(regs);
 }
 
 /* Without a signature, and as it was before another tracer replaced it. */

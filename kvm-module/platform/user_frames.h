@@ -21,6 +21,8 @@ struct tapvm_frame tapvm_frame_at(struct pt_regs *regs, s32 goroutine, unsigned 
 unsigned long tapvm_entry_stack(struct pt_regs *regs, const struct tvm_exit *exit);
 /* The same, if it has just returned. 0 if the task has clearly come here some other way. */
 unsigned long tapvm_stack_returned_from(struct pt_regs *regs, s32 goroutine);
+/* The same, if it is about to be called. */
+unsigned long tapvm_callees_stack(struct pt_regs *regs);
 /* The caller's code may lead from setjmp() to here without a call, which leaves the stack the same. */
 bool tapvm_may_come_from_longjmp(struct pt_regs *regs);
 
@@ -36,15 +38,5 @@ void tapvm_unpretend_return(struct pt_regs *regs, const struct tvm_exit *exit,
 unsigned long tapvm_kept_registers(const struct pt_regs *regs);
 /* A hash of all that a linker's stub leaves alone. */
 unsigned long tapvm_passed_registers(const struct pt_regs *regs);
-
-/* How much of a file the next two look at, on each side of a return address. */
-#define TAPVM_CODE_AROUND (IS_ENABLED(CONFIG_ARM) ? 4104 : 64)
-
-bool tapvm_follows_call(const u8 *code);
-/*
- * How far past a return address a breakpoint can go, though the kernel may yet refuse it. -ENOENT if
- * the call never returns, and -EINVAL if there is no such place.
- */
-int tapvm_room_for_breakpoint(const u8 *code);
 
 #endif

@@ -214,9 +214,35 @@ static int attach_lifetime(struct tapvm_attachment *attachment)
 	return 0;
 }
 
+static void count_unannounced(const struct lifetime_probe *probe)
+{
+	const struct tapvm_attachment *attachment = &probe->attachment;
+	struct task_struct *process, *task;
+
+	rcu_read_lock();
+	for_each_process_thread(process, task) {
+		u32 id = probe->event & TVM_PROCESS_THREAD ? task->pid : task->tgid;
+
+		if (!test_bit(id, probe->due) || same_thread_group(task, current))
+			continue;
+		task_lock(task);
+		if (task->mm && tapvm_selects(&probe->selector, task) &&
+		    test_and_clear_bit(id, probe->due))
+			tvm_machine_skip(attachment->machine, attachment->index, TVM_SKIP_BEGINNING, 1);
+		task_unlock(task);
+	}
+	rcu_read_unlock();
+}
+
 static void detach_lifetimes(struct tapvm_attachment **attachments, u32 count)
 {
+	const struct tapvm_lifetimes *lifetimes = attachments[0]->probes->lifetimes;
+	const struct lifetime_probe *probe;
+
 	release_lifetimes(attachments[0]->probes);
+	for_each_probe(probe, lifetimes)
+		if (!(probe->event & TVM_PROCESS_END))
+			count_unannounced(probe);
 }
 
 const struct tapvm_probe_kind tapvm_process_kind = {

@@ -8,6 +8,7 @@
 #include "kvm-module/probes/files.h"
 #include "kvm-module/probes/hit.h"
 #include "kvm-module/probes/modules.h"
+#include "kvm-module/probes/other_copies.h"
 #include "kvm-module/probes/probes.h"
 #include "kvm-module/probes/target_rules.h"
 #include "kvm-module/probes/uprobes.h"
@@ -199,6 +200,8 @@ int tapvm_probes_attach(struct tapvm_probes *probes)
 	/* Timers come round last, so that they count from when the slower kinds are in place. */
 	for (kind = 0; kind < TVM_PROBE_KIND_COUNT && !error; kind++)
 		error = attach_kind(probes, (kind + TVM_PROBE_KPROBE) % TVM_PROBE_KIND_COUNT);
+	if (IS_ENABLED(CONFIG_TRACEPOINTS))
+		tapvm_copies_start(probes);
 	mutex_unlock(&probes->lock);
 	return error;
 }
@@ -242,6 +245,8 @@ void tapvm_probes_detach(struct tapvm_probes *probes)
 	mutex_lock(&probes->lock);
 	probes->live = false;
 	detach(probes, NULL);
+	if (IS_ENABLED(CONFIG_TRACEPOINTS))
+		tapvm_copies_finish(probes);
 	/* A grace period does not wait for a hit in ARM's idle loop. An interrupt does. */
 	kick_all_cpus_sync();
 	tapvm_returns_release(probes);

@@ -26,6 +26,8 @@ struct tapvm_attachment {
 	struct module *module;
 	u32 index;
 	int error;
+	/* As in struct tvm_site_report. */
+	u32 other_copy_of;
 	bool attached;
 	bool was_attached;
 	/* It is for some processes, none of which has been seen to map or run its file. */
@@ -95,6 +97,7 @@ struct tapvm_probes {
 	struct tapvm_calls *calls;
 	struct tapvm_callers *callers;
 	struct tapvm_file *files;
+	struct tapvm_copies *copies;
 	/* The processes that sites name by id, held since an id can come to be another's. */
 	struct tapvm_rule *named_processes;
 	/* These two are filled before there is a program. */

@@ -7,6 +7,7 @@
 
 #include "kvm-module/probes/files.h"
 #include "kvm-module/probes/hit.h"
+#include "kvm-module/probes/other_copies.h"
 #include "kvm-module/probes/selection.h"
 #include "kvm-module/probes/target_rules.h"
 
@@ -227,5 +228,5 @@ int tapvm_select(struct tapvm_attachment *attachment, struct tapvm_selector *sel
 				    (!is_event || selector->program);
 	if (is_event && attachment->awaits_target && !selector->is_repeat)
 		meet_existing(selector);
-	return error;
+	return error ?: tapvm_watch_for_copies(selector);
 }

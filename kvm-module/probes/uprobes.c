@@ -146,7 +146,7 @@ static u32 count_exits(const struct tapvm_user_site *site)
 	return site->exits.size ? tvm_exit_count(site->exits) : 0;
 }
 
-static int add_roles(const struct tapvm_user_site *site)
+static int add_roles(struct tapvm_user_site *site)
 {
 	const struct tvm_site *record = site->attachment.site;
 	bool returns = record->kind == TVM_PROBE_URETPROBE;
@@ -155,12 +155,14 @@ static int add_roles(const struct tapvm_user_site *site)
 	u32 i;
 
 	/* A function whose exits are not known is taken for one tail call. */
-	if (returns && !site->exits.size)
+	site->may_leave = returns && !site->exits.size;
+	if (site->may_leave)
 		error = error ?:
 			add_role(site, record->offset, (struct tvm_exit){ .role = TVM_EXIT_JUMPS }) ?:
 			add_role(site, record->offset, (struct tvm_exit){ .role = TVM_EXIT_LEAVES });
 	for (i = 0; !error && i < count_exits(site); i++) {
 		exit = tvm_exit_at(site->exits, i);
+		site->may_leave |= exit.role == TVM_EXIT_LEAVES;
 		error = fatal_signal_pending(current) ? -EINTR : add_role(site, exit.offset, exit);
 		cond_resched();
 	}

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <linux/binfmts.h>
 #include <linux/sched/signal.h>
+#include <linux/sched/task_stack.h>
+#include <linux/sizes.h>
 
 #include "kvm-module/probes/growth.h"
 #include "kvm-module/probes/tracepoints.h"
@@ -18,6 +20,10 @@ struct tapvm_calls {
 	struct tapvm_growth growth;
 	char *tiers[TAPVM_MOST_TIERS];
 };
+
+/* A signal's frame holds the registers, of which some CPUs have many. */
+#define LEAST_SIGNAL_FRAME	SZ_256
+#define LARGEST_SIGNAL_FRAME	SZ_32K
 
 #define call_at(tree_node) rb_entry_safe(tree_node, struct tapvm_call, node)
 
@@ -215,10 +221,40 @@ static void copy_calls(void *data, struct task_struct *parent, struct task_struc
 	} while (list);
 }
 
+void tapvm_calls_overtake(struct tapvm_call *list, unsigned long return_address)
+{
+	/* The buried calls may be many, and those that follow a marked one are marked. */
+	for (; list && !(list->is_overtaken && list->state == TAPVM_CALL_BURIED); list = list->next)
+		list->is_overtaken |= list->return_address == return_address;
+}
+
+/* No instruction calls a signal's handler. Its frame comes a little below the top of its stack. */
+static void overtake_handlers(void *data, int signal, struct kernel_siginfo *unused,
+			      struct k_sigaction *action)
+{
+	unsigned long top = user_stack_pointer(current_pt_regs());
+	struct tapvm_frame frame = { .process = current->tgid };
+	struct tapvm_calls *calls = data;
+	struct tapvm_call *list;
+
+	if (action->sa.sa_flags & SA_ONSTACK && !sas_ss_flags(top))
+		top = current->sas_ss_sp + current->sas_ss_size;
+	frame.position = top - min_t(unsigned long, top, LARGEST_SIGNAL_FRAME);
+	raw_spin_lock(&calls->lock);
+	while ((list = list_after(calls, &frame)) && !list->frame.goroutine &&
+	       list->frame.position + LEAST_SIGNAL_FRAME < top) {
+		if (list->thread == current->pid)
+			tapvm_calls_overtake(list, (unsigned long)action->sa.sa_restorer);
+		frame = list->frame;
+	}
+	raw_spin_unlock(&calls->lock);
+}
+
 static const struct tapvm_hook call_hooks[] = {
 	{ "sched_process_exit", forget_ended_process },
 	{ "sched_process_exec", forget_program },
 	{ "sched_process_fork", copy_calls },
+	{ "signal_deliver", overtake_handlers },
 	{}
 };
 

@@ -38,7 +38,11 @@ struct tapvm_call {
 	/* Calls that began in the same frame before it. Coroutines that swap stacks may resume them. */
 	u32 earlier;
 	u8 state;
+	/* Of the instruction that made it, where the code alone does not tell; or 0. */
+	u8 call_size;
 	bool has_thumb_caller;
+	/* Its caller has called again, so it was abandoned or its stack was swapped. */
+	bool is_overtaken;
 	/* It has gone where its return cannot be seen, which counts as missed when it is freed. */
 	bool is_out_of_sight;
 	char slots[] __aligned(sizeof(s64));
@@ -57,6 +61,9 @@ void tapvm_calls_put(struct tapvm_calls *calls, const struct tapvm_frame *frame,
 struct tapvm_call *tapvm_call_add(struct tapvm_calls *calls, struct tapvm_call **link,
 				  const struct tapvm_user_site *site, enum tapvm_call_state state);
 void tapvm_call_drop(struct tapvm_calls *calls, struct tapvm_call **link);
+
+/* Another call is about to use the list's frame, and to return to that address. */
+void tapvm_calls_overtake(struct tapvm_call *list, unsigned long return_address);
 
 void tapvm_count_missed(const struct tapvm_user_site *site);
 

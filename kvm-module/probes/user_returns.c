@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include "kvm-module/platform/user_call_sites.h"
 #include "kvm-module/probes/user_callers.h"
 #include "kvm-module/probes/user_calls.h"
 #include "kvm-module/probes/user_returns.h"
@@ -124,6 +125,17 @@ static void settle_own_tail_call(struct visit *visit, const struct tapvm_user_si
 	}
 }
 
+/* Only the function that the instruction led to can tell it. */
+static u8 proven_call_size(const struct visit *visit)
+{
+	const struct tapvm_call *call;
+	u8 size = 0;
+
+	for (call = visit->list; is_active(call); call = call->next)
+		size = size ?: call->call_size;
+	return size;
+}
+
 static void begin_call(struct visit *visit, const struct tapvm_user_site *site)
 {
 	struct tvm_machine *machine = site->attachment.machine;
@@ -146,9 +158,11 @@ static void begin_call(struct visit *visit, const struct tapvm_user_site *site)
 	call->return_address = return_address;
 	call->has_thumb_caller = is_thumb;
 	call->kept_registers = kept_registers(site, visit->regs);
+	if (site->may_leave)
+		call->call_size = tapvm_proven_call_size(visit->regs, return_address);
 	/* The first time this is slow, and the script may be timing the call. */
 	if (!site->exits.size)
-		tapvm_watch_caller(call);
+		tapvm_watch_caller(call, proven_call_size(visit));
 	tvm_clear_entry_slots(machine, site->attachment.index, call->slots);
 	if (saver->code && !tapvm_site_run(site, saver, visit->regs, visit->address, call->slots))
 		tapvm_call_drop(visit->calls, visit->next_begun);
@@ -175,11 +189,12 @@ static void jump(struct visit *visit, const struct tapvm_user_site *site)
 
 static void leave(struct visit *visit)
 {
+	u8 call_size = proven_call_size(visit);
 	struct tapvm_call *call;
 
 	for (call = visit->list; is_active(call); call = call->next)
 		if (is_in(call, IN_TAIL_CALL))
-			call->is_out_of_sight = !tapvm_watch_caller(call);
+			call->is_out_of_sight = !tapvm_watch_caller(call, call_size);
 }
 
 static bool is_own_return(const struct tapvm_role *role, const struct tapvm_call *call)
@@ -234,7 +249,8 @@ static void end_calls(struct visit *visit, const struct tapvm_role *roles)
 			link = &call->next;
 			continue;
 		} else if (call->return_address == instruction_pointer(visit->regs)) {
-			report_return(call, visit->regs, is_as_it_began(call, visit->regs) &&
+			report_return(call, visit->regs, !call->is_overtaken &&
+				      is_as_it_began(call, visit->regs) &&
 				      (roles || !tapvm_may_come_from_longjmp(visit->regs)));
 		}
 		if (call->earlier) {
@@ -307,6 +323,15 @@ void tapvm_follow_calls(const struct tapvm_role *roles, const struct tapvm_role 
 		play(&visit, roles->site, roles->exit.role);
 	if (roles && visit.list)
 		pass_return(&visit, roles);
+	tapvm_calls_put(visit.calls, &visit.frame, visit.list);
+}
+
+void tapvm_leave_caller(const struct tapvm_user_site *site, struct pt_regs *regs)
+{
+	struct visit visit;
+
+	open_visit(&visit, site, regs, tapvm_callees_stack(regs));
+	tapvm_calls_overtake(visit.list, visit.address);
 	tapvm_calls_put(visit.calls, &visit.frame, visit.list);
 }
 

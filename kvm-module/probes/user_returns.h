@@ -14,5 +14,7 @@ void tapvm_follow_calls(const struct tapvm_role *roles, const struct tapvm_role 
 
 /* For a task that stands at an address to which a call of `site` was to return. */
 void tapvm_arrive_in_caller(const struct tapvm_user_site *site, struct pt_regs *regs);
+/* Likewise, but the task has yet to make the call that lies before that address. */
+void tapvm_leave_caller(const struct tapvm_user_site *site, struct pt_regs *regs);
 
 #endif

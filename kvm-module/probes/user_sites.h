@@ -13,6 +13,8 @@ struct tapvm_user_site {
 	/* Empty if it has none. */
 	struct tvm_bytes exits;
 	s32 goroutine;
+	/* One of its exits has no known end. */
+	bool may_leave;
 	/* All its breakpoints are in place. */
 	bool is_armed;
 };

@@ -30,6 +30,8 @@ constexpr SkipWording kSkipWordings[] = {
     {"return_missed", "return", "missed, as too many calls were in flight",
      "raise or remove any bound that .maxactive(N) or -DKRETACTIVE=N sets"},
     {"timer_late", "period", "skipped, as the timer ran late", "choose a longer period"},
+    {"beginning_unseen", "beginning", "not seen, as the task made no system call during the trace",
+     "next_tid() lists the threads that exist, asleep or not"},
 };
 static_assert(std::size(kSkipWordings) == TVM_SKIP_CAUSES);
 
@@ -228,6 +230,20 @@ void Reporter::unmet_points(SiteReports reports) {
                                  program_.text(file_of(site)))});
   }
   list_losses("not_mapped", unmet, "/proc/PID/maps lists the files that a process has loaded");
+}
+
+void Reporter::other_copies(SiteReports reports) {
+  std::vector<ProbeLoss> missed;
+  for (std::size_t i = 0; i < reports.size(); ++i) {
+    if (reports[i].other_copy_of == 0) continue;
+    missed.push_back({i, 1,
+                      fmt::format("probe {} missed a process that ran another copy of {}",
+                                  program_.text(program_.sites()[i].name),
+                                  program_.text(reports[i].other_copy_of - 1))});
+  }
+  list_losses("other_copy", missed,
+              "probes are placed in the files that the targets have at the start; trace again once "
+              "the process is running, and choose it with -x, --cgroup or --name");
 }
 
 bool Reporter::stop_cause(const tvm_status& status) {

@@ -23,6 +23,7 @@ class Reporter {
   bool refused_sites(SiteReports reports);
   // Names each probe point for whose code no target was seen to load a file.
   void unmet_points(SiteReports reports);
+  void other_copies(SiteReports reports);
   // False if the script was stopped for overload or for too many skips.
   bool stop_cause(const tvm_status& status);
   void losses(const tvm_status& status, SiteReports reports);

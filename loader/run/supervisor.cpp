@@ -282,6 +282,7 @@ void Supervisor::report_ending() {
   // A site in a module is only tried when that loads.
   reporter_.refused_sites(reports);
   reporter_.unmet_points(reports);
+  reporter_.other_copies(reports);
   failed_ |= !reporter_.stop_cause(status);
   reporter_.losses(status, reports);
   if (const std::string& path = job_.options.engines.profile_path; !path.empty()) {

@@ -192,7 +192,8 @@ TEST(Frozen, ConstantsOfTheDevice) {
                   TVM_STATE_STOPPED);
   EXPECT_COUNTING(TVM_STOP_NONE, TVM_STOP_LOADER, TVM_STOP_EXIT, TVM_STOP_ERRORS, TVM_STOP_SKIPPED,
                   TVM_STOP_OVERLOAD);
-  EXPECT_COUNTING(TVM_SKIP_REENTERED, TVM_SKIP_LOCK, TVM_SKIP_RETURN, TVM_SKIP_TIMER);
+  EXPECT_COUNTING(TVM_SKIP_REENTERED, TVM_SKIP_LOCK, TVM_SKIP_RETURN, TVM_SKIP_TIMER,
+                  TVM_SKIP_BEGINNING);
   EXPECT_COUNTING(TVM_ITEM_PRINT, TVM_ITEM_HISTOGRAM, TVM_ITEM_WARNING, TVM_ITEM_COMMAND,
                   TVM_ITEM_TEXT);
   EXPECT_NUMBERS((Numbers{8}), TVM_SITE_ORIGIN_SHIFT);
@@ -246,8 +247,9 @@ TEST(Frozen, AnswersOfTheDevice) {
   EXPECT_EQ(layout(&E::site, &E::flags, &E::trace, &E::message), (Numbers{0, 4, 8, 40, 552}));
   using T = tvm_site_report;
   EXPECT_EQ(layout(&T::error, &T::armed, &T::skipped, &T::hits, &T::total_ns, &T::min_ns,
-                   &T::max_ns, &T::engine, &T::entry_engine, &T::estimated_hits, &T::awaits_target),
-            (Numbers{0, 4, 8, 72, 80, 88, 96, 104, 108, 112, 120, 128}));
+                   &T::max_ns, &T::engine, &T::entry_engine, &T::estimated_hits, &T::awaits_target,
+                   &T::other_copy_of),
+            (Numbers{0, 4, 8, 72, 80, 88, 96, 104, 108, 112, 120, 124, 128}));
   using O = tvm_record;
   EXPECT_EQ(layout(&O::size, &O::sequence, &O::cpu), (Numbers{0, 4, 8, 16}));
   EXPECT_EQ(layout(&tvm_item::size, &tvm_item::tag), (Numbers{0, 4, 8}));

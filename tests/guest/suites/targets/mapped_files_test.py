@@ -136,8 +136,9 @@ class Overlays(TargetCase):
     def test_a_container_that_starts_later(self):
         self.start_in_overlay("a")
         later = LATER.format(":", f"{SERVICE} jail={self.mount_overlay('b')}")
-        self.assertEqual(self.counts(OF_PROGRAM, "--name", "service", command=later),
-                         [10, 10, 2, 10])
+        # It starts as this machine's copy, which a warning says.
+        result = self.trace(self.counter(OF_PROGRAM), "--name", "service", command=later)
+        self.assertEqual((result.status, result.out), (0, "10 10 2 10 "))
 
     def test_events_in_containers_of_one_image_are_each_counted_once(self):
         self.start_in_overlay("a")
@@ -196,6 +197,30 @@ class Reports(TargetCase):
                 [line for line in result.err.splitlines() if line.startswith("WARNING")],
                 [f"WARNING: probe {point} never fired: no target was seen to run "
                  f"{HOME}/other/service" for point in points[:3]])
+
+    def test_a_copy_that_comes_and_goes_during_the_trace(self):
+        self.guest.check(f"mkdir -p {JAIL}/work && cp -a {HOME} {JAIL}/work/")
+        self.start()
+        later = LATER.format(":", f"{JAIL}{SERVICE}")
+        for point in ('process.function("serve")', f'process("{SERVICE}").syscall'):
+            result = self.trace(self.counter([point]), "--name", "service", command=later)
+            self.assertIn(f"missed a process that ran another copy of {SERVICE}\n", result.err)
+
+    def test_a_file_that_was_replaced_under_a_process_that_is_no_target(self):
+        point = f'process("{WORK}").function("work")'
+        self.start()
+        self.assertEqual(self.counts([point]), [CALLS])
+        self.guest.check(UPGRADE)
+        result = self.trace(self.counter([point]))
+        self.assertEqual((result.status, result.out), (0, "0 "))
+        self.assertIn(f"missed a process that ran another copy of {WORK}", result.err)
+
+    def test_a_beginning_that_is_slept_through_is_counted(self):
+        pid = self.start()
+        self.guest.check("touch run/0/go; until [ -e run/0/done ]; do sleep 0.05; done")
+        result = self.trace(self.counter(["process.begin"]), "-x", pid)
+        self.assertEqual((result.status, result.out), (0, "0 "))
+        self.assertIn("1 beginning not seen, as the task made no system call", result.err)
 
     def test_a_target_that_sleeps_throughout_is_no_cause_for_a_warning(self):
         pid = self.start()

@@ -71,6 +71,19 @@ class UserReturns(UserCase):
                     ["second_way 0 5", "first_way 0 5"])
         self.expect(returns_of("first_way"), "DIR/exits dispatch", ["first_way 0 5"])
 
+    def test_an_abandoned_tail_call_with_no_known_end_does_not_take_anothers_return(self):
+        for _ in self.flavours():
+            result = self.trace(returns_of("leaps_by_pointer"), "DIR/exits afar")
+            self.assertEqual((result.status, result.out), (0, "leaps_by_pointer 0 5\n"))
+            result = self.trace('probe process("DIR/exits").function("abandoned_handler").return '
+                                '{ println("returned") }', "DIR/exits handlers")
+            self.assertEqual((result.status, result.out), (0, ""))
+
+    def test_calls_whose_start_the_code_does_not_show(self):
+        for _ in self.flavours("O2"):
+            self.expect(returns_of("into_library"), "DIR/exits ways ways",
+                        [f"into_library {n} {n + 1}" for n in range(1, 8)] * 2)
+
     def test_longjmp_to_the_return_address_is_no_return(self):
         for _ in self.flavours():
             result = self.trace(returns_of("leaps_by_pointer"), "DIR/exits rejoin")

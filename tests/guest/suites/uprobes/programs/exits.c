@@ -112,6 +112,55 @@ KEEP void rejoin(int n)
 	sink = 1;
 }
 
+KEEP int unprobed(int n) { return n + 9; }
+
+/* The same, but the abandoned call has no known end, and no register tells the calls apart. */
+KEEP void dispatch_afar(void)
+{
+	static int (*const ways[])(int) = { leaps_by_pointer, unprobed, leaps_by_pointer };
+
+	for (volatile int i = 0; i < 3; i++)
+		if (!setjmp(escape))
+			sink = ways[i](i == 0);
+}
+
+static sigjmp_buf out_of_handler;
+
+KEEP int leaps_out(int unused) { siglongjmp(out_of_handler, unused); }
+KEEP void abandoned_handler(int number) { pointer(number); }
+KEEP void unprobed_handler(int number) { sink = number; }
+
+static void handle_twice(void)
+{
+	pointer = leaps_out;
+	for (volatile int i = 0; i < 2; i++) {
+		signal(SIGUSR1, i ? unprobed_handler : abandoned_handler);
+		if (!sigsetjmp(out_of_handler, 1))
+			kill(getpid(), SIGUSR1);
+	}
+}
+
+#ifdef __x86_64__
+/* Read backwards, each of these calls could start at two places. */
+void call_in_many_ways(int (*const *function)(int));
+asm(".pushsection .text; call_in_many_ways: push %r13; mov %rdi, %r13;"
+    "mov (%r13), %r8; xor %eax, %eax; mov $1, %edi; call *%r8;"
+    "mov (%r13), %rax; xor %r8d, %r8d; mov $2, %edi; mov $0x41, %cl; call *%rax;"
+    "mov $3, %edi; call *(%r13);"
+    "mov $1, %r9d; mov $4, %edi; call *-8(%r13, %r9, 8);"
+    "mov $5, %edi; mov %r13, %rsi;"
+    "mov $0xe8, %cl; xchg %ax, %ax; call *(%rsi);"
+    "mov $6, %edi; mov $0xe8, %cl; call *(%r13);"
+    "mov $7, %edi; addr32 call into_library;"
+    "pop %r13; ret; .popsection");
+#else
+static void call_in_many_ways(int (*const *function)(int))
+{
+	for (int n = 1; n <= 7; n++)
+		sink = (*function)(n);
+}
+#endif
+
 static ucontext_t home, fibers[2];
 
 KEEP int pause_fiber(int id)
@@ -193,6 +242,9 @@ int main(int argc, char **argv)
 		SCENE("loop", (count_down(&left), left = 2, count_down(&left)));
 		SCENE("signal", (signal(SIGUSR1, on_signal), raise(SIGUSR1)));
 		SCENE("dispatch", dispatch());
+		SCENE("afar", dispatch_afar());
+		SCENE("handlers", handle_twice());
+		SCENE("ways", call_in_many_ways(&(int (*)(int)){ into_library }));
 		SCENE("rejoin", (rejoin(1), rejoin(0)));
 		SCENE("fibers", switch_stacks());
 		SCENE("shared", share_stack());
