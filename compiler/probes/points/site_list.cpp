@@ -116,13 +116,24 @@ std::vector<ResolvedSite> SiteList::finish(Diagnostics& warnings) && {
                      "the entry probe with .call sees the same calls as .return, and with .inline "
                      "the others");
   }
-  if (!repeated_.empty()) {
-    warnings.warning(point_.location,
-                     fmt::format("some hits may be missed in {}", some_of(repeated_)),
-                     "the compiler seems to have duplicated inlined code, and does not say where; "
-                     ".call counts the other calls exactly");
-  }
+  if (!repeated_.empty()) report_repeated(warnings);
   return std::move(sites_);
+}
+
+void SiteList::report_repeated(Diagnostics& warnings) const {
+  const std::string problem = fmt::format(
+      "the compiler seems to have duplicated inlined copies of {}, and does not say where",
+      some_of(repeated_));
+  const Component* function = point_.find("function");
+  // An error would drop an optional point without a word, and a whole wildcard for one function.
+  if (function != nullptr && !target::is_pattern(function->argument.text) && !point_.optional &&
+      !point_.sufficient) {
+    throw CompileError(point_.location, problem)
+        .hint(
+            ".call counts the calls that are not inlined; with ? after the point, the copies "
+            "whose places are known are probed too");
+  }
+  warnings.warning(point_.location, problem, "some hits may be missed; those of .call are not");
 }
 
 std::string suggest_function(target::Object& object, const std::string& name) {

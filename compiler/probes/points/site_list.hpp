@@ -36,7 +36,7 @@ class SiteList {
 
   // Functions of a return probe that have inlined copies too. They are a warning.
   void note_inlined(std::set<std::string> functions) { inlined_.merge(functions); }
-  // So are inlined copies with entries that are not known.
+  // Inlined copies with entries that are not known. Naming their function is an error.
   void note_repeated(const std::vector<target::Site>& found);
 
   // Nothing was found at all, not even something to refuse.
@@ -50,6 +50,8 @@ class SiteList {
     std::string reason;
     bool is_harmless;  // The code can never run again, so no hit is lost.
   };
+
+  void report_repeated(Diagnostics& warnings) const;
 
   const ProbePoint& point_;
   bool returns_;

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from tests.guest.harness import cache
 from tests.guest.harness.host import ROOT, install, run
+from tests.guest.harness.suite import needing
 
 from .base import HOME, LINKERS, UserCase
 
@@ -36,6 +37,9 @@ def build_c(architecture, out):
     run(*gcc, "-fno-pie", "-no-pie", f"-Wl,-rpath,$ORIGIN:{HOME}/lib",
         f"-Wl,--dynamic-linker={HOME}/lib/{LINKERS[architecture.kernel]}",
         SOURCES / "optimized.c", f"-L{out}", "-lglobals", "-o", out / "optimized")
+    if architecture.kernel == "x86":
+        run("clang", "-g", "-O2", SOURCES / "optimized.c", f"-L{out}", "-lglobals", "-o",
+            out / "optimized-clang")
 
 
 def rust_compilers():
@@ -112,6 +116,16 @@ class CValues(BuiltCase):
 
     def test_each_duplicate_of_inlined_code_is_hit(self):
         self.check("optimized", 'probe P.function("note") { println($turn) }', ["5", "6", "7", "8"])
+
+    @needing("CONFIG_X86")
+    def test_duplicates_that_cannot_be_found_are_never_missed_in_silence(self):
+        point = f'process("{BUILT}/optimized-clang").function("note")'
+        self.flavour = "O2"
+        self.refused(f"probe {point} {{}}", "duplicated inlined copies of note", ".call")
+        for lenient in (f"{point}?", point.replace("note", "not?")):
+            result = self.on_host("-p2", "-e", f"probe {lenient} {{ exit() }}")
+            self.assertEqual(result.status, 0, result.err)
+            self.assertIn("some hits may be missed", result.err)
 
     def test_a_stack_slot_is_read_only_once_it_is_filled(self):
         source = (SOURCES / "optimized.c").read_text()
