@@ -34,6 +34,7 @@ if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/generator/CMakeLists.txt)
 endif()
 
 add_subdirectory(fuzz)
+add_subdirectory(threads)
 
 add_test(NAME tapset-reference COMMAND /usr/bin/python3 -m tests.tapset.reference_test
          WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})

@@ -11,7 +11,7 @@ import time
 import traceback
 import unittest
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from .guest import Guest, Result
@@ -52,6 +52,7 @@ class GuestCase(unittest.TestCase):
     needs: Sequence[str] = ()  # Options that its kernel must have, or with a leading ! must lack
     bare = False
     icount = False
+    parallel = False  # Each CPU has a thread of the host's
     full_only = False  # Too slow for every run: only with ./dev test --full
     guest: Guest
     maxDiff = None
@@ -89,6 +90,7 @@ class _Boot:
     target: str
     bare: bool
     icount: bool
+    parallel: bool
 
 
 def _tests(patterns: Sequence[str]) -> Iterator[tuple[type[GuestCase], str, str]]:
@@ -129,8 +131,11 @@ class _Runner(contextlib.ExitStack):
     def _attempt(self, case: type[GuestCase], method: str) -> list[str]:
         if not self._guest:
             self._unbootable = True
+            target = TARGETS[self._boot.target]
+            if self._boot.parallel:
+                target = replace(target, cpus_yield=False)
             self._guest = self.enter_context(
-                Guest(self._boot.target, bare=self._boot.bare, icount=self._boot.icount))
+                Guest(target, bare=self._boot.bare, icount=self._boot.icount))
             self._unbootable = False
         if case not in self._prepared:
             case.prepare(self._guest)
@@ -145,7 +150,7 @@ class _Runner(contextlib.ExitStack):
 
 def run_suites(targets: Sequence[str], patterns: Sequence[str], full: bool) -> tuple[int, int]:
     """Returns how many tests passed and how many failed."""
-    plan = sorted(((_Boot(target, case.bare, case.icount), name, case, method)
+    plan = sorted(((_Boot(target, case.bare, case.icount, case.parallel), name, case, method)
                    for case, method, name in _tests(patterns) if full or patterns
                    or not case.full_only
                    for target in targets if case.applies_to(TARGETS[target], method)),
