@@ -10,11 +10,16 @@ from pathlib import Path
 from . import cache
 from .host import DevError, run, say
 
+KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
+
 
 class Archive:
-    """The machine's package sources, or one given `source` line, through a private apt state."""
+    """The machine's package sources, or those of other suites, through a private apt state.
 
-    def __init__(self, architecture: str, state: Path, source: str | None = None) -> None:
+    A package comes from the last of the suites that has it.
+    """
+
+    def __init__(self, architecture: str, state: Path, suites: Sequence[str] = ()) -> None:
         self._state = state
         (state / "lists/partial").mkdir(parents=True)
         (state / "status").touch()
@@ -24,10 +29,13 @@ class Archive:
             "Dir::Cache::pkgcache": "pkgcache.bin", "Acquire::Languages": "none",
             "Acquire::Retries": 3, "APT::Sandbox::User": "root",
         }
-        if source:
-            (state / "sources.list").write_text(f"{source}\n")
+        if suites:
+            with archive(architecture) as own:
+                source = f"deb [signed-by={KEYRING}] {own.mirror()}"
+            (state / "sources.list").write_text("".join(f"{source} {suite} main\n"
+                                                        for suite in suites))
             settings |= {"Dir::Etc::sourcelist": state / "sources.list",
-                         "Dir::Etc::sourceparts": "/dev/null"}
+                         "Dir::Etc::sourceparts": "/dev/null", "APT::Default-Release": suites[-1]}
         self._options = [f"-o{name}={value}" for name, value in settings.items()]
         try:
             run("apt-get", *self._options, "update")
@@ -62,9 +70,9 @@ class Archive:
 
 
 @contextlib.contextmanager
-def archive(architecture: str, source: str | None = None) -> Iterator[Archive]:
+def archive(architecture: str, suites: Sequence[str] = ()) -> Iterator[Archive]:
     with tempfile.TemporaryDirectory(prefix="apt-", dir=cache.DIRECTORY) as state:
-        yield Archive(architecture, Path(state), source)
+        yield Archive(architecture, Path(state), suites)
 
 
 def unpacked(architecture: str, packages: Sequence[str]) -> Path:

@@ -5,10 +5,11 @@ import functools
 import hashlib
 import re
 import shutil
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import cache, debian
+from . import cache, debian, suite_tools
 from .host import JOBS, ROOT, DevError, install, run, say
 from .targets import AMD64, DebianKernel, SourceKernel, Target
 
@@ -48,6 +49,12 @@ def kernel_of(target: Target) -> Kernel:
     return _built(target, target.kernel)
 
 
+def tested_series() -> tuple[str, str]:
+    """The oldest and the newest, such as "5.10"."""
+    oldest, newest = re.findall(r'_KERNEL "(.+)"', (ROOT / "kvm-module/kernels.h").read_text())
+    return oldest, newest
+
+
 def kbuild_variables(target: Target) -> list[str]:
     architecture = target.architecture
     return [f"ARCH={architecture.kernel}", f"CROSS_COMPILE={architecture.cross_compile}"]
@@ -66,32 +73,75 @@ def source_tree() -> Path:
     return cache.entry("linux-source", fill)
 
 
+def headers_of(target: Target) -> Path:
+    """A tree for Kbuild alone, which is far smaller than a packaged kernel with its DWARF."""
+    def fill(root: Path) -> None:
+        assert isinstance(target.kernel, DebianKernel)
+        with _archive_of(target, target.kernel) as archive:
+            tree = _unpack_headers(archive, target.kernel, root)
+        (tree / "vmlinux").unlink(missing_ok=True)  # Kbuild then spends no time on BTF.
+
+    return cache.entry(f"{target.name}-headers", fill) / "build"
+
+
+def _archive_of(target: Target, spec: DebianKernel) -> AbstractContextManager[debian.Archive]:
+    return debian.archive(target.architecture.debian, spec.suite.names if spec.suite else ())
+
+
 def _packaged(target: Target, spec: DebianKernel) -> Kernel:
     def fill(root: Path) -> None:
         install(["kmod"])
-        with debian.archive(target.architecture.debian) as archive:
-            image = archive.dependencies(f"linux-image-{spec.flavour}")[0]
-            release = image.removeprefix("linux-image-")
-            headers = f"linux-headers-{release}"
-            needed = archive.dependencies(headers)
-            common = [package for package in needed if package.startswith("linux-headers-")]
-            archive.unpack([image, f"{image}-dbg", headers, *common], root)
-        with debian.archive(AMD64.debian) as archive:  # Kbuild's tools run on the host.
-            archive.unpack([name for name in needed if name.startswith("linux-kbuild-")], root)
-        _make_build_tree(root / "usr/src" / headers, release)
-        (root / "build").symlink_to(f"usr/src/{headers}")
+        with _archive_of(target, spec) as archive:
+            tree = _unpack_headers(archive, spec, root)
+            release = tree.name.removeprefix("linux-headers-")
+            image = f"linux-image-{release}"
+            parts = [name for name in archive.dependencies(image) if name.endswith(release)]
+            archive.unpack([image, f"{image}-dbg", *parts], root)
+        if parts:
+            _install_parts(root, release)
+        _add_build_products(tree, release)
         run("depmod", "--basedir", root, release)
 
     root = cache.entry(target.name, fill)
     return Kernel(root / "build", next(root.glob("boot/vmlinuz-*")), root=root)
 
 
-def _make_build_tree(tree: Path, release: str) -> None:
-    """Makes Debian's header directory work from any place, and gives it what a build leaves."""
+def _install_parts(root: Path, release: str) -> None:
+    """Later packages keep everything under /usr, and copy to /boot when they are installed."""
+    (root / "lib").symlink_to("usr/lib")
+    (root / "boot").mkdir()
+    for name in ("vmlinuz", "config"):
+        (root / f"boot/{name}-{release}").hardlink_to(root / "lib/modules" / release / name)
+    (root / f"usr/lib/debug/boot/System.map-{release}").symlink_to(
+        f"../lib/modules/{release}/System.map")
+
+
+def _unpack_headers(archive: debian.Archive, spec: DebianKernel, root: Path) -> Path:
+    """Makes Debian's header directory work from any place, and returns it."""
+    headers = next(name for name in archive.dependencies(f"linux-headers-{spec.flavour}")
+                   if name.startswith("linux-headers-"))
+    needed = archive.dependencies(headers)
+    archive.unpack([headers, *(name for name in needed if name.startswith("linux-headers-"))], root)
+    kbuild = [name for name in needed if name.startswith("linux-kbuild-")]
+    setup = ""
+    if spec.suite:
+        archive.unpack(kbuild, root)
+        setup = suite_tools.unpack(archive, spec.suite, headers, root)
+    else:
+        with debian.archive(AMD64.debian) as own:  # Kbuild's tools run on the host.
+            own.unpack(kbuild, root)
+    tree = root / "usr/src" / headers
     makefile = tree / "Makefile"
-    common = Path(makefile.read_text().split()[-1]).relative_to("/usr/src")
-    makefile.write_text(f"include $(realpath $(dir $(lastword $(MAKEFILE_LIST)))../{common})\n")
+    makefile.write_text("sources := $(realpath $(dir $(lastword $(MAKEFILE_LIST)))..)\n"
+                        + setup + makefile.read_text().replace("/usr/src", "$(sources)"))
+    release = headers.removeprefix("linux-headers-")
     (tree / "include/config/kernel.release").write_text(f"{release}\n")
+    (root / "build").symlink_to(f"usr/src/{headers}")
+    return tree
+
+
+def _add_build_products(tree: Path, release: str) -> None:
+    """Gives the header directory what a build leaves."""
     for name in ("vmlinux", "System.map"):
         (tree / name).unlink(missing_ok=True)  # Later headers bring a vmlinux with only BTF.
         (tree / name).symlink_to(f"../../lib/debug/boot/{name}-{release}")

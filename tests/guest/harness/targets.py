@@ -16,9 +16,18 @@ class Architecture:
 
 
 @dataclass(frozen=True)
+class Suite:
+    """A release of Debian other than the development machine's."""
+
+    names: tuple[str, ...]  # The kernel comes from the last.
+    is_newer: bool  # Its programs cannot run on this machine's C library.
+
+
+@dataclass(frozen=True)
 class DebianKernel:
     flavour: str  # As in the metapackage linux-image-FLAVOUR
     boot_modules: tuple[str, ...]  # Loaded at boot, unless they are built in
+    suite: Suite | None = None
 
 
 @dataclass(frozen=True)
@@ -82,6 +91,10 @@ TARGETS = {target.name: target for target in (
         machine=("-machine", "n800"), cpus=1, memory_mb=128, memory_base=0x80000000,
         kernel_options="console=ttyS0",
         workstation=False, channel="/dev/ttyS1", channel_device=("-serial", "chardev:agent")),
+    replace(_X86, name="x86-5.10", kernel=DebianKernel(
+        "cloud-amd64", _WORKSTATION_MODULES, Suite(("bullseye",), is_newer=False))),
+    replace(_X86, name="x86-7.3", kernel=DebianKernel(
+        "cloud-amd64", _WORKSTATION_MODULES, Suite(("trixie", "trixie-backports"), is_newer=True))),
     replace(_X86, name="x86-6.12", kernel=DebianKernel("6.12-cloud-amd64", _WORKSTATION_MODULES)),
     replace(_X86, name="x86-debug", kernel=SourceKernel("x86-debug.config", "bzImage")),
     replace(_X86, name="x86-rt", kernel=DebianKernel("rt-amd64", _WORKSTATION_MODULES)),

@@ -11,7 +11,6 @@ from .targets import AMD64
 
 SHARE = "unstable"  # The folder in the cache, and its tag for a workstation guest
 MOUNT_POINT = Path("/opt", SHARE)
-KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
 LIBRARIES = "usr/lib/x86_64-linux-gnu"
 
 
@@ -47,8 +46,7 @@ def folder() -> Path:
 def package(name: str, companions: Sequence[str] = ()) -> Package:
     """Of what it depends on, only the libraries and the companions come along."""
     def fill(root: Path) -> None:
-        source = f"deb [signed-by={KEYRING}] {_mirror()} unstable main"
-        with debian.archive(AMD64.debian, source) as archive:
+        with debian.archive(AMD64.debian, ["unstable"]) as archive:
             versions = archive.closure([name])
             libraries = [other for other in versions if other.startswith(("lib", "zlib"))]
             archive.unpack([name, *companions, *libraries], root)
@@ -65,8 +63,3 @@ def _command(root: Path, program: str) -> list[str]:
     """The machine's own C library is too old for these programs."""
     return [str(root / LIBRARIES / "ld-linux-x86-64.so.2"), "--library-path",
             str(root / LIBRARIES), str(root / program)]
-
-
-def _mirror() -> str:
-    with debian.archive(AMD64.debian) as archive:
-        return archive.mirror()
