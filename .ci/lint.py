@@ -13,7 +13,7 @@ from pathlib import Path
 
 from tests.guest.harness import cache, product
 from tests.guest.harness.host import JOBS, ROOT, Argument, DevError, entry_point, install, run
-from tests.guest.harness.kernels import source_tree
+from tests.guest.harness.kernels import source_tree, tested_series
 from tests.guest.harness.targets import TARGETS
 
 Files = Sequence[Path]  # Relative to the top of the tree, where the checks run
@@ -124,6 +124,13 @@ def sparse(files: Files) -> list[str]:
     return []
 
 
+def kernels(files: Files) -> list[str]:
+    if any(file.parts[0] in KERNEL_STYLE for file in files):
+        with ThreadPoolExecutor(JOBS) as pool:
+            list(pool.map(product.check_module, (TARGETS[f"x86-{end}"] for end in tested_series())))
+    return []
+
+
 def shellcheck(files: Files) -> list[str]:
     install(["shellcheck"])
     scripts = [file for file in files if file.suffix == ".sh"
@@ -147,7 +154,7 @@ def mypy(files: Files) -> list[str]:
 
 
 CHECKS = {check.__name__.replace("_", "-"): check for check in (
-    clang_format, shellcheck, flake8, mypy, checkpatch, sparse, clang_tidy)}
+    clang_format, shellcheck, flake8, mypy, checkpatch, sparse, kernels, clang_tidy)}
 
 
 def main() -> int:

@@ -19,7 +19,8 @@ option(TAPVM_SPARSE "Check the module's sources with sparse" OFF)
 # Kbuild writes objects beside their sources, so it gets a tree of links.
 set(tree ${CMAKE_BINARY_DIR}/kvm-module)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${top}
-  ${top}/bytecode/*.[ch] ${top}/bytecode/*.def ${top}/kvm-module/*.[chS] ${top}/kvm-module/*.def)
+  ${top}/bytecode/*.[ch] ${top}/bytecode/*.def ${top}/kvm-module/*.[chS] ${top}/kvm-module/*.def
+  ${top}/kvm-module/*.sh)
 file(GLOB_RECURSE links ${tree}/bytecode/*.[ch] ${tree}/kvm-module/*.[chS])
 foreach(link IN LISTS links)
   if(NOT EXISTS ${link})
@@ -62,8 +63,17 @@ foreach(source IN LISTS sources)
   get_filename_component(folder ${source} DIRECTORY)
   install(FILES ${top}/${source} DESTINATION ${installed}/${folder} COMPONENT dkms)
 endforeach()
+# A pattern for the releases of the oldest series and later ones.
+file(STRINGS kernels.h oldest REGEX OLDEST_KERNEL)
+string(REGEX MATCH "([0-9]+)\\.([0-9]+)" oldest "${oldest}")
+math(EXPR next_major "${CMAKE_MATCH_1} + 1")
+foreach(minor RANGE ${CMAKE_MATCH_2} 19)
+  list(APPEND minors ${minor})
+endforeach()
+list(JOIN minors | minors)
+set(new_enough "^(${CMAKE_MATCH_1}\\.(${minors})[^0-9]|[${next_major}-9]\\.|[1-9][0-9])")
 configure_file(dkms.conf.in ${CMAKE_BINARY_DIR}/dkms.conf @ONLY)
-install(FILES Kbuild ${tree}/VERSION ${CMAKE_BINARY_DIR}/dkms.conf
+install(FILES Kbuild dkms.mk ${tree}/VERSION ${CMAKE_BINARY_DIR}/dkms.conf
         DESTINATION ${installed} COMPONENT dkms)
 
 configure_file(install_module.cmake.in ${CMAKE_BINARY_DIR}/install_module.cmake @ONLY)

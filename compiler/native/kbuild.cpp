@@ -26,6 +26,7 @@ KBUILD_EXTRA_SYMBOLS := $(src)/tapvm.symvers
 ccflags-y := -I$(src) -I$(src)/kvm-module/platform -O2 $(if $(CONFIG_CC_IS_GCC),-fpeel-loops) \
 	-Wno-unused -Wno-declaration-after-statement -Wno-vla -Werror=int-conversion {protector} \
 	-DTAPVM_RUNTIME_ID={runtime} -DTAPVM_KERNEL_ID='"{kernel}"'
+ccflags-y += $(if $(filter -std=gnu89,$(KBUILD_CFLAGS)),-std=gnu11)
 ccflags-remove-y := $(CC_FLAGS_FTRACE)
 )";
 

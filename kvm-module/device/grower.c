@@ -4,6 +4,7 @@
 #include <linux/stop_machine.h>
 
 #include "kvm-module/device/session.h"
+#include "kvm-module/platform/compat.h"
 #include "kvm-module/probes/hit.h"
 
 /*
@@ -19,9 +20,9 @@ static void grow(struct work_struct *work)
 		cpu_relax();
 		cond_resched();
 	}
-	own = set_active_memcg(session->grower.payer);
+	own = tapvm_charge_to(session->grower.payer);
 	tvm_machine_grow_arrays(session->machine, atomic64_read(&session->probes.call_memory));
-	set_active_memcg(own);
+	tapvm_charge_to(own);
 	WRITE_ONCE(session->probes.timers_wait, false);
 	mutex_unlock(&session->grower.lock);
 }

@@ -4,6 +4,7 @@
 #include <linux/uaccess.h>
 
 #include "kvm-module/device/session.h"
+#include "kvm-module/platform/compat.h"
 #include "kvm-module/platform/memory.h"
 
 struct tapvm_session *tapvm_session_create(void)

@@ -95,8 +95,8 @@ void tapvm_transport_release(struct tapvm_transport *transport)
 {
 	irq_work_sync(&transport->wake_now);
 	irq_work_sync(&transport->wake_soon);
-	tapvm_timer_delete_sync(&transport->gathering);
-	tapvm_timer_delete_sync(&transport->watch);
+	timer_delete_sync(&transport->gathering);
+	timer_delete_sync(&transport->watch);
 }
 
 ssize_t tapvm_transport_read(struct tapvm_transport *transport, struct tvm_machine *machine,

@@ -11,10 +11,10 @@
 #include <asm/text-patching.h>
 
 #include "kvm-module/listeners/direct.h"
+#include "kvm-module/listeners/ftrace_compat.h"
 #include "kvm-module/listeners/returns.h"
 #include "kvm-module/listeners/saving.h"
 #include "kvm-module/listeners/ways.h"
-#include "kvm-module/platform/compat.h"
 
 /*
  * The kernel leaks memory if its table of direct calls has to double twice for one set. So each set
@@ -42,7 +42,7 @@ static struct tapvm_direct_set *bpf_watch;
 static const struct module *patch_coming;
 
 /* A kprobe that changes the instruction pointer may share the function. */
-static int allow_sharing(struct ftrace_ops *ops, enum ftrace_ops_cmd command)
+static TAPVM_SHARING_CALLBACK(allow_sharing)
 {
 	return 0;
 }
@@ -52,7 +52,8 @@ static bool is_traced(unsigned long address)
 	u8 opcode = CALL_INSN_OPCODE;
 
 	copy_from_kernel_nofault(&opcode, (const void *)address, sizeof(opcode));
-	return opcode == CALL_INSN_OPCODE;
+	/* Later kernels jump to some of BPF's trampolines. */
+	return opcode == CALL_INSN_OPCODE || opcode == JMP32_INSN_OPCODE;
 }
 
 static void stop(struct tapvm_direct_set *set)
@@ -70,7 +71,7 @@ static void destroy(struct tapvm_direct_set *set)
 {
 	if (set->trampoline)
 		return;
-	ftrace_free_filter(&set->ops);
+	tapvm_free_filter(&set->ops);
 	tvm_port_free(set);
 }
 
@@ -79,7 +80,7 @@ static bool start(struct tapvm_direct_set *set, unsigned long *addresses, u32 co
 {
 	was_used = true;
 	set->ops.ops_func = allow_sharing;
-	if (ftrace_set_filter_ips(&set->ops, addresses, count, 0, 0) ||
+	if (tapvm_set_filter(&set->ops, addresses, count) ||
 	    tapvm_register_direct(&set->ops, trampoline))
 		return false;
 	set->trampoline = trampoline;
@@ -121,22 +122,6 @@ static bool holds(const struct tapvm_direct_set *set, unsigned long function)
 	return false;
 }
 
-/* At bpf_trampoline_link_prog(link, trampoline), which may sleep. */
-void tapvm_on_bpf_link(struct tapvm_direct_frame *frame)
-{
-	const struct bpf_trampoline *wanted = (const struct bpf_trampoline *)frame->regs.si;
-	struct tapvm_direct_set *set;
-
-	if (!try_module_get(THIS_MODULE))
-		return;
-	mutex_lock(&tapvm_ways_lock);
-	list_for_each_entry(set, &sets, link)
-		if (holds(set, (unsigned long)wanted->func.addr))
-			give_up(set);
-	mutex_unlock(&tapvm_ways_lock);
-	module_put(THIS_MODULE);
-}
-
 static unsigned long bpf_link_function(void)
 {
 	static unsigned long known;
@@ -144,15 +129,42 @@ static unsigned long bpf_link_function(void)
 	return tapvm_find_symbol("bpf_trampoline_link_prog", &known);
 }
 
+/* That by which BPF takes many functions at once, or 0. */
+static unsigned long bpf_multi_link_function(void)
+{
+	static unsigned long known;
+
+	return TAPVM_HAS(BPF_MULTI_LINKS) ? tapvm_find_symbol("bpf_trampoline_multi_attach", &known) : 0;
+}
+
+/* At either of those, which may sleep. Only the first is given a trampoline, as its second argument. */
+void tapvm_on_bpf_link(struct tapvm_direct_frame *frame)
+{
+	const struct bpf_trampoline *wanted = (const struct bpf_trampoline *)frame->regs.si;
+	bool wants_one = frame->wrap.body == bpf_link_function() + CALL_INSN_SIZE;
+	struct tapvm_direct_set *set;
+
+	if (!try_module_get(THIS_MODULE))
+		return;
+	mutex_lock(&tapvm_ways_lock);
+	list_for_each_entry(set, &sets, link)
+		if (!wants_one || holds(set, (unsigned long)wanted->func.addr))
+			give_up(set);
+	mutex_unlock(&tapvm_ways_lock);
+	module_put(THIS_MODULE);
+}
+
 static bool watch_bpf(void)
 {
-	unsigned long address;
+	unsigned long addresses[2];
 
 	if (bpf_watch || !IS_ENABLED(CONFIG_BPF_JIT) || !IS_ENABLED(CONFIG_BPF_SYSCALL))
 		return true;
-	address = bpf_link_function();
-	bpf_watch = address ? tvm_port_alloc(sizeof(*bpf_watch)) : NULL;
-	if (bpf_watch && !start(bpf_watch, &address, 1, (unsigned long)tapvm_bpf_trampoline)) {
+	addresses[0] = bpf_link_function();
+	addresses[1] = bpf_multi_link_function();
+	bpf_watch = addresses[0] ? tvm_port_alloc(sizeof(*bpf_watch)) : NULL;
+	if (bpf_watch &&
+	    !start(bpf_watch, addresses, addresses[1] ? 2 : 1, (unsigned long)tapvm_bpf_trampoline)) {
 		destroy(bpf_watch);
 		bpf_watch = NULL;
 	}
@@ -210,7 +222,8 @@ static bool can_be_direct(const struct tapvm_listener *first)
 	/* The kernel drops a module's init code without a word to direct calls. */
 	if (first->module ? !within_module_core(address, first->module) : address >= MODULES_VADDR)
 		return false;
-	return !is_traced(address) && address != bpf_link_function() && !is_security_hook(first->name);
+	return !is_traced(address) && address != bpf_link_function() &&
+	       address != bpf_multi_link_function() && !is_security_hook(first->name);
 }
 
 /* Only these stay on the stack of an idle task, which unwrap.c cannot reach. */

@@ -6,6 +6,7 @@
 
 #include "bytecode/platform/port.h"
 #include "kvm-module/listeners/calling.h"
+#include "kvm-module/listeners/ftrace_compat.h"
 #include "kvm-module/listeners/saving.h"
 #include "kvm-module/listeners/ways.h"
 
@@ -110,12 +111,12 @@ static int start(struct tapvm_ftrace_set *set, struct tapvm_listener **places, u
 	set->armed = count;
 	set->ops.func = saves_all ? on_registers : on_arguments;
 	/* Being permanent, it is refused while ftrace is switched off, and does not miss its hits. */
-	set->ops.flags = FTRACE_OPS_FL_PERMANENT | (saves_all ? FTRACE_OPS_FL_SAVE_REGS : 0);
+	set->ops.flags = FTRACE_OPS_FL_PERMANENT | TAPVM_FTRACE_UNGUARDED |
+			 (saves_all ? FTRACE_OPS_FL_SAVE_REGS : 0);
 	/* With no filter it would be called for every function. */
-	error = ftrace_set_filter_ips(&set->ops, addresses, count, 0, 0) ?:
-		register_ftrace_function(&set->ops);
+	error = tapvm_set_filter(&set->ops, addresses, count) ?: register_ftrace_function(&set->ops);
 	if (error)
-		ftrace_free_filter(&set->ops);
+		tapvm_free_filter(&set->ops);
 	tvm_port_free(addresses);
 	return error;
 }
@@ -160,6 +161,6 @@ void tapvm_ftrace_disarm(struct tapvm_listener *place)
 		__module_get(THIS_MODULE);
 		return;
 	}
-	ftrace_free_filter(&set->ops);
+	tapvm_free_filter(&set->ops);
 	tvm_port_free(set);
 }

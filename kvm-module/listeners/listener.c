@@ -4,6 +4,10 @@
 
 #include "kvm-module/listeners/calling.h"
 #include "kvm-module/listeners/ways.h"
+#include "kvm-module/platform/compat.h"
+
+/* A kernel that takes a filter's addresses one by one copies the filter for each. */
+#define LARGEST_SET (TAPVM_HAS(FILTER_IPS) ? U32_MAX : 1024U)
 
 DEFINE_MUTEX(tapvm_ways_lock);
 
@@ -55,6 +59,13 @@ static int on_call(struct kprobe *kprobe, struct pt_regs *regs)
 }
 NOKPROBE_SYMBOL(on_call);
 
+/* The kernel goes over every function it has for each kprobe that it arms through ftrace. */
+static bool is_armed_in_set(const struct tapvm_listener *listener)
+{
+	return kprobe_ftrace((struct kprobe *)&listener->kprobe) &&
+	       !(TAPVM_RETURNS_TAKE_LOCKS && listener->returns);
+}
+
 static int enable(struct tapvm_listener *listener)
 {
 	int error;
@@ -62,8 +73,7 @@ static int enable(struct tapvm_listener *listener)
 	if (tapvm_is_hazard(tapvm_address_of(listener), listener->returns))
 		return -EINVAL;
 	WRITE_ONCE(listener->is_live, true);
-	/* The kernel goes over every function it has for each kprobe that it arms through ftrace. */
-	if (kprobe_ftrace(&listener->kprobe))
+	if (is_armed_in_set(listener))
 		return TAPVM_ARMED_LATER;
 	mutex_lock(&tapvm_ways_lock);
 	error = tapvm_returns_prepare(listener);
@@ -109,7 +119,7 @@ bool tapvm_listener_waits(const struct tapvm_listener *listener)
 {
 	struct kprobe *kprobe = (struct kprobe *)&listener->kprobe;
 
-	return listener->is_live && !listener->first && kprobe_ftrace(kprobe) && !kprobe_gone(kprobe);
+	return listener->is_live && !listener->first && is_armed_in_set(listener) && !kprobe_gone(kprobe);
 }
 
 static int by_address(const void *left, const void *right)
@@ -145,10 +155,19 @@ static u32 gather_places(struct tapvm_listener **list, u32 count)
 	return places;
 }
 
+static void arm_by_ftrace(struct tapvm_listener **places, u32 count)
+{
+	int error = tapvm_ftrace_arm(places, count, 0);
+	struct tapvm_listener *listener;
+
+	while (error && count--)
+		tapvm_for_each_listener(listener, places[count])
+			listener->error = error;
+}
+
 void tapvm_listeners_arm(struct tapvm_listener **list, u32 count)
 {
-	struct tapvm_listener *listener;
-	int error = 0;
+	u32 done, part;
 
 	if (!IS_ENABLED(CONFIG_KPROBES_ON_FTRACE) || !count)
 		return;
@@ -156,12 +175,11 @@ void tapvm_listeners_arm(struct tapvm_listener **list, u32 count)
 	mutex_lock(&tapvm_ways_lock);
 	if (TAPVM_HAS_DIRECT_CALLS)
 		count = tapvm_direct_arm(list, count);
-	if (count)
-		error = tapvm_ftrace_arm(list, count, 0);
+	for (done = 0; done < count; done += part) {
+		part = min(count - done, LARGEST_SET);
+		arm_by_ftrace(list + done, part);
+	}
 	mutex_unlock(&tapvm_ways_lock);
-	while (error && count--)
-		tapvm_for_each_listener(listener, list[count])
-			listener->error = error;
 }
 
 static void disarm(struct tapvm_listener *listener)

@@ -75,14 +75,14 @@ static __always_inline void leave(struct call *call, long cpu, struct pt_regs *r
 #endif
 }
 
-static int on_return(struct kretprobe_instance *instance, struct pt_regs *regs)
+static __always_inline void finish_call(struct kretprobe_instance *instance, struct pt_regs *regs)
 {
 	const struct tapvm_listener *listener = call_in(instance)->listener;
 	unsigned long flags;
 	long cpu;
 
 	if (unlikely(!READ_ONCE(listener->is_live)))
-		return 0;
+		return;
 	tapvm_mend_return_registers(regs);
 	local_irq_save(flags);
 	cpu = tapvm_take_guard();
@@ -93,6 +93,25 @@ static int on_return(struct kretprobe_instance *instance, struct pt_regs *regs)
 		tapvm_listener_skip(listener, TVM_SKIP_REENTERED);
 	}
 	local_irq_restore(flags);
+}
+
+static int on_return(struct kretprobe_instance *instance, struct pt_regs *regs)
+{
+#if TAPVM_HAS(RETURN_FRAMES)
+	finish_call(instance, regs);
+#elif defined(CONFIG_ARM)
+	/* The trampoline has room for only r0 to r11, and the caller's frame follows them. */
+	struct pt_regs whole = { .ARM_pc = (unsigned long)instance->ret_addr };
+
+	memcpy(&whole, regs, offsetof(struct pt_regs, ARM_ip));
+	whole.ARM_sp = (unsigned long)&regs->ARM_ip;
+	finish_call(instance, &whole);
+	memcpy(regs, &whole, offsetof(struct pt_regs, ARM_ip));
+#else
+	/* The kernel has left its trampoline's address there. */
+	instruction_pointer_set(regs, (unsigned long)instance->ret_addr);
+	finish_call(instance, regs);
+#endif
 	return 0;
 }
 NOKPROBE_SYMBOL(on_return);

@@ -5,7 +5,7 @@
  * Each block becomes a function with a parameter `tvm_c_call`, a pointer `THIS` to its result and
  * arguments, and the labels `deref_fault` and `out`.
  *
- * checkpatch-ignore: MACRO_WITH_FLOW_CONTROL COMPLEX_MACRO INCLUDE_LINUX SPACING
+ * checkpatch-ignore: MACRO_WITH_FLOW_CONTROL COMPLEX_MACRO INCLUDE_LINUX SPACING STRLCPY
  */
 #ifndef TAPVM_SCRIPT_C_H
 #define TAPVM_SCRIPT_C_H
@@ -15,17 +15,29 @@
 #include <linux/delay.h>
 #include <linux/fdtable.h>
 #include <linux/fs.h>
+#include <linux/ftrace.h>
+#include <linux/hrtimer.h>
 #include <linux/key.h>
 #include <linux/mm.h>
 #include <linux/module.h>
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
 #include <linux/socket.h>
+#include <linux/timer.h>
 #include <linux/uaccess.h>
+#include <linux/uprobes.h>
 #include <linux/version.h>
 
 #include "bytecode/intrinsics/embedded.h"
-#include "kvm-module/platform/compat.h"
+
+/* Later kernels have dropped it, but scripts have not. */
+#undef strlcpy
+#define strlcpy tvm_c_strlcpy
+static inline size_t tvm_c_strlcpy(char *to, const char *from, size_t size)
+{
+	strscpy(to, from, size);
+	return strlen(from);
+}
 
 #ifndef MAXSTRINGLEN
 #define MAXSTRINGLEN (BITS_PER_LONG == 64 ? 512 : 256)

@@ -65,7 +65,7 @@ int tapvm_walk_callers(unsigned long *frames, u32 room);
 
 static inline void tapvm_mend_return_registers(struct pt_regs *regs)
 {
-#ifdef CONFIG_ARM
+#if defined(CONFIG_ARM) && defined(TAPVM_HAS_RETURN_FRAMES)
 	/* The trampoline leaves this slot unwritten. The stack was just past the slots. */
 	regs->ARM_sp = (unsigned long)&regs->ARM_cpsr;
 #endif

@@ -12,6 +12,8 @@
 #include <linux/mm.h>
 #include <linux/vmalloc.h>
 
+#include "kvm-module/platform/compat.h"
+
 /*
  * Each architecture says whether a valid address of the linear map, a valid page in vmalloc space
  * and a user's page table entry lead to memory.
@@ -66,6 +68,10 @@ static inline bool is_linear_memory(unsigned long address)
 }
 
 #if defined(CONFIG_ARM64)
+#if !TAPVM_HAS(ARM64_MAP_MEMORY)
+#define pfn_is_map_memory pfn_valid
+#endif
+
 static inline bool is_mapped_memory(unsigned long address, struct page *page)
 {
 	return !PageReserved(page) || pfn_is_map_memory(page_to_pfn(page));

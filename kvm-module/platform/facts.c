@@ -113,10 +113,11 @@ static unsigned long cpu_offset(int cpu)
 
 static pid_t next_id(s64 after)
 {
-	pid_t id;
+	pid_t id = clamp_t(s64, after, 0, PID_MAX_LIMIT) + 1;
 
 	rcu_read_lock();
-	id = pid_nr(find_ge_pid(clamp_t(s64, after, 0, PID_MAX_LIMIT) + 1, &init_pid_ns));
+	/* As find_ge_pid(), which older kernels do not export. */
+	id = pid_nr(idr_get_next(&init_pid_ns.idr, &id));
 	rcu_read_unlock();
 	return id;
 }

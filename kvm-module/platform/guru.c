@@ -1,10 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+/* checkpatch-ignore: PRINTK_WITHOUT_KERN_LEVEL MACRO_WITH_FLOW_CONTROL */
 /* The port's part of guru mode. */
 #include <linux/delay.h>
 #include <linux/uaccess.h>
 
 #include "bytecode/intrinsics/guru.h"
 #include "kvm-module/platform/signals.h"
+
+#ifndef __put_kernel_nofault
+/* Such a kernel lets its accessors of user memory reach its own. */
+#define __put_kernel_nofault(to, from, type, fault) do {		\
+	mm_segment_t limit = get_fs();					\
+	int error;							\
+									\
+	set_fs(KERNEL_DS);						\
+	error = __put_user(*(from), (type __force __user *)(to));	\
+	set_fs(limit);							\
+	if (error)							\
+		goto fault;						\
+} while (0)
+#endif
 
 /* The kernel does not export copy_to_kernel_nofault(). */
 static bool write_kernel(const char *from, char *to, u32 size)
@@ -68,7 +83,7 @@ int tvm_port_act(enum tvm_deed deed, int number, const char *text)
 		return tapvm_raise(number);
 	case TVM_DEED_LOG:
 		/* The level is taken from the start of the formatted text. */
-		_printk(KERN_SOH "%d%s%s\n", number, printk_get_level(text) ? " " : "", text);
+		printk(KERN_SOH "%d%s%s\n", number, printk_get_level(text) ? " " : "", text);
 		break;
 	case TVM_DEED_DUMP_STACK:
 		dump_stack();

@@ -7,14 +7,16 @@
  * if it is a mapping of this address in this address space.
  */
 #include <linux/fs.h>
-#include <linux/maple_tree.h>
 #include <linux/mm.h>
 
 #include "bytecode/platform/port.h"
+#include "kvm-module/platform/compat.h"
 #include "kvm-module/platform/mappings.h"
 
-#define DEEPEST_TREE	12
 #define MOST_MAPPINGS	2048
+
+#if TAPVM_HAS(MAPLE_TREE)
+#define DEEPEST_TREE	12
 
 /* Lowers `last` to the last address of the mapping, or of the gap. */
 static struct vm_area_struct *guess_area(struct mm_struct *mm, unsigned long address,
@@ -46,6 +48,32 @@ static struct vm_area_struct *guess_area(struct mm_struct *mm, unsigned long add
 	}
 	return NULL;
 }
+#else
+#define DEEPEST_TREE	48
+
+/* The same for a red-black tree. */
+static struct vm_area_struct *guess_area(struct mm_struct *mm, unsigned long address,
+					 unsigned long *last)
+{
+	struct rb_node *node = READ_ONCE(mm->mm_rb.rb_node);
+	u32 depth;
+
+	for (depth = 0; node && depth < DEEPEST_TREE; depth++) {
+		struct vm_area_struct *area = rb_entry(node, struct vm_area_struct, vm_rb);
+		unsigned long start, end;
+
+		if (!tapvm_peek(start, area->vm_start) || !tapvm_peek(end, area->vm_end))
+			return NULL;
+		if (address < end)
+			*last = (address < start ? start : end) - 1;
+		if (start <= address && address < end)
+			return area;
+		if (!tapvm_peek(node, *(address < start ? &node->rb_left : &node->rb_right)))
+			return NULL;
+	}
+	return NULL;
+}
+#endif
 
 static const char *special_name(struct vm_area_struct *area)
 {

@@ -14,6 +14,9 @@ extern struct tapvm_range {
 /* A load whose fault is caught. The size is a constant: 1, 2, 4 or 8. */
 static __always_inline bool tapvm_load(void *to, unsigned long address, u32 size)
 {
+#ifndef __get_kernel_nofault
+	return !copy_from_kernel_nofault(to, (const void *)address, size);
+#else
 	if (!IS_ENABLED(CONFIG_HAVE_EFFICIENT_UNALIGNED_ACCESS) && address & (size - 1))
 		return false;
 	/* x86 never looks in the task's mappings for one of the kernel's addresses. */
@@ -34,6 +37,7 @@ fault:
 	if (!IS_ENABLED(CONFIG_X86))
 		pagefault_enable();
 	return false;
+#endif
 }
 
 /* On a 32-bit machine an address may have come through a signed type or an unsigned one. */

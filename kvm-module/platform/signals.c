@@ -5,6 +5,7 @@
 #include <linux/sched/signal.h>
 #include <linux/sched/task.h>
 
+#include "kvm-module/platform/compat.h"
 #include "kvm-module/platform/signals.h"
 
 #define SIGNALS_PER_CPU 4

@@ -7,6 +7,7 @@
 
 #include "bytecode/platform/port.h"
 #include "kvm-module/platform/arch.h"
+#include "kvm-module/platform/compat.h"
 #include "kvm-module/platform/mappings.h"
 #include "kvm-module/platform/threads.h"
 
@@ -27,7 +28,7 @@ static bool look_at(struct tvm_thread *thread, unsigned long *frames, u32 room, 
 	bool is_queued, is_off_cpu;
 
 	raw_spin_lock_irq(&task->pi_lock);
-	is_queued = task_is_running(task) || READ_ONCE(task->__state) == TASK_WAKING;
+	is_queued = tapvm_task_state(task) == TASK_RUNNING || tapvm_task_state(task) == TASK_WAKING;
 	/* As in the kernel's get_wchan(): the state, then the queue, then the CPU. */
 	smp_rmb();
 	is_queued |= READ_ONCE(task->on_rq);

@@ -7,6 +7,7 @@
 #include <linux/uaccess.h>
 
 #include "bytecode/platform/port.h"
+#include "kvm-module/platform/compat.h"
 #include "kvm-module/platform/device_memory.h"
 #include "kvm-module/platform/mappings.h"
 #include "kvm-module/platform/untouched.h"
@@ -37,7 +38,7 @@ static bool mirrors_its_file(const struct tapvm_mapping *mapping, unsigned long 
 		has_no_entry(address));
 }
 
-static struct folio *guess_folio(struct address_space *cache, pgoff_t index)
+static struct tapvm_folio *guess_folio(struct address_space *cache, pgoff_t index)
 {
 	void *entry;
 	u32 depth;
@@ -57,7 +58,8 @@ static struct folio *guess_folio(struct address_space *cache, pgoff_t index)
 }
 
 /* The page of a folio that now holds that part of the file, or NULL. */
-static struct page *page_holding(struct folio *folio, struct address_space *cache, pgoff_t index)
+static struct page *page_holding(struct tapvm_folio *folio, struct address_space *cache,
+				 pgoff_t index)
 {
 	struct address_space *owner;
 	unsigned long flags;
@@ -89,7 +91,7 @@ bool tapvm_read_untouched(void *to, unsigned long address, u32 size)
 {
 	struct tapvm_mapping mapping;
 	struct address_space *cache;
-	struct folio *folio;
+	struct tapvm_folio *folio;
 	struct page *page;
 	pgoff_t index;
 

@@ -56,6 +56,9 @@ static unsigned long hash_words(const void *start, u32 count)
 #if defined(CONFIG_X86)
 #define link_of(regs)		word_at(regs, (regs)->sp)
 #define CALL_PUSHES(regs)	word_size(regs)
+#ifndef rdmsrl
+#define rdmsrl rdmsrq
+#endif
 
 static unsigned long goroutine_of(struct pt_regs *regs, s32 where)
 {

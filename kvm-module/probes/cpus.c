@@ -2,6 +2,7 @@
 #include <linux/cpuhotplug.h>
 #include <linux/slab.h>
 
+#include "kvm-module/platform/compat.h"
 #include "kvm-module/probes/cpus.h"
 
 static DEFINE_MUTEX(state_lock);
@@ -28,7 +29,7 @@ static int cpu_came(unsigned int cpu, struct hlist_node *link)
 	struct tapvm_cpu_watch *watch = hlist_entry(link, struct tapvm_cpu_watch, link);
 
 	cpumask_set_cpu(cpu, watch->due);
-	queue_work(system_unbound_wq, &watch->work);
+	queue_work(system_dfl_wq, &watch->work);
 	return 0;
 }
 

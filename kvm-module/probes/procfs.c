@@ -5,10 +5,10 @@
  */
 #include <linux/ctype.h>
 #include <linux/mount.h>
-#include <linux/namei.h>
 #include <linux/proc_fs.h>
 #include <linux/slab.h>
 
+#include "kvm-module/platform/compat.h"
 #include "kvm-module/probes/hit.h"
 #include "kvm-module/probes/probes.h"
 
@@ -246,7 +246,7 @@ static int add_file(struct tapvm_folder *folder, struct tvm_bytes path)
 /* Returns 0 if a folder has an entry of that name. */
 static int find_entry(struct dentry *folder, const char *name)
 {
-	struct dentry *entry = lookup_positive_unlocked(name, folder, strlen(name));
+	struct dentry *entry = tapvm_look_up(folder, name);
 
 	if (IS_ERR(entry))
 		return PTR_ERR(entry);
@@ -257,7 +257,7 @@ static int find_entry(struct dentry *folder, const char *name)
 /* The root is never removed: SystemTap's modules share it, and their folders would go with it. */
 static int make_way_in(struct dentry *proc, const char *name)
 {
-	struct dentry *root = lookup_positive_unlocked(ROOT, proc, strlen(ROOT));
+	struct dentry *root = tapvm_look_up(proc, ROOT);
 	int error;
 
 	if (root == ERR_PTR(-ENOENT))

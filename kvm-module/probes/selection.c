@@ -5,6 +5,7 @@
 #include <linux/sched/signal.h>
 #include <linux/uaccess.h>
 
+#include "kvm-module/platform/compat.h"
 #include "kvm-module/probes/files.h"
 #include "kvm-module/probes/hit.h"
 #include "kvm-module/probes/selection.h"
@@ -70,7 +71,7 @@ static struct task_struct *sole_user(struct mm_struct *mm)
 	struct task_struct *owner = rcu_dereference(mm->owner);
 
 	/* One more user is whoever asks. A new task has yet to be judged. */
-	if (owner && READ_ONCE(owner->__state) != TASK_NEW &&
+	if (owner && tapvm_task_state(owner) != TASK_NEW &&
 	    atomic_read(&mm->mm_users) <= atomic_read(&owner->signal->live) + 1)
 		return owner;
 #endif
@@ -85,7 +86,7 @@ static bool selects_a_user(const struct tapvm_selector *selector, struct mm_stru
 	if (task)
 		return tapvm_selects_id(selector, task);
 	for_each_process_thread(process, task) {
-		if (READ_ONCE(task->mm) != mm || READ_ONCE(task->__state) == TASK_NEW)
+		if (READ_ONCE(task->mm) != mm || tapvm_task_state(task) == TASK_NEW)
 			continue;
 		if (tapvm_selects_id(selector, task))
 			return true;

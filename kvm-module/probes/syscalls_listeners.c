@@ -10,6 +10,7 @@
 
 #include "kvm-module/listeners/listener.h"
 #include "kvm-module/platform/arch.h"
+#include "kvm-module/platform/compat.h"
 #include "kvm-module/probes/syscalls.h"
 
 #define MOST_LISTENERS 64
@@ -134,7 +135,7 @@ static void leave_function(const struct tapvm_listener *listener, struct pt_regs
 /* A call that seccomp refuses reaches no function of its own, but has a result. */
 static void leave_seccomp(const struct tapvm_listener *listener, struct pt_regs *regs, char *slots)
 {
-	if ((int)regs_return_value(regs) == -1)
+	if (tapvm_seccomp_refuses(regs_return_value(regs)))
 		tapvm_syscall_fire(own(listener)->syscalls, TAPVM_RETURN, current_pt_regs(),
 				   current_number(), tapvm_in_compat_syscall(),
 				   regs_return_value(current_pt_regs()));
@@ -202,7 +203,7 @@ static bool want_seccomp(struct tapvm_syscalls *syscalls, const struct tapvm_sys
 	static unsigned long check;
 
 	return !IS_ENABLED(CONFIG_SECCOMP) || !probe->returns || probe->saves ||
-	       want(syscalls, probe, tapvm_find_symbol("__secure_computing", &check), &seccomp_ops);
+	       want(syscalls, probe, tapvm_find_symbol(TAPVM_SECCOMP_CHECK, &check), &seccomp_ops);
 }
 
 static bool want_functions(struct tapvm_syscalls *syscalls, const struct tapvm_syscall_probe *probe)

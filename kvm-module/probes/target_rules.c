@@ -27,15 +27,14 @@ static void drop_cgroup(struct tapvm_rule *rule)
 }
 
 /* By path, since restarting a service removes its cgroup and makes another. None is ever renamed. */
-static bool is_within(struct task_struct *task, const struct cgroup *wanted)
+static bool is_within(struct task_struct *task, struct cgroup *wanted)
 {
-	const struct cgroup *own = task_dfl_cgroup(task);
-	int level;
+	struct cgroup *own = cgroup_ancestor(task_dfl_cgroup(task), wanted->level);
 
-	if (own->level < wanted->level)
+	if (!own)
 		return false;
-	for (level = wanted->level; level && own->ancestors[level] != wanted->ancestors[level]; level--)
-		if (strcmp(own->ancestors[level]->kn->name, wanted->ancestors[level]->kn->name))
+	for (; wanted->level && own != wanted; own = cgroup_parent(own), wanted = cgroup_parent(wanted))
+		if (strcmp(own->kn->name, wanted->kn->name))
 			return false;
 	return true;
 }
@@ -49,7 +48,7 @@ static void drop_cgroup(struct tapvm_rule *rule)
 {
 }
 
-static bool is_within(struct task_struct *task, const struct cgroup *wanted)
+static bool is_within(struct task_struct *task, struct cgroup *wanted)
 {
 	return false;
 }

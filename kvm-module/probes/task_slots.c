@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* checkpatch-ignore: COMPLEX_MACRO */
 #include <linux/hash.h>
+#include <linux/overflow.h>
 
 #include "bytecode/platform/port.h"
 #include "kvm-module/probes/task_slots.h"

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "kvm-module/probes/trial.h"
 
-static int ignore_hit(struct uprobe_consumer *consumer, struct pt_regs *regs)
+static TAPVM_UPROBE_HANDLER(ignore_hit, consumer, regs)
 {
 	return 0;
 }

@@ -35,7 +35,7 @@ static struct place *place_behind(struct uprobe_consumer *consumer)
 	return container_of(consumer, struct place, uprobe.consumer);
 }
 
-static int on_breakpoint(struct uprobe_consumer *consumer, struct pt_regs *regs)
+static TAPVM_UPROBE_HANDLER(on_breakpoint, consumer, regs)
 {
 	const struct place *place = place_behind(consumer);
 	unsigned long address = instruction_pointer(regs);

@@ -38,7 +38,7 @@ static const struct caller *caller_behind(struct uprobe_consumer *consumer)
 	return container_of(consumer, struct caller, uprobe.consumer);
 }
 
-static int on_arrival(struct uprobe_consumer *consumer, struct pt_regs *regs)
+static TAPVM_UPROBE_HANDLER(on_arrival, consumer, regs)
 {
 	const struct caller *caller = caller_behind(consumer);
 	unsigned long address = instruction_pointer(regs);
@@ -128,7 +128,7 @@ static struct caller *add_caller(struct tapvm_callers *callers, const struct cal
 	init_completion(&caller->tried);
 	INIT_WORK(&caller->work, register_caller);
 	rb_add(&caller->node, &callers->tree, is_before);
-	queue_work(system_unbound_wq, &caller->work);
+	queue_work(system_dfl_wq, &caller->work);
 	return caller;
 }
 

@@ -2,6 +2,7 @@
 #include <linux/binfmts.h>
 #include <linux/sched/signal.h>
 
+#include "kvm-module/platform/compat.h"
 #include "kvm-module/probes/growth.h"
 #include "kvm-module/probes/tracepoints.h"
 #include "kvm-module/probes/user_calls.h"

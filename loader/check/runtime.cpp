@@ -66,10 +66,16 @@ std::optional<Failure> refusal_of(tvm_engine engine) try {
 void check_kernel(Checklist& list) {
   const RunningKernel kernel = RunningKernel::here();
   const std::string detail = fmt::format("Linux {} on {}", kernel.release, kernel.machine);
-  if (module_builds_for(kernel.release)) return list.has("kernel", detail);
-  // Not fatal: a later release's module may be installed, which its own line then shows.
-  list.lacks("kernel", detail + ", for which this release's module does not build",
-             "run Linux 6.1 to 6.12");
+  switch (support_for(kernel.release)) {
+    case KernelSupport::kSupported:
+      return list.has("kernel", detail);
+    case KernelSupport::kUntested:
+      return list.has("kernel", detail + ", which is untested: this release is tested up to " +
+                                    TAPVM_NEWEST_KERNEL);
+    case KernelSupport::kTooOld:
+      return list.lacks("kernel", detail + ", for which the module does not build",
+                        "run Linux " TAPVM_OLDEST_KERNEL " or later");
+  }
 }
 
 void check_lockdown(Checklist& list) {

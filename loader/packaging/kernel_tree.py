@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tests.guest.harness.host import DevError
+from tests.guest.harness.kernels import tested_series
 from tests.guest.harness.targets import ARM64, ARMEL, Architecture
 
 ARCHITECTURES = {"CONFIG_ARM": ARMEL, "CONFIG_ARM64": ARM64}
@@ -46,8 +47,9 @@ def read_kernel_tree(path: Path) -> KernelTree:
     named = header.is_file() and re.search(r'"((\d+)\.(\d+)[^"/\s]*)"', header.read_text())
     if not named or not (path / "Module.symvers").is_file():
         raise problem("this kernel is configured but not built; run `make vmlinux modules` there")
-    if not (6, 1) <= (int(named[2]), int(named[3])) <= (6, 12):
-        raise problem(f"this is Linux {named[1]}, and tapvm supports 6.1 to 6.12")
+    oldest, _ = tested_series()
+    if (int(named[2]), int(named[3])) < tuple(map(int, oldest.split("."))):
+        raise problem(f"this is Linux {named[1]}, and tapvm needs {oldest} or later")
     return KernelTree(path.resolve(), named[1], architecture, options)
 
 

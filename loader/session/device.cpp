@@ -101,19 +101,28 @@ std::string lockdown_mode() {
   return mode == "none" ? "" : mode;
 }
 
-bool module_builds_for(const std::string& release) {
-  return ::strverscmp(release.c_str(), "6.1") >= 0 && ::strverscmp(release.c_str(), "6.13") < 0;
+KernelSupport support_for(const std::string& release) {
+  const std::size_t minor = release.find('.') + 1;
+  const std::string series = release.substr(0, release.find_first_not_of("0123456789", minor));
+  if (::strverscmp(series.c_str(), TAPVM_OLDEST_KERNEL) < 0) return KernelSupport::kTooOld;
+  return ::strverscmp(series.c_str(), TAPVM_NEWEST_KERNEL) > 0 ? KernelSupport::kUntested
+                                                               : KernelSupport::kSupported;
 }
 
 std::string how_to_get_module(const std::string& release) {
-  if (!module_builds_for(release)) {
-    return fmt::format("it builds only for Linux 6.1 to 6.12; boot one of those in place of {}",
+  const KernelSupport support = support_for(release);
+  if (support == KernelSupport::kTooOld) {
+    return fmt::format("it needs Linux {} or later; boot one in place of {}", TAPVM_OLDEST_KERNEL,
                        release);
   }
   return fmt::format(
       "install the package tapvm-dkms and the headers of kernel {}; or build tapvm.ko for it, "
-      "then as root run `insmod tapvm.ko`, or install it and run `modprobe tapvm`",
-      release);
+      "then as root run `insmod tapvm.ko`, or install it and run `modprobe tapvm`\n"
+      "if DKMS could not build it, make.log under /var/lib/dkms/tapvm says why{}",
+      release,
+      support == KernelSupport::kUntested
+          ? "; this release is untested on kernels after " TAPVM_NEWEST_KERNEL
+          : "");
 }
 
 Descriptor open_device() {

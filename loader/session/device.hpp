@@ -1,14 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #pragma once
 
+#include "kvm-module/kernels.h"
 #include "kvm-module/tapvm.h"
 #include "loader/base/descriptor.hpp"
 #include "loader/program/program.hpp"
 
 namespace tapvm::loader {
 
+enum class KernelSupport { kTooOld, kSupported, kUntested };
+
 // Of a kernel's release, as `uname -r` gives it.
-bool module_builds_for(const std::string& release);
+KernelSupport support_for(const std::string& release);
 std::string how_to_get_module(const std::string& release);
 
 // Opens the module's device, loading the module if need be. A failure names its cause and cure.

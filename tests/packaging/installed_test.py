@@ -70,12 +70,12 @@ class Layout(PackagingCase):
         sources = prefix / f"src/tapvm-{VERSION}"
         self.assertEqual(identifying(sources), identifying(ROOT))
         self.assertEqual(names_in(sources),
-                         ["Kbuild", "VERSION", "bytecode", "dkms.conf", "kvm-module"])
+                         ["Kbuild", "VERSION", "bytecode", "dkms.conf", "dkms.mk", "kvm-module"])
         self.assertEqual((sources / "VERSION").read_text(), f"{VERSION}\n")
 
     def test_dkms_passes_over_unsupported_kernels(self):
-        supported = ["6.1.0-59-amd64", "6.8-rc1", "6.12.3+deb13-amd64"]
-        releases = ["5.10.0-9-amd64", "6.0.19", *supported, "6.13.0", "6.20.1", "7.2.1", "16.1.0"]
+        supported = ["5.10.0-9-amd64", "5.19.2", "6.0.19", "6.8-rc1", "7.3.8+deb13", "16.1.0"]
+        releases = ["4.19.0", "5.1.10", "5.9.16", *supported]
         chosen = run("bash", "-c", '. "$0"; printf "%s\\n" "$@" | grep -E $BUILD_EXCLUSIVE_KERNEL',
                      prefix / f"src/tapvm-{VERSION}/dkms.conf", *releases)
         self.assertEqual(chosen.split(), supported)
@@ -188,8 +188,8 @@ class KernelTrees(PackagingCase):
                 (("CONFIG_ARM64=y CONFIG_MODULES=y",), "needs CONFIG_KPROBES;"),
                 ((f"{self.ARM} CONFIG_CC_IS_CLANG=y",), "set LLVM"),
                 ((self.ARM,), "configured but not built"),
-                ((self.ARM, "5.15.1"), "this is Linux 5.15.1"),
-                ((self.ARM, "6.13.0"), "supports 6.1 to 6.12"),
+                ((self.ARM, "5.4.1"), "this is Linux 5.4.1, and tapvm needs 5.10 or later"),
+                ((self.ARM, "8.0.0"), "has no DWARF"),
                 ((self.ARM, "6.1.2"), "has no DWARF"),
                 ((f"{self.ARM} CONFIG_DEBUG_INFO=y", "6.1.2"), "there is no vmlinux")):
             self.assertRegex(self.refusal(*arguments), f"{self.scratch}: .*{wanted}")

@@ -21,7 +21,8 @@ static unsigned long trampoline __ro_after_init;
 
 void tapvm_arch_init(void)
 {
-	tapvm_find_symbol("__kretprobe_trampoline", &trampoline);
+	tapvm_find_symbol(TAPVM_HAS(RETURN_FRAMES) ? "__kretprobe_trampoline" : "kretprobe_trampoline",
+			  &trampoline);
 }
 
 int tvm_port_register_offset(s64 number, bool returning)
@@ -51,6 +52,13 @@ struct walk {
 	u32 room;
 };
 
+#if TAPVM_HAS(RETURN_FRAMES)
+static void start_walk(struct walk *walk, struct task_struct *task)
+{
+	walk->frame.tsk = task;
+	walk->pending = task->kretprobe_instances.first;
+}
+
 /* The address that the next pending return probe replaced, or 0. */
 static unsigned long take_return_address(struct walk *walk)
 {
@@ -64,6 +72,11 @@ static unsigned long take_return_address(struct walk *walk)
 	}
 	return 0;
 }
+#else
+/* The kernel keeps its pending return probes to itself, so a walk is lost at the first. */
+#define start_walk(walk, task)	((void)0)
+#define take_return_address(walk) ({ 0; })
+#endif
 
 static bool visit(struct walk *walk)
 {
@@ -102,11 +115,10 @@ bool tapvm_callers_are_lost(void)
 		.frame = {
 			.fp = (unsigned long)__builtin_frame_address(0),
 			.sp = current_stack_pointer,
-			.tsk = current,
 		},
-		.pending = current->kretprobe_instances.first,
 	};
 
+	start_walk(&walk, current);
 	/* Unlike a label, this cannot be moved ahead of the prologue. */
 	asm volatile("mov %0, pc" : "=r"(walk.frame.pc));
 	return walk_is_lost(&walk, current);
@@ -115,12 +127,9 @@ bool tapvm_callers_are_lost(void)
 int tapvm_walk_stack(struct pt_regs *regs, unsigned long start, bool returning,
 		     unsigned long *frames, u32 room)
 {
-	struct walk walk = {
-		.pending = current->kretprobe_instances.first,
-		.frames = frames,
-		.room = room,
-	};
+	struct walk walk = { .frames = frames, .room = room };
 
+	start_walk(&walk, current);
 	arm_get_current_stackframe(regs, &walk.frame);
 	walk.frame.pc = start;
 	if (returning) {
@@ -138,12 +147,11 @@ u32 tapvm_walk_sleeper(struct task_struct *task, unsigned long *frames, u32 room
 			.fp = thread_saved_fp(task),
 			.sp = thread_saved_sp(task),
 			.pc = thread_saved_pc(task),
-			.tsk = task,
 		},
-		.pending = task->kretprobe_instances.first,
 		.frames = frames,
 		.room = room,
 	};
 
+	start_walk(&walk, task);
 	return collect(&walk, task);
 }

@@ -7,6 +7,7 @@
 
 #include "bytecode/platform/port.h"
 #include "kvm-module/platform/arch.h"
+#include "kvm-module/platform/compat.h"
 
 #define FP	29
 #define LR	30
@@ -46,12 +47,14 @@ int tvm_port_register_offset(s64 number, bool returning)
 /* Where a call made from the frame `fp` returns to, given the link register that it has or saved. */
 static unsigned long true_return(struct task_struct *task, unsigned long fp, unsigned long lr)
 {
+#if TAPVM_HAS(RETURN_FRAMES)
 	struct kretprobe_instance *instance;
 
 	/* Of the return probes on one call, only the earliest, listed last, saw the true address. */
 	llist_for_each_entry(instance, task->kretprobe_instances.first, llist)
 		if ((unsigned long)instance->fp == fp)
 			lr = (unsigned long)instance->ret_addr;
+#endif
 	/* The high bits may hold a signature. */
 	return lr & BIT(55) ? lr | GENMASK(63, VA_BITS_MIN) : 0;
 }

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from . import cache, debian
 from .host import JOBS, ROOT, Argument, DevError, install, run, say
-from .kernels import kernel_of
+from .kernels import headers_of, kernel_of
 from .targets import Architecture, Target
 
 BUILD = ROOT / "build"
@@ -21,6 +21,7 @@ BUILD_PACKAGES = (
     "libdw-dev", "libelf-dev", "libevent-dev", "libfmt-dev", "libgmock-dev", "libgtest-dev",
     "libiberty-dev", "liblzma-dev", "libzstd-dev", "libzydis-dev", "zlib1g-dev")
 MODULE_PACKAGES = ("cmake", "gcc", "libelf1", "make", "ninja-build", "pahole")
+MODULE_SOURCES = (ROOT / "bytecode", ROOT / "kvm-module")
 SYSROOT_PACKAGES = (
     "libbpf-dev", "libcli11-dev", "libelf-dev", "libevent-dev", "libfmt-dev", "libiberty-dev",
     "liblzma-dev", "libzstd-dev", "zlib1g-dev")
@@ -100,20 +101,35 @@ def device_build(architecture: Architecture, *targets: str) -> Path:
 def build_module(target: Target, directory: Path, *options: str) -> Path:
     """Builds tapvm.ko in `directory`, unless it was last built there from the same sources."""
     kernel = kernel_of(target)
-    architecture = target.architecture
-    key = cache.digest(kernel.identity, ROOT / "bytecode", ROOT / "kvm-module")
+    key = cache.digest(kernel.identity, *MODULE_SOURCES)
     stamp = directory / "sources.digest"
     with cache.locked(directory):
         if not stamp.exists() or stamp.read_text() != key:
-            install([*MODULE_PACKAGES, *architecture.toolchain])
             stamp.unlink(missing_ok=True)
-            run("cmake", "-S", ROOT / "kvm-module", "-B", directory, "-G", "Ninja", STRICT,
-                *options, f"-DTAPVM_KERNEL_DIR={kernel.tree}",
-                f"-DTAPVM_KERNEL_ARCH={architecture.kernel}",
-                f"-DTAPVM_CROSS_COMPILE={architecture.cross_compile}")
-            build(directory, "module")
+            _build_module_against(kernel.tree, target.architecture, directory, *options)
             stamp.write_text(key)
     return directory / "kvm-module/tapvm.ko"
+
+
+def check_module(target: Target) -> None:
+    """Builds the module from the kernel's headers alone, unless these sources have passed before."""
+    tree = headers_of(target)
+    directory = BUILD / "guest" / target.name / "check"
+
+    def fill(_: Path) -> None:
+        with cache.locked(directory):
+            _build_module_against(tree, target.architecture, directory)
+
+    cache.entry(f"lint/{target.name}-{cache.digest(tree / '.config', *MODULE_SOURCES)}", fill)
+
+
+def _build_module_against(tree: Path, architecture: Architecture, directory: Path,
+                          *options: str) -> None:
+    install([*MODULE_PACKAGES, *architecture.toolchain])
+    run("cmake", "-S", ROOT / "kvm-module", "-B", directory, "-G", "Ninja", STRICT, *options,
+        f"-DTAPVM_KERNEL_DIR={tree}", f"-DTAPVM_KERNEL_ARCH={architecture.kernel}",
+        f"-DTAPVM_CROSS_COMPILE={architecture.cross_compile}")
+    build(directory, "module")
 
 
 @functools.cache

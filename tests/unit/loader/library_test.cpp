@@ -209,11 +209,16 @@ TEST(Device, NamesTheKernelOptionThatAProbeNeeds) {
 }
 
 TEST(MissingModule, IsCuredByBuildingItOnlyWhereItBuilds) {
-  for (const char* release : {"6.1.0-59-amd64", "6.8.0", "6.12.101+deb13-amd64"}) {
+  for (const char* release : {"5.10.0-32-amd64", "6.8.0", "7.3-rc1", "7.3.8+deb13-amd64"}) {
+    EXPECT_EQ(support_for(release), KernelSupport::kSupported) << release;
     EXPECT_THAT(how_to_get_module(release), HasSubstr("tapvm-dkms")) << release;
   }
-  for (const char* release : {"5.15.1", "6.0.19", "6.13.0-rc1", "7.2.12", "10.1.0"}) {
-    EXPECT_THAT(how_to_get_module(release), HasSubstr("only for Linux 6.1 to 6.12")) << release;
+  for (const char* release : {"4.19.300", "5.4.0", "5.9.16"}) {
+    EXPECT_THAT(how_to_get_module(release), HasSubstr("needs Linux 5.10 or later")) << release;
+  }
+  for (const char* release : {"7.4.0-rc1", "7.10.2", "10.1.0"}) {
+    EXPECT_THAT(how_to_get_module(release), HasSubstr("tapvm-dkms")) << release;
+    EXPECT_THAT(how_to_get_module(release), HasSubstr("untested on kernels after 7.3")) << release;
   }
 }
 
