@@ -15,7 +15,7 @@
 #define ROOT "systemtap"
 
 /* A file or folder that a script has. Sites with one path share a node. */
-struct node {
+struct proc_node {
 	struct list_head link;
 	struct tapvm_folder *folder;
 	struct proc_dir_entry *entry;
@@ -45,7 +45,7 @@ static bool same_path(struct tvm_bytes a, struct tvm_bytes b)
 }
 
 /* The next site of a kind for a file, from `*index` on; NULL if there is none. */
-static const struct tapvm_attachment *next_site(const struct node *file, enum tvm_probe_kind kind,
+static const struct tapvm_attachment *next_site(const struct proc_node *file, enum tvm_probe_kind kind,
 						u32 *index)
 {
 	const struct tapvm_probes *probes = file->folder->probes;
@@ -60,7 +60,7 @@ static const struct tapvm_attachment *next_site(const struct node *file, enum tv
 	return NULL;
 }
 
-static u32 reply_limit(const struct node *file)
+static u32 reply_limit(const struct proc_node *file)
 {
 	const struct tapvm_attachment *reader;
 	u32 index = 0, size = 1;
@@ -70,7 +70,7 @@ static u32 reply_limit(const struct node *file)
 	return size - 1;
 }
 
-static int run_readers(const struct node *file, struct tvm_request *reply)
+static int run_readers(const struct proc_node *file, struct tvm_request *reply)
 {
 	const struct tapvm_attachment *reader;
 	int error = -EINVAL;
@@ -87,7 +87,7 @@ static int run_readers(const struct node *file, struct tvm_request *reply)
 }
 
 /* After a failure there is no text, so a read at any position asks again. */
-static int ask(const struct node *file, struct tvm_request *reply)
+static int ask(const struct proc_node *file, struct tvm_request *reply)
 {
 	u32 room = reply_limit(file);
 	int error;
@@ -120,7 +120,7 @@ static ssize_t file_read(struct file *file, char __user *buffer, size_t room, lo
 /* A write that is longer than a string is a short one, so the writer sends the rest again. */
 static ssize_t file_write(struct file *file, const char __user *buffer, size_t size, loff_t *position)
 {
-	const struct node *node = pde_data(file_inode(file));
+	const struct proc_node *node = pde_data(file_inode(file));
 	u32 taken = min_t(size_t, size, node->folder->probes->machine->parameters.string_size - 1);
 	char *text = memdup_user_nul(buffer, taken);
 	const struct tapvm_attachment *writer;
@@ -166,7 +166,7 @@ static const struct proc_ops operations = {
 	.proc_release = file_release,
 };
 
-static umode_t mode_of(const struct node *file)
+static umode_t mode_of(const struct proc_node *file)
 {
 	const struct tapvm_attachment *attachment;
 	u32 readers = 0, writers = 0;
@@ -180,7 +180,7 @@ static umode_t mode_of(const struct node *file)
 	return mode ?: 0100;
 }
 
-static int create_entry(struct node *node, struct proc_dir_entry *parent, u32 start)
+static int create_entry(struct proc_node *node, struct proc_dir_entry *parent, u32 start)
 {
 	char *name = kmemdup_nul(node->path.data + start, node->path.size - start, GFP_KERNEL);
 	int error = 0;
@@ -199,10 +199,10 @@ static int create_entry(struct node *node, struct proc_dir_entry *parent, u32 st
 }
 
 /* Finds or makes the node for a path whose last part begins at `start`. */
-static struct node *get_node(struct tapvm_folder *folder, struct proc_dir_entry *parent,
+static struct proc_node *get_node(struct tapvm_folder *folder, struct proc_dir_entry *parent,
 			     struct tvm_bytes path, u32 start, bool is_file)
 {
-	struct node *node;
+	struct proc_node *node;
 	int error;
 
 	list_for_each_entry(node, &folder->nodes, link)
@@ -211,7 +211,7 @@ static struct node *get_node(struct tapvm_folder *folder, struct proc_dir_entry 
 	node = kzalloc(sizeof(*node), GFP_KERNEL_ACCOUNT);
 	if (!node)
 		return ERR_PTR(-ENOMEM);
-	*node = (struct node){ .folder = folder, .is_file = is_file, .path = path };
+	*node = (struct proc_node){ .folder = folder, .is_file = is_file, .path = path };
 	error = create_entry(node, parent, start);
 	if (error) {
 		kfree(node);
@@ -229,7 +229,7 @@ static int add_file(struct tapvm_folder *folder, struct tvm_bytes path)
 	if (path.size >= PATH_MAX)
 		return -ENAMETOOLONG;
 	for (end = 0; end <= path.size; end++) {
-		struct node *node;
+		struct proc_node *node;
 
 		if (end < path.size && path.data[end] != '/')
 			continue;
@@ -317,7 +317,7 @@ static int create_folder(struct tapvm_probes *probes)
 static void drop_if_unused(struct tapvm_probes *probes)
 {
 	struct tapvm_folder *folder = probes->folder;
-	struct node *node, *next;
+	struct proc_node *node, *next;
 
 	if (folder && !folder->users) {
 		/* This waits for reads and writes, and releases the files that are open. */

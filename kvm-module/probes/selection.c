@@ -14,9 +14,24 @@
 #define peek(to, from) (!copy_from_kernel_nofault(&(to), &(from), sizeof(to)))
 
 /*
- * The inode that mapping an overlay's file gives, only to compare. The overlay keeps the layer's
- * file as its private data. d_real_inode() can sleep from 6.5 on, and would follow a copy-up that
- * the process has not. The reads are guarded, as prctl() can replace a process's file meanwhile.
+ * An overlay keeps the layer's file as its private data, or from Linux 6.13 on a structure that
+ * starts with a pointer to it. No header says which, but a file never starts with a pointer.
+ */
+static const struct file *file_in_layer(const struct file *file)
+{
+	const struct file *const *kept, *first;
+	const struct inode *inode;
+
+	if (!peek(kept, file->private_data) || !peek(first, *kept))
+		return NULL;
+	return (unsigned long)first >= PAGE_OFFSET && peek(inode, first->f_inode) ?
+	       first : (const struct file *)kept;
+}
+
+/*
+ * The inode that mapping an overlay's file gives, only to compare. d_real_inode() can sleep from 6.5
+ * on, and would follow a copy-up that the process has not. The reads are guarded, as prctl() can
+ * replace a process's file meanwhile.
  */
 static const struct inode *inode_in_layer(const struct file *file)
 {
@@ -26,7 +41,8 @@ static const struct inode *inode_in_layer(const struct file *file)
 	int depth;
 
 	for (depth = 0; depth < FILESYSTEM_MAX_STACK_DEPTH && kind == overlay; depth++) {
-		if (!peek(layer, file->private_data) || !peek(kind, layer->f_op))
+		layer = file_in_layer(file);
+		if (!layer || !peek(kind, layer->f_op))
 			return NULL;
 		file = layer;
 	}

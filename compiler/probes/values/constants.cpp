@@ -117,11 +117,18 @@ std::int64_t page_shift(target::Target& target) {
   return configured(target, "CONFIG_ARM64_16K_PAGES") ? 14 : 12;
 }
 
-// Known only with the configuration, since KASAN doubles it.
+// Known only with the configuration, since KASAN doubles it, unless the hardware does its checks.
 std::int64_t thread_size(target::Target& target) {
   const std::int64_t plain = target.architecture().word_size == 4 ? 8 << 10 : 16 << 10;
-  const std::int64_t size = configured(target, "CONFIG_KASAN") ? 2 * plain : plain;
-  return std::max(size, std::int64_t{1} << page_shift(target));
+  const bool is_doubled =
+      configured(target, "CONFIG_KASAN") && !configured(target, "CONFIG_KASAN_HW_TAGS");
+  return std::max(is_doubled ? 2 * plain : plain, std::int64_t{1} << page_shift(target));
+}
+
+// Each architecture numbers a thread's flags itself, until it takes up the generic numbers.
+std::int64_t signal_pending_bit(target::Target& target) {
+  if (configured(target, "CONFIG_HAVE_GENERIC_TIF_BITS")) return 1;
+  return target.architecture().name == "x86_64" ? 2 : 0;
 }
 
 }  // namespace
@@ -133,6 +140,8 @@ std::optional<std::int64_t> macro_value(target::Target& target, std::string_view
   if (name == "HZ") return configured(target, "CONFIG_HZ");
   if (name == "NR_CPUS") return configured(target, "CONFIG_NR_CPUS").value_or(1);
   if (name == "THREAD_SIZE") return thread_size(target);
+  if (name == "TIF_SIGPENDING") return signal_pending_bit(target);
+  if (name == "_TIF_SIGPENDING") return std::int64_t{1} << signal_pending_bit(target);
   if (name == "PAGE_MASK") return -(std::int64_t{1} << page_shift(target));
   if (name == "PAGE_SHIFT") return page_shift(target);
   if (name == "PAGE_SIZE") return std::int64_t{1} << page_shift(target);

@@ -307,10 +307,19 @@ std::vector<DescribedCode> described_code(ElfFile& holder, std::string_view name
 }
 
 void read_call_frames(ElfFile& holder, std::string_view name, ElfFile& file, UnwindRules& rules) {
+  std::vector<std::pair<Address, UnwindRule>> signal_returns;
   for (const DescribedCode& code : described_code(holder, name, file)) {
-    code.each_rule(
-        [&](Range part, const UnwindRule& rule) { rules.add(part.begin, part.end, rule); });
+    code.each_rule([&](Range part, const UnwindRule& rule) {
+      rules.add(part.begin, part.end, rule);
+      if (rule.is_signal && part.begin == code.range.begin) {
+        signal_returns.emplace_back(part.begin, rule);
+      }
+    });
   }
+  rules.end_layer();
+  if (signal_returns.empty()) return;
+  // A return address is looked up in the byte before it, which not every such table covers.
+  for (const auto& [start, rule] : signal_returns) rules.add(start - 1, start, rule);
   rules.end_layer();
 }
 

@@ -52,5 +52,6 @@ class Memory(FamilyCase):
             }}""", "./known memory",
                     f"kmalloc {rounded} GFP_KERNEL cc0 1", "kfree", "kmem_cache_alloc 1 1",
                     "kmem_cache_free 1",
-                    # That function then allocates a lock too.
-                    *(("kmem_cache_alloc 0 1",) if self.kernel.has("CONFIG_PER_VMA_LOCK") else ()))
+                    # Up to 6.14, that function then allocates a lock too.
+                    *(("kmem_cache_alloc 0 1",) if self.kernel.has("CONFIG_PER_VMA_LOCK")
+                      and self.kernel.version < (6, 15) else ()))

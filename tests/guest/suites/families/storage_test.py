@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """The vfs, ioblock, ioscheduler and scsi aliases."""
 
+from tests.guest.harness.suite import needing
+
 from .base import FamilyCase
 
 LOOP = "/dev/loop5"
@@ -52,10 +54,14 @@ class Storage(FamilyCase):
         self.guest.check("echo mq-deadline > /sys/block/loop5/queue/scheduler")
         # Later kernels let the requests go before the writer sleeps.
         unplug = "unplug_timer" if self.kernel.version == (6, 1) else "unplug_io"
+        # The latest hold nothing back for direct I/O.
+        plugs = ("plug loop5", f"{unplug} loop5") if self.kernel.version < (7,) else ()
         self.expect("""
             probe ioblock.request, ioblock_trace.request {
-              if (devname == "loop5") printdln(" ", name, sector, size, bio_rw_str(rw), ino,
-                                               bdev == bdev_contains, p_start_sect, bdevname(bdev))
+              if (devname == "loop5")
+                printdln(" ", name, sector, size, bio_rw_str(rw), ino,
+                         %( kernel_v >= "5.12" %? bdev == bdev_contains, p_start_sect, bdevname(bdev)
+                         %: q != 0, p_start_sect, devname %))
             }
             probe ioblock.end, ioblock_trace.end {
               if (devname == "loop5")
@@ -65,14 +71,22 @@ class Storage(FamilyCase):
               if (disk_major == 7) printdln(" ", name, elevator_name, disk_minor, rq_flags & 0xff)
             }
             probe ioscheduler_trace.{plug,UNPLUG} {
-              if (@known) printdln(" ", name, kernel_string(rq_queue->disk->disk_name))
+              if (@known) printdln(" ", name, kernel_string(@choose_defined(
+                rq_queue->disk->disk_name, rq_queue->kobj->parent->name)))
             }""".replace("UNPLUG", unplug), f"./known blocks {LOOP}",
                     *(line for family in ("ioblock", "ioblock_trace") for line in (
                         f"{family}.request 24 8192 W -1 1 0 loop5", f"{family}.end 24 8192 0 1",
                         f"{family}.request 40 4096 R -1 1 0 loop5", f"{family}.end 40 4096 0 0")),
                     *(f"elv_{step}_request mq-deadline 5 {operation}" for operation in (0, 1)
                       for step in ("add", "next", "issue", "completed")),
-                    "plug loop5", f"{unplug} loop5")
+                    *plugs)
+
+    @needing("CONFIG_X86")
+    def test_reading_ahead_holds_requests_back(self):
+        self.expect("""probe ioscheduler_trace.{plug,unplug_io} {
+                         if (execname() == "dd") println(name)
+                       }""", f"dd if={LOOP} of=/dev/null bs=4096 count=1 2>/dev/null",
+                    "plug", "unplug_io")
 
 
 class Scsi(FamilyCase):

@@ -9,7 +9,7 @@ from tests.guest.harness.guest import Guest
 from tests.guest.suites.system.base import SystemCase
 
 # Each of sleepers.c's threads sleeps in this once, and it gives 1.
-SLEEP = 'kprobe.function("pipe_read")'
+SLEEP = 'kprobe.function(%( kernel_v >= "6.15" %? "anon_pipe_read" %: "pipe_read" %))'
 SLEEPER = 'execname() == "sleeper"'
 TRACED = "/sys/kernel/debug/tracing/enabled_functions"
 

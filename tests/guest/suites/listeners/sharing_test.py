@@ -3,11 +3,10 @@
 
 from tests.guest.harness.bpftrace import add_bpftrace
 from tests.guest.harness.suite import needing
-from tests.guest.suites.system.base import in_background
+from tests.guest.suites.system.base import CALLED as FUNCTION, CALLED_LATER, in_background
 
 from .base import SLEEP, SLEEPER, TRACED, ListenerCase, bpftrace, stop
 
-FUNCTION = "ktime_get_real_ts64"
 POINT = f'kprobe.function("{FUNCTION}")'
 COUNTER = f"""global calls, returns
               probe {POINT} {{ if (execname() == "calls") calls++ }}
@@ -22,12 +21,16 @@ class SharingCase(ListenerCase):
     targets = ("x86",)
     needs = ("CONFIG_DYNAMIC_FTRACE_WITH_DIRECT_CALLS",)
 
+    def for_kernel(self, text):
+        return text.replace(FUNCTION, CALLED_LATER) if self.kernel.version >= (7,) else text
+
     def counts(self, commands, *names):
-        self.output(self.guest.run(commands, timeout=1200))
+        self.output(self.guest.run(self.for_kernel(commands), timeout=1200))
         return [self.guest.read(f"{name}.out").decode().strip() for name in names]
 
 
 class Scripts(SharingCase):
+    @needing("CONFIG_HAVE_RETHOOK")  # Older kernels have no direct calls that can be shared.
     def test_a_script_alone_is_called_directly(self):
         result = self.tapvm(COUNTER, "-c", f"grep -A 1 -w {FUNCTION} {TRACED}")
         self.assertRegex(self.output(result), r"direct-->tapvm_wrap_\d")
@@ -44,7 +47,7 @@ class Scripts(SharingCase):
     @needing("CONFIG_KPROBE_EVENTS")
     def test_beside_a_kprobe_of_tracefs(self):
         self.guest.check("cd /sys/kernel/debug/tracing && "
-                         f"echo 'r:beside {FUNCTION}' > kprobe_events")
+                         self.for_kernel(f"echo 'r:beside {FUNCTION}' > kprobe_events"))
         switch = "/sys/kernel/debug/tracing/events/kprobes/beside/enable"
         self.addCleanup(self.guest.check,
                         f"echo 0 > {switch} && cd /sys/kernel/debug/tracing && : > kprobe_events")
@@ -60,7 +63,8 @@ class Scripts(SharingCase):
 class Bystanders(SharingCase):
     def test_other_system_calls_do_not_take_the_slow_path(self):
         watcher = """global n
-                     probe kprobe.function("syscall_trace_enter*") { n += execname() == "calls" }
+                     probe kprobe.function("syscall_trace_enter*") !,
+                           kprobe.function("trace_syscall_enter") { n += execname() == "calls" }
                      probe end { println(n > 0) }"""
         for points, is_slowed in (("syscall.openat, syscall.read.return", "0"),
                                   ("syscall_any, syscall_any.return", "1")):
@@ -107,7 +111,8 @@ class Bpftrace(SharingCase):
         script = f"""global n
                      probe {SLEEP}.return {{ if ({SLEEPER} && @entry(tid()) == tid()) n++ }}
                      probe end {{ println(n) }}"""
-        self.guest.write("come", bpftrace("fexit:pipe_read { @ = count() }") + stop("peer"))
+        function = "anon_pipe_read" if self.kernel.version >= (6, 15) else "pipe_read"
+        self.guest.write("come", bpftrace(f"fexit:{function} {{ @ = count() }}") + stop("peer"))
         self.assertEqual(self.counts(
             in_background("a", script) + f"./sleepers 20 'sh come' && ./sleepers 3 && {stop('a')}",
             "a"), ["23"])

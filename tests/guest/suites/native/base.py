@@ -11,9 +11,9 @@ from tests.guest.harness.guest import Result
 from tests.guest.harness.kernels import kernel_of
 from tests.guest.harness.targets import Target
 from tests.guest.suites.probes.fixture import compiler
-from tests.guest.suites.system.base import SystemCase
+from tests.guest.suites.system.base import HIT as HIT_BY_DWARF, SystemCase
 
-HIT = 'kprobe.function("ktime_get_real_ts64")'
+HIT = HIT_BY_DWARF.replace("kernel.function", "kprobe.function")
 COUNT = f"global n; probe {HIT} {{ if (pid() == target()) n++ }} probe end {{ println(n) }}"
 
 

@@ -8,6 +8,7 @@ from tests.guest.harness.fixtures import build_program
 from tests.guest.harness.guest import Guest
 from tests.guest.harness.image import BUSYBOX
 from tests.guest.suites.native.base import COUNT, HIT, NativeCase, engines_in
+from tests.guest.suites.system.base import EITHER_CALLED
 
 RUN = "tapvm-run -t -c './calls alone 7'"
 
@@ -157,7 +158,7 @@ class Profiles(NativeCase):
         self.assertEqual(report.splitlines()[0], "1000 1")
         self.assertEqual([("ktime_get" in line, line.endswith("engine: native"))
                           for line in report.splitlines()[2:]].count((False, False)), 2)
-        self.assertRegex(report, r"ktime_get_real_ts64.*engine: native\n")
+        self.assertRegex(report, rf"{EITHER_CALLED}.*engine: native\n")
         self.assertIn("the native engine has no code for probe",
                       self.guest.run(f"{command} --engine=native").err)
 
@@ -180,7 +181,7 @@ class TierUp(NativeCase):
         status, made, counts, report = result.out.split("\n", 3)
         self.assertEqual((status, counts.split()), ("0", [made] * 3), result.err)
         self.assertNotIn("WARNING", result.err)
-        self.assertRegex(report, r"ktime_get_real_ts64.*engine: (interpreter|jit) for [1-9]\d* "
+        self.assertRegex(report, rf"{EITHER_CALLED}.*engine: (interpreter|jit) for [1-9]\d* "
                                  r"hits at \d+avg, then native for [1-9]\d* hits at \d+avg\n")
         return report
 

@@ -11,7 +11,8 @@ from tests.guest.harness.host import ROOT
 from .fixture import FixtureCase
 
 TABLES = ROOT / "compiler/probes/values/constants.cpp"
-DERIVED = ("HZ", "NR_CPUS", "PAGE_SHIFT", "PAGE_SIZE", "THREAD_SIZE")
+DERIVED = ("HZ", "NR_CPUS", "PAGE_SHIFT", "PAGE_SIZE", "THREAD_SIZE", "TIF_SIGPENDING",
+           "_TIF_SIGPENDING")
 HEADERS = ("fs", "futex", "if_ether", "kdev_t", "mman", "module", "sched", "socket")
 
 
@@ -31,5 +32,6 @@ class Constants(FixtureCase):
             (sources / "Kbuild").write_text("obj-m := constants.o\n")
             (sources / "constants.c").write_text(
                 "".join(f"#include <linux/{header}.h>\n" for header in HEADERS)
-                + f'int init_module(void)\n{{\n{checks}\treturn 0;\n}}\nMODULE_LICENSE("GPL");\n')
+                + f"static int check(void)\n{{\n{checks}\treturn 0;\n}}\n"
+                + 'module_init(check);\nMODULE_LICENSE("GPL");\n')
             build_module(self.guest.target, sources)

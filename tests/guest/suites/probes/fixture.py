@@ -38,12 +38,16 @@ def tree(target_name: str) -> Path:
     def add_btf(file: Path, directory: Path, *options: str) -> None:
         btf = directory / f"{file.name}.btf"
         run("pahole", f"--btf_encode_detached={btf}", *options, file)
-        run(objcopy, "--add-section", f".BTF={btf}", file, directory / file.name)
+        run(objcopy, "--remove-section=.BTF*", file, directory / file.name)
+        run(objcopy, "--add-section", f".BTF={btf}", directory / file.name)
 
     def fill(directory: Path) -> None:
         image = kernel.tree
-        if "CONFIG_DEBUG_INFO_BTF=y" in (kernel.tree / ".config").read_text():
+        # With .BTF.base, a module's BTF is of use only once the kernel has loaded it.
+        if kernel.has("CONFIG_DEBUG_INFO_BTF_MODULES") and b".BTF.base" not in module.read_bytes():
             shutil.copy(module, directory)
+        elif kernel.has("CONFIG_DEBUG_INFO_BTF"):
+            add_btf(module, directory, f"--btf_base={image / 'vmlinux'}")
         else:
             image = cache.entry(f"fixture-trees/btf-{cache.digest(kernel.identity)}",
                                 lambda place: add_btf(kernel.tree / "vmlinux", place))

@@ -49,6 +49,8 @@ BESIDE_THE_KERNEL = r"""
     global same, wrong, returns
     function check(kind, ours) {
       theirs = kernel_trace()
+      # Where the kernel's unwinder fails, as in code that it has patched, only ours says so.
+      ours = str_replace(ours, "... ", "")
       if (substr(theirs, strlen(theirs) - strlen(ours), strlen(ours)) == ours && ours != "")
         same[kind]++
       else if (wrong++ < 3)

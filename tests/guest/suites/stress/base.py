@@ -1,11 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Stress on two CPUs. In x86-debug, any report of the kernel's own checks fails the test."""
 
+from tests.guest.suites.native.base import HIT
 from tests.guest.suites.safety.base import SafetyCase
 
 BUSY = ("-DSTP_NO_OVERLOAD", "-DMAXSKIPPED=100000000")
 # Hit once by each of calls.c's calls.
-CALL = 'kprobe.function("ktime_get_real_ts64")'
+CALL = HIT
 ONLINE = "/sys/devices/system/cpu/cpu1/online"
 EVERY_KIND = f"""
     global counts, times

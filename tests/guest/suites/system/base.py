@@ -9,8 +9,10 @@ from tests.guest.harness.guest import Guest
 from tests.guest.harness.suite import GuestCase
 
 HERE = Path(__file__).parent
-# Called once by each of calls.c's gettimeofday calls.
-HIT = 'kernel.function("ktime_get_real_ts64")'
+# Called once by each of calls.c's gettimeofday calls. Later schedulers call the first too.
+CALLED, CALLED_LATER = "ktime_get_real_ts64", "__x64_sys_gettimeofday"
+EITHER_CALLED = f"({CALLED}|{CALLED_LATER})"
+HIT = f'kernel.function(%( kernel_v >= "7" %? "{CALLED_LATER}" %: "{CALLED}" %))'
 COUNT = f"global n; probe {HIT} {{ if (pid() == target()) n++ }} probe end {{ println(n) }}"
 
 

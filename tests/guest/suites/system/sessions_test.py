@@ -2,7 +2,7 @@
 """How sessions start and end, and who may have one."""
 
 from tests.guest.harness import image
-from tests.guest.suites.system.base import HIT, SystemCase, in_background
+from tests.guest.suites.system.base import EITHER_CALLED, HIT, SystemCase, in_background
 
 COUNT_CALLS = f"""global n; probe {HIT} {{ if (execname() == "calls") n++ }}
                   probe end {{ println("end ", n) }}"""
@@ -21,8 +21,8 @@ class Sessions(SystemCase):
 
     def test_sigkill_leaves_nothing_behind(self):
         script = f"{COUNT_CALLS} probe {HIT}.return, timer.ms(1) {{ println(n) }}"
-        result = self.guest.run(in_background("victim", script) + """
-            grep -c ktime_get_real_ts64 /sys/kernel/debug/kprobes/list
+        result = self.guest.run(in_background("victim", script) + f"""
+            grep -cE '{EITHER_CALLED}' /sys/kernel/debug/kprobes/list
             ./calls alone 2000 &
             kill -KILL $victim; wait""")
         self.assertEqual(result.out, "2\n", result.err)

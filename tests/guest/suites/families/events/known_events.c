@@ -16,9 +16,14 @@ struct known_big {
 	short tail[3];
 };
 
+/* Later kernels add a suffix to the name of one that DECLARE_TRACE() makes. */
+#ifndef DECLARE_TRACE_EVENT
+#define DECLARE_TRACE_EVENT DECLARE_TRACE
+#endif
+
 /* Bare tracepoints: a trace event cannot have a large structure as an argument. */
 #define KNOWN_TRACE(name, proto, args) \
-	DECLARE_TRACE(name, PARAMS(proto), PARAMS(args)); \
+	DECLARE_TRACE_EVENT(name, PARAMS(proto), PARAMS(args)); \
 	DEFINE_TRACE(name, PARAMS(proto), PARAMS(args))
 
 KNOWN_TRACE(known_narrow,
