@@ -69,7 +69,7 @@ bool tvm_port_write(const void *from, s64 address, u32 size, bool user)
 	if (!tvm_port_read(block, address, size, user))
 		return false;
 	memcpy(block, from, size);
-	return user ? write_user(block, (void __user *)to, size) :
+	return user ? write_user(block, (void __user *)tapvm_untagged(to), size) :
 		      write_kernel(block, (char *)to, size);
 }
 

@@ -131,6 +131,7 @@ int tvm_port_peek_user_string(char *to, s64 address, u32 room)
 
 	if (!tapvm_is_address(address) || !IS_ENABLED(CONFIG_HAVE_EFFICIENT_UNALIGNED_ACCESS))
 		return -1;
+	address = tapvm_untagged(address);
 	size = load_from_user(to, address, min_t(u32, round_up(room, sizeof(long)), reach), true);
 	return size == reach && size < room ? -1 : size;
 }
@@ -154,5 +155,6 @@ bool tvm_port_read(void *to, s64 address, u32 size, bool user)
 {
 	if (!tapvm_is_address(address))
 		return false;
-	return user ? read_user(to, address, size) : read_kernel(to, address, size);
+	return user ? read_user(to, tapvm_untagged(address), size) :
+		      read_kernel(to, address, size);
 }

@@ -5,6 +5,7 @@
 #include <linux/slab.h>
 
 #include "kvm-module/listeners/listener.h"
+#include "kvm-module/probes/modules.h"
 
 struct kernel_probe {
 	struct tapvm_attachment attachment;
@@ -48,7 +49,7 @@ static void describe(struct kernel_probe *probe)
 /* The kernel finds a name by a linear search, but an address quickly. 0 if the hint is wrong. */
 static unsigned long hinted_address(const struct tvm_site *site, const char *symbol)
 {
-	unsigned long address = (unsigned long)register_kprobe + site->spread;
+	unsigned long address = tapvm_kernel_anchor() + site->spread;
 	char found[KSYM_SYMBOL_LEN] = "";
 	size_t length = strlen(symbol);
 

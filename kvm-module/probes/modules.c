@@ -126,7 +126,7 @@ static void resolve_address(struct tvm_machine *machine, u32 index)
 	if (module)
 		set_address(machine, index, find_symbol(machine, module, address->symbol));
 	else if (!name.size && tapvm_string_is(machine, address->symbol, TVM_KERNEL_ANCHOR))
-		set_address(machine, index, (unsigned long)register_kprobe);
+		set_address(machine, index, tapvm_kernel_anchor());
 	tapvm_put_module(module);
 	cond_resched();
 }

@@ -49,8 +49,8 @@ bool is_marker(std::string_view name) {
   if (!name.starts_with('_')) return false;
   return name.ends_with("_text_start") || name.ends_with("_text_end") || name == "_text" ||
          name == "_stext" || name == "_etext" || name == "_sinittext" || name == "_einittext" ||
-         name == "__init_begin" || name == "__init_end" || name.ends_with("_thunk_start") ||
-         name.ends_with("_thunk_end");
+         name == "_edata" || name == "__init_begin" || name == "__init_end" ||
+         name.ends_with("_thunk_start") || name.ends_with("_thunk_end");
 }
 
 /// A listing names no sections, but the kernel moves as a whole, and so does a module's text.
@@ -80,6 +80,7 @@ std::shared_ptr<SymbolTable> read_listed_symbols(const SymbolListing& listing,
   std::vector<SymbolList::Entry> entries;
   bool hides_addresses = true;
   bool is_per_cpu = false;
+  bool is_in_data = false;
   each_line(listing.path, [&](std::string_view text) {
     const std::optional<Line> line = parse_line(text);
     if (!line) return true;
@@ -89,8 +90,10 @@ std::shared_ptr<SymbolTable> read_listed_symbols(const SymbolListing& listing,
     if (line->name.starts_with("__per_cpu_")) {
       is_per_cpu = line->name == "__per_cpu_start" || (is_per_cpu && line->name != "__per_cpu_end");
     }
+    // A kernel's data is listed as text if the linker has marked that section as executable.
+    is_in_data = line->name == "_sdata" || (is_in_data && line->name != "_edata");
     const char type = line->type;
-    const bool is_text = type == 't' || type == 'T' || type == 'w' || type == 'W';
+    const bool is_text = !is_in_data && (type == 't' || type == 'T' || type == 'w' || type == 'W');
     hides_addresses = hides_addresses && line->address == 0;
     entries.push_back({.address = line->address,
                        .name = static_cast<std::uint32_t>(names->size()),

@@ -46,7 +46,7 @@ class Scripts(SharingCase):
 
     @needing("CONFIG_KPROBE_EVENTS")
     def test_beside_a_kprobe_of_tracefs(self):
-        self.guest.check("cd /sys/kernel/debug/tracing && "
+        self.guest.check("cd /sys/kernel/debug/tracing && " +
                          self.for_kernel(f"echo 'r:beside {FUNCTION}' > kprobe_events"))
         switch = "/sys/kernel/debug/tracing/events/kprobes/beside/enable"
         self.addCleanup(self.guest.check,
