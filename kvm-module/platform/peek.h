@@ -14,6 +14,9 @@ extern struct tapvm_range {
 /* A load whose fault is caught. The size is a constant: 1, 2, 4 or 8. */
 static __always_inline bool tapvm_load(void *to, unsigned long address, u32 size)
 {
+#ifndef __get_kernel_nofault
+	return !copy_from_kernel_nofault(to, (const void *)address, size);
+#else
 	if (!IS_ENABLED(CONFIG_HAVE_EFFICIENT_UNALIGNED_ACCESS) && address & (size - 1))
 		return false;
 	/* x86 never looks in the task's mappings for one of the kernel's addresses. */
@@ -34,12 +37,23 @@ fault:
 	if (!IS_ENABLED(CONFIG_X86))
 		pagefault_enable();
 	return false;
+#endif
 }
 
 /* On a 32-bit machine an address may have come through a signed type or an unsigned one. */
 static __always_inline bool tapvm_is_address(s64 address)
 {
 	return address == (unsigned long)address || address == (long)address;
+}
+
+/* arm64 ignores the top byte of a user's pointer, where programs keep tags. */
+static __always_inline unsigned long tapvm_untagged(unsigned long address)
+{
+#ifdef CONFIG_ARM64
+	return untagged_addr(address);
+#else
+	return address;
+#endif
 }
 
 static __always_inline bool tvm_port_peek(void *to, s64 address, u32 size)

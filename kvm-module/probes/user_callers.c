@@ -55,14 +55,14 @@ static int visit(const struct caller *caller, const struct tapvm_uprobe *at, str
 
 #define caller_behind(self, member) container_of(self, struct caller, member.consumer)
 
-static int on_arrival(struct uprobe_consumer *consumer, struct pt_regs *regs)
+static TAPVM_UPROBE_HANDLER(on_arrival, consumer, regs)
 {
 	const struct caller *caller = caller_behind(consumer, arrival);
 
 	return visit(caller, &caller->arrival, regs, tapvm_arrive_in_caller);
 }
 
-static int on_departure(struct uprobe_consumer *consumer, struct pt_regs *regs)
+static TAPVM_UPROBE_HANDLER(on_departure, consumer, regs)
 {
 	const struct caller *caller = caller_behind(consumer, departure);
 
@@ -187,7 +187,7 @@ static struct caller *add_caller(struct tapvm_callers *callers, const struct cal
 	init_completion(&caller->tried);
 	INIT_WORK(&caller->work, register_caller);
 	rb_add(&caller->node, &callers->tree, is_before);
-	queue_work(system_unbound_wq, &caller->work);
+	queue_work(system_dfl_wq, &caller->work);
 	return caller;
 }
 

@@ -4,6 +4,7 @@
 #include <linux/sched/task_stack.h>
 #include <linux/sizes.h>
 
+#include "kvm-module/platform/compat.h"
 #include "kvm-module/probes/growth.h"
 #include "kvm-module/probes/tracepoints.h"
 #include "kvm-module/probes/user_calls.h"
