@@ -69,9 +69,7 @@ std::string cross_prefix(const std::string& tree, const target::Architecture& ar
     return compiler.substr(0, end + 1);
   }
   // A distribution builds its kernels natively, so their compiler has no prefix.
-  const char* usual = architecture.name == "arm64" ? "aarch64-linux-gnu-"
-                      : architecture.name == "arm" ? "arm-linux-gnueabi-"
-                                                   : "x86_64-linux-gnu-";
+  std::string usual(architecture.kernel->cross_prefix);
   if (!is_command(fmt::format("{}gcc", usual))) {
     throw Error(fmt::format("there is no known cross compiler for {}", architecture.name),
                 "install one, and give its prefix, as in -B CROSS_COMPILE=arm-linux-gnueabi-");
@@ -88,8 +86,7 @@ Toolchain find_toolchain(const target::TargetOptions& options, std::vector<std::
     throw Error("there is no `make` on the PATH", "install make and the kernel's C compiler");
   }
   const target::Architecture& architecture = installation.architecture();
-  const std::string_view kernel_arch = architecture.name == "x86_64" ? "x86" : architecture.name;
-  toolchain.variables.push_back(fmt::format("ARCH={}", kernel_arch));
+  toolchain.variables.push_back(fmt::format("ARCH={}", architecture.kernel->kbuild_name));
   if (const auto given = value_of(variables, "CROSS_COMPILE")) {
     toolchain.variables.push_back("CROSS_COMPILE=" + *given);
   } else if (is_foreign(architecture) && !value_of(variables, "LLVM")) {

@@ -5,6 +5,7 @@
 #include <optional>
 #include <span>
 #include <string_view>
+#include <vector>
 
 namespace tapvm::target {
 
@@ -54,7 +55,52 @@ struct Filler {
   unsigned length;
 };
 
-/// A little-endian machine, as data.
+/// Whatever reads machine code or assembly switches over this, with no default.
+enum class InstructionSet : std::uint8_t { kX86, kArm, kArm64 };
+
+struct AbsoluteRelocation {
+  std::uint32_t type;
+  unsigned bytes;
+};
+
+struct Linking {
+  std::span<const AbsoluteRelocation> absolute;
+  /// The relocations that bind a slot to a library's global, and that copy one into a program.
+  std::uint32_t bind;
+  std::uint32_t copy;
+  /// The PLT's first entry calls the dynamic linker, and uses the stack. 0 if it has an unwind table.
+  unsigned plt_header_size;
+  unsigned plt_alignment;
+};
+
+/// Where Go has a function's results. Empty if they are on the stack.
+struct GoRegisters {
+  std::span<const unsigned> integers;  ///< DWARF numbers.
+  unsigned float_count;
+};
+
+struct PageOption {
+  std::string_view option;
+  unsigned shift;
+};
+
+struct KernelTraits {
+  std::span<const char* const> other_names;  ///< Patterns for those of uname and Debian.
+  std::string_view kbuild_name;
+  std::string_view config_option;
+  std::string_view cross_prefix;  ///< Of Debian's compiler.
+  std::string_view constants;     ///< For @const, as " NAME=VALUE NAME=VALUE ".
+  std::span<const PageOption> larger_pages;
+  unsigned stack_size;          ///< THREAD_SIZE, without KASAN.
+  unsigned signal_pending_bit;  ///< Until the kernel takes up the generic numbers.
+  /// Each NAME of a __NAME_text_start that cannot be probed, beyond those of every architecture.
+  std::span<const char* const> forbidden_texts;
+  std::uint16_t narrow_machine;  ///< Of the 32-bit programs that it runs too, or EM_NONE.
+  bool has_watchpoints;          ///< It steps past the access, which would else trap for ever.
+  bool has_patchable_entries;
+};
+
+/// A little-endian machine, as data. Each is a file of architectures/, and must give every field.
 struct Architecture {
   std::string_view name;  ///< SystemTap's name: x86_64, arm, arm64.
   std::uint16_t elf_machine;
@@ -65,9 +111,15 @@ struct Architecture {
   /// Instructions that may open a function and change no argument: landing pads, tracing calls.
   std::span<const Filler> fillers;
   CallingConvention convention;
+  InstructionSet instructions;
+  std::uint8_t return_register;  ///< In the program's own unwind tables.
+  std::int32_t pushed_by_call;   ///< Bytes.
+  Linking linking;
+  GoRegisters go;
+  const KernelTraits* kernel;  ///< Null if only programs are traced.
   /// For programs that run on a wider kernel: its number for each of their DWARF registers.
   /// The fields above then use the kernel's numbers.
-  std::span<const unsigned> kernel_numbers{};
+  std::span<const unsigned> kernel_numbers;
 
   [[nodiscard]] const Register* find_register(std::string_view register_name) const;
   /// The full-width register with this DWARF number, or null if probes cannot see it.
@@ -76,7 +128,7 @@ struct Architecture {
   [[nodiscard]] std::optional<unsigned> float_offset(std::int64_t number) const;
 };
 
-[[nodiscard]] std::span<const Architecture> architectures();
+[[nodiscard]] std::vector<const Architecture*> kernel_architectures();
 /// Takes SystemTap's, uname's (armv6l, aarch64) and Debian's names. Null if unsupported.
 [[nodiscard]] const Architecture* find_architecture(std::string_view name);
 /// Knows i386 too, which only programs can be.

@@ -70,10 +70,9 @@ class WatchpointProvider final : public ProbeProvider {
   }
 
   std::vector<ResolvedSite> resolve(const ProbePoint& point, Diagnostics& /*warnings*/) override {
-    // Elsewhere the kernel does not step past the access, so the probe would fire for ever.
-    if (const std::string_view name = target_.architecture().name; name != "x86_64") {
+    if (const target::Architecture& machine = target_.architecture(); !machine.kernel->has_watchpoints) {
       throw CompileError(point.location,
-                         fmt::format("kernel.data probes are not supported on {}", name))
+                         fmt::format("kernel.data probes are not supported on {}", machine.name))
           .hint("probe the functions that use the variable, and read it there with @var");
     }
     Site site = site_for(point);

@@ -32,7 +32,7 @@ class OperandReader {
               std::has_single_bit(static_cast<unsigned>(std::abs(size))));
     }
     size_ = static_cast<unsigned>(std::abs(size));
-    const Expression value = machine_.name.starts_with("arm") ? arm_operand() : x86_operand();
+    const Expression value = operand();
     require(rest_.empty());
     return extend(lower(value, Space::kUser), size_ * 8, size < 0);
   }
@@ -90,7 +90,7 @@ class OperandReader {
   // A 32-bit machine has a 64-bit value in this register and the next.
   Expression with_upper_half(const Expression& low) const {
     if (size_ <= machine_.word_size) return low;
-    require(machine_.name == "arm");
+    require(machine_.instructions == target::InstructionSet::kArm);
     const Expression high = named_register(fmt::format("r{}", low.value + 1));
     return sum(low, Expression::binary(Expression::Op::ShiftLeft, high, Expression::constant(32)));
   }
@@ -178,6 +178,17 @@ class OperandReader {
     }
     require(take("]"));
     return memory(std::move(address));
+  }
+
+  Expression operand() {
+    switch (machine_.instructions) {
+      case target::InstructionSet::kX86:
+        return x86_operand();
+      case target::InstructionSet::kArm:
+      case target::InstructionSet::kArm64:
+        return arm_operand();
+    }
+    std::abort();
   }
 
   target::Object& object_;

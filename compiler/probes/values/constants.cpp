@@ -81,10 +81,6 @@ constexpr std::string_view kEverywhere =
     "INT_MAX=0x7fffffff INT_MIN=-0x80000000 UINT_MAX=0xffffffff LLONG_MAX=0x7fffffffffffffff "
     "NULL=0 MAX_ERRNO=4095 TASK_COMM_LEN=16 ";
 
-constexpr std::string_view kOnX86 =
-    " O_DIRECT=040000 O_LARGEFILE=0100000 O_DIRECTORY=0200000 O_NOFOLLOW=0400000 ";
-constexpr std::string_view kOnArm =
-    " O_DIRECTORY=040000 O_NOFOLLOW=0100000 O_DIRECT=0200000 O_LARGEFILE=0400000 ";
 constexpr std::string_view kWith32Bits =
     " BITS_PER_LONG=32 LONG_MAX=0x7fffffff LONG_MIN=-0x80000000 ULONG_MAX=0xffffffff ";
 constexpr std::string_view kWith64Bits =
@@ -112,14 +108,15 @@ std::optional<std::int64_t> configured(target::Target& target, std::string_view 
 }
 
 std::int64_t page_shift(target::Target& target) {
-  if (target.architecture().name != "arm64") return 12;
-  if (configured(target, "CONFIG_ARM64_64K_PAGES")) return 16;
-  return configured(target, "CONFIG_ARM64_16K_PAGES") ? 14 : 12;
+  for (const target::PageOption& page : target.architecture().kernel->larger_pages) {
+    if (configured(target, page.option)) return page.shift;
+  }
+  return 12;
 }
 
 // Known only with the configuration, since KASAN doubles it, unless the hardware does its checks.
 std::int64_t thread_size(target::Target& target) {
-  const std::int64_t plain = target.architecture().word_size == 4 ? 8 << 10 : 16 << 10;
+  const std::int64_t plain = target.architecture().kernel->stack_size;
   const bool is_doubled =
       configured(target, "CONFIG_KASAN") && !configured(target, "CONFIG_KASAN_HW_TAGS");
   return std::max(is_doubled ? 2 * plain : plain, std::int64_t{1} << page_shift(target));
@@ -128,7 +125,7 @@ std::int64_t thread_size(target::Target& target) {
 // Each architecture numbers a thread's flags itself, until it takes up the generic numbers.
 std::int64_t signal_pending_bit(target::Target& target) {
   if (configured(target, "CONFIG_HAVE_GENERIC_TIF_BITS")) return 1;
-  return target.architecture().name == "x86_64" ? 2 : 0;
+  return target.architecture().kernel->signal_pending_bit;
 }
 
 }  // namespace
@@ -147,7 +144,7 @@ std::optional<std::int64_t> macro_value(target::Target& target, std::string_view
   if (name == "PAGE_SIZE") return std::int64_t{1} << page_shift(target);
 
   const target::Architecture& machine = target.architecture();
-  if (const auto value = look_up(machine.name == "x86_64" ? kOnX86 : kOnArm, name)) return value;
+  if (const auto value = look_up(machine.kernel->constants, name)) return value;
   return look_up(machine.word_size == 4 ? kWith32Bits : kWith64Bits, name);
 }
 

@@ -41,17 +41,15 @@ Branches CodeMap::decode(Range range) {
   const std::string_view code =
       binary_.file().bytes_at(range.begin).substr(0, range.end - range.begin);
   if (code.size() != range.end - range.begin) return std::nullopt;
-  switch (architecture.elf_machine) {
-    case EM_386:
-    case EM_X86_64:
+  switch (architecture.instructions) {
+    case InstructionSet::kX86:
       return x86_branches(code, range.begin, architecture.word_size);
-    case EM_ARM:
+    case InstructionSet::kArm:
       return binary_.why_unprobeable(range.begin) ? std::nullopt : arm_branches(code, range.begin);
-    case EM_AARCH64:
+    case InstructionSet::kArm64:
       return arm64_branches(code, range.begin);
-    default:
-      return std::nullopt;
   }
+  return std::nullopt;
 }
 
 // Not every compiler's unwind table follows the epilogues. Then a direct tail call passes for a
@@ -61,13 +59,10 @@ std::vector<bool> CodeMap::made_inside_frame(const std::vector<Branch>& branches
   const DescribedCode* described = described_at(start);
   if (described == nullptr) return is_inside;
   const Architecture& architecture = binary_.file().architecture();
-  const bool call_pushes =
-      architecture.elf_machine == EM_X86_64 || architecture.elf_machine == EM_386;
-  const std::int32_t bare_offset = call_pushes ? static_cast<int>(architecture.word_size) : 0;
   bool has_frame = false;
   bool follows_epilogues = false;
   described->each_rule([&](Range part, const UnwindRule& rule) {
-    const bool is_bare = rule.frame.how == Recovery::kIs && rule.frame.offset == bare_offset &&
+    const bool is_bare = rule.frame.how == Recovery::kIs && rule.frame.offset == architecture.pushed_by_call &&
                          rule.frame.base == own_stack_pointer(architecture);
     has_frame = has_frame || !is_bare;
     for (auto at = std::ranges::lower_bound(branches, part.begin, {}, &Branch::address);

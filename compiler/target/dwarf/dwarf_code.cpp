@@ -15,9 +15,10 @@ namespace {
 // A landing pad and two instructions for ftrace to patch.
 constexpr Address kLongestUndescribedEntry = 12;
 
-/// GCC describes a function only from past its patchable entry, which arm64's kernel has.
+/// GCC describes a function only from past its patchable entry.
 Address true_entry(DwarfFile& file, SymbolTable& symbols, Address described) {
-  if (!file.is_program() && file.elf().architecture().elf_machine != EM_AARCH64) return described;
+  const KernelTraits* kernel = file.elf().architecture().kernel;
+  if (!file.is_program() && (kernel == nullptr || !kernel->has_patchable_entries)) return described;
   const std::optional<Symbol> symbol = symbols.covering(described);
   return symbol && symbol->is_code && described - symbol->address <= kLongestUndescribedEntry
              ? symbol->address

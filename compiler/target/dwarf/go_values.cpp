@@ -13,18 +13,6 @@
 namespace tapvm::target {
 namespace {
 
-struct GoRegisters {
-  std::uint16_t elf_machine;
-  std::span<const unsigned> integers;  ///< DWARF numbers.
-  unsigned float_count;
-};
-
-constexpr auto kGoX86Integers = std::to_array<unsigned>({0, 3, 2, 5, 4, 8, 9, 10, 11});
-constexpr auto kGoArm64Integers =
-    std::to_array<unsigned>({0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15});
-constexpr auto kGoRegisters = std::to_array<GoRegisters>(
-    {{EM_X86_64, kGoX86Integers, 15}, {EM_AARCH64, kGoArm64Integers, 16}});
-
 Operation piece_of(std::uint64_t size) {
   return {Operation::kPiece, static_cast<std::int64_t>(size)};
 }
@@ -84,21 +72,20 @@ Type result_type(DwarfTypes& types, Dwarf_Die function) {
 
 /// Empty unless all of the result is in registers.
 Program result_registers(const Architecture& architecture, Type result) {
-  const auto* registers =
-      std::ranges::find(kGoRegisters, architecture.elf_machine, &GoRegisters::elf_machine);
+  const GoRegisters& registers = architecture.go;
   const Shape shape = shape_of(architecture, result);
-  if (registers == kGoRegisters.end() || !shape.is_plain || shape.has_long_array) return {};
+  if (registers.integers.empty() || !shape.is_plain || shape.has_long_array) return {};
   std::vector<Program> parts;
   unsigned integers = 0;
   unsigned floats = 0;
   for (const Scalar& scalar : shape.scalars) {
-    if (scalar.is_float ? floats == registers->float_count
-                        : integers == registers->integers.size()) {
+    if (scalar.is_float ? floats == registers.float_count
+                        : integers == registers.integers.size()) {
       return {};
     }
     const unsigned number = scalar.is_float
                                 ? architecture.float_banks.front().first_number + floats++
-                                : registers->integers[integers++];
+                                : registers.integers[integers++];
     parts.push_back({{Operation::kRegister, number}});
   }
   return laid_out(shape.scalars, parts);

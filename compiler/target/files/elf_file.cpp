@@ -19,16 +19,11 @@ constexpr std::string_view kGnuCompressedPrefix = ".zdebug_";
 constexpr std::uint32_t kZstdSection = 2;
 
 /// How many bytes an absolute relocation fills; 0 for any other kind.
-std::size_t relocation_width(std::uint16_t machine, std::uint64_t type) {
-  if (machine == EM_X86_64) {
-    if (type == R_X86_64_64) return 8;
-    return type == R_X86_64_32 || type == R_X86_64_32S ? 4 : 0;
+std::size_t relocation_width(const Architecture& architecture, std::uint64_t type) {
+  for (const AbsoluteRelocation& each : architecture.linking.absolute) {
+    if (each.type == type) return each.bytes;
   }
-  if (machine == EM_AARCH64) {
-    if (type == R_AARCH64_ABS64) return 8;
-    return type == R_AARCH64_ABS32 ? 4 : 0;
-  }
-  return type == R_ARM_ABS32 ? 4 : 0;
+  return 0;
 }
 
 }  // namespace
@@ -166,7 +161,7 @@ void ElfFile::relocate(const Section& relocations, Elf_Data& target) {
     }
     if (!has_addends) entry = {plain.r_offset, plain.r_info, 0};
     const std::size_t width =
-        relocation_width(architecture_->elf_machine, GELF_R_TYPE(entry.r_info));
+        relocation_width(*architecture_, GELF_R_TYPE(entry.r_info));
     if (width == 0) continue;
     if (entry.r_offset > target.d_size || target.d_size - entry.r_offset < width) {
       fail("a relocation lies outside its section");

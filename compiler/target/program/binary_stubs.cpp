@@ -66,22 +66,30 @@ Address arm64_slot(std::string_view code, Address address) {
   return (address & ~Address{0xfff}) + pages * 0x1000 + Address{load >> 10 & 0xfff} * 8;
 }
 
+Address slot_of(ElfFile& file, std::string_view code, Address address) {
+  switch (file.architecture().instructions) {
+    case InstructionSet::kX86:
+      return x86_slot(file, code, address);
+    case InstructionSet::kArm:
+      return arm_slot(code, address);
+    case InstructionSet::kArm64:
+      return arm64_slot(code, address);
+  }
+  return 0;
+}
+
 }  // namespace
 
 std::vector<Stub> Binary::stubs() const {
   const std::map<Address, std::string_view> names = slot_names(*file_);
-  const std::uint16_t machine = file_->architecture().elf_machine;
-  const bool is_x86 = machine == EM_X86_64 || machine == EM_386;
   std::vector<Stub> stubs;
   for (const char* name : {".plt", ".plt.sec", ".plt.got"}) {
     const Section* section = file_->find_section(name);
     if (section == nullptr) continue;
     const std::string_view all = file_->contents(*section);
-    for (std::size_t at = 0; at < all.size(); at += is_x86 ? 8 : 4) {
+    for (std::size_t at = 0; at < all.size(); at += file_->architecture().linking.plt_alignment) {
       const Address address = section->address + at;
-      const std::string_view code = all.substr(at);
-      Address slot = machine == EM_ARM ? arm_slot(code, address) : arm64_slot(code, address);
-      if (is_x86) slot = x86_slot(*file_, code, address);
+      const Address slot = slot_of(*file_, all.substr(at), address);
       if (const auto found = names.find(slot); found != names.end()) {
         stubs.push_back({std::string(found->second), address});
       }

@@ -20,10 +20,11 @@ constexpr bool kHasDwarfReader = TAPVM_DWARF != 0;
 
 void require_probeable(const ElfFile& file, const Architecture& kernel) {
   const Architecture& own = file.architecture();
-  if (&own == &kernel || (own.elf_machine == EM_386 && kernel.elf_machine == EM_X86_64)) return;
-  if (own.elf_machine == EM_ARM && kernel.elf_machine == EM_AARCH64) {
-    throw Error(fmt::format("{} is a 32-bit program, which the uprobes of arm64 do not support",
-                            file.path()));
+  const bool is_narrow = own.elf_machine == kernel.kernel->narrow_machine;
+  if (&own == &kernel || (is_narrow && !own.kernel_numbers.empty())) return;
+  if (is_narrow) {
+    throw Error(fmt::format("{} is a 32-bit program, which the uprobes of {} do not support",
+                            file.path(), kernel.name));
   }
   throw Error(
       fmt::format("{} is for {}, but the kernel is for {}", file.path(), own.name, kernel.name),

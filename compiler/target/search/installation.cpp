@@ -219,9 +219,8 @@ const Architecture* Installation::find_architecture() {
   if (is_described_by_index()) return &given_index()->architecture();
   if (const std::shared_ptr<ElfFile> image = first_image()) return &image->architecture();
   if (index() != nullptr) return &index()->architecture();
-  for (const auto& [option, name] :
-       {std::pair{"CONFIG_X86_64", "x86_64"}, {"CONFIG_ARM64", "arm64"}, {"CONFIG_ARM", "arm"}}) {
-    if (config() && config_value(*config(), option) == "y") return target::find_architecture(name);
+  for (const Architecture* each : kernel_architectures()) {
+    if (config() && config_value(*config(), each->kernel->config_option) == "y") return each;
   }
   return nullptr;
 }
@@ -230,10 +229,15 @@ const Architecture& Installation::architecture() {
   if (architecture_ != nullptr) return *architecture_;
   const Architecture* asked = target::find_architecture(options_.architecture);
   if (asked == nullptr && !options_.architecture.empty()) {
+    std::string names;
+    for (const Architecture* each : kernel_architectures()) names.append(" ").append(each->name);
     throw Error(fmt::format("the architecture '{}' is not supported", options_.architecture),
-                "-a takes x86_64, arm or arm64");
+                "-a takes one of:" + names);
   }
   const Architecture* found = find_architecture();
+  if (found != nullptr && found->kernel == nullptr) {
+    throw Error(fmt::format("kernels for {} are not supported", found->name));
+  }
   if (found != nullptr && asked != nullptr && found != asked) {
     throw Error(fmt::format("kernel {} is for {}, not {}", release(), found->name, asked->name),
                 "name a kernel of that architecture with -r or --index");

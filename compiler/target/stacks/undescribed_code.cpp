@@ -6,36 +6,25 @@
 namespace tapvm::target {
 namespace {
 
-struct BareCode {
-  std::uint16_t machine;
-  std::uint8_t return_register;
-  std::int32_t pushed_by_call;
-  /// The PLT's first entry calls the dynamic linker, and uses the stack. x86's has a table.
-  Address plt_header_size;
-};
-
-constexpr BareCode kBareCode[] = {
-    {EM_X86_64, 16, 8, 0}, {EM_386, 8, 4, 0}, {EM_ARM, kArmLr, 0, 20}, {EM_AARCH64, 30, 0, 32}};
-
 /// How much of the entry point is taken for `_start` where no symbol gives its size.
 constexpr Address kStartSize = 60;
 
-void add_bare_code(const BareCode& bare, ElfFile& file, const std::vector<ProgramSymbol>& symbols,
-                   UnwindRules& rules) {
-  UnwindRule rule{.frame = {Recovery::kIs, rules.stack_pointer(), bare.pushed_by_call},
-                  .return_register = bare.return_register};
-  Recovery& returning = rule.registers[bare.return_register];
-  if (bare.pushed_by_call != 0) returning = {Recovery::kAt, TVM_UNWIND_FRAME, -bare.pushed_by_call};
+void add_bare_code(ElfFile& file, const std::vector<ProgramSymbol>& symbols, UnwindRules& rules) {
+  const Architecture& machine = file.architecture();
+  UnwindRule rule{.frame = {Recovery::kIs, rules.stack_pointer(), machine.pushed_by_call},
+                  .return_register = machine.return_register};
+  Recovery& returning = rule.registers[machine.return_register];
+  if (machine.pushed_by_call != 0) returning = {Recovery::kAt, TVM_UNWIND_FRAME, -machine.pushed_by_call};
   for (const Section& section : file.sections()) {
     if (section.name != ".plt" && section.name != ".iplt") continue;
     const bool has_header = section.name == ".plt" && file.find_section(".dynamic") != nullptr;
-    rules.add(section.address + (has_header ? bare.plt_header_size : 0),
+    rules.add(section.address + (has_header ? machine.linking.plt_header_size : 0),
               section.address + section.size, rule);
   }
 
   returning.how = Recovery::kLost;
   GElf_Ehdr header;
-  const Address thumb_bit = bare.machine == EM_ARM ? 1 : 0;
+  const Address thumb_bit = machine.instructions == InstructionSet::kArm ? 1 : 0;
   const Address entry = gelf_getehdr(file.handle(), &header)->e_entry & ~thumb_bit;
   Address size = kStartSize;
   for (const ProgramSymbol& symbol : symbols) {
@@ -85,9 +74,7 @@ void add_arm64_signal_returns(ElfFile& file, UnwindRules& rules) {
 
 void add_undescribed_code(ElfFile& file, const std::vector<ProgramSymbol>& symbols,
                           UnwindRules& rules) {
-  for (const BareCode& bare : kBareCode) {
-    if (bare.machine == file.architecture().elf_machine) add_bare_code(bare, file, symbols, rules);
-  }
+  add_bare_code(file, symbols, rules);
   if (file.architecture().elf_machine == EM_AARCH64) add_arm64_signal_returns(file, rules);
   rules.end_layer();
 }

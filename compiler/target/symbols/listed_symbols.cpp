@@ -113,9 +113,8 @@ std::shared_ptr<SymbolTable> read_listed_symbols(const SymbolListing& listing,
     for (SymbolList::Entry& entry : entries) entry.address = ++next;
   }
 
-  const bool is_x86 = architecture.elf_machine == EM_X86_64;
-  const auto read_forbidden = [listing, is_x86](SymbolTable& symbols) {
-    std::vector<ForbiddenRange> ranges = marked_ranges(symbols, is_x86);
+  const auto read_forbidden = [listing, &architecture](SymbolTable& symbols) {
+    std::vector<ForbiddenRange> ranges = marked_ranges(symbols, architecture);
     if (!symbols.hides_addresses()) add_blacklist(listing.blacklist, ranges);
     return ranges;
   };

@@ -103,7 +103,7 @@ bool is_noise(std::string_view name) {
          name.starts_with("efistub_") || name.starts_with("kvm_nvhe_") || name.ends_with("_veneer");
 }
 
-std::vector<ForbiddenRange> marked_ranges(SymbolTable& symbols, bool is_x86) {
+std::vector<ForbiddenRange> marked_ranges(SymbolTable& symbols, const Architecture& architecture) {
   std::vector<ForbiddenRange> ranges;
   const auto add = [&](const std::string& first, const std::string& last, Restriction why) {
     const std::optional<Symbol> begin = symbols.unique(first);
@@ -118,11 +118,8 @@ std::vector<ForbiddenRange> marked_ranges(SymbolTable& symbols, bool is_x86) {
     add("_sinittext", "_einittext", Restriction::Init);
   }
   for (const char* area : {"kprobes", "noinstr", "entry"}) add_text(area);
-  if (is_x86) {
-    add_text("static_call");
-  } else {
-    for (const char* area : {"irqentry", "idmap", "hyp", "hyp_idmap"}) add_text(area);
-  }
+  if (architecture.kernel == nullptr) return ranges;
+  for (const char* area : architecture.kernel->forbidden_texts) add_text(area);
   return ranges;
 }
 

@@ -64,6 +64,6 @@ class SymbolList final : public SymbolTable {
 [[nodiscard]] bool is_noise(std::string_view name);
 
 /// The ranges that a kernel's marker symbols show to be closed to kprobes.
-[[nodiscard]] std::vector<ForbiddenRange> marked_ranges(SymbolTable& symbols, bool is_x86);
+[[nodiscard]] std::vector<ForbiddenRange> marked_ranges(SymbolTable& symbols, const Architecture& architecture);
 
 }  // namespace tapvm::target

@@ -146,7 +146,7 @@ static void check_replies(void)
 	EXPECT_ZERO_TAIL(error.message);
 	check(ioctl(device, TAPVM_GET_SITES, &sites), "sites");
 	EXPECT_ZEROS(site.skipped);
-	EXPECT_ZEROS(site.reserved);
+	EXPECT_ZEROS(site.other_copy_of);
 	check_output(device);
 
 	request.size--;

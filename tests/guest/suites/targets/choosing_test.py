@@ -187,6 +187,10 @@ class Namespaces(TargetCase):
                                              task_ns_euid(task_current())) }"""
         self.assertEqual(self.output(self.tapvm(script, *self.facts)), "1 0 0 0\n")
 
+
+class ContainersNamespaces(TargetCase):
+    targets = ("workstation",)  # busybox's unshare maps no ids.
+
     @needing("CONFIG_USER_NS", "CONFIG_PID_NS")
     def test_ids_as_a_container_sees_them(self):
         outer = self.start(program=f"unshare -pf --kill-child --map-user=7 --map-group=8 {SERVICE}")

@@ -58,13 +58,19 @@ class UserReturns(UserCase):
             "rm -f go; DIR/exits fork & until grep -q exits /proc/$!/comm; do sleep 0.1; done; "
             f"tapvm -e {shlex.quote(script)} $!; wait; rm go"))), "1\n")
 
-    def test_a_loop_at_the_entry_and_a_signals_handler(self):
+    def test_a_loop_at_the_entry(self):
         self.expect("""probe process("DIR/exits").function("count_down") { println("in") }
                        probe process("DIR/exits").function("count_down").return {
                          println(@entry(user_int($left)))
                        }
-                       probe process("DIR/exits").function("on_signal").return { println("out") }
-                    """, "DIR/exits loop signal", ["in", "50", "in", "2", "out"])
+                    """, "DIR/exits loop", ["in", "50", "in", "2"])
+
+    def test_a_signals_handler_that_ends_in_a_tail_call(self):
+        script = 'probe process("DIR/exits").function("on_signal").return { println("out") }'
+        if self.guest.target.architecture.kernel == "arm64":  # It returns to the vDSO.
+            self.assertIn("1 return missed", self.trace(script, "DIR/exits signal").err)
+        else:
+            self.expect(script, "DIR/exits signal", ["out"])
 
     def test_an_abandoned_tail_call_is_not_ended_by_the_next(self):
         self.expect(returns_of("first_way", "second_way"), "DIR/exits dispatch",
