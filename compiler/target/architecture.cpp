@@ -57,7 +57,8 @@ const Architecture* find_architecture(std::string_view name) {
 }
 
 const Architecture* find_elf_architecture(std::uint16_t elf_machine) {
-  const auto* found = std::ranges::find(kKnownArchitectures, elf_machine, &Architecture::elf_machine);
+  const auto* found =
+      std::ranges::find(kKnownArchitectures, elf_machine, &Architecture::elf_machine);
   return found == kKnownArchitectures.end() ? nullptr : *found;
 }
 

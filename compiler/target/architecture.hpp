@@ -68,7 +68,8 @@ struct Linking {
   /// The relocations that bind a slot to a library's global, and that copy one into a program.
   std::uint32_t bind;
   std::uint32_t copy;
-  /// The PLT's first entry calls the dynamic linker, and uses the stack. 0 if it has an unwind table.
+  /// The PLT's first entry calls the dynamic linker, and uses the stack. 0 if it has an unwind
+  /// table.
   unsigned plt_header_size;
   unsigned plt_alignment;
 };
@@ -102,7 +103,7 @@ struct KernelTraits {
 
 /// A little-endian machine, as data. Each is a file of architectures/, and must give every field.
 struct Architecture {
-  std::string_view name;  ///< SystemTap's name: x86_64, arm, arm64.
+  std::string_view name;  ///< SystemTap's name for it.
   std::uint16_t elf_machine;
   unsigned word_size;  ///< Bytes.
   std::span<const Register> registers;

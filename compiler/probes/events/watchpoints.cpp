@@ -70,7 +70,8 @@ class WatchpointProvider final : public ProbeProvider {
   }
 
   std::vector<ResolvedSite> resolve(const ProbePoint& point, Diagnostics& /*warnings*/) override {
-    if (const target::Architecture& machine = target_.architecture(); !machine.kernel->has_watchpoints) {
+    if (const target::Architecture& machine = target_.architecture();
+        !machine.kernel->has_watchpoints) {
       throw CompileError(point.location,
                          fmt::format("kernel.data probes are not supported on {}", machine.name))
           .hint("probe the functions that use the variable, and read it there with @var");

@@ -26,49 +26,68 @@ constexpr auto kArm64Registers = std::to_array<Register>({
 constexpr auto kArm64Arguments = std::to_array<unsigned>({0, 1, 2, 3, 4, 5, 6, 7});
 constexpr auto kArm64Results = std::to_array<unsigned>({0, 1});
 constexpr auto kArm64Floats = std::to_array<FloatBank>({{64, 32, 16}});
-constexpr auto kArm64GoIntegers = std::to_array<unsigned>({0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15});
+constexpr auto kArm64GoIntegers =
+    std::to_array<unsigned>({0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15});
 
 // bti c, and the no-ops that ftrace patches.
 constexpr auto kArm64Fillers =
     std::to_array<Filler>({{"\x5f\x24\x03\xd5", 4}, {"\x1f\x20\x03\xd5", 4}});
 
-constexpr auto kArm64Absolute = std::to_array<AbsoluteRelocation>({{R_AARCH64_ABS64, 8}, {R_AARCH64_ABS32, 4}});
-constexpr auto kArm64Pages = std::to_array<PageOption>({{"CONFIG_ARM64_16K_PAGES", 14}, {"CONFIG_ARM64_64K_PAGES", 16}});
+constexpr auto kArm64Absolute =
+    std::to_array<AbsoluteRelocation>({{R_AARCH64_ABS64, 8}, {R_AARCH64_ABS32, 4}});
+constexpr auto kArm64Pages =
+    std::to_array<PageOption>({{"CONFIG_ARM64_16K_PAGES", 14}, {"CONFIG_ARM64_64K_PAGES", 16}});
 constexpr auto kArm64Names = std::to_array<const char*>({"aarch64"});
-constexpr auto kArm64Forbidden = std::to_array<const char*>({"irqentry", "idmap", "hyp", "hyp_idmap"});
+constexpr auto kArm64Forbidden =
+    std::to_array<const char*>({"irqentry", "idmap", "hyp", "hyp_idmap"});
 
 constexpr KernelTraits kArm64Kernel{
-.other_names = kArm64Names, .kbuild_name = "arm64", .config_option = "CONFIG_ARM64", .cross_prefix = "aarch64-linux-gnu-",
-.constants = " O_DIRECTORY=040000 O_NOFOLLOW=0100000 O_DIRECT=0200000 O_LARGEFILE=0400000 ",
-.larger_pages = kArm64Pages, .stack_size = 16 << 10, .signal_pending_bit = 0, .forbidden_texts = kArm64Forbidden, .narrow_machine = EM_ARM,
-.has_watchpoints = false, .has_patchable_entries = true};
+    .other_names = kArm64Names,
+    .kbuild_name = "arm64",
+    .config_option = "CONFIG_ARM64",
+    .cross_prefix = "aarch64-linux-gnu-",
+    .constants = " O_DIRECTORY=040000 O_NOFOLLOW=0100000 O_DIRECT=0200000 O_LARGEFILE=0400000 ",
+    .larger_pages = kArm64Pages,
+    .stack_size = 16 << 10,
+    .signal_pending_bit = 0,
+    .forbidden_texts = kArm64Forbidden,
+    .narrow_machine = EM_ARM,
+    .has_watchpoints = false,
+    .has_patchable_entries = true};
 
 }  // namespace
 
-constinit const Architecture kArm64{
-.name = "arm64",
-     .elf_machine = EM_AARCH64,
-     .word_size = 8,
-     .registers = kArm64Registers,
-     .float_banks = kArm64Floats,
-     .stack_pointer = 31,
-     .fillers = kArm64Fillers,
-     .convention = {.argument_registers = kArm64Arguments,
-                    .result_registers = kArm64Results,
-                    .stack_arguments_offset = 0,
-                    .largest_in_registers = 16,
-                    .largest_result = 16,
-                    .large_by_address = true,
-                    .result_address_is_argument = false,
-                    .aligns_pairs = true,
-                    .splits_structures = false,
-                    .backfills_registers = false,
-                    .floats = FloatPassing::kHomogeneous,
-                    .float_argument_bytes = 128,
-                    .result_address_register = 8,
-                    .returns_result_address = false},
-.instructions = InstructionSet::kArm64, .return_register = 30, .pushed_by_call = 0,
-.linking = {.absolute = kArm64Absolute, .bind = R_AARCH64_GLOB_DAT, .copy = R_AARCH64_COPY, .plt_header_size = 32, .plt_alignment = 4},
-.go = {.integers = kArm64GoIntegers, .float_count = 16}, .kernel = &kArm64Kernel, .kernel_numbers = {}};
+constinit const Architecture kArm64{.name = "arm64",
+                                    .elf_machine = EM_AARCH64,
+                                    .word_size = 8,
+                                    .registers = kArm64Registers,
+                                    .float_banks = kArm64Floats,
+                                    .stack_pointer = 31,
+                                    .fillers = kArm64Fillers,
+                                    .convention = {.argument_registers = kArm64Arguments,
+                                                   .result_registers = kArm64Results,
+                                                   .stack_arguments_offset = 0,
+                                                   .largest_in_registers = 16,
+                                                   .largest_result = 16,
+                                                   .large_by_address = true,
+                                                   .result_address_is_argument = false,
+                                                   .aligns_pairs = true,
+                                                   .splits_structures = false,
+                                                   .backfills_registers = false,
+                                                   .floats = FloatPassing::kHomogeneous,
+                                                   .float_argument_bytes = 128,
+                                                   .result_address_register = 8,
+                                                   .returns_result_address = false},
+                                    .instructions = InstructionSet::kArm64,
+                                    .return_register = 30,
+                                    .pushed_by_call = 0,
+                                    .linking = {.absolute = kArm64Absolute,
+                                                .bind = R_AARCH64_GLOB_DAT,
+                                                .copy = R_AARCH64_COPY,
+                                                .plt_header_size = 32,
+                                                .plt_alignment = 4},
+                                    .go = {.integers = kArm64GoIntegers, .float_count = 16},
+                                    .kernel = &kArm64Kernel,
+                                    .kernel_numbers = {}};
 
 }  // namespace tapvm::target

@@ -62,7 +62,8 @@ std::vector<bool> CodeMap::made_inside_frame(const std::vector<Branch>& branches
   bool has_frame = false;
   bool follows_epilogues = false;
   described->each_rule([&](Range part, const UnwindRule& rule) {
-    const bool is_bare = rule.frame.how == Recovery::kIs && rule.frame.offset == architecture.pushed_by_call &&
+    const bool is_bare = rule.frame.how == Recovery::kIs &&
+                         rule.frame.offset == architecture.pushed_by_call &&
                          rule.frame.base == own_stack_pointer(architecture);
     has_frame = has_frame || !is_bare;
     for (auto at = std::ranges::lower_bound(branches, part.begin, {}, &Branch::address);

@@ -79,8 +79,7 @@ Program result_registers(const Architecture& architecture, Type result) {
   unsigned integers = 0;
   unsigned floats = 0;
   for (const Scalar& scalar : shape.scalars) {
-    if (scalar.is_float ? floats == registers.float_count
-                        : integers == registers.integers.size()) {
+    if (scalar.is_float ? floats == registers.float_count : integers == registers.integers.size()) {
       return {};
     }
     const unsigned number = scalar.is_float

@@ -93,12 +93,13 @@ Effect arm64_effect(std::uint32_t word) {
   return {};
 }
 
-Effect effect_of(InstructionSet instructions, std::string_view code) {
+Effect effect_of(const Architecture& machine, std::string_view code) {
   std::uint32_t word = 0;
   if (code.size() >= sizeof word) std::memcpy(&word, code.data(), sizeof word);
-  switch (instructions) {
+  switch (machine.instructions) {
     case InstructionSet::kX86:
-      return x86_effect(code);
+      if (machine.word_size == 8) return x86_effect(code);
+      break;
     case InstructionSet::kArm:
       return arm_effect(word);
     case InstructionSet::kArm64:
@@ -114,7 +115,7 @@ std::vector<StackUse> stack_uses(ElfFile& file, const Range& code) {
   const std::string_view bytes = file.bytes_at(code.begin).substr(0, code.end - code.begin);
   Address run_start = code.begin;
   for (std::size_t at = 0; at < bytes.size();) {
-    const Effect effect = effect_of(file.architecture().instructions, bytes.substr(at));
+    const Effect effect = effect_of(file.architecture(), bytes.substr(at));
     const Range instruction{code.begin + at, code.begin + at + effect.length};
     if (effect.base) {
       uses.push_back({instruction, run_start, *effect.base, effect.offset, effect.stored});

@@ -160,8 +160,7 @@ void ElfFile::relocate(const Section& relocations, Elf_Data& target) {
       return;
     }
     if (!has_addends) entry = {plain.r_offset, plain.r_info, 0};
-    const std::size_t width =
-        relocation_width(*architecture_, GELF_R_TYPE(entry.r_info));
+    const std::size_t width = relocation_width(*architecture_, GELF_R_TYPE(entry.r_info));
     if (width == 0) continue;
     if (entry.r_offset > target.d_size || target.d_size - entry.r_offset < width) {
       fail("a relocation lies outside its section");

@@ -11,8 +11,7 @@ namespace {
 
 /// Where the first relocation of a kind applies, of those whose symbol is wanted.
 template <typename Predicate>
-std::optional<Address> find_relocation(ElfFile& file, std::uint32_t kind,
-                                       Predicate is_wanted) {
+std::optional<Address> find_relocation(ElfFile& file, std::uint32_t kind, Predicate is_wanted) {
   const Section* table = file.find_section(".dynsym");
   if (table == nullptr) return std::nullopt;
   const auto symbols = file.symbols_in(*table);
@@ -37,9 +36,10 @@ std::optional<Address> find_relocation(ElfFile& file, std::uint32_t kind,
 }  // namespace
 
 std::optional<Address> binding_slot(ElfFile& file, Address address) {
-  return find_relocation(file, file.architecture().linking.bind, [&](std::string_view, const GElf_Sym& each) {
-    return each.st_shndx != SHN_UNDEF && each.st_value == address;
-  });
+  return find_relocation(file, file.architecture().linking.bind,
+                         [&](std::string_view, const GElf_Sym& each) {
+                           return each.st_shndx != SHN_UNDEF && each.st_value == address;
+                         });
 }
 
 std::optional<Address> copy_of_global(ElfFile& program, std::string_view name) {

@@ -14,7 +14,8 @@ void add_bare_code(ElfFile& file, const std::vector<ProgramSymbol>& symbols, Unw
   UnwindRule rule{.frame = {Recovery::kIs, rules.stack_pointer(), machine.pushed_by_call},
                   .return_register = machine.return_register};
   Recovery& returning = rule.registers[machine.return_register];
-  if (machine.pushed_by_call != 0) returning = {Recovery::kAt, TVM_UNWIND_FRAME, -machine.pushed_by_call};
+  if (machine.pushed_by_call != 0)
+    returning = {Recovery::kAt, TVM_UNWIND_FRAME, -machine.pushed_by_call};
   for (const Section& section : file.sections()) {
     if (section.name != ".plt" && section.name != ".iplt") continue;
     const bool has_header = section.name == ".plt" && file.find_section(".dynamic") != nullptr;

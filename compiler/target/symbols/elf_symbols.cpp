@@ -25,8 +25,7 @@ void add_blacklist(std::string_view array, unsigned word_size, SymbolTable& symb
 
 std::vector<ForbiddenRange> kernel_ranges(ElfFile& file, SymbolTable& symbols) {
   const Architecture& architecture = file.architecture();
-  std::vector<ForbiddenRange> ranges =
-      marked_ranges(symbols, architecture);
+  std::vector<ForbiddenRange> ranges = marked_ranges(symbols, architecture);
   const std::optional<Symbol> start = symbols.unique("__start_kprobe_blacklist");
   const std::optional<Symbol> stop = symbols.unique("__stop_kprobe_blacklist");
   if (start && stop) {

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "compiler/target/architecture.hpp"
 #include "compiler/target/symbols/symbol_table.hpp"
 
 namespace tapvm::target {
@@ -64,6 +65,7 @@ class SymbolList final : public SymbolTable {
 [[nodiscard]] bool is_noise(std::string_view name);
 
 /// The ranges that a kernel's marker symbols show to be closed to kprobes.
-[[nodiscard]] std::vector<ForbiddenRange> marked_ranges(SymbolTable& symbols, const Architecture& architecture);
+[[nodiscard]] std::vector<ForbiddenRange> marked_ranges(SymbolTable& symbols,
+                                                        const Architecture& architecture);
 
 }  // namespace tapvm::target
