@@ -41,6 +41,8 @@ struct tapvm_syscall_listener {
 };
 
 static unsigned long table;
+/* Only a kernel without the dispatcher has this. */
+static unsigned long compat_table;
 
 static __always_inline const struct tapvm_syscall_listener *own(const struct tapvm_listener *listener)
 {
@@ -103,6 +105,20 @@ static bool enter_compat(const struct tapvm_listener *listener, char *slots)
 	return begin_call(listener, slots, current_number(), true);
 }
 
+static unsigned long compat_function_for(u32 number)
+{
+	if (number >= IA32_NR_syscalls)
+		return 0;
+	return ((const unsigned long *)compat_table)[array_index_nospec(number, IA32_NR_syscalls)];
+}
+
+static bool enter_compat_function(const struct tapvm_listener *listener, char *slots)
+{
+	return tapvm_in_compat_syscall() &&
+	       compat_function_for(current_number()) == own(listener)->function &&
+	       enter_compat(listener, slots);
+}
+
 static bool enter_x32(const struct tapvm_listener *listener, char *slots)
 {
 	return begin_call(listener, slots, current_number(), false);
@@ -145,6 +161,7 @@ static const struct tapvm_listener_ops seccomp_ops = { NULL, leave_seccomp };
 static const struct tapvm_listener_ops function_ops = { enter_function, leave };
 static const struct tapvm_listener_ops result_ops = { NULL, leave_function };
 static const struct tapvm_listener_ops compat_ops = { enter_compat, leave };
+static const struct tapvm_listener_ops compat_function_ops = { enter_compat_function, leave };
 static const struct tapvm_listener_ops x32_ops = { enter_x32, leave };
 
 /* Notes that a site needs a function. False if there is no such function, or are too many. */
@@ -184,10 +201,15 @@ static bool want(struct tapvm_syscalls *syscalls, const struct tapvm_syscall_pro
 
 static bool want_compat(struct tapvm_syscalls *syscalls, const struct tapvm_syscall_probe *probe)
 {
+	u32 number = probe->number & (BIT(TVM_SYSCALL_SUBCALL_SHIFT) - 1);
 	static unsigned long compat;
 
-	return !IS_ENABLED(CONFIG_IA32_EMULATION) || !probe->abi ||
-	       want(syscalls, probe, tapvm_find_symbol("ia32_sys_call", &compat), &compat_ops);
+	if (!IS_ENABLED(CONFIG_IA32_EMULATION) || !probe->abi)
+		return true;
+	if (!compat_table && tapvm_find_symbol("ia32_sys_call", &compat))
+		return want(syscalls, probe, compat, &compat_ops);
+	return tapvm_find_symbol("ia32_sys_call_table", &compat_table) &&
+	       want(syscalls, probe, compat_function_for(number), &compat_function_ops);
 }
 
 static bool want_x32(struct tapvm_syscalls *syscalls, const struct tapvm_syscall_probe *probe)

@@ -64,6 +64,10 @@ std::string refusal_reason(const tvm_site& site, int error, std::string_view ses
     if (error == kNotSupported || error == ENOEXEC)
       return "the kernel cannot step over the instruction there";
   }
+  if (site.kind == TVM_PROBE_KRETPROBE && error == E2BIG) {
+    return "the kernel keeps at most 4,096 bytes of @entry values for a call; save fewer strings, "
+           "or lower MAXSTRINGLEN";
+  }
   switch (error) {
     case EINVAL:
     case EPERM:

@@ -103,7 +103,7 @@ static noinline bool step_and_learn(struct tapvm_unwinder *unwinder)
 {
 	struct unwind_state before = unwinder->state;
 	bool interrupted = before.signal;
-	bool moved = unwind_next_frame(&unwinder->state);
+	bool moved = tapvm_next_frame(&unwinder->state);
 
 	unwinder->rule.kind = moved ? study(&unwinder->rule, &before, &unwinder->state) :
 				      TAPVM_FRAME_IRREGULAR;
@@ -116,7 +116,7 @@ unsigned long tapvm_unwind_slowly(struct tapvm_unwinder *unwinder)
 	struct unwind_state *state = &unwinder->state;
 	/* After one guess, the state no longer tells whether a step is another. */
 	bool learns = unwinder->rule.kind == TAPVM_FRAME_UNSTUDIED && !state->error;
-	bool moved = learns ? step_and_learn(unwinder) : unwind_next_frame(state);
+	bool moved = learns ? step_and_learn(unwinder) : tapvm_next_frame(state);
 
 	if (!moved || (state->regs && user_mode(state->regs)) || !unwind_get_return_address(state)) {
 		unwinder->is_lost = tapvm_stopped_short(state);

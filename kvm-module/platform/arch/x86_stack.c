@@ -32,7 +32,7 @@ static __always_inline u32 end_trace(const struct trace *trace, bool is_lost)
 static u32 add_unwound(struct trace *trace, struct unwind_state *state)
 {
 	while (add_frame(trace, unwind_get_return_address(state)))
-		unwind_next_frame(state);
+		tapvm_next_frame(state);
 	return end_trace(trace, tapvm_stopped_short(state));
 }
 
@@ -42,6 +42,7 @@ static u32 add_unwound(struct trace *trace, struct unwind_state *state)
 void tapvm_arch_init(void)
 {
 	tapvm_init_unwinder();
+	tapvm_init_old_returns();
 }
 
 static __always_inline u32 add_callers(struct trace *trace, struct pt_regs *regs,

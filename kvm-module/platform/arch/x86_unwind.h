@@ -4,6 +4,17 @@
 
 #include <asm/unwind.h>
 
+#include "kvm-module/platform/compat.h"
+
+#if TAPVM_HAS(RETURN_FRAMES) || !defined(CONFIG_UNWINDER_ORC)
+#define tapvm_next_frame unwind_next_frame
+#define tapvm_init_old_returns() ((void)0)
+#else
+/* As unwind_next_frame(), for a kernel whose unwinder stops at a call that has a return probe. */
+bool tapvm_next_frame(struct unwind_state *state);
+void tapvm_init_old_returns(void);
+#endif
+
 /* For an unwinder that gives no more addresses: whether it reached neither user mode nor a thread's start. */
 static inline bool tapvm_stopped_short(struct unwind_state *state)
 {

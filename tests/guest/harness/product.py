@@ -112,7 +112,7 @@ def build_module(target: Target, directory: Path, *options: str) -> Path:
 
 
 def check_module(target: Target) -> None:
-    """Builds the module from the kernel's headers alone, unless these sources have passed before."""
+    """Builds the module from the kernel's headers alone, unless these sources passed before."""
     tree = headers_of(target)
     directory = BUILD / "guest" / target.name / "check"
 

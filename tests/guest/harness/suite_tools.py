@@ -20,7 +20,8 @@ def unpack(archive: debian.Archive, suite: Suite, headers: str, root: Path) -> s
     archive.unpack([name for name in archive.closure([headers])
                     if name.startswith(WANTED) and not name.startswith(UNWANTED)], tools)
     if suite.is_newer:
-        for folder in (tools / "usr/bin", tools / "usr/libexec", *root.glob("usr/lib/linux-kbuild-*")):
+        kbuild = root.glob("usr/lib/linux-kbuild-*")
+        for folder in (tools / "usr/bin", tools / "usr/libexec", *kbuild):
             for file in list(folder.rglob("*")):
                 if _is_program(file):
                     _bind_to_suite(file, tools)

@@ -82,7 +82,7 @@ class GrowthInACgroup(SafetyCase):
         self.make_cgroup()
         self.compile("global a " + EACH % "try { a[sprint(n)] = n } catch {}"
                      + "probe end { print([*] in a) }", "-DSTP_NO_OVERLOAD")
-        charged = f"./burst {KEYS}; grep -w kernel {CGROUP}/memory.stat"
+        charged = f"./burst {KEYS}; {self.show_charge}"
         result = self.in_cgroup(96, f"tapvm-run program.tvm -c '{charged}'")
         self.assertIn(int(self.output(result).split()[1]) >> 20, range(20, 60))
         self.assertIn("oom_kill 0\n", self.guest.read(f"{CGROUP}/memory.events").decode())

@@ -52,15 +52,17 @@ class Storage(FamilyCase):
 
     def test_block_layer(self):
         self.guest.check("echo mq-deadline > /sys/block/loop5/queue/scheduler")
+        # Linux 5.10 allows a loop device no scheduler, and queues only what was held back.
+        elevator = "mq-deadline" if self.kernel.version > (5, 10) else ""
         # Later kernels let the requests go before the writer sleeps.
-        unplug = "unplug_timer" if self.kernel.version == (6, 1) else "unplug_io"
+        unplug = "unplug_timer" if self.kernel.version <= (6, 1) else "unplug_io"
         # The latest hold nothing back for direct I/O.
         plugs = ("plug loop5", f"{unplug} loop5") if self.kernel.version < (7,) else ()
         self.expect("""
             probe ioblock.request, ioblock_trace.request {
               if (devname == "loop5")
-                printdln(" ", name, sector, size, bio_rw_str(rw), ino,
-                         %( kernel_v >= "5.12" %? bdev == bdev_contains, p_start_sect, bdevname(bdev)
+                printdln(" ", name, sector, size, bio_rw_str(rw), ino, %( kernel_v >= "5.12"
+                         %? bdev == bdev_contains, p_start_sect, bdevname(bdev)
                          %: q != 0, p_start_sect, devname %))
             }
             probe ioblock.end, ioblock_trace.end {
@@ -77,8 +79,9 @@ class Storage(FamilyCase):
                     *(line for family in ("ioblock", "ioblock_trace") for line in (
                         f"{family}.request 24 8192 W -1 1 0 loop5", f"{family}.end 24 8192 0 1",
                         f"{family}.request 40 4096 R -1 1 0 loop5", f"{family}.end 40 4096 0 0")),
-                    *(f"elv_{step}_request mq-deadline 5 {operation}" for operation in (0, 1)
-                      for step in ("add", "next", "issue", "completed")),
+                    *(f"elv_{step}_request {elevator} 5 {operation}" for operation in (0, 1)
+                      for step in ("add", "next", "issue", "completed")
+                      if elevator or operation or step != "add"),
                     *plugs)
 
     @needing("CONFIG_X86")

@@ -102,6 +102,7 @@ class Backtraces(ListenerCase):
     def frames(self, text):
         return re.findall(r"\] (\w+)[\w.]*\+0x\w+/0x\w+$", text, re.MULTILINE)
 
+    @needing("CONFIG_HAVE_RETHOOK")  # An older kernel's own stop at any return probe.
     def test_the_kernels_own_show_every_caller(self):
         untraced = self.frames(self.guest.check(self.SHOW).out)
         self.assertIn("vfs_read", untraced)

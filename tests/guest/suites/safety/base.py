@@ -34,6 +34,13 @@ class SafetyCase(SystemCase):
                          "echo +memory > /sys/fs/cgroup/cgroup.subtree_control")
         self.addCleanup(self.guest.check, f"rmdir {CGROUP} && umount /sys/fs/cgroup")
 
+    @property
+    def show_charge(self) -> str:
+        """A command that prints a word, and then the cgroup's bytes of kernel memory."""
+        if self.kernel.version >= (5, 18):
+            return f"grep -w kernel {CGROUP}/memory.stat"
+        return f"xargs -a {CGROUP}/memory.current echo all"
+
     def in_cgroup(self, megabytes: int, command: str) -> Result:
         return self.guest.run(f"echo {megabytes}M > {CGROUP}/memory.max && "
                               f"echo 0 > {CGROUP}/cgroup.procs && {command}")

@@ -37,6 +37,13 @@ class OversizedOnADevice(RefusalCase):
         self.assertRegex(self.output(self.guest.run(f"./session large {64 << 20}")),
                          r"\Aload: (ENOMEM|ENOEXEC)\n\Z")
 
+    def test_too_many_entry_values_are_refused_with_the_cure(self):
+        values = " ".join(f'print(@entry(execname() . "{n}"))' for n in range(9))
+        script = f"probe {HIT}.return {{ {values} }}"
+        result = self.tapvm(script, "-DMAXSTRINGLEN=512", "-c", "true")
+        self.assertRegex(result.err, "is not attached: .* of @entry values .* lower MAXSTRINGLEN")
+        self.assert_still_counts()
+
     def test_calls_in_flight_count_towards_the_limit(self):
         instances = self.guest.target.memory_mb * 1024 // 4
         script = f"probe {HIT}.return.maxactive({instances}) {{ print(@entry(execname())) }}\n"
@@ -51,7 +58,7 @@ class Charged(SafetyCase):
     def test_memory_is_charged_to_the_loaders_cgroup_and_refused_at_its_limit(self):
         self.make_cgroup()
         self.compile(*arrays(1, 64))
-        charged = f"grep -w kernel {CGROUP}/memory.stat"
+        charged = self.show_charge
         result = self.in_cgroup(128, f"tapvm-run program.tvm -c '{charged}'")
         self.assertGreater(int(self.output(result).split()[-1]), 64 << 20)
         result = self.in_cgroup(48, "tapvm-run program.tvm -c true")
