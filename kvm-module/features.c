@@ -5,7 +5,7 @@
  * features.sh compiles them all at once, so a test must fail by an error on its own lines, and not
  * by a warning or a slip of syntax. A comment gives the first release that has the feature.
  *
- * checkpatch-ignore: MACRO_ARG_UNUSED
+ * checkpatch-ignore: SIZEOF_ADDRESS
  */
 #include <uapi/linux/bpf.h>
 #include <linux/context_tracking_state.h>

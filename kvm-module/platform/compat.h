@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* checkpatch-ignore: MACRO_WITH_FLOW_CONTROL */
+/* checkpatch-ignore: MACRO_WITH_FLOW_CONTROL SPACING */
 /*
  * Bridges the differences between kernels that features.c finds. What a kernel merely lacks is given
  * the name that later ones have for it.

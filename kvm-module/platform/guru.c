@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* checkpatch-ignore: PRINTK_WITHOUT_KERN_LEVEL MACRO_WITH_FLOW_CONTROL */
+/* checkpatch-ignore: PREFER_PR_LEVEL MACRO_WITH_FLOW_CONTROL */
 /* The port's part of guru mode. */
 #include <linux/delay.h>
 #include <linux/uaccess.h>
