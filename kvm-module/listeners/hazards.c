@@ -4,8 +4,7 @@
 #include <linux/module.h>
 
 #include "kvm-module/listeners/listener.h"
-
-#define ARCHITECTURE (IS_ENABLED(CONFIG_X86) ? "x86_64" : IS_ENABLED(CONFIG_ARM) ? "arm" : "arm64")
+#include "kvm-module/platform/arch.h"
 
 static const struct hazard {
 	const char *architecture;
@@ -40,7 +39,7 @@ bool tapvm_is_hazard(unsigned long address, bool returns)
 	*strchrnul(name, ' ') = 0;
 	for (hazard = hazards; hazard < hazards + ARRAY_SIZE(hazards); hazard++)
 		if ((returns || !hazard->returns_only) &&
-		    (!*hazard->architecture || !strcmp(hazard->architecture, ARCHITECTURE)) &&
+		    (!*hazard->architecture || !strcmp(hazard->architecture, TAPVM_ARCHITECTURE)) &&
 		    matches(hazard->pattern, name))
 			return true;
 	return false;

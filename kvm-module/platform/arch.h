@@ -1,10 +1,46 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What the module needs from each architecture's file, beyond bytecode/platform/port.h. */
+/* What the module needs from each architecture's files, beyond bytecode/platform/port.h. */
 #ifndef TAPVM_ARCH_H
 #define TAPVM_ARCH_H
 
 #include <linux/compat.h>
+#include <linux/mm.h>
 #include <linux/ptrace.h>
+
+#include "bytecode/platform/port.h"
+#include "kvm-module/platform/compat.h"
+
+/* Registers are given by DWARF number. */
+struct tapvm_user_abi {
+	u8 stack_pointer;
+	u8 frame_pointer;
+	/* The bits of a return address that are no part of it. */
+	unsigned long tag;
+};
+
+/*
+ * Kbuild names arch/ARCH.h, which gives:
+ *
+ * TAPVM_ARCHITECTURE		SystemTap's name for it
+ * tapvm_first_argument		at the entry of one of the kernel's functions
+ * tapvm_stack_register		the stack pointer's place among the registers
+ * tapvm_variadic_stack		where a va_list has its next argument on the stack
+ * tapvm_mend_return_registers	fills in what a kretprobe's trampoline leaves out
+ * tapvm_in_compat_syscall, tapvm_has_32_bit_user_space
+ * TAPVM_COMPAT_EXECVEAT	that call's number for 32-bit tasks
+ * tapvm_is_narrow		whether registers are of a 32-bit task on a wider kernel
+ * TAPVM_NATIVE_ABI, TAPVM_NARROW_ABI
+ * TAPVM_NARROW_REGISTERS	the native register that holds each of such a task's
+ * TAPVM_CALL_PUSHES		how far a call moves the stack pointer
+ * TAPVM_CALLS_VARY		whether calls come in several sizes that can be confused
+ * TAPVM_CODE_AROUND		see user_call_sites.h
+ * tapvm_leave_helper		the caller of kernel-given code that a 32-bit task is in, or 0
+ * TAPVM_LEGACY_RANGE_END	where memory starts in the linear map
+ * is_linear_memory, is_mapped_memory, is_user_memory
+ *				whether a valid address of the linear map, a valid page in vmalloc
+ *				space and a user's page table entry lead to memory, not to a device
+ */
+#include TAPVM_ARCH_HEADER
 
 /* Numbers for registers that DWARF has none for. */
 #define TAPVM_REGISTER_SYSCALL	256
@@ -17,16 +53,6 @@ void tapvm_arch_init(void);
  * tvm_port_float_word() reads them until the task is back in user space. Interrupts must be on.
  */
 void tapvm_save_floats(void);
-
-/* With CONFIG_X86_X32_ABI, the kernel's own test also holds for a task that is in no call at all. */
-static inline bool tapvm_in_compat_syscall(void)
-{
-#ifdef CONFIG_X86
-	return in_ia32_syscall();
-#else
-	return in_compat_syscall();
-#endif
-}
 
 /* Ends a walk, and gives its count. One that stopped short of the stack's end gets a last frame of 0. */
 static inline u32 tapvm_end_walk(unsigned long *frames, u32 count, u32 room, bool is_lost)
@@ -55,30 +81,8 @@ int tapvm_walk_callers(unsigned long *frames, u32 room);
 /* Where the next variadic argument on the stack lies. Sparse cannot see into the list. */
 #if defined(__CHECKER__)
 #define tapvm_next_on_stack(arguments) ((void *)&(arguments))
-#elif defined(CONFIG_X86)
-#define tapvm_next_on_stack(arguments) ((arguments)->overflow_arg_area)
-#elif defined(CONFIG_ARM64)
-#define tapvm_next_on_stack(arguments) ((arguments).__stack)
 #else
-#define tapvm_next_on_stack(arguments) ((arguments).__ap)
+#define tapvm_next_on_stack tapvm_variadic_stack
 #endif
-
-/* At the entry of one of the kernel's functions. */
-static inline unsigned long tapvm_first_argument(struct pt_regs *regs)
-{
-#ifdef CONFIG_ARM
-	return regs->ARM_r0;
-#else
-	return regs_get_kernel_argument(regs, 0);
-#endif
-}
-
-static inline void tapvm_mend_return_registers(struct pt_regs *regs)
-{
-#if defined(CONFIG_ARM) && defined(TAPVM_HAS_RETURN_FRAMES)
-	/* The trampoline leaves this slot unwritten. The stack was just past the slots. */
-	regs->ARM_sp = (unsigned long)&regs->ARM_cpsr;
-#endif
-}
 
 #endif

@@ -30,17 +30,6 @@ static pid_t parent_id(void)
 	return task ? task->tgid : 0;
 }
 
-static bool has_32_bit_user_space(void)
-{
-#if defined(CONFIG_X86_64)
-	return test_thread_flag(TIF_ADDR32) || tapvm_in_compat_syscall();
-#elif defined(CONFIG_COMPAT)
-	return is_compat_task();
-#else
-	return sizeof(long) == 4;
-#endif
-}
-
 #define FACT(name, value) static s64 fact_##name(void) { return value; }
 /* For what is reached through a pointer that RCU guards. */
 #define GUARDED(value) \
@@ -62,7 +51,7 @@ FACT(local_ns, local_clock())
 FACT(cycles, get_cycles())
 FACT(jiffies, jiffies)
 FACT(hz, HZ)
-FACT(user_word_size, has_32_bit_user_space() ? 4 : 8)
+FACT(user_word_size, tapvm_has_32_bit_user_space() ? 4 : 8)
 FACT(page_size, PAGE_SIZE)
 
 s64 (*const tapvm_facts[])(void) = {

@@ -26,6 +26,10 @@ unsigned long tapvm_callees_stack(struct pt_regs *regs);
 /* The caller's code may lead from setjmp() to here without a call, which leaves the stack the same. */
 bool tapvm_may_come_from_longjmp(struct pt_regs *regs);
 
+/* The architecture's own: the return address as it stands, and Go's record of the goroutine. */
+unsigned long tapvm_link_of(struct pt_regs *regs);
+unsigned long tapvm_goroutine_of(struct pt_regs *regs, s32 where);
+
 /* At a function's entry. 0 if it cannot be read. */
 unsigned long tapvm_return_address(struct pt_regs *regs, bool *is_thumb);
 

@@ -4,71 +4,13 @@
 #include <linux/ptrace.h>
 #include <linux/sched/task_stack.h>
 #include <linux/uprobes.h>
-#ifdef CONFIG_X86
-#include <asm/vdso.h>
-#endif
 
 #include "bytecode/platform/port.h"
+#include "kvm-module/platform/arch.h"
 #include "kvm-module/platform/mappings.h"
 
-/* Registers are given by DWARF number. */
-struct user_abi {
-	u8 stack_pointer;
-	u8 frame_pointer;
-	/* The bits of a return address that are no part of it. */
-	unsigned long tag;
-};
-
-#if defined(CONFIG_X86)
-static const struct user_abi native_abi = { 7, 6 };
-static const struct user_abi narrow_abi = { 4, 5 };
-/* The native register that holds each of a 32-bit task's. */
-static const u8 narrow_registers[] = { 0, 2, 1, 3, 7, 6, 4, 5 };
-#define is_narrow(regs)	(!user_64bit_mode(regs))
-#elif defined(CONFIG_ARM64)
-/* Pointer authentication signs the bits above the address. */
-static const struct user_abi native_abi = { 31, 29, ~0UL << VA_BITS_MIN };
-static const struct user_abi narrow_abi = { 13, 11, 1 };
-static const u8 narrow_registers[] = { 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14 };
-#define is_narrow(regs)	compat_user_mode(regs)
-#else
-static const struct user_abi native_abi = { 13, 11, 1 };
-#define narrow_abi	native_abi
-static const u8 narrow_registers[1];
-#define is_narrow(regs)	false
-#endif
-
-#ifdef CONFIG_X86
-/* A 32-bit task makes its system calls in the vDSO, whose file few machines have. */
-static unsigned long leave_helper(const struct tvm_thread *thread,
-				  struct tvm_user_registers *registers)
-{
-	const mm_context_t *context = &tapvm_address_space(thread)->context;
-	unsigned long *stack = &registers->values[narrow_abi.stack_pointer];
-	struct { u32 bp, dx, cx, caller; } pushed;
-
-	if (!context->vdso_image ||
-	    registers->pc != (unsigned long)context->vdso + context->vdso_image->sym_int80_landing_pad ||
-	    !tvm_port_read_thread(thread, &pushed, *stack, sizeof(pushed)))
-		return 0;
-	registers->values[narrow_abi.frame_pointer] = pushed.bp;
-	*stack += sizeof(pushed);
-	return pushed.caller;
-}
-#else
-/* ARM's helpers from here up are in no mapping, and leave the stack alone. */
-#define LEAF_HELPERS	0xffff0fa0
-#define LINK_REGISTER	14
-
-static unsigned long leave_helper(const struct tvm_thread *thread,
-				  struct tvm_user_registers *registers)
-{
-	return registers->pc >= LEAF_HELPERS ? registers->values[LINK_REGISTER] : 0;
-}
-#endif
-
-/* How far a call moves the stack pointer. */
-#define CALL_PUSHES(word_size)	(IS_ENABLED(CONFIG_X86) ? (word_size) : 0)
+static const struct tapvm_user_abi native_abi = TAPVM_NATIVE_ABI, narrow_abi = TAPVM_NARROW_ABI;
+static const u8 narrow_registers[] = TAPVM_NARROW_REGISTERS;
 
 #ifdef CONFIG_UPROBES
 /* The return address that a return probe took from the frame that starts at `stack`, or 0. */
@@ -112,14 +54,14 @@ unsigned long tvm_port_user_return(unsigned long address, unsigned long stack, u
 {
 	unsigned long mask = ~(word_size == sizeof(long) ? native_abi.tag : narrow_abi.tag);
 
-	return outside_uprobes(address & mask, stack - CALL_PUSHES(word_size)) & mask;
+	return outside_uprobes(address & mask, stack - TAPVM_CALL_PUSHES(word_size)) & mask;
 }
 
 bool tvm_port_user_registers(const struct tvm_thread *thread, struct tvm_user_registers *registers)
 {
 	struct pt_regs *regs = thread ? (struct pt_regs *)&thread->user_registers : task_pt_regs(current);
-	bool narrow = is_narrow(regs);
-	const struct user_abi *abi = narrow ? &narrow_abi : &native_abi;
+	bool narrow = tapvm_is_narrow(regs);
+	const struct tapvm_user_abi *abi = narrow ? &narrow_abi : &native_abi;
 	u32 i;
 
 	registers->pc = 0;
@@ -143,7 +85,7 @@ bool tvm_port_user_registers(const struct tvm_thread *thread, struct tvm_user_re
 					     registers->values[abi->stack_pointer],
 					     registers->word_size);
 	registers->helper_return =
-		registers->word_size == sizeof(u32) ? leave_helper(thread, registers) : 0;
+		registers->word_size == sizeof(u32) ? tapvm_leave_helper(thread, registers) : 0;
 	return true;
 }
 

@@ -8,6 +8,7 @@
 
 #include <asm/syscall.h>
 
+#include "kvm-module/platform/arch.h"
 #include "kvm-module/probes/hit.h"
 #include "kvm-module/probes/probes.h"
 #include "kvm-module/probes/selection.h"
@@ -127,7 +128,7 @@ static __always_inline bool tapvm_syscall_changes_number(long number, bool compa
 	/* execve, sigreturn, rt_sigreturn and execveat */
 	if (compat)
 		return number == 11 || number == 119 || number == 173 ||
-		       number == (IS_ENABLED(CONFIG_X86) ? 358 : 387);
+		       number == TAPVM_COMPAT_EXECVEAT;
 	if (tapvm_is_x32_call(number))
 		return number == TAPVM_X32_EXECVE || number == TAPVM_X32_EXECVEAT ||
 		       number == TAPVM_X32_SIGRETURN;

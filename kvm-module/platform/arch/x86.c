@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include <asm/vdso.h>
+
 #include "bytecode/platform/port.h"
 #include "kvm-module/platform/arch.h"
+#include "kvm-module/platform/mappings.h"
 
 #ifndef CONFIG_X86_64
 #error "tapvm supports only 64-bit x86 kernels"
@@ -31,4 +34,21 @@ int tvm_port_register_offset(s64 number, bool returning)
 	default:
 		return TVM_REGISTER_MISSING;
 	}
+}
+
+/* A 32-bit task makes its system calls in the vDSO, whose file few machines have. */
+unsigned long tapvm_leave_helper(const struct tvm_thread *thread,
+				 struct tvm_user_registers *registers)
+{
+	const mm_context_t *context = &tapvm_address_space(thread)->context;
+	unsigned long *stack = &registers->values[registers->stack_pointer];
+	struct { u32 bp, dx, cx, caller; } pushed;
+
+	if (!context->vdso_image ||
+	    registers->pc != (unsigned long)context->vdso + context->vdso_image->sym_int80_landing_pad ||
+	    !tvm_port_read_thread(thread, &pushed, *stack, sizeof(pushed)))
+		return 0;
+	registers->values[registers->frame_pointer] = pushed.bp;
+	*stack += sizeof(pushed);
+	return pushed.caller;
 }

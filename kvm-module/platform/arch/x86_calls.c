@@ -1,13 +1,69 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+/* How a program calls and returns, for user_frames.h and user_call_sites.h. */
 #include <linux/bitops.h>
 #include <linux/sched.h>
+#include <linux/sizes.h>
 
-#include "bytecode/format/exits.h"
 #include "bytecode/user/steppable.h"
 #include "kvm-module/platform/user_call_sites.h"
+#include "kvm-module/platform/user_frames.h"
 #include "kvm-module/platform/user_words.h"
 
-#if defined(CONFIG_X86)
+#ifndef rdmsrl
+#define rdmsrl rdmsrq
+#endif
+
+unsigned long tapvm_link_of(struct pt_regs *regs)
+{
+	return word_at(regs, regs->sp);
+}
+
+unsigned long tapvm_goroutine_of(struct pt_regs *regs, s32 where)
+{
+	unsigned long thread;
+
+	if (where == TVM_GOROUTINE_REGISTER)
+		return regs->r14;
+	rdmsrl(MSR_FS_BASE, thread);
+	return word_at(regs, thread + where);
+}
+
+unsigned long tapvm_kept_registers(const struct pt_regs *regs)
+{
+	/* r15 to r12, bp and bx lie together. */
+	return hash_words(regs, offsetofend(struct pt_regs, bx) / sizeof(long));
+}
+
+unsigned long tapvm_passed_registers(const struct pt_regs *regs)
+{
+	return hash_words(regs, offsetofend(struct pt_regs, di) / sizeof(long));
+}
+
+/* The address is still below the stack. An i386 function may also have popped a hidden argument. */
+unsigned long tapvm_stack_returned_from(struct pt_regs *regs, s32 goroutine)
+{
+	unsigned long stack;
+
+	for (stack = regs->sp - word_size(regs); regs->sp - stack <= 8; stack -= word_size(regs))
+		if (word_at(regs, stack) == regs->ip)
+			return stack;
+	return 0;
+}
+
+/* A register still points to the buffer, or in glibc for i386 holds the stack pointer from it. */
+bool tapvm_may_come_from_longjmp(struct pt_regs *regs)
+{
+	struct { u64 bx, bp, r12, r13, r14, r15, sp, ip; } wide;
+	struct { u32 bx, si, di, bp, sp, ip; } narrow;
+
+	if (user_64bit_mode(regs))
+		return look_at(&wide, regs->di, sizeof(wide)) && wide.ip && wide.bx == regs->bx &&
+		       wide.r12 == regs->r12 && wide.r13 == regs->r13 && wide.r14 == regs->r14;
+	return (regs->sp - regs->cx <= 64 && regs->ip - regs->dx + SZ_64K < SZ_128K) ||
+	       (look_at(&narrow, regs->dx, sizeof(narrow)) && narrow.sp == regs->sp &&
+		narrow.bx == regs->bx);
+}
+
 #define DIRECT_CALL	0xe8
 #define INDIRECT_CALL	0xff
 /* With one prefix. */
@@ -160,53 +216,3 @@ int tapvm_room_for_breakpoint(const u8 *code)
 		return -ENOENT;
 	return tvm_x86_is_steppable(code + start, TAPVM_CODE_AROUND - start) ? start : -EINVAL;
 }
-#else
-u8 tapvm_proven_call_size(struct pt_regs *regs, unsigned long return_address)
-{
-	return 0;
-}
-
-bool tapvm_can_probe_calls(void)
-{
-	return true;
-}
-#endif
-
-#if defined(CONFIG_ARM64)
-u32 tapvm_call_sizes(const u8 *code, bool is_64_bit)
-{
-	u32 word = tvm_word_at((const char *)code - 4);
-
-	/* bl, and blr with or without authentication */
-	return word >> 26 == 0x25 || (word & 0xfefff000) == 0xd63f0000 ? BIT(4) : 0;
-}
-
-int tapvm_room_for_breakpoint(const u8 *code)
-{
-	return 0;
-}
-#elif defined(CONFIG_ARM)
-u32 tapvm_call_sizes(const u8 *code, bool is_64_bit)
-{
-	u32 word = tvm_word_at((const char *)code - 4);
-
-	/* bl, blx to Thumb code, and blx by a register */
-	if ((word & 0x0f000000) == 0x0b000000 || word >> 25 == 0x7d ||
-	    (word & 0x0ffffff0) == 0x012fff30)
-		return BIT(4);
-	/* mov lr, pc, and then a jump */
-	return (tvm_word_at((const char *)code - 8) & 0x0fffffff) == 0x01a0e00f ? BIT(8) : 0;
-}
-
-/* After a call that never returns there may be constants, which nearby instructions then read. */
-int tapvm_room_for_breakpoint(const u8 *code)
-{
-	s32 at, distance;
-
-	for (at = -TAPVM_CODE_AROUND; at < TAPVM_CODE_AROUND; at += 4)
-		if (tvm_arm_reads_constant(tvm_word_at((const char *)code + at), &distance) &&
-		    at + distance == 0)
-			return -ENOENT;
-	return 0;
-}
-#endif
