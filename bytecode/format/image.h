@@ -140,6 +140,8 @@ struct tvm_guard {
 #define TVM_SITE_SELECTS	0x4
 /* The site is at a function's entry, and `amount` is the index of the table of its exits. */
 #define TVM_SITE_EXITS		0x8
+/* The site is not where a function is called by the calling convention. Only `has_arguments` asks. */
+#define TVM_SITE_NO_ARGUMENTS	0x10
 
 struct tvm_site {
 	u32 kind;		/* enum tvm_probe_kind */

@@ -4,6 +4,10 @@
 #include "bytecode/intrinsics/memory.h"
 
 #define STEPS_PER_READ 8
+#define STEPS_PER_PACKET 1024
+
+/* A writer that this hit interrupted never finishes. */
+#define MOST_SPINS 4096
 
 static enum tvm_outcome unreadable(struct tvm_context *context, const char *what, s64 address,
 				   bool user)
@@ -67,6 +71,53 @@ TVM_DEFINE_INTRINSIC(read_kernel)
 TVM_DEFINE_INTRINSIC(read_user)
 {
 	return read_integer(context, result, true);
+}
+
+TVM_DEFINE_INTRINSIC(unread)
+{
+	context->values_unread++;
+	return tvm_give(result, tvm_int_argument(context, 0));
+}
+
+TVM_DEFINE_INTRINSIC(unread_text)
+{
+	context->values_unread++;
+	tvm_text_copy(result, tvm_text_argument(context, 0));
+	return TVM_OK;
+}
+
+TVM_DEFINE_INTRINSIC(read_sequence)
+{
+	s64 address = tvm_int_argument(context, 0);
+	u32 sequence, spins;
+
+	/* What the last count guarded has been read by now. */
+	smp_rmb();
+	for (spins = 0;; spins++) {
+		if (!tvm_port_read(&sequence, address, sizeof(sequence), false))
+			return unreadable(context, "read", address, false);
+		if (!(sequence & 1) || spins == MOST_SPINS)
+			break;
+		cpu_relax();
+	}
+	/* What this one guards is read after it. */
+	smp_rmb();
+	tvm_give(result, sequence);
+	return tvm_spend(context, spins * STEPS_PER_READ);
+}
+
+TVM_DEFINE_INTRINSIC(copy_packet)
+{
+	s64 packet = tvm_int_argument(context, 0);
+	u64 offset = tvm_int_argument(context, 1);
+	u64 size = tvm_int_argument(context, 2);
+	char *copy = context->packet_copies[!!tvm_int_argument(context, 3)];
+
+	if (offset != (u32)offset || size > TVM_READ_BLOCK ||
+	    !tvm_port_read_packet(copy, packet, offset, size))
+		return unreadable(context, "packet read", packet, false);
+	tvm_give(result, (unsigned long)copy);
+	return tvm_spend(context, STEPS_PER_PACKET);
 }
 
 /* Like tvm_port_peek_user_string(). */

@@ -119,6 +119,17 @@ TVM_DEFINE_INTRINSIC(has_registers)
 	return tvm_give(result, !!context->registers);
 }
 
+TVM_DEFINE_INTRINSIC(has_arguments)
+{
+	const struct tvm_site *site = tvm_site_of(context);
+	/* Only a return probe has another handler, which runs at the entry. */
+	bool is_entry = site->kind == TVM_PROBE_KPROBE || site->kind == TVM_PROBE_UPROBE ||
+			context->probe != &context->machine->sites[context->probe->site].handler;
+
+	return tvm_give(result,
+			!context->registers || (is_entry && !(site->flags & TVM_SITE_NO_ARGUMENTS)));
+}
+
 TVM_DEFINE_INTRINSIC(any_register)
 {
 	s64 number = tvm_int_argument(context, 0);

@@ -68,6 +68,9 @@ void tvm_port_parent_name(char name[TVM_TASK_NAME_SIZE]);
 /* A fault-safe copy of up to TVM_READ_BLOCK bytes, to the stack. */
 bool tvm_port_read(void *to, s64 address, u32 size, bool user);
 
+/* The same from an `sk_buff`, whose bytes may lie in pages. The offset is from its `data`. */
+bool tvm_port_read_packet(void *to, s64 packet, u32 offset, u32 size);
+
 /* Where the current task has a file's first byte: 0 if nowhere, and -1 if that cannot be told. */
 long tvm_port_file_base(unsigned long file);
 

@@ -110,7 +110,8 @@ struct tvm_status {
 	u64 skipped[TVM_SKIP_SLOTS];
 	u64 records_dropped;	/* each is all that one hit printed */
 	u64 strings_cut;
-	u64 reserved[5];
+	u64 values_unread;
+	u64 reserved[4];
 };
 
 #define TVM_TRACE_DEPTH 8

@@ -192,8 +192,11 @@ struct tvm_context {
 	u64 hits;
 	u64 records_dropped;
 	u64 strings_cut;
+	u64 values_unread;
 	/* For each site, with TVM_RUN_TIMING. */
 	struct tvm_timing *timings;
+
+	char packet_copies[2][TVM_READ_BLOCK];
 };
 
 /* Where a global lives. */

@@ -25,6 +25,7 @@ void tvm_machine_status(const struct tvm_machine *machine, struct tvm_status *st
 		status->hits += context->hits + context->interval - context->countdown;
 		status->records_dropped += context->records_dropped;
 		status->strings_cut += context->strings_cut;
+		status->values_unread += context->values_unread;
 	}
 	for (i = 0; i < machine->image.site_count; i++)
 		add_skips(&machine->sites[i], status->skipped);

@@ -137,7 +137,8 @@ static bool has_valid_parameters(const struct tvm_image *image, const struct tvm
 	u32 flags = selects ? site->flags & ((1U << TVM_SITE_ORIGIN_SHIFT) - 1) : site->flags;
 
 	if (site->kind >= TVM_PROBE_KIND_COUNT || (selects && !may_select(site)) ||
-	    flags & ~(TVM_SITE_OPTIONAL | TVM_SITE_READS | TVM_SITE_SELECTS | TVM_SITE_EXITS) ||
+	    flags & ~(TVM_SITE_OPTIONAL | TVM_SITE_READS | TVM_SITE_SELECTS | TVM_SITE_EXITS |
+		      TVM_SITE_NO_ARGUMENTS) ||
 	    (site->flags & TVM_SITE_EXITS && !names_exits(image, site)))
 		return false;
 	if (site->entry_handler && !(tvm_probe_kinds[site->kind].context & TVM_CONTEXT_ENTRY))

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "compiler/sema/elaborate.hpp"
 
+#include "compiler/sema/argument_checks.hpp"
 #include "compiler/sema/checks.hpp"
 #include "compiler/sema/elision/prune.hpp"
 #include "compiler/sema/elision/unread_globals.hpp"
@@ -37,6 +38,7 @@ Program elaborate(const SemaContext& context) {
     return handler.sites.front().kind == SiteKind::kNever;
   });
   prune_program(program, context.sources);
+  settle_argument_checks(program);
   build_name_tables(program);
   return program;
 }

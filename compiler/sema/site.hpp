@@ -46,6 +46,8 @@ struct Site {
   std::int64_t amount = 0;
   std::int64_t spread = 0;
   std::string exits{};  // A table of bytecode/format/exits.h, or nothing.
+  // In code: a statement, a marker, an inlined copy or a clone, where int_arg() would be wrong.
+  bool lacks_arguments = false;
 
   std::string point{};     // pp(): the resolved probe point.
   std::string name{};      // pn(): as the script named it, wildcards expanded. Sema sets it.

@@ -75,7 +75,7 @@ static struct page *page_holding(struct tapvm_folio *folio, struct address_space
 	return pfn_to_page(folio_pfn(folio) + (index - first));
 }
 
-static bool copy_from_page(void *to, struct page *page, u32 offset, u32 size)
+bool tapvm_copy_from_page(void *to, struct page *page, u32 offset, u32 size)
 {
 	/* By the page, ARM would take kmap_lock, which the probed code may hold. */
 	char *mapped = PageHighMem(page) ? kmap_local_pfn(page_to_pfn(page)) : page_address(page);
@@ -103,7 +103,7 @@ bool tapvm_read_untouched(void *to, unsigned long address, u32 size)
 	page = page_holding(folio, cache, index);
 	/* The bytes are read between the two looks at the page. */
 	smp_rmb();
-	if (!page || !copy_from_page(to, page, offset_in_page(address), size))
+	if (!page || !tapvm_copy_from_page(to, page, offset_in_page(address), size))
 		return false;
 	/* Likewise. */
 	smp_rmb();

@@ -11,4 +11,9 @@
 /* Within one page of the current task. For any context: it takes no lock and no reference. */
 bool tapvm_read_untouched(void *to, unsigned long address, u32 size);
 
+struct page;
+
+/* Within one page, whose frame number is valid. For any context too. */
+bool tapvm_copy_from_page(void *to, struct page *page, u32 offset, u32 size);
+
 #endif

@@ -276,6 +276,7 @@ void Reporter::losses(const tvm_status& status, SiteReports reports) {
                                in_force_.ring_size >> 10));
   }
   if (status.strings_cut != 0) cut_strings(status.strings_cut);
+  if (status.values_unread != 0) unread_values(status.values_unread);
   for (int cause = 0; cause < TVM_SKIP_CAUSES; ++cause) {
     if (status.skipped[cause] != 0) skipped_hits(reports, static_cast<tvm_skip_cause>(cause));
   }
@@ -298,6 +299,14 @@ void Reporter::cut_strings(u64 count) {
   }
   // A program that reads JSON gets every loss, even under -w.
   if (messages_.style().json) return messages_.lost("string_cut", count, text, hint);
+  messages_.warning(text, hint);
+}
+
+void Reporter::unread_values(u64 count) {
+  const std::string text = fmt::format("could not read {}", count_of(count, "value"));
+  const std::string hint =
+      "each was given as 0, \"\" or a mark; user_int_error() and its kin name the bad address";
+  if (messages_.style().json) return messages_.lost("value_unread", count, text, hint);
   messages_.warning(text, hint);
 }
 

@@ -43,6 +43,7 @@ class Reporter {
   std::string budget_cure(u32 site) const;
   JsonObject probe_field(std::size_t site) const;
   void cut_strings(u64 count);
+  void unread_values(u64 count);
   void skipped_hits(SiteReports reports, tvm_skip_cause cause);
   void list_losses(std::string_view cause, const std::vector<ProbeLoss>& losses,
                    std::string_view hint);

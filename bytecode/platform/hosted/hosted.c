@@ -154,6 +154,11 @@ bool tvm_port_read(void *to, s64 address, u32 size, bool user)
 	return process_vm_readv(getpid(), &local, 1, &remote, 1, 0) == (ssize_t)size;
 }
 
+bool tvm_port_read_packet(void *to, s64 packet, u32 offset, u32 size)
+{
+	return false;
+}
+
 bool tvm_port_float_word(u32 index, u64 *word)
 {
 	(void)index;

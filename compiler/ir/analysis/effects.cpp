@@ -42,6 +42,7 @@ Basis basis_of_intrinsic(std::uint32_t intrinsic) {
     case TVM_INTRINSIC_at_syscall:
     case TVM_INTRINSIC_user_mode:
     case TVM_INTRINSIC_has_registers:
+    case TVM_INTRINSIC_has_arguments:
     case TVM_INTRINSIC_probe_register:
     case TVM_INTRINSIC_any_register:
     case TVM_INTRINSIC_float_word:
@@ -60,6 +61,8 @@ Basis basis_of_intrinsic(std::uint32_t intrinsic) {
     case TVM_INTRINSIC_find_task:
     case TVM_INTRINSIC_is_target:
     case TVM_INTRINSIC_symbol:
+    case TVM_INTRINSIC_unread:  // These two stand for a read, and may move as one does.
+    case TVM_INTRINSIC_unread_text:
       return Basis::kMemory;
     default:
       return Basis::kMoment;

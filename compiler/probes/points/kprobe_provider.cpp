@@ -10,6 +10,7 @@
 #include "compiler/probes/modules.hpp"
 #include "compiler/probes/points/site_list.hpp"
 #include "compiler/probes/values/scope.hpp"
+#include "compiler/target/symbols/symbol_table.hpp"
 
 namespace tapvm::probes {
 namespace {
@@ -53,6 +54,7 @@ class KprobeResolution {
       last = symbol.address;
       if (!sites_.admit(object, symbol.address, symbol.name)) continue;
       sites_.add(object, symbol.address, text(symbol.name), std::string(symbol.name), scope);
+      sites_.last().lacks_arguments = target::instance_of(symbol.name) != target::Instance::Whole;
     }
   }
 

@@ -33,6 +33,7 @@ class SiteList {
   // The same for any kind of site.
   void refuse(std::string_view function, std::string reason, bool is_harmless);
   void add(ResolvedSite site) { sites_.push_back(std::move(site)); }
+  Site& last() { return sites_.back().site; }
 
   // Functions of a return probe that have inlined copies too. They are a warning.
   void note_inlined(std::set<std::string> functions) { inlined_.merge(functions); }

@@ -115,6 +115,7 @@ class UserResolution {
                     code ? code->function : "");
       if (marker.semaphore != 0)
         site.amount = static_cast<std::int64_t>(file.file_offset(marker.semaphore));
+      site.lacks_arguments = true;
       sites_.add({std::move(site), marker_scope(file, marker, code)});
     }
   }

@@ -115,6 +115,11 @@ class SiteScope : public GlobalScope {
     return lines;
   }
 
+  void complete(Site& site) const override {
+    site.lacks_arguments =
+        site_.instance != target::Instance::Whole || !(site_.is_entry || starts_its_function());
+  }
+
  protected:
   const target::Site* site() const override { return &site_; }
 
@@ -170,6 +175,11 @@ class SiteScope : public GlobalScope {
   target::Site site_;
 
  private:
+  bool starts_its_function() const {
+    const std::optional<target::Symbol> symbol = object_->symbol_at(site_.address);
+    return symbol && symbol->address == site_.address;
+  }
+
   const std::vector<Variable>& in_scope() const {
     if (!in_scope_) in_scope_ = object_->variables(site_);
     return *in_scope_;

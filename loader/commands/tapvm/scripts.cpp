@@ -43,7 +43,8 @@ void gather_scripts(TapvmOptions& options, std::vector<std::string> operands) {
       throw Failure("--example names the script, so it cannot go with -e, -l, -L or --dump-*",
                     "to run a script of your own as well, use -E SCRIPT");
     }
-    compile.scripts.push_back(toolbox_script(operands.at(0), std::span(operands).subspan(1)));
+    compile.scripts.push_back(
+        toolbox_script(operands.at(0), std::span(operands).subspan(1), options.common.run.targets));
     operands.erase(operands.begin());
   } else if (options.script) {
     compile.scripts.push_back({kUnnamed, *options.script});

@@ -61,6 +61,16 @@ void check_tool_arguments(const std::string& name, const std::vector<std::string
   }
 }
 
+// A usage that offers no -x is of a script about the whole machine. Such a script warns of -x
+// itself, which it has always taken.
+void check_tool_targets(const std::string& name, const std::vector<std::string>& usage,
+                        const base::TargetChoice& targets) {
+  if (!targets.is_open() || usage.at(0).find("-x PID") != std::string::npos) return;
+  throw Failure(fmt::format("{} covers the whole machine, so {} cannot narrow it", name,
+                            targets.cgroups.empty() ? "--name" : "--cgroup"),
+                "leave that out; -T SECONDS or -c COMMAND bounds the time");
+}
+
 Failure no_such_tool(const std::string& name) {
   std::vector<std::string> names;
   std::vector<std::string> longer;
@@ -89,14 +99,17 @@ int list_toolbox() {
   return EXIT_SUCCESS;
 }
 
-ScriptSource toolbox_script(const std::string& name, std::span<const std::string> arguments) {
+ScriptSource toolbox_script(const std::string& name, std::span<const std::string> arguments,
+                            const base::TargetChoice& targets) {
   const std::string stem =
       name.ends_with(kScriptSuffix) ? name.substr(0, name.size() - kScriptSuffix.size()) : name;
   const std::span<const PackedFile> files = toolbox_files();
   const auto file = std::ranges::find(files, stem, tool_name);
   if (file == files.end()) throw no_such_tool(stem);
   ScriptSource script{std::string(file->path), file->text()};
-  check_tool_arguments(stem, tool_header(script.text).usage, arguments);
+  const std::vector<std::string> usage = tool_header(script.text).usage;
+  check_tool_arguments(stem, usage, arguments);
+  check_tool_targets(stem, usage, targets);
   return script;
 }
 

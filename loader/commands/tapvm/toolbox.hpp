@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 
+#include "base/targets.hpp"
 #include "compiler/compiler.hpp"
 #include "compiler/library/packed_file.hpp"
 
@@ -17,7 +18,8 @@ std::span<const PackedFile> toolbox_files();
 // Prints each script's name and summary. Returns the exit status.
 int list_toolbox();
 
-// The script NAME or NAME.stp. Throws unless its usage allows these arguments.
-ScriptSource toolbox_script(const std::string& name, std::span<const std::string> arguments);
+// The script NAME or NAME.stp. Throws unless its usage allows these arguments and targets.
+ScriptSource toolbox_script(const std::string& name, std::span<const std::string> arguments,
+                            const base::TargetChoice& targets);
 
 }  // namespace tapvm::loader

@@ -156,6 +156,12 @@ int tvm_port_backtrace(void *registers, unsigned long start, bool returning, uns
 	return room;
 }
 
+bool tvm_port_read_packet(void *to, s64 packet, u32 offset, u32 size)
+{
+	memset(to, offset, size);
+	return packet & 1;
+}
+
 bool tvm_port_float_word(u32 index, u64 *word)
 {
 	*word = index;

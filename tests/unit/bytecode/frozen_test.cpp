@@ -241,8 +241,8 @@ TEST(Frozen, AnswersOfTheDevice) {
   EXPECT_EQ(layout(&R::rule, &R::offset, &R::instruction, &R::reason), (Numbers{0, 4, 8, 16, 192}));
   using S = tvm_status;
   EXPECT_EQ(layout(&S::state, &S::stop_cause, &S::errors, &S::errors_unreported, &S::sites_refused,
-                   &S::hits, &S::skipped, &S::records_dropped, &S::strings_cut),
-            (Numbers{0, 4, 8, 12, 16, 24, 32, 96, 104, 152}));
+                   &S::hits, &S::skipped, &S::records_dropped, &S::strings_cut, &S::values_unread),
+            (Numbers{0, 4, 8, 12, 16, 24, 32, 96, 104, 112, 152}));
   using E = tvm_error;
   EXPECT_EQ(layout(&E::site, &E::flags, &E::trace, &E::message), (Numbers{0, 4, 8, 40, 552}));
   using T = tvm_site_report;

@@ -142,6 +142,9 @@ TEST_F(Json, CountsLossesEvenWithoutWarnings) {
       json(R"(probe oneshot { println(sprintf("%40d", target())) })", "-w -DMAXSTRINGLEN=16").err,
       StartsWith(R"({"type":"loss","message":"cut 1 string to 15 bytes",)"
                  R"("cause":"string_cut","count":1,"hint":)"));
+  EXPECT_THAT(json("probe oneshot { println(user_int(16), user_long(24)) }", "-w").err,
+              StartsWith(R"({"type":"loss","message":"could not read 2 values",)"
+                         R"("cause":"value_unread","count":2,"hint":)"));
 }
 
 TEST_F(Json, ReportsTiming) {

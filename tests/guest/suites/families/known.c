@@ -145,6 +145,40 @@ static void blocks(void)
 	must(pread(device, buffer, PAGE, 40 * 512) == PAGE, "pread");
 }
 
+/* Reads 1 MB from sector 0 of a device at once. */
+static void long_read(void)
+{
+	static char buffer[1 << 20] __attribute__((aligned(PAGE)));
+
+	must(read(open(arguments[0], O_RDONLY | O_DIRECT), buffer, sizeof(buffer)) == sizeof(buffer),
+	     "read");
+}
+
+static void stay_on_cpu(int cpu)
+{
+	cpu_set_t set;
+
+	CPU_ZERO(&set);
+	CPU_SET(cpu % sysconf(_SC_NPROCESSORS_ONLN), &set);
+	sched_setaffinity(0, sizeof(set), &set);
+}
+
+/* For three seconds, writes to the file a/x while it is renamed. It is never b/x. */
+static void renames(void)
+{
+	const int file = open("a/x", O_WRONLY);
+	const time_t end = time(NULL) + 3;
+	const pid_t child = fork();
+
+	stay_on_cpu(!child);
+	while (child && time(NULL) < end)
+		must(pwrite(file, "", 1, 0) == 1, "pwrite");
+	while (!child && time(NULL) < end)
+		must(!rename("a/x", "a/y") && !rename("a", "b") && !rename("b", "a") &&
+		     !rename("a/y", "a/x"), "rename");
+	wait(NULL);
+}
+
 /* Takes on known properties, prints its memory and CPU time as /proc has them, and exits. */
 static void properties(void)
 {
@@ -173,7 +207,7 @@ int main(int count, char **words)
 	} scenes[] = {
 		{ "signals", signals }, { "processes", processes }, { "fail", fail },
 		{ "naps", naps }, { "memory", memory }, { "files", files }, { "blocks", blocks },
-		{ "properties", properties },
+		{ "properties", properties }, { "long_read", long_read }, { "renames", renames },
 	};
 
 	arguments = words + 2;

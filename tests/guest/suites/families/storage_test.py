@@ -91,6 +91,17 @@ class Storage(FamilyCase):
                        }""", f"dd if={LOOP} of=/dev/null bs=4096 count=1 2>/dev/null",
                     "plug", "unplug_io")
 
+    def test_each_piece_of_a_split_read_has_its_size(self):
+        limit = "/sys/block/loop5/queue/max_sectors_kb"
+        usual = self.guest.check(f"cat {limit} && echo 64 > {limit}").out.strip()
+        self.addCleanup(self.guest.check, f"echo {usual} > {limit}")
+        script = "".join(f"""probe {family}.end {{
+                               if (devname == "loop5") printdln(" ", name, sector, size)
+                             }}""" for family in ("ioblock", "ioblock_trace"))
+        self.assertCountEqual(self.trace(script, f"./known long_read {LOOP}"),
+                              [f"{family}.end {sector} 65536" for sector in range(0, 2048, 128)
+                               for family in ("ioblock", "ioblock_trace")])
+
 
 class Scsi(FamilyCase):
     targets = ("workstation",)

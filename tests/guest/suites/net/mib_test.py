@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """The MIB families, against the kernel's own counters."""
 
+from tests.guest.harness.suite import needing
+
 from .base import TCP, NetworkCase
 
 COUNTERS = {
@@ -26,7 +28,7 @@ class Mib(NetworkCase):
         report = "".join(f'println("{name} ", {name}[1]);' for name in NAMES)
         load = f"./tap misdeliver && ./sockets pressure && ./sockets trouble && {TCP}"
         if self.kernel.has("CONFIG_IPV6"):
-            load += " && ./sockets tcp ::1 ::1"
+            load += " && ./sockets tcp ::1 ::1 && ./sockets strays"
         lines = self.trace(f"probe ipmib.*, tcpmib.*, linuxmib.* {{}} probe end {{ {report} }}",
                            f"{SNAPSHOT} >before && {load} && {SNAPSHOT} >after")
         counted = {name: int(count) for name, count in map(str.split, lines)}
@@ -45,6 +47,22 @@ class Mib(NetworkCase):
         self.assertEqual(self.trace(script, load, "-g"), ["40"])
         self.assertEqual(self.counters("after")["InDiscards"],
                          self.counters("before")["InDiscards"] + 1)
+
+    @needing("CONFIG_IPV6")
+    def test_ipv6_goes_through_the_filters_with_ports_and_no_address(self):
+        script = """
+            function ipmib_filter_key:long(skb:long, op:long, local:long) {
+                return ipmib_get_proto(skb) == 6 && !ipmib_local_addr(skb, local) ?
+                       ipmib_tcp_local_port(skb, local) : 0
+            }
+            function tcpmib_filter_key:long(sk:long, op:long) {
+                return tcpmib_local_addr(sk) || tcpmib_remote_addr(sk) ? 2 : 1
+            }
+            probe tcpmib.InSegs, tcpmib.OutRsts, tcpmib.OutSegs {}
+            probe end { printdln(" ", InSegs[4002], OutRsts[4002], OutSegs[1] > 0, OutSegs[2]) }
+        """
+        # The server's port gets three SYNs, a FIN and two acknowledgements.
+        self.assertEqual(self.trace(script, "./sockets strays"), ["6 1 1 0"])
 
     def test_a_script_replaces_the_filters(self):
         script = """

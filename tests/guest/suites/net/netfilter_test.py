@@ -59,6 +59,38 @@ class Netfilter(NetworkCase):
         [data] = self.trace(script, "./sockets pieces", "-DMAXSTRINGLEN=8192")
         self.assertEqual(bytes.fromhex(data)[28:], bytes(i % 251 for i in range(3000)))
 
+    def test_headers_that_lie_in_pages(self):
+        script = """
+            function ipmib_filter_key:long(skb:long, op:long, local:long) {
+                printf("counted %d %d %x %d\\n", @cast(skb, "sk_buff")->data_len,
+                       ipmib_get_proto(skb), ipmib_remote_addr(skb, local),
+                       ipmib_tcp_local_port(skb, local))
+            }
+            probe ipmib.InReceives {}
+            probe netfilter.ipv4.pre_routing {
+                printdln(" ", "hook", sport, dport, syn, psh, ack,
+                         kernel_char(tcphdr ? tcphdr + 23 : udphdr + 1) & 0xff)
+            }
+            probe tcp.receive { printdln(" ", "tcp", sport, dport, syn, kernel_char(tcphdr + 23)) }
+        """
+        expected = ["counted 6040 17 a090002 4000", f"hook 4001 4000 0 0 0 {4001 & 0xff}"]
+        for in_pages in (6040, 6017, 6000):
+            expected += [f"counted {in_pages} 6 a090002 4000", "hook 4001 4000 1 1 0 77",
+                         "tcp 4001 4000 1 77"]
+        self.assertEqual(self.trace(script, "./tap scatter"), expected)
+
+    def test_a_copy_from_a_chain_of_packets_or_from_none(self):
+        script = """
+            probe netfilter.ipv4.local_in {
+                for (at = 0; at < 3000; at += 60)
+                    printf("%.*M", 60, __tvm_copy_packet($skb, 28 + at, 60, 0))
+                try { print(__tvm_copy_packet($skb, 3000, 29, 0)) } catch { printf(" past") }
+                try { print(__tvm_copy_packet(8, 0, 1, 0)) } catch { println(" none") }
+            }
+        """
+        self.assertEqual(self.trace(script, "./sockets pieces"),
+                         [bytes(i % 251 for i in range(3000)).hex() + " past none"])
+
     def test_priorities_and_context_variables(self):
         script = "".join(f"""
             probe netfilter.hook("NF_IP_LOCAL_OUT").pf("NFPROTO_IPV4").priority("{priority}") {{

@@ -108,3 +108,21 @@ class Nfs(NetworkCase):
         """ for version in (3, 4))
         missing = set(filter(None, map(str.strip, expected.splitlines()))) - lines
         self.assertEqual(missing, set(), "\n".join(sorted(lines)))
+
+    def test_each_version_makes_and_opens_each_file_once(self):
+        self.guest.check("./nfs.sh start")
+        self.addCleanup(self.guest.check, "./nfs.sh stop")
+        script = """
+            probe nfs.proc.create { printf("%s %s %o\\n", name, filename, mode & 0600) }
+            probe nfs.proc.open, nfs.fop.open { printdln(" ", name, filename) }
+            probe nfs.proc.create.return, nfs.proc.open.return, nfs.fop.open.return {
+                printdln(" ", name, retstr)
+            }
+        """
+        opened = ["nfs.fop.open new", "nfs.fop.open.return 0", "nfs.proc.open new",
+                  "nfs.proc.open.return 0"]
+        for version in (3, 4):
+            file = f"/mnt/nfs{version}/new"
+            self.assertCountEqual(self.trace(script, f"true > {file}; true < {file}; rm {file}"),
+                                  ["nfs.proc.create new 600", "nfs.proc.create.return 0"]
+                                  + 2 * opened, version)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
  * Known traffic over the loopback device. The server's port is 4000 and the client's 4001.
- * Usage: sockets tcp|udp CLIENT SERVER, or sockets local|trouble|pressure|pieces
+ * Usage: sockets tcp|udp CLIENT SERVER, or sockets local|trouble|pressure|pieces|strays
  */
 #define _GNU_SOURCE
 #include <arpa/inet.h>
@@ -201,6 +201,27 @@ static void send_in_pieces(const struct addrinfo *to)
 	CHECK(ioctl(own, SIOCSIFMTU, &device));
 }
 
+/* Has IPv6 answer without a socket: with a reset, one that has no route, and a last acknowledgement. */
+static void send_strays(const struct addrinfo *any, const struct addrinfo *to)
+{
+	const struct addrinfo *unrouted = address("2001:db8::1", "0");
+	int lost = CHECK(socket(AF_INET6, SOCK_STREAM | SOCK_NONBLOCK, 0));
+	struct connection ends;
+
+	if (connect(bound(any, SOCK_STREAM), to->ai_addr, to->ai_addrlen) == 0)
+		errx(1, "the connection was not refused");
+	set_option(lost, IPPROTO_IP, IP_FREEBIND, 1);
+	CHECK(bind(lost, unrouted->ai_addr, unrouted->ai_addrlen));
+	connect(lost, to->ai_addr, to->ai_addrlen);
+	usleep(50000);
+	close(lost);
+	ends = connect_tcp(any, to);
+	close(ends.client);
+	usleep(300000);
+	close(ends.server);
+	usleep(50000);
+}
+
 int main(int argc, char **argv)
 {
 	const char *what = argc > 1 ? argv[1] : "";
@@ -217,6 +238,8 @@ int main(int argc, char **argv)
 		cause_memory_pressure(address("127.0.0.1", "0"), address("127.0.0.1", "4000"));
 	else if (!strcmp(what, "pieces"))
 		send_in_pieces(address("127.0.0.1", "4000"));
+	else if (!strcmp(what, "strays"))
+		send_strays(address("::1", "0"), address("::1", "4002"));
 	else
 		errx(2, "unknown arguments");
 	return 0;

@@ -2,17 +2,19 @@
 /*
  * Makes the device tap0, 10.9.0.1, and plays its neighbour 10.9.0.2 by writing frames to it.
  * The kernel has dealt with each frame when the write returns.
- * Usage: tap manage|greet|misdeliver|overhear|bridge
+ * Usage: tap manage|greet|misdeliver|overhear|bridge|scatter
  */
 #include <arpa/inet.h>
 #include <linux/if_tun.h>
 #include <linux/sockios.h>
+#include <linux/virtio_net.h>
 #include <net/if.h>
 #include <net/if_arp.h>
 #include <netinet/ip.h>
 #include <netinet/ip_icmp.h>
 #include <netinet/tcp.h>
 #include <sys/ioctl.h>
+#include <sys/uio.h>
 
 #include "check.h"
 
@@ -37,13 +39,13 @@ static struct sockaddr ipv4(const char *text, int port)
 	return generic;
 }
 
-static void create(void)
+static void create(int flags)
 {
 	const char *no_ipv6 = "/proc/sys/net/ipv6/conf/tap0/disable_ipv6";
 
 	control = CHECK(socket(AF_INET, SOCK_DGRAM, 0));
 	tap = CHECK(open("/dev/net/tun", O_RDWR));
-	CHECK(ioctl(tap, TUNSETIFF, &(struct ifreq){ .ifr_name = "tap0", .ifr_flags = IFF_TAP | IFF_NO_PI }));
+	CHECK(ioctl(tap, TUNSETIFF, &(struct ifreq){ .ifr_name = "tap0", .ifr_flags = IFF_TAP | IFF_NO_PI | flags }));
 	if (access(no_ipv6, F_OK) == 0)
 		write_file(no_ipv6, "1");
 	CONFIGURE("tap0", SIOCSIFHWADDR, .ifr_hwaddr = { ARPHRD_ETHER, OUR_MAC });
@@ -64,10 +66,15 @@ static void manage(void)
 
 #define INJECT(frame) CHECK(write(tap, frame, sizeof(frame) - 1))
 
-static void introduce(void)
+static void take_address(void)
 {
 	CONFIGURE("tap0", SIOCSIFADDR, .ifr_addr = ipv4("10.9.0.1", 0));
 	CONFIGURE("tap0", SIOCSIFNETMASK, .ifr_netmask = ipv4("255.255.255.0", 0));
+}
+
+static void introduce(void)
+{
+	take_address();
 	INJECT(OUR_MAC THEIR_MAC "\x08\x06"
 	       "\x00\x01\x08\x00\x06\x04\x00\x01" THEIR_MAC "\x0a\x09\x00\x02"
 	       "\x00\x00\x00\x00\x00\x00\x0a\x09\x00\x01");
@@ -213,17 +220,55 @@ static void bridge(void)
 	CHECK(ioctl(control, SIOCBRDELBR, "br0"));
 }
 
+/* The kernel keeps the first `contiguous` bytes of so large a packet together, and the rest in pages. */
+static void inject_scattered(int protocol, size_t contiguous)
+{
+	struct virtio_net_hdr layout = { .hdr_len = ETH_HLEN + contiguous };
+	struct {
+		struct iphdr ip;
+		struct tcphdr tcp;
+		char options_and_data[6000];
+	} packet = {
+		.ip = { .version = 4, .ihl = 5, .tot_len = htons(sizeof(packet)), .ttl = 9,
+			.protocol = protocol, .saddr = inet_addr("10.9.0.2"),
+			.daddr = inet_addr("10.9.0.1") },
+		.tcp = { .th_sport = htons(4001), .th_dport = htons(4000), .th_off = 6,
+			 .th_flags = TH_SYN | TH_PUSH },
+		.options_and_data = { TCPOPT_MAXSEG, TCPOLEN_MAXSEG, 0, 77 },
+	};
+	struct iovec parts[] = { { &layout, sizeof(layout) }, { OUR_MAC THEIR_MAC "\x08\x00", ETH_HLEN },
+				 { &packet, sizeof(packet) } };
+
+	packet.ip.check = checksum(&packet.ip, sizeof(packet.ip));
+	CHECK(writev(tap, parts, 3));
+}
+
+/* The pages begin at the IP header, amid the ports, and at TCP's options. The checksums are bad. */
+static void scatter(void)
+{
+	/* That would gather TCP's header before TCP sees it. */
+	const char *early_demux = "/proc/sys/net/ipv4/ip_early_demux";
+
+	take_address();
+	write_file(early_demux, "0");
+	inject_scattered(IPPROTO_UDP, 0);
+	inject_scattered(IPPROTO_TCP, 0);
+	inject_scattered(IPPROTO_TCP, 23);
+	inject_scattered(IPPROTO_TCP, 40);
+	write_file(early_demux, "1");
+}
+
 int main(int argc, char **argv)
 {
 	static const struct {
 		const char *name;
 		void (*run)(void);
 	} uses[] = { { "manage", manage }, { "greet", greet }, { "misdeliver", misdeliver },
-		     { "overhear", overhear }, { "bridge", bridge } };
+		     { "overhear", overhear }, { "bridge", bridge }, { "scatter", scatter } };
 
 	for (size_t i = 0; i < sizeof(uses) / sizeof(*uses); i++) {
 		if (argc == 2 && !strcmp(argv[1], uses[i].name)) {
-			create();
+			create(uses[i].run == scatter ? IFF_VNET_HDR : 0);
 			uses[i].run();
 			return close(tap);
 		}

@@ -54,6 +54,19 @@ class Values(FixtureCase):
             """, "-3 4294967295 -4 4000000000 -9", "-1 -1099511627776 3 1125899906842628", "-1",
                     "-6 -6 (ENXIO)")
 
+    def test_arguments_by_number_are_an_error_where_they_have_no_fixed_place(self):
+        def amounts(point):
+            return f'probe {point} {{ try {{ println(int_arg(2)) }} catch {{ println("no") }} }}'
+
+        # The last three calls of `work` go to a clone, whose second argument is something else.
+        for point in ('FIX.function("work")', 'kprobe.module("fix").function("work*")'):
+            self.expect(EVERY_SOURCE, "instances", amounts(point), "10", "20", "no", "no", "no")
+        self.expect(WITH_LINES, "instances", amounts('FIX.function("only_inlined")'), *["no"] * 3)
+        self.expect(EVERY_SOURCE, "instances", """
+            probe FIX.function("original"), FIX.function("original").return {
+              try { println(int_arg(1)) } catch (why) { println(is_return(), why =~ "@entry") }
+            }""", "1", "11", "2", "11")
+
     def test_members_of_every_shape(self):
         self.expect(WITH_TYPES, "structures", """
             probe FIX.function("take") {

@@ -48,6 +48,17 @@ class ToolboxCommand(GuestCase):
                                    ("opens.stp cat", "has no use for the argument 'cat'")):
             self.assertRegex(self.refusal(arguments), f"{problem}\n  hint: Usage: tapvm --example")
 
+    def test_a_script_about_the_whole_machine_takes_no_targets_in_silence(self):
+        for name in ("io-latency", "irq-time"):
+            for option, value in (("--cgroup", "/"), ("--name", "sh")):
+                self.assertIn(f"{name} covers the whole machine, so {option} cannot narrow it",
+                              self.refusal(f"{name} {option} {value}"))
+            result = self.guest.run(f"tapvm --example {name} -x 1 -T 0.1")
+            self.assertEqual(result.status, 0)
+            self.assertIn("covers the whole machine, not only the chosen processes", result.err)
+            self.assertIn("on the whole machine",
+                          self.output(self.guest.run(f"tapvm --example {name} -c true")))
+
     def test_another_script_cannot_take_its_place(self):
         self.assertIn("cannot go with -e", self.refusal("opens -e 'probe begin { }'"))
 
