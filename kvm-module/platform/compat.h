@@ -15,13 +15,16 @@
 #include <linux/mm.h>
 #include <linux/module.h>
 #include <linux/namei.h>
+#include <linux/pid_namespace.h>
 #include <linux/rbtree.h>
 #include <linux/sched.h>
 #include <linux/string.h>
 #include <linux/timer.h>
 #include <linux/uprobes.h>
+#ifndef __CHECKER__
 #if __has_include(<linux/hex.h>)
 #include <linux/hex.h>
+#endif
 #endif
 
 #if !defined(CONFIG_KPROBES)
@@ -36,6 +39,12 @@
 #else
 #define tapvm_task_state(task) READ_ONCE((task)->state)
 #endif
+
+/* The first id in use from this one on, or 0; under RCU. Older kernels do not export find_ge_pid(). */
+static inline pid_t tapvm_id_from(pid_t id)
+{
+	return pid_nr(idr_get_next(&init_pid_ns.idr, &id));
+}
 
 #if !TAPVM_HAS(KMAP_LOCAL)
 #define kmap_local_pfn	kmap_atomic_pfn

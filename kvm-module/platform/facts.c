@@ -105,8 +105,7 @@ static pid_t next_id(s64 after)
 	pid_t id = clamp_t(s64, after, 0, PID_MAX_LIMIT) + 1;
 
 	rcu_read_lock();
-	/* As find_ge_pid(), which older kernels do not export. */
-	id = pid_nr(idr_get_next(&init_pid_ns.idr, &id));
+	id = tapvm_id_from(id);
 	rcu_read_unlock();
 	return id;
 }

@@ -151,7 +151,7 @@ static void judge_living(const struct tapvm_copies *copies)
 		struct mm_struct *mm = NULL;
 
 		rcu_read_lock();
-		id = pid_nr(find_ge_pid(id, &init_pid_ns));
+		id = tapvm_id_from(id);
 		process = id ? get_pid_task(find_pid_ns(id, &init_pid_ns), PIDTYPE_TGID) : NULL;
 		if (process && pid_alive(process) && can_mean(copies, process))
 			mm = memory_of(process);

@@ -64,7 +64,8 @@ class Profiles(GuestCase):
             "./shares hang & hung=$!; sleep 0.2; "
             "tapvm --example offcpu-profile --format=folded -x $hung -T 2; kill $hung")
         [(stack, weight)] = stacks(self.output(result)).items()
-        self.assertRegex(stack, r"^shares;_start;.*;main;hang;.*sys_(pause|ppoll)_.*;schedule_\[k\]")
+        self.assertRegex(stack,
+                         r"^shares;_start;.*;main;hang;.*sys_(pause|ppoll)_.*;schedule_\[k\]")
         self.assertAlmostEqual(weight, 2100000, delta=150000)
 
     def test_a_kernel_stack_that_is_cut_is_marked(self):
