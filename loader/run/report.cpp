@@ -305,7 +305,7 @@ void Reporter::cut_strings(u64 count) {
 void Reporter::unread_values(u64 count) {
   const std::string text = fmt::format("could not read {}", count_of(count, "value"));
   const std::string hint =
-      "each was given as 0, \"\" or a mark; user_int_error() and its kin name the bad address";
+      "each was given as 0, \"\" or a mark; the tapset's reference says when a function does that";
   if (messages_.style().json) return messages_.lost("value_unread", count, text, hint);
   messages_.warning(text, hint);
 }

@@ -83,10 +83,10 @@ class Optimizer {
   using Signature = std::vector<std::int64_t>;
 
   void improve(Function& function, int depth) {
-    if (probe_ != nullptr) answer_for_kind(function, probe_->kind);
+    if (probe_ != nullptr) answer_for_kind(function, probe_->kind, module_.strings);
     propagate(function, module_.strings, effects_);
     bool changed = inline_calls(function, depth);
-    if (probe_ != nullptr) answer_for_kind(function, probe_->kind);
+    if (probe_ != nullptr) answer_for_kind(function, probe_->kind, module_.strings);
     for (int round = 0; round < kRounds; ++round) {
       // Other probes of the kind share a specialized function.
       if (probe_ != nullptr && depth == 0) changed |= answer_for_own_sites(function);

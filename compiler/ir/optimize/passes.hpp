@@ -16,7 +16,7 @@ bool propagate(Function& function, StringPool& strings, const EffectTable& effec
 bool asks_about_site(const Instruction& instruction);
 
 // Gives those the answers that hold at every site of one kind.
-void answer_for_kind(Function& function, tvm_probe_kind kind);
+void answer_for_kind(Function& function, tvm_probe_kind kind, StringPool& strings);
 
 // Settles what holds at every site of a probe, in one of the probe's own two functions.
 bool answer_for_sites(Function& function, const Probe& probe, bool is_entry, StringPool& strings);

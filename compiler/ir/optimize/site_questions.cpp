@@ -65,13 +65,16 @@ bool name_the_function(Instruction& instruction, const Handler& handler, StringP
 
 bool asks_about_site(const Instruction& instruction) {
   return instruction.is_intrinsic() && (instruction.subject() == TVM_INTRINSIC_at_syscall ||
+                                        instruction.subject() == TVM_INTRINSIC_probe_kind ||
                                         instruction.subject() == TVM_INTRINSIC_user_mode);
 }
 
-void answer_for_kind(Function& function, tvm_probe_kind kind) {
+void answer_for_kind(Function& function, tvm_probe_kind kind, StringPool& strings) {
   for (Instruction& instruction : function.code) {
     if (!asks_about_site(instruction)) continue;
-    if (const std::optional<bool> known = answer(instruction.subject(), kind)) {
+    if (instruction.subject() == TVM_INTRINSIC_probe_kind) {
+      instruction = make_move(instruction.result(), strings.constant(tvm_probe_kinds[kind].name));
+    } else if (const std::optional<bool> known = answer(instruction.subject(), kind)) {
       instruction = make_move(instruction.result(), number(*known ? 1 : 0));
     }
   }

@@ -116,6 +116,14 @@ std::vector<ResolvedSite> SiteList::finish(Diagnostics& warnings) && {
                      "the entry probe with .call sees the same calls as .return, and with .inline "
                      "the others");
   }
+  if (!split_.empty()) {
+    warnings.warning(
+        point_.location,
+        fmt::format("some calls of {} may be missed, since the compiler has inlined their start",
+                    some_of(split_)),
+        "an entry probe sees them with debug information, or an index; .call asks for only the "
+        "others");
+  }
   if (!repeated_.empty()) report_repeated(warnings);
   return std::move(sites_);
 }

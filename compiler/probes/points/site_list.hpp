@@ -37,6 +37,8 @@ class SiteList {
 
   // Functions of a return probe that have inlined copies too. They are a warning.
   void note_inlined(std::set<std::string> functions) { inlined_.merge(functions); }
+  // Functions that some callers enter half way. They are a warning too.
+  void note_split(std::set<std::string> functions) { split_.merge(functions); }
   // Inlined copies with entries that are not known. Naming their function is an error.
   void note_repeated(const std::vector<target::Site>& found);
 
@@ -60,6 +62,7 @@ class SiteList {
   std::vector<ResolvedSite> sites_;
   std::vector<Refusal> refusals_;
   std::set<std::string> inlined_;
+  std::set<std::string> split_;
   std::set<std::string> repeated_;
 };
 

@@ -74,6 +74,7 @@ class UserResolution {
     target::ExitFinder exits(*where.file->binary());
     const std::vector<target::Site> found = search.find(*where.file);
     if (sites_.returns()) sites_.note_inlined(search.also_inlined(*where.file, found));
+    sites_.note_split(search.split(*where.file, found));
     sites_.note_repeated(found);
     for (const target::Site& site : found) {
       // An old version of the name may remain, which hardly any program calls.
@@ -85,6 +86,7 @@ class UserResolution {
       }
       if (!admit(*where.file, site.address, site.function)) continue;
       Site made = make_site(where, site.address, search.text(site), site.function);
+      made.lacks_arguments = !where.file->binary()->has_c_convention(site.address);
       if (sites_.returns()) {
         made.exits = exits.for_returns(site.address);
         if (made.exits.empty() && exits.stack_can_move()) {

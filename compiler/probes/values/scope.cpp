@@ -21,6 +21,9 @@ namespace {
 using Root = TargetExpression::Root;
 using target::Variable;
 
+// For returnval(): $return, where that does not fill its register.
+constexpr std::string_view kNarrowResult = "$__narrow_result";
+
 // A cast names the object at an address. But alone or with `$` it is the pointer, and so it is
 // before an index, unless the object has elements of its own.
 Expr evaluate_cast(Reader& reader, Place object, const TargetExpression& expression) {
@@ -116,7 +119,7 @@ class SiteScope : public GlobalScope {
   }
 
   void complete(Site& site) const override {
-    site.lacks_arguments =
+    site.lacks_arguments |=
         site_.instance != target::Instance::Whole || !(site_.is_entry || starts_its_function());
   }
 
@@ -248,9 +251,12 @@ class ReturnScope final : public SiteScope {
       if (!value) return build::string("");
       return pretty_list(reader, {*value}, expression.pretty, space_of(*object_));
     }
-    if (expression.name == "$return") {
+    if (expression.name == "$return" || expression.name == kNarrowResult) {
       const std::optional<Variable> value = result();
       if (!value) throw CompileError(fmt::format("'{}' returns no value", site_.function));
+      if (expression.name == kNarrowResult && !is_narrow_integer(value->type)) {
+        throw CompileError(fmt::format("'{}' returns no narrow integer", site_.function));
+      }
       return evaluate(reader, Place::of(*value, "$return", space_of(*object_)), expression);
     }
     if (expression.name == "$$name") return SiteScope::context_variable(expression, temporaries);
@@ -272,6 +278,12 @@ class ReturnScope final : public SiteScope {
   Place place_of(const Variable& local) const override {
     throw CompileError(fmt::format("'{}' is gone once the function has returned", local.name))
         .hint(fmt::format("write @entry(${})", local.name));
+  }
+
+  bool is_narrow_integer(const target::Type& type) const {
+    const target::TypeKind kind = type.stripped()->kind;
+    return (kind == target::TypeKind::Integer || kind == target::TypeKind::Enum) &&
+           type.size() < object_->architecture().word_size;
   }
 
   std::optional<Variable> result() const {

@@ -129,7 +129,7 @@ class ExitSearch {
 ExitFinder::ExitFinder(Binary& binary)
     : binary_(binary),
       map_(binary),
-      is_go_(!binary.symbols()->starting_with("runtime.morestack").empty()),
+      is_go_(binary.has_go_runtime()),
       goroutine_(is_go_ ? goroutine_place(binary.file()) : TVM_GOROUTINE_NONE) {}
 
 std::string ExitFinder::encode(const std::vector<Exit>& exits) {

@@ -60,6 +60,9 @@ class Binary {
   [[nodiscard]] const std::shared_ptr<SymbolTable>& symbols();
   /// Whether the name is that of a function whose code the dynamic linker chooses.
   [[nodiscard]] bool is_indirect(const std::string& name);
+  [[nodiscard]] bool has_go_runtime();
+  /// False for a function of Go or Rust, which pass arguments in ways of their own.
+  [[nodiscard]] bool has_c_convention(Address entry);
   /// Completes "cannot be probed: ...".
   [[nodiscard]] std::optional<std::string> why_unprobeable(Address address);
 

@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // A program's symbols, from its own tables and that of its debug file.
+#include <algorithm>
 #include <set>
 #include <utility>
 
 #include "compiler/target/files/elf_file.hpp"
 #include "compiler/target/program/binary.hpp"
 #include "compiler/target/program/cxx_names.hpp"
+#include "compiler/target/program/rust_names.hpp"
 #include "compiler/target/symbols/program_symbols.hpp"
 #include "compiler/target/symbols/symbol_list.hpp"
 
@@ -67,6 +69,18 @@ void Binary::read_symbols() {
 const std::shared_ptr<SymbolTable>& Binary::symbols() {
   if (!symbols_) read_symbols();
   return symbols_;
+}
+
+bool Binary::has_go_runtime() {
+  return !symbols()->starting_with("runtime.morestack").empty();
+}
+
+bool Binary::has_c_convention(Address entry) {
+  // A Go name has its package in front; the C functions of such a program have none.
+  return std::ranges::none_of(symbols()->at(entry), [&](const Symbol& symbol) {
+    return !rust_path(symbol.name).empty() ||
+           (symbol.name.find('.') != std::string::npos && has_go_runtime());
+  });
 }
 
 bool Binary::is_indirect(const std::string& name) {

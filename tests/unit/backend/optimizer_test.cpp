@@ -132,7 +132,8 @@ TEST(Inlining, SettlesWhatTheKindOfProbeTells) {
             "print \"%d%d0\", r0, r1; ret");
   const std::string both = "probe hit.return, timer.s(1) { print(returnval(), returnval()) }";
   EXPECT_EQ(Compiled(both).code(), "intr.i r0, probe_register, 0; print \"%d%d\", r0, r0; ret");
-  EXPECT_THAT(Compiled(both).lines(""), testing::Contains(HasSubstr("any_register")));
+  EXPECT_THAT(Compiled(both).lines(""), testing::Contains(HasSubstr("there is no result")));
+  EXPECT_EQ(Compiled("probe hit.return { print(is_return()) }").code(), "print \"1\"; ret");
 }
 
 TEST(Inlining, KeepsOneKindsAnswersFromAnother) {

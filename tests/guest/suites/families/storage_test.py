@@ -17,6 +17,10 @@ class Storage(FamilyCase):
                          f"losetup {LOOP} /tmp/disk")
         self.addCleanup(self.guest.check, f"losetup -d {LOOP}; rm /tmp/disk")
 
+    def test_the_path_of_no_dentry_is_a_fault(self):
+        self.expect('probe oneshot { try { log(reverse_path_walk(0)) } catch { log("fault") } }',
+                    "true", "fault")
+
     def test_vfs(self):
         self.guest.check(f"mke2fs {LOOP} && mkdir -p /tmp/top && mount -t ext2 {LOOP} /tmp/top && "
                          "mkdir /tmp/top/inner && touch /tmp/top/inner/file")
@@ -101,6 +105,9 @@ class Storage(FamilyCase):
         self.assertCountEqual(self.trace(script, f"./known long_read {LOOP}"),
                               [f"{family}.end {sector} 65536" for sector in range(0, 2048, 128)
                                for family in ("ioblock", "ioblock_trace")])
+        self.expect("""global bytes
+                       probe ioblock.request { if (devname == "loop5") bytes += size }
+                       probe end { println(bytes) }""", f"./known long_read {LOOP}", str(1 << 20))
 
 
 class Scsi(FamilyCase):

@@ -108,6 +108,7 @@ class Nfs(NetworkCase):
         """ for version in (3, 4))
         missing = set(filter(None, map(str.strip, expected.splitlines()))) - lines
         self.assertEqual(missing, set(), "\n".join(sorted(lines)))
+        self.assertEqual([line for line in lines if line.startswith("nfs.proc.create 4 ")], [])
 
     def test_each_version_makes_and_opens_each_file_once(self):
         self.guest.check("./nfs.sh start")

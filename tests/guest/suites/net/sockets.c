@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
  * Known traffic over the loopback device. The server's port is 4000 and the client's 4001.
- * Usage: sockets tcp|udp CLIENT SERVER, or sockets local|trouble|pressure|pieces|strays
+ * Usage: sockets tcp|udp CLIENT SERVER, or sockets local|virtual|trouble|pressure|pieces|strays
  */
 #define _GNU_SOURCE
 #include <arpa/inet.h>
@@ -98,6 +98,16 @@ static void use_udp(const struct addrinfo *from, const struct addrinfo *to)
 	CHECK(connect(client, &nowhere, sizeof(nowhere)));
 	close(client);
 	close(server);
+}
+
+/* Neither succeeds, but each gets as far as the family's own code. */
+static void use_virtual(void)
+{
+	int unconnected = socket(AF_VSOCK, SOCK_STREAM, 0);
+	char byte = 0;
+
+	send(unconnected, &byte, 1, MSG_NOSIGNAL);
+	recv(unconnected, &byte, 1, MSG_DONTWAIT);
 }
 
 static void use_local(void)
@@ -232,6 +242,8 @@ int main(int argc, char **argv)
 		use_udp(address(argv[2], "4001"), address(argv[3], "4000"));
 	else if (!strcmp(what, "local"))
 		use_local();
+	else if (!strcmp(what, "virtual"))
+		use_virtual();
 	else if (!strcmp(what, "trouble"))
 		make_trouble(address("127.0.0.1", "0"), address("127.0.0.1", "4000"));
 	else if (!strcmp(what, "pressure"))

@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """The tcp, udp and socket aliases, against the traffic of sockets.c."""
 
+from tests.guest.harness.suite import needing
+
 from .base import CLIENT, LOOPBACK6, SERVER, TCP, UDP, NetworkCase
 
 ENDS = """
@@ -62,6 +64,15 @@ class TransportCase(NetworkCase):
 class Transport(TransportCase):
     def test_tcp_and_udp(self):
         self.assert_events(self.trace(ENDS, f"{TCP}; {UDP}"), ends(2, CLIENT, SERVER, "0.0.0.0"))
+
+    @needing("CONFIG_SECURITY_NETWORK", "CONFIG_X86", "CONFIG_VSOCKETS")
+    def test_messages_of_another_family_are_not_missed_in_silence(self):
+        self.guest.check("modprobe vsock")
+        for alias in "sendmsg", "receive":
+            result = self.tapvm(f"probe socket.{alias} {{ if (family == 40) println(name) }}",
+                                "-c", "./sockets virtual")
+            self.assertEqual(result.out, "")
+            self.assertRegex(result.err, r"\AWARNING: socket probes do not see .* VSOCK\n\Z")
 
     def test_sockets(self):
         script = """

@@ -52,6 +52,12 @@ class Points(FixtureCase):
                              "warning: inlined calls have no return to probe.* of both_ways\n")
             self.assertEqual(self.install(source, script.replace(".return", ".call")), "")
 
+    def test_without_debug_information_a_probe_says_that_its_function_is_split(self):
+        for source in ("btf", "symbols"):
+            script = 'probe FIX.function("spl*") { println(1) }'
+            self.assertRegex(self.install(source, script), "warning: some calls of split may be")
+            self.assertEqual(self.install(source, script.replace(") {", ").call {")), "")
+
     def test_what_a_probe_knows_of_itself(self):
         line = line_of("values.c", "void take(")
         script = """probe FIX.function("tak?").call, FIX.function("take").return.maxactive(5)?,

@@ -54,6 +54,14 @@ class Values(FixtureCase):
             """, "-3 4294967295 -4 4000000000 -9", "-1 -1099511627776 3 1125899906842628", "-1",
                     "-6 -6 (ENXIO)")
 
+    def test_returnval_has_the_sign_of_a_known_type_and_needs_a_return(self):
+        self.expect(WITH_TYPES, "returns", """
+            function result() { return returnval() }
+            probe FIX.function("*minus11").return { println(result()) }
+            probe FIX.function("gives_s8").return { println(returnval()) }
+            probe FIX.function("gives_long") { try { print(returnval()) } catch { log("no") } }
+            """, "-11", "-11" if self.is_32_bit else "4294967285", "-5", "no")
+
     def test_arguments_by_number_are_an_error_where_they_have_no_fixed_place(self):
         def amounts(point):
             return f'probe {point} {{ try {{ println(int_arg(2)) }} catch {{ println("no") }} }}'

@@ -226,6 +226,13 @@ class Histograms:
         self.assertEqual((writes[0], reads[0]), (7, 3))
         self.between(10, 7 * writes[1] + 3 * reads[1], report.facts["took_us"])
 
+    @needing("CONFIG_BLK_DEV_LOOP")
+    def test_io_latency_names_the_disks_that_a_wrong_name_missed(self):
+        self.attach_disk()
+        report = self.report(
+            self.over_command("./scenes alone blocks", "io-latency", f"-Gdisk={DISK}p1"))
+        self.assertIn(f"There were some for {DISK}, not {DISK}p1.", report.text.splitlines())
+
     def test_runqueue_latency(self):
         report = self.tool("runqueue-latency", f"-Gslow_us={NAP_US}", scene="queue")
         parent, child = report.facts["pid"], report.facts["child"]
@@ -241,7 +248,7 @@ class Histograms:
         for what, *arguments in (("requests", "io-latency", "-Gdisk=none"),
                                  ("calls", "function-latency", "hrtimer_nanosleep")):
             report = self.report(self.over_command("./scenes alone nothing", *arguments))
-            self.assertEqual(report.text.splitlines()[1:], ["", f"No {what} were seen."])
+            self.assertEqual(report.text.splitlines()[1:3], ["", f"No {what} were seen."])
 
     def three_naps(self, function, *where):
         report = self.tool("function-latency", function, *where, f"-Gslow_us={NAP_US}",

@@ -174,6 +174,11 @@ class RustAndGoValues(BuiltCase):
                 self.check(f"rust{number}-{level}", script.replace("@1", f'"{level}"'),
                            ["1 3", "shop::price -1 2", "1", "4", "5", "3 1 -5 6 1.5 7 2 -9"])
 
+    def test_arguments_by_number_are_an_error(self):
+        script = 'probe P.function("%s") { try { print(int_arg(1)) } catch { log("no") } }'
+        self.check("go", script % "main.price", ["no"])
+        self.check("rust0-0", script % "shop::price", ["no"])
+
     def test_go(self):
         script = """
         probe P.function("main.price") { println(ppfunc(), " ", $$parms) }
