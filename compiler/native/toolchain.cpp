@@ -60,8 +60,7 @@ bool is_foreign(const target::Architecture& architecture) {
 }
 
 // The prefix of the compiler that built the kernel, which must be installed here too.
-std::string cross_prefix(const std::string& tree, const target::Architecture& architecture) {
-  const std::string config = target::read_file(tree + "/.config").value_or("");
+std::string cross_prefix(const std::string& config, const target::Architecture& architecture) {
   const std::string version = target::config_value(config, "CONFIG_CC_VERSION_TEXT");
   const std::string compiler = version.substr(0, version.find(' '));
   const std::size_t end = compiler.rfind("-gcc");
@@ -77,6 +76,13 @@ std::string cross_prefix(const std::string& tree, const target::Architecture& ar
   return usual;
 }
 
+// Kbuild's way to ask for the Clang that built the kernel; empty if none did.
+std::string llvm_choice(const std::string& config) {
+  const int major = std::atoi(target::config_value(config, "CONFIG_CLANG_VERSION").c_str()) / 10000;
+  if (major == 0) return {};
+  return is_command(fmt::format("clang-{}", major)) ? fmt::format("LLVM=-{}", major) : "LLVM=1";
+}
+
 }  // namespace
 
 Toolchain find_toolchain(const target::TargetOptions& options, std::vector<std::string> variables) {
@@ -87,10 +93,15 @@ Toolchain find_toolchain(const target::TargetOptions& options, std::vector<std::
   }
   const target::Architecture& architecture = installation.architecture();
   toolchain.variables.push_back(fmt::format("ARCH={}", architecture.kernel->kbuild_name));
+  const std::string config = target::read_file(toolchain.tree + "/.config").value_or("");
+  const std::string llvm = llvm_choice(config);
+  if (!llvm.empty() && !value_of(variables, "LLVM") && !value_of(variables, "CC")) {
+    variables.push_back(llvm);
+  }
   if (const auto given = value_of(variables, "CROSS_COMPILE")) {
     toolchain.variables.push_back("CROSS_COMPILE=" + *given);
   } else if (is_foreign(architecture) && !value_of(variables, "LLVM")) {
-    toolchain.variables.push_back("CROSS_COMPILE=" + cross_prefix(toolchain.tree, architecture));
+    toolchain.variables.push_back("CROSS_COMPILE=" + cross_prefix(config, architecture));
   }
   std::move(variables.begin(), variables.end(), std::back_inserter(toolchain.variables));
   toolchain.kernel_id = kernel_id(options);

@@ -28,6 +28,7 @@ enum class FloatPassing : std::uint8_t {
   kOnStack,      ///< As integers, but a result is on the x87's stack.
   kByWord,       ///< Each word of a small value that holds only floating point takes a register.
   kHomogeneous,  ///< Each of up to four like members takes a register.
+  kByMember,     ///< Each of up to two numbers takes a register of its kind, if one is no integer.
 };
 
 /// How C passes values. Registers are DWARF numbers.
@@ -43,7 +44,8 @@ struct CallingConvention {
   bool splits_structures;           ///< A structure may be part registers, part stack.
   bool backfills_registers;         ///< Registers stay available once the stack is in use.
   FloatPassing floats;
-  unsigned float_argument_bytes;  ///< How much of the first bank holds arguments.
+  unsigned float_argument_bytes;      ///< How much of the first bank holds arguments.
+  unsigned first_float_argument = 0;  ///< In registers.
   /// Where the address of a result in memory is on return, or else on entry.
   unsigned result_address_register;
   bool returns_result_address;
@@ -56,11 +58,17 @@ struct Filler {
 };
 
 /// Whatever reads machine code or assembly switches over this, with no default.
-enum class InstructionSet : std::uint8_t { kX86, kArm, kArm64 };
+enum class InstructionSet : std::uint8_t { kX86, kArm, kArm64, kRiscv };
 
+/// One that does not depend on its own place. Where the linker may shorten code, a distance is a
+/// pair of these.
 struct AbsoluteRelocation {
+  enum Effect : std::uint8_t { kSets, kAdds, kSubtracts };
+  static constexpr unsigned kLeb128 = 0;
+
   std::uint32_t type;
-  unsigned bytes;
+  unsigned bits;  ///< Or kLeb128, for a number that keeps the length that it has.
+  Effect effect = kSets;
 };
 
 struct Linking {
@@ -74,10 +82,10 @@ struct Linking {
   unsigned plt_alignment;
 };
 
-/// Where Go has a function's results. Empty if they are on the stack.
+/// Where Go has a function's results, by DWARF number. Empty if they are on the stack.
 struct GoRegisters {
-  std::span<const unsigned> integers;  ///< DWARF numbers.
-  unsigned float_count;
+  std::span<const unsigned> integers;
+  std::span<const unsigned> floats;
 };
 
 struct PageOption {

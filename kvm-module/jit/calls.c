@@ -16,7 +16,8 @@
 /* What a quick read gives when it declines. A true value that equals it is only read again. */
 #define DECLINED	(-0x5ad0b17e)
 
-static u64 locate(struct tvm_context *context, const struct tvm_code *code, u32 outcome)
+/* eBPF fills a 32-bit value up with zeros, where RISC-V's C would expect its sign. */
+static u64 locate(struct tvm_context *context, const struct tvm_code *code, u64 outcome)
 {
 	return tvm_locate(context, code, context->frame, outcome);
 }

@@ -27,7 +27,7 @@ struct tapvm_user_abi {
  * tapvm_variadic_stack		where a va_list has its next argument on the stack
  * tapvm_mend_return_registers	fills in what a kretprobe's trampoline leaves out
  * tapvm_in_compat_syscall, tapvm_has_32_bit_user_space
- * TAPVM_COMPAT_EXECVEAT	that call's number for 32-bit tasks
+ * tapvm_compat_changes_number	whether such a task's call is an exec or a sigreturn
  * tapvm_is_narrow		whether registers are of a 32-bit task on a wider kernel
  * TAPVM_NATIVE_ABI, TAPVM_NARROW_ABI
  * TAPVM_NARROW_REGISTERS	the native register that holds each of such a task's
@@ -35,6 +35,8 @@ struct tapvm_user_abi {
  * TAPVM_CALLS_VARY		whether calls come in several sizes that can be confused
  * TAPVM_CODE_AROUND		see user_call_sites.h
  * tapvm_leave_helper		the caller of kernel-given code that a 32-bit task is in, or 0
+ * TAPVM_WALKS_CALLERS		defined if it has its own tapvm_walk_callers()
+ * tapvm_is_among_modules	whether an address is in their area
  * TAPVM_LEGACY_RANGE_END	where memory starts in the linear map
  * is_linear_memory, is_mapped_memory, is_user_memory
  *				whether a valid address of the linear map, a valid page in vmalloc
@@ -53,6 +55,22 @@ void tapvm_arch_init(void);
  * tvm_port_float_word() reads them until the task is back in user space. Interrupts must be on.
  */
 void tapvm_save_floats(void);
+
+/*
+ * What to register with a tracepoint so that it calls `callback`, whatever their types, or an error.
+ * The answer for a pair stays the same.
+ */
+#ifdef TAPVM_TYPES_CALLBACKS
+struct tracepoint;
+void *tapvm_typed_callback(struct tracepoint *tracepoint, void *callback);
+#elif defined(TAPVM_CFI)
+#define tapvm_typed_callback(tracepoint, callback) ERR_PTR(-EOPNOTSUPP)
+#else
+#define tapvm_typed_callback(tracepoint, callback) (callback)
+#endif
+
+/* The bounds of the kernel's function that holds an address. */
+bool tapvm_find_function(unsigned long address, unsigned long *start, unsigned long *size);
 
 /* Ends a walk, and gives its count. One that stopped short of the stack's end gets a last frame of 0. */
 static inline u32 tapvm_end_walk(unsigned long *frames, u32 count, u32 room, bool is_lost)

@@ -31,7 +31,7 @@ static inline bool tapvm_is_kernel_memory(unsigned long address)
 
 	if (virt_addr_valid(place))
 		return is_linear_memory(address);
-	if (!is_vmalloc_addr(place) && (address < MODULES_VADDR || address >= MODULES_END))
+	if (!is_vmalloc_addr(place) && !tapvm_is_among_modules(address))
 		return is_page_array(address);
 	page = vmalloc_to_page(place);
 	return page && pfn_valid(page_to_pfn(page)) && is_mapped_memory(address, page);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The part of the port's registers and stacks that is the same on every architecture. */
+#include <linux/kallsyms.h>
 #include <linux/module.h>
 #include <linux/stacktrace.h>
 
@@ -16,8 +17,22 @@ bool tvm_port_user_mode(void *registers)
 	return user_mode((struct pt_regs *)registers);
 }
 
-/* With ORC, the architecture has a quicker way. */
-#ifndef CONFIG_UNWINDER_ORC
+/* The kernel exports the bounds only as text. */
+bool tapvm_find_function(unsigned long address, unsigned long *start, unsigned long *size)
+{
+	char text[KSYM_SYMBOL_LEN] = "";
+	unsigned long offset;
+	const char *place;
+
+	sprint_symbol(text, address);
+	place = strchr(text, '+');
+	if (!place || sscanf(place, "+%lx/%lx", &offset, size) != 2)
+		return false;
+	*start = address - offset;
+	return true;
+}
+
+#ifndef TAPVM_WALKS_CALLERS
 int tapvm_walk_callers(unsigned long *frames, u32 room)
 {
 #ifdef CONFIG_STACKTRACE

@@ -56,6 +56,9 @@ static unsigned long hinted_address(const struct tvm_site *site, const char *sym
 	if (!site->spread)
 		return 0;
 	sprint_symbol(found, address);
+	/* Some kernels drop the suffix that LLVM's link-time optimizer gives a static function. */
+	if (IS_ENABLED(CONFIG_LTO_CLANG) && strstr(symbol, ".llvm.") && !strstr(found, ".llvm."))
+		length = strstr(symbol, ".llvm.") - symbol;
 	if (strncmp(found, symbol, length) || !str_has_prefix(found + length, "+0x0/") ||
 	    strchr(found, '['))
 		return 0;

@@ -118,17 +118,15 @@ void tapvm_syscall_fire(struct tapvm_syscalls *syscalls, enum tapvm_edge edge, s
 			long number, bool compat, long result);
 
 /*
- * On x86 and arm64 a sigreturn forgets its number, and an exec returns as an execve of the new
+ * Except on ARM, a sigreturn loses its number, and an exec may return as an execve of the new
  * program's ABI. So such a call's origin is kept for its return.
  */
 static __always_inline bool tapvm_syscall_changes_number(long number, bool compat)
 {
 	if (IS_ENABLED(CONFIG_ARM))
 		return false;
-	/* execve, sigreturn, rt_sigreturn and execveat */
 	if (compat)
-		return number == 11 || number == 119 || number == 173 ||
-		       number == TAPVM_COMPAT_EXECVEAT;
+		return tapvm_compat_changes_number(number);
 	if (tapvm_is_x32_call(number))
 		return number == TAPVM_X32_EXECVE || number == TAPVM_X32_EXECVEAT ||
 		       number == TAPVM_X32_SIGRETURN;

@@ -128,7 +128,7 @@ static int hook(struct tapvm_syscalls *syscalls, enum tapvm_syscall_hook which)
 	tracepoint = tapvm_find_tracepoint(name);
 	if (!tracepoint)
 		return -ENOENT;
-	error = tracepoint_probe_register(tracepoint, hooks[which].callback, syscalls);
+	error = tapvm_tracepoint_register(tracepoint, hooks[which].callback, syscalls);
 	if (!error)
 		syscalls->hooked[which] = tracepoint;
 	return error;
@@ -178,7 +178,7 @@ void tapvm_syscalls_unhook(struct tapvm_syscalls *syscalls)
 	for (which = 0; which < TAPVM_HOOKS; which++) {
 		if (!syscalls->hooked[which])
 			continue;
-		tracepoint_probe_unregister(syscalls->hooked[which], hooks[which].callback, syscalls);
+		tapvm_tracepoint_unregister(syscalls->hooked[which], hooks[which].callback, syscalls);
 		hooked = true;
 	}
 	if (hooked)

@@ -83,6 +83,18 @@ struct tracepoint *tapvm_find_tracepoint(struct tvm_bytes name)
 	return search.found;
 }
 
+int tapvm_tracepoint_register(struct tracepoint *tracepoint, void *callback, void *data)
+{
+	void *typed = tapvm_typed_callback(tracepoint, callback);
+
+	return IS_ERR(typed) ? PTR_ERR(typed) : tracepoint_probe_register(tracepoint, typed, data);
+}
+
+void tapvm_tracepoint_unregister(struct tracepoint *tracepoint, void *callback, void *data)
+{
+	tracepoint_probe_unregister(tracepoint, tapvm_typed_callback(tracepoint, callback), data);
+}
+
 static struct tracepoint *tracepoint_of(const struct tapvm_hook *hook)
 {
 	return tapvm_find_tracepoint((struct tvm_bytes){ hook->name, strlen(hook->name) });
@@ -91,7 +103,7 @@ static struct tracepoint *tracepoint_of(const struct tapvm_hook *hook)
 static void unhook_until(const struct tapvm_hook *hook, const struct tapvm_hook *end, void *data)
 {
 	for (; hook != end && hook->name; hook++)
-		tracepoint_probe_unregister(tracepoint_of(hook), hook->callback, data);
+		tapvm_tracepoint_unregister(tracepoint_of(hook), hook->callback, data);
 	tracepoint_synchronize_unregister();
 }
 
@@ -101,7 +113,7 @@ int tapvm_hook(const struct tapvm_hook *hooks, void *data)
 
 	for (hook = hooks; hook->name; hook++) {
 		struct tracepoint *tracepoint = tracepoint_of(hook);
-		int error = tracepoint ? tracepoint_probe_register(tracepoint, hook->callback, data) :
+		int error = tracepoint ? tapvm_tracepoint_register(tracepoint, hook->callback, data) :
 					 -ENOENT;
 
 		if (error) {
@@ -147,7 +159,7 @@ static int attach_tracepoint(struct tapvm_attachment *attachment)
 	/* Other events of the loader stay, or a script would see tasks that never stop running. */
 	probe->spares_loader = !strcmp(probe->tracepoint->name, "sys_enter") ||
 			       !strcmp(probe->tracepoint->name, "sys_exit");
-	return tracepoint_probe_register(probe->tracepoint, probe->callback, probe);
+	return tapvm_tracepoint_register(probe->tracepoint, probe->callback, probe);
 }
 
 static void detach_tracepoints(struct tapvm_attachment **attachments, u32 count)
@@ -156,7 +168,7 @@ static void detach_tracepoints(struct tapvm_attachment **attachments, u32 count)
 		struct tracepoint_probe *probe = container_of(attachments[count], typeof(*probe),
 							      attachment);
 
-		tracepoint_probe_unregister(probe->tracepoint, probe->callback, probe);
+		tapvm_tracepoint_unregister(probe->tracepoint, probe->callback, probe);
 		cond_resched();
 	}
 	tracepoint_synchronize_unregister();

@@ -9,6 +9,10 @@
 /* One of the kernel's own, or NULL. */
 struct tracepoint *tapvm_find_tracepoint(struct tvm_bytes name);
 
+/* As the kernel's, but that CFI accepts the callback. */
+int tapvm_tracepoint_register(struct tracepoint *tracepoint, void *callback, void *data);
+void tapvm_tracepoint_unregister(struct tracepoint *tracepoint, void *callback, void *data);
+
 /* For the module's own use of the kernel's tracepoints. A list ends with an empty one. */
 struct tapvm_hook {
 	const char *name;

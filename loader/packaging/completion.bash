@@ -42,7 +42,7 @@ _tapvm_value() {
 	'--native '*) _tapvm_offer hot ;;
 	'--remote '*) _known_hosts_real -a -- "$cur" ;;
 	*' 1-5') _tapvm_offer 1 2 3 4 5 ;;
-	*' ARCH') _tapvm_offer x86_64 arm arm64 ;;
+	*' ARCH') _tapvm_offer x86_64 arm arm64 riscv64 ;;
 	*' RELEASE|DIR')
 		_kernel_versions
 		_filedir -d

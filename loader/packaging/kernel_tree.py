@@ -8,9 +8,9 @@ from pathlib import Path
 
 from tests.guest.harness.host import DevError
 from tests.guest.harness.kernels import tested_series
-from tests.guest.harness.targets import ARM64, ARMEL, Architecture
+from tests.guest.harness.targets import ARM64, ARMEL, RISCV64, Architecture
 
-ARCHITECTURES = {"CONFIG_ARM": ARMEL, "CONFIG_ARM64": ARM64}
+ARCHITECTURES = {"CONFIG_ARM": ARMEL, "CONFIG_ARM64": ARM64, "CONFIG_ARCH_RV64I": RISCV64}
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ def read_kernel_tree(path: Path) -> KernelTree:
     options = frozenset(re.findall(r"^(CONFIG_\w+)=[ym]$", config, re.MULTILINE))
     architecture = next((ARCHITECTURES[name] for name in ARCHITECTURES if name in options), None)
     if not architecture:
-        raise problem("this kernel is for neither ARM nor arm64; on x86-64, use the Debian "
+        raise problem("this kernel is not for ARM, arm64 or riscv64; on x86-64, use the Debian "
                       "packages or cmake --install")
     if "CONFIG_CPU_BIG_ENDIAN" in options:
         raise problem("this kernel is big-endian, which tapvm does not support")

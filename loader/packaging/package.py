@@ -16,7 +16,7 @@ from .tarball import build_tarball
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         "./dev package", description="Build the Debian packages, or with --kernel a tarball for "
-        "an ARM or arm64 device. Prints the files' paths.")
+        "an ARM, arm64 or riscv64 device. Prints the files' paths.")
     parser.add_argument("-o", "--output", type=Path, default=product.BUILD / "packages",
                         metavar="DIR", help="where the files go (default: build/packages)")
     parser.add_argument("-r", "--kernel", action="append", type=Path, default=[], metavar="DIR",

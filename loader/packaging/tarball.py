@@ -8,7 +8,7 @@ import tarfile
 import tempfile
 from pathlib import Path
 
-from tests.guest.harness import cache, product
+from tests.guest.harness import cache, product, toolchains
 from tests.guest.harness.host import JOBS, ROOT, DevError, install, run, say
 
 from .kernel_tree import KernelTree
@@ -20,7 +20,8 @@ def build_tarball(tree: KernelTree, cross_compile: str | None, index: Path | boo
                   output: Path) -> Path:
     """`index` is one that is made already, or else says whether to make one."""
     architecture = tree.architecture
-    install([*product.MODULE_PACKAGES, *architecture.toolchain])
+    install(product.MODULE_PACKAGES)
+    toolchains.provide(architecture)
     if cross_compile is None:
         cross_compile = architecture.cross_compile
     if not shutil.which(f"{cross_compile}strip"):

@@ -183,7 +183,7 @@ class KernelTrees(PackagingCase):
     def test_each_lack_is_named(self):
         for arguments, wanted in (
                 ((), "there is no .config"),
-                (("CONFIG_X86=y",), "neither ARM nor arm64"),
+                (("CONFIG_X86=y",), "not for ARM, arm64 or riscv64"),
                 ((f"{self.ARM} CONFIG_CPU_BIG_ENDIAN=y",), "big-endian"),
                 (("CONFIG_ARM64=y CONFIG_MODULES=y",), "needs CONFIG_KPROBES;"),
                 ((f"{self.ARM} CONFIG_CC_IS_CLANG=y",), "set LLVM"),

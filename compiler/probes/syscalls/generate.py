@@ -1,12 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Derives system call numbers and prototypes from a kernel's source: generate.py [--check] SOURCE
 
-Writes kernel_calls.inc, for the compiler, and tapset/syscall/numbers.stpm.
+The source is that of the newest supported kernel. Writes kernel_calls.inc, for the compiler, and tapset/syscall/numbers.stpm.
 """
 
 import argparse
 import re
-import subprocess
 import sys
 import textwrap
 from collections.abc import Iterator
@@ -21,7 +20,12 @@ ORIGIN = "Written by compiler/probes/syscalls/generate.py from the kernel's sour
 SUBCALL_SHIFT = 24
 # Where calls are defined. An architecture's own definition wins.
 COMMON = ("kernel", "fs", "mm", "ipc", "net/socket.c", "net/compat.c", "security/keys",
-          "security/landlock", "io_uring", "block", "drivers/char/random.c", "drivers/pci")
+          "security/landlock", "security/lsm_syscalls.c", "io_uring", "block",
+          "drivers/char/random.c", "drivers/pci")
+# By key: what holds on the older kernels, where the newest has extended or removed a call.
+EARLIER = {"bpf": "int cmd,union bpf_attr *uattr,unsigned int size", "uselib": "char *library",
+           "vm86": "unsigned long cmd,unsigned long arg",
+           "vm86old": "struct vm86_struct *user_vm86"}
 DEFINITION = re.compile(r"^(COMPAT_)?SYSCALL_DEFINE\d\(((?:[^()]|\([^()]*\))*)\)", re.MULTILINE)
 
 
@@ -43,21 +47,16 @@ class Call:
 
 def read_table(path: Path, abis: tuple[str, ...]) -> list[Call]:
     rows = [line.split() for line in path.read_text().splitlines() if line[:1].isdigit()]
-    return [Call(int(row[0]), row[2], *[*row[3:5], ""][:2]) for row in rows if row[1] in abis]
+    return [Call(int(row[0]), row[2], *[name.strip("-") for name in (*row[3:5], "")][:2])
+            for row in rows if row[1] in abis]
 
 
-def read_header(source: Path, header: str, *flags: str) -> list[Call]:
-    """A table that is made by defining __SYSCALL and including a header."""
-    command = ["cpp", "-P", "-nostdinc", "-undef", "-D__LP64__", *flags,
-               "-D__SYSCALL(number,entry)=CALL number entry", f"-I{source}/arch/arm64/include/uapi",
-               f"-I{source}/include/uapi", f"-I{source}/include", str(source / header)]
-    text = subprocess.run([*command, "-dD"], check=True, capture_output=True, text=True).stdout
-    values = dict(re.findall(r"^#define (__NR\w+) (\w+)$", text, re.MULTILINE))
-    entries = {int(number): entry for number, entry in re.findall(r"^CALL (\d+) (\w+)", text, re.M)}
-    numbers = {name.removeprefix("__NR_"): int(values.get(value, value))
-               for name, value in values.items() if name.startswith("__NR_")}
-    return [Call(number, name, entries[number])
-            for name, number in numbers.items() if number in entries]
+def read_generic(source: Path, architecture: str, bits: int) -> list[Call]:
+    """From the table that newer architectures share, of which each names the parts that it has."""
+    makefile = (source / f"arch/{architecture}/kernel/Makefile.syscalls").read_text()
+    parts = " ".join(re.findall(rf"^syscall_abis_{bits} \+=(.*)", makefile, re.MULTILINE)).split()
+    calls = read_table(source / "scripts/syscall.tbl", ("common", str(bits), *parts))
+    return calls if bits == 32 else [Call(call.number, call.name, call.entry) for call in calls]
 
 
 def subcalls(source: Path, i386: list[Call]) -> Iterator[Call]:
@@ -82,15 +81,17 @@ def read_abis(source: Path) -> dict[str, list[Call]]:
     private = [Call(0xf0000 + int(offset), name, "") for name, offset in re.findall(
         r"__ARM_NR_(\w+)\s+\(__ARM_NR_BASE\+(\d+)\)",
         (source / "arch/arm/include/uapi/asm/unistd.h").read_text())]
-    served = {call.number: call.entry
-              for call in read_header(source, "arch/arm64/include/asm/unistd32.h")}
+    served = {call.number: call.serving or call.entry
+              for call in read_table(source / "arch/arm64/tools/syscall_32.tbl", ("common",))}
     return {
         "x86_64": read_table(source / "arch/x86/entry/syscalls/syscall_64.tbl", ("common", "64")),
         "i386": [*i386, *subcalls(source, i386)],
         "arm": arm + private,
-        "arm64": read_header(source, "arch/arm64/include/uapi/asm/unistd.h"),
+        "arm64": read_generic(source, "arm64", 64),
         "aarch32": [Call(call.number, call.name, call.entry, served.get(call.number, ""))
                     for call in arm + private],
+        "riscv64": read_generic(source, "riscv", 64),
+        "riscv32": read_generic(source, "riscv", 32),
     }
 
 
@@ -101,6 +102,8 @@ def read_prototypes(source: Path, places: tuple[str, ...]) -> dict[str, list[lis
         for path in [place] if place.is_file() else sorted(place.rglob("*.c")):
             text = path.read_text(errors="replace")
             for compat, inside in DEFINITION.findall(text) if "SYSCALL_DEF" in text else []:
+                if "u64_dual" in inside:
+                    continue
                 name, *words = (" ".join(re.sub(r"\b(const|__user)\b", "", word).split())
                                 for word in inside.split(","))
                 prototypes.setdefault(f"{'compat_' if compat else ''}sys_{name}", []).append(
@@ -126,14 +129,15 @@ def prototype(call: Call, abi: str, known: dict[str, list[list[str]]]) -> str:
 
 def kernel_calls(source: Path, abis: dict[str, list[Call]]) -> str:
     common = read_prototypes(source, COMMON)
-    own = {"x86_64": "x86", "i386": "x86", "arm": "arm", "arm64": "arm64", "aarch32": "arm64"}
+    own = {"x86_64": "x86", "i386": "x86", "arm": "arm", "arm64": "arm64", "aarch32": "arm64",
+           "riscv64": "riscv", "riscv32": "riscv"}
     rows: dict[tuple[str, str, bool, str], list[int]] = {}
     for column, (abi, calls) in enumerate(abis.items()):
         known = common | read_prototypes(source, (f"arch/{own[abi]}/kernel",))
         for call in calls:
             backwards = "_backwards" if call.key == "clone" and abi != "x86_64" else ""
             row = (call.key + backwards, call.name, call.number >> SUBCALL_SHIFT != 0,
-                   prototype(call, abi, known))
+                   EARLIER.get(call.key) or prototype(call, abi, known))
             rows.setdefault(row, [-1] * len(abis))[column] = call.number
     lines = [f'{{"{key}", "{name}", {{{", ".join(map(spell, numbers))}}}, "{parameters}"}},\n'
              for (key, name, _, parameters), numbers in sorted(rows.items())]

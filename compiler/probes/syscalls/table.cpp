@@ -15,10 +15,9 @@ std::span<const Row> rows_named(const Row (&rows)[kCount], Name Row::*key, std::
 }
 
 // Sorted by architecture.
-constexpr Abi kAbis[kAbiCount] = {{"arm", 2, 4, false, true},
-                                  {"arm64", 3, 8, false, false},
-                                  {"arm64", 4, 4, true, true},
-                                  {"x86_64", 0, 8, false, false},
+constexpr Abi kAbis[kAbiCount] = {{"arm", 2, 4, false, true},     {"arm64", 3, 8, false, false},
+                                  {"arm64", 4, 4, true, true},    {"riscv64", 5, 8, false, false},
+                                  {"riscv64", 6, 4, true, false}, {"x86_64", 0, 8, false, false},
                                   {"x86_64", 1, 4, true, false}};
 
 constexpr KernelCall kKernelCalls[] = {

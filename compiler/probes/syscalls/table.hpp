@@ -13,7 +13,7 @@
 
 namespace tapvm::probes::syscalls {
 
-inline constexpr std::size_t kAbiCount = 5;
+inline constexpr std::size_t kAbiCount = 7;
 
 // One numbering of the calls, with its way of passing arguments.
 struct Abi {

@@ -180,6 +180,19 @@ class OperandReader {
     return memory(std::move(address));
   }
 
+  Expression riscv_register() {
+    const std::string name = word();
+    return name == "zero" ? Expression::constant(0) : named_register(name);
+  }
+
+  Expression riscv_operand() {
+    const std::optional<std::int64_t> value = number();
+    if (!take("(")) return value ? Expression::constant(*value) : riscv_register();
+    Expression address = sum(riscv_register(), Expression::constant(value.value_or(0)));
+    require(take(")"));
+    return memory(std::move(address));
+  }
+
   Expression operand() {
     switch (machine_.instructions) {
       case target::InstructionSet::kX86:
@@ -187,6 +200,8 @@ class OperandReader {
       case target::InstructionSet::kArm:
       case target::InstructionSet::kArm64:
         return arm_operand();
+      case target::InstructionSet::kRiscv:
+        return riscv_operand();
     }
     std::abort();
   }

@@ -22,7 +22,7 @@ constexpr auto kArmRegisters = std::to_array<Register>({
 constexpr auto kArmArguments = std::to_array<unsigned>({0, 1, 2, 3});
 constexpr auto kArmResults = std::to_array<unsigned>({0, 1});
 constexpr auto kArmFloats = std::to_array<FloatBank>({{64, 32, 4}, {256, 32, 8}});
-constexpr auto kArmAbsolute = std::to_array<AbsoluteRelocation>({{R_ARM_ABS32, 4}});
+constexpr auto kArmAbsolute = std::to_array<AbsoluteRelocation>({{R_ARM_ABS32, 32}});
 constexpr auto kArmNames = std::to_array<const char*>({"armel", "armhf", "armv*l"});
 constexpr auto kArmForbidden =
     std::to_array<const char*>({"irqentry", "idmap", "hyp", "hyp_idmap"});

@@ -28,13 +28,15 @@ constexpr auto kArm64Results = std::to_array<unsigned>({0, 1});
 constexpr auto kArm64Floats = std::to_array<FloatBank>({{64, 32, 16}});
 constexpr auto kArm64GoIntegers =
     std::to_array<unsigned>({0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15});
+constexpr auto kArm64GoFloats =
+    std::to_array<unsigned>({64, 65, 66, 67, 68, 69, 70, 71, 72, 73, 74, 75, 76, 77, 78, 79});
 
 // bti c, and the no-ops that ftrace patches.
 constexpr auto kArm64Fillers =
     std::to_array<Filler>({{"\x5f\x24\x03\xd5", 4}, {"\x1f\x20\x03\xd5", 4}});
 
 constexpr auto kArm64Absolute =
-    std::to_array<AbsoluteRelocation>({{R_AARCH64_ABS64, 8}, {R_AARCH64_ABS32, 4}});
+    std::to_array<AbsoluteRelocation>({{R_AARCH64_ABS64, 64}, {R_AARCH64_ABS32, 32}});
 constexpr auto kArm64Pages =
     std::to_array<PageOption>({{"CONFIG_ARM64_16K_PAGES", 14}, {"CONFIG_ARM64_64K_PAGES", 16}});
 constexpr auto kArm64Names = std::to_array<const char*>({"aarch64"});
@@ -86,7 +88,7 @@ constinit const Architecture kArm64{.name = "arm64",
                                                 .copy = R_AARCH64_COPY,
                                                 .plt_header_size = 32,
                                                 .plt_alignment = 4},
-                                    .go = {.integers = kArm64GoIntegers, .float_count = 16},
+                                    .go = {.integers = kArm64GoIntegers, .floats = kArm64GoFloats},
                                     .kernel = &kArm64Kernel,
                                     .kernel_numbers = {}};
 

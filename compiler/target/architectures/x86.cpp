@@ -33,14 +33,16 @@ constexpr auto kX86Floats = std::to_array<FloatBank>({{17, 16, 16}});
 constexpr auto kI386Floats = std::to_array<FloatBank>({{21, 8, 16}});
 constexpr auto kI386Numbers = std::to_array<unsigned>({0, 2, 1, 3, 7, 6, 4, 5, 16});
 constexpr auto kX86GoIntegers = std::to_array<unsigned>({0, 3, 2, 5, 4, 8, 9, 10, 11});
+constexpr auto kX86GoFloats =
+    std::to_array<unsigned>({17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31});
 
 // endbr64, call __fentry__, and the no-op that replaces that call.
 constexpr auto kX86Fillers =
     std::to_array<Filler>({{"\xf3\x0f\x1e\xfa", 4}, {"\xe8", 5}, {"\x0f\x1f\x44", 5}});
 
 constexpr auto kX86Absolute =
-    std::to_array<AbsoluteRelocation>({{R_X86_64_64, 8}, {R_X86_64_32, 4}, {R_X86_64_32S, 4}});
-constexpr auto kI386Absolute = std::to_array<AbsoluteRelocation>({{R_386_32, 4}});
+    std::to_array<AbsoluteRelocation>({{R_X86_64_64, 64}, {R_X86_64_32, 32}, {R_X86_64_32S, 32}});
+constexpr auto kI386Absolute = std::to_array<AbsoluteRelocation>({{R_386_32, 32}});
 constexpr auto kX86Names = std::to_array<const char*>({"amd64", "x86-64"});
 constexpr auto kX86Forbidden = std::to_array<const char*>({"static_call"});
 
@@ -89,7 +91,7 @@ constinit const Architecture kX86{.name = "x86_64",
                                               .copy = R_X86_64_COPY,
                                               .plt_header_size = 0,
                                               .plt_alignment = 8},
-                                  .go = {.integers = kX86GoIntegers, .float_count = 15},
+                                  .go = {.integers = kX86GoIntegers, .floats = kX86GoFloats},
                                   .kernel = &kX86Kernel,
                                   .kernel_numbers = {}};
 

@@ -35,6 +35,7 @@ using Branches = std::optional<std::vector<Branch>>;
 [[nodiscard]] Branches x86_branches(std::string_view code, Address start, unsigned word_size);
 [[nodiscard]] Branches arm_branches(std::string_view code, Address start);
 [[nodiscard]] Branches arm64_branches(std::string_view code, Address start);
+[[nodiscard]] Branches riscv_branches(std::string_view code, Address start);
 
 /// Gathers a list, as the instructions are met in order.
 class BranchList {

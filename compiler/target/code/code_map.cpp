@@ -48,6 +48,8 @@ Branches CodeMap::decode(Range range) {
       return binary_.why_unprobeable(range.begin) ? std::nullopt : arm_branches(code, range.begin);
     case InstructionSet::kArm64:
       return arm64_branches(code, range.begin);
+    case InstructionSet::kRiscv:
+      return riscv_branches(code, range.begin);
   }
   return std::nullopt;
 }

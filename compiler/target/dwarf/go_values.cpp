@@ -76,16 +76,13 @@ Program result_registers(const Architecture& architecture, Type result) {
   const Shape shape = shape_of(architecture, result);
   if (registers.integers.empty() || !shape.is_plain || shape.has_long_array) return {};
   std::vector<Program> parts;
-  unsigned integers = 0;
-  unsigned floats = 0;
+  std::span<const unsigned> integers = registers.integers;
+  std::span<const unsigned> floats = registers.floats;
   for (const Scalar& scalar : shape.scalars) {
-    if (scalar.is_float ? floats == registers.float_count : integers == registers.integers.size()) {
-      return {};
-    }
-    const unsigned number = scalar.is_float
-                                ? architecture.float_banks.front().first_number + floats++
-                                : registers.integers[integers++];
-    parts.push_back({{Operation::kRegister, number}});
+    std::span<const unsigned>& free = scalar.is_float ? floats : integers;
+    if (free.empty()) return {};
+    parts.push_back({{Operation::kRegister, free.front()}});
+    free = free.subspan(1);
   }
   return laid_out(shape.scalars, parts);
 }

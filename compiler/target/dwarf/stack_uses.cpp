@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "compiler/target/dwarf/stack_uses.hpp"
 
+#include <algorithm>
 #include <bit>
 #include <cstring>
 
+#include "bytecode/user/riscv.h"
 #include "compiler/target/dwarf/x86_decoder.hpp"
 
 namespace tapvm::target {
@@ -93,9 +95,43 @@ Effect arm64_effect(std::uint32_t word) {
   return {};
 }
 
+Effect riscv_effect(std::uint32_t word) {
+  constexpr unsigned kSp = 2;
+  const tvm_riscv_instruction found = tvm_riscv_decode(word);
+  const auto bits = [word](unsigned from, unsigned count, unsigned to) {
+    return std::int64_t{tvm_riscv_bits(word, from, count, to)};
+  };
+  const auto use = [&](unsigned base, std::int64_t offset, std::uint64_t stored) {
+    return Effect{.length = found.size, .base = base, .offset = offset, .stored = stored};
+  };
+  const unsigned base = field(word, 15, 5);
+  const unsigned short_base = 8 + field(word, 7, 3);
+  if ((word & 0x407b) == 0x23) {  // sb to sd, fsw and fsd
+    return use(base, signed_field(word, 25, 7) * 32 + bits(7, 5, 0), 1U << field(word, 12, 2));
+  }
+  if ((word & 0x707f) == 0x13) return use(base, signed_field(word, 20, 12), 0);  // addi
+  if ((word & 0xf07f) == (0x8002 | kSp << 2)) return use(kSp, 0, 0);             // c.mv
+  switch (word & 0xe003) {
+    case 0x0000:  // c.addi4spn
+      return use(kSp, bits(11, 2, 4) | bits(7, 4, 6) | bits(6, 1, 2) | bits(5, 1, 3), 0);
+    case 0xc000:  // c.sw
+      return use(short_base, bits(10, 3, 3) | bits(6, 1, 2) | bits(5, 1, 6), 4);
+    case 0xa000:  // c.fsd
+    case 0xe000:  // c.sd
+      return use(short_base, bits(10, 3, 3) | bits(5, 2, 6), 8);
+    case 0xc002:  // c.swsp
+      return use(kSp, bits(9, 4, 2) | bits(7, 2, 6), 4);
+    case 0xa002:  // c.fsdsp
+    case 0xe002:  // c.sdsp
+      return use(kSp, bits(10, 3, 3) | bits(7, 3, 6), 8);
+    default:
+      return {.length = found.size, .branches = found.flow != TVM_RISCV_GOES_ON};
+  }
+}
+
 Effect effect_of(const Architecture& machine, std::string_view code) {
   std::uint32_t word = 0;
-  if (code.size() >= sizeof word) std::memcpy(&word, code.data(), sizeof word);
+  std::memcpy(&word, code.data(), std::min(code.size(), sizeof word));
   switch (machine.instructions) {
     case InstructionSet::kX86:
       if (machine.word_size == 8) return x86_effect(code);
@@ -104,6 +140,8 @@ Effect effect_of(const Architecture& machine, std::string_view code) {
       return arm_effect(word);
     case InstructionSet::kArm64:
       return arm64_effect(word);
+    case InstructionSet::kRiscv:
+      return riscv_effect(word);
   }
   return {.length = code.size()};
 }

@@ -3,7 +3,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cstring>
+#include <span>
 #include <utility>
 
 #include "compiler/target/error.hpp"
@@ -18,12 +20,23 @@ constexpr std::string_view kGnuCompressedPrefix = ".zdebug_";
 /// ELFCOMPRESS_ZSTD, which libelf knows only from its release 0.189.
 constexpr std::uint32_t kZstdSection = 2;
 
-/// How many bytes an absolute relocation fills; 0 for any other kind.
-std::size_t relocation_width(const Architecture& architecture, std::uint64_t type) {
-  for (const AbsoluteRelocation& each : architecture.linking.absolute) {
-    if (each.type == type) return each.bytes;
+/// How many bytes at the start of `place` a relocation covers, which may be more than there are.
+std::size_t relocation_width(const AbsoluteRelocation& kind, std::span<const char> place) {
+  if (kind.bits != AbsoluteRelocation::kLeb128) return (kind.bits + 7) / 8;
+  const auto last = std::ranges::find_if(place, [](char byte) { return (byte & 0x80) == 0; });
+  return static_cast<std::size_t>(last - place.begin()) + 1;
+}
+
+void apply_relocation(AbsoluteRelocation::Effect effect, unsigned bits, std::uint64_t value,
+                      std::span<char> place) {
+  const unsigned step = bits == AbsoluteRelocation::kLeb128 ? 7 : std::min(bits, 8U);
+  const unsigned mask = (1U << step) - 1;
+  if (effect == AbsoluteRelocation::kSubtracts) value = -value;
+  for (char& byte : place) {
+    const unsigned sum = (effect == AbsoluteRelocation::kSets ? 0 : byte & mask) + (value & mask);
+    byte = static_cast<char>((byte & ~mask) | (sum & mask));
+    value = (value >> step) + (sum >> step);
   }
-  return 0;
 }
 
 }  // namespace
@@ -49,7 +62,7 @@ void ElfFile::open(char* image, std::size_t size) {
   if (!elf_ || gelf_getehdr(handle(), &header) == nullptr) fail("it is not an ELF file");
   architecture_ = find_elf_architecture(header.e_machine);
   if (architecture_ == nullptr || header.e_ident[EI_DATA] != ELFDATA2LSB) {
-    fail("it is not for little-endian x86_64, arm or arm64");
+    fail("it is not for little-endian x86_64, arm, arm64 or riscv64");
   }
   is_relocatable_ = header.e_type == ET_REL;
   read_sections();
@@ -152,6 +165,8 @@ Elf_Data* ElfFile::data_of(const Section& section) {
 void ElfFile::relocate(const Section& relocations, Elf_Data& target) {
   Elf_Data* table = data_of(relocations);
   const bool has_addends = relocations.type == SHT_RELA;
+  const std::span<const AbsoluteRelocation> kinds = architecture_->linking.absolute;
+  const std::span<char> all(static_cast<char*>(target.d_buf), target.d_size);
   for (int i = 0;; ++i) {
     GElf_Rela entry{};
     GElf_Rel plain{};
@@ -160,16 +175,15 @@ void ElfFile::relocate(const Section& relocations, Elf_Data& target) {
       return;
     }
     if (!has_addends) entry = {plain.r_offset, plain.r_info, 0};
-    const std::size_t width = relocation_width(*architecture_, GELF_R_TYPE(entry.r_info));
-    if (width == 0) continue;
-    if (entry.r_offset > target.d_size || target.d_size - entry.r_offset < width) {
-      fail("a relocation lies outside its section");
-    }
-    char* place = static_cast<char*>(target.d_buf) + entry.r_offset;
-    auto value = static_cast<std::uint64_t>(entry.r_addend);
-    if (!has_addends) std::memcpy(&value, place, width);
-    value += symbol(GELF_R_SYM(entry.r_info)).st_value;
-    std::memcpy(place, &value, width);
+    const auto kind =
+        std::ranges::find(kinds, GELF_R_TYPE(entry.r_info), &AbsoluteRelocation::type);
+    if (kind == kinds.end()) continue;
+    const std::span<char> rest =
+        all.subspan(static_cast<std::size_t>(std::min<std::uint64_t>(entry.r_offset, all.size())));
+    const std::size_t width = relocation_width(*kind, rest);
+    if (width > rest.size()) fail("a relocation lies outside its section");
+    apply_relocation(has_addends ? kind->effect : AbsoluteRelocation::kAdds, kind->bits,
+                     symbol(GELF_R_SYM(entry.r_info)).st_value + entry.r_addend, rest.first(width));
   }
 }
 

@@ -14,7 +14,8 @@ constexpr std::uint64_t kMostLikeMembers = 4;
 
 FloatPassing float_passing(const Architecture& architecture, bool soft_float) {
   const FloatPassing own = architecture.convention.floats;
-  return soft_float && own == FloatPassing::kHomogeneous ? FloatPassing::kAsIntegers : own;
+  const bool is_optional = own == FloatPassing::kHomogeneous || own == FloatPassing::kByMember;
+  return soft_float && is_optional ? FloatPassing::kAsIntegers : own;
 }
 
 /// The size of each member, if the value is a few floating-point ones of one kind; else 0.
@@ -105,6 +106,7 @@ class Allocator {
     if (floats_ == FloatPassing::kHomogeneous && like_member_size(shape) != 0) {
       return place_like_members(shape);
     }
+    if (floats_ == FloatPassing::kByMember && fits_by_member(shape)) return place_members(shape);
     if (shape.size <= rules_.largest_in_registers) {
       return floats_ == FloatPassing::kByWord ? place_words(shape) : place_small(shape);
     }
@@ -141,15 +143,40 @@ class Allocator {
     }
     std::vector<Piece> pieces;
     for (const WordClass each : words) {
-      const auto free_float = static_cast<unsigned>(taken_floats_.count());
-      if (each == WordClass::kFloat) taken_floats_.set(free_float);
-      pieces.push_back({Piece::Kind::Value,
-                        each == WordClass::kFloat
-                            ? Expression::float_bytes(free_float * float_size())
-                            : Expression::reg(registers_[next_++]),
+      pieces.push_back({Piece::Kind::Value, take_register(each == WordClass::kFloat),
                         std::min<std::uint64_t>(8, shape.size - 8 * pieces.size())});
     }
     return from_pieces(std::move(pieces));
+  }
+
+  [[nodiscard]] bool fits_by_member(const Shape& shape) const {
+    const auto is_number = [&](const Scalar& each) {
+      return !each.is_pointer && each.size <= word();
+    };
+    const auto floats =
+        static_cast<std::size_t>(std::ranges::count(shape.scalars, true, &Scalar::is_float));
+    return floats != 0 && shape.scalars.size() <= 2 && !shape.has_union &&
+           shape.size <= rules_.largest_in_registers &&
+           std::ranges::all_of(shape.scalars, is_number) &&
+           taken_floats_.count() + floats <= float_count() &&
+           next_ + shape.scalars.size() - floats <= registers_.size();
+  }
+
+  Location place_members(const Shape& shape) {
+    std::vector<Piece> pieces;
+    for (const Scalar& each : shape.scalars) {
+      const std::uint64_t end =
+          &each == &shape.scalars.back() ? shape.size : shape.scalars.back().offset;
+      pieces.push_back({Piece::Kind::Value, take_register(each.is_float), end - each.offset});
+    }
+    return from_pieces(std::move(pieces));
+  }
+
+  Expression take_register(bool is_float) {
+    if (!is_float) return Expression::reg(registers_[next_++]);
+    const auto free = static_cast<unsigned>(taken_floats_.count());
+    taken_floats_.set(free);
+    return Expression::float_bytes((rules_.first_float_argument + free) * float_size());
   }
 
   /// On ARM a double takes an even pair of registers, and a later float may fill the gap before it.

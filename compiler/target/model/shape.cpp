@@ -12,12 +12,14 @@ void include_part(Shape& whole, const Shape& part, std::uint64_t offset) {
   whole.alignment = std::max(whole.alignment, part.alignment);
   whole.is_plain = whole.is_plain && part.is_plain;
   whole.is_pinned = whole.is_pinned || part.is_pinned;
+  whole.has_union = whole.has_union || part.has_union;
   whole.has_long_array = whole.has_long_array || part.has_long_array;
   // Only the members of unions can overlap, and so outnumber the bytes.
   if (whole.scalars.size() > 4 * Shape::kLargestListed) whole.is_plain = false;
   if (whole.size > Shape::kLargestListed || !whole.is_plain) return;
   for (const Scalar& scalar : part.scalars) {
-    whole.scalars.push_back({offset + scalar.offset, scalar.size, scalar.is_float});
+    whole.scalars.push_back(
+        {offset + scalar.offset, scalar.size, scalar.is_float, scalar.is_pointer});
   }
 }
 
@@ -37,6 +39,7 @@ Shape walk_shape(const Architecture& architecture, Type type, TypeWalk& walk, un
   } else if (info.kind == TypeKind::Struct || info.kind == TypeKind::Union) {
     shape.is_aggregate = true;
     shape.is_pinned = info.is_pinned;
+    shape.has_union = info.kind == TypeKind::Union;
     for (const Member& member : info.members) {
       Shape inner = walk_shape(architecture, member.type, walk, depth + 1);
       if (member.bit_size != 0) {
@@ -51,7 +54,7 @@ Shape walk_shape(const Architecture& architecture, Type type, TypeWalk& walk, un
     shape.alignment =
         std::clamp<std::uint64_t>(shape.size, 1, architecture.convention.largest_alignment);
     shape.is_plain = shape.is_plain && shape.size != 0 && info.kind != TypeKind::Unsupported;
-    shape.scalars = {{0, shape.size, info.kind == TypeKind::Float}};
+    shape.scalars = {{0, shape.size, info.kind == TypeKind::Float, info.kind == TypeKind::Pointer}};
     // x86-64 has two kinds of this size, and passes them differently.
     if (info.kind == TypeKind::Float && shape.size == 16 && info.name != "long double" &&
         architecture.convention.floats == FloatPassing::kByWord) {

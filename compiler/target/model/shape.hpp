@@ -14,6 +14,7 @@ struct Scalar {
   std::uint64_t offset = 0;
   std::uint64_t size = 0;
   bool is_float = false;
+  bool is_pointer = false;
 };
 
 /// What a calling convention needs to know about a type.
@@ -26,6 +27,7 @@ struct Shape {
   bool is_aggregate = false;
   bool is_plain = true;  ///< Complete, unpacked and regular: the ordinary rules hold.
   bool is_pinned = false;
+  bool has_union = false;
   bool has_long_array = false;    ///< Of more than one element.
   std::vector<Scalar> scalars{};  ///< In the order of declaration; none if it is larger than that.
 };

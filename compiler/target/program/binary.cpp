@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "bytecode/format/crc32.h"
+#include "bytecode/user/riscv.h"
 #include "bytecode/user/steppable.h"
 #include "compiler/target/error.hpp"
 #include "compiler/target/files/elf_file.hpp"
@@ -52,7 +53,8 @@ Binary::Binary(std::shared_ptr<ElfFile> file, std::shared_ptr<ElfFile> debug_fil
   }
   entry_point_ = header.e_entry;
   has_soft_float_ = header.e_machine == EM_386 ||
-                    (header.e_machine == EM_ARM && (header.e_flags & EF_ARM_ABI_FLOAT_HARD) == 0);
+                    (header.e_machine == EM_ARM && (header.e_flags & EF_ARM_ABI_FLOAT_HARD) == 0) ||
+                    (header.e_machine == EM_RISCV && (header.e_flags & EF_RISCV_FLOAT_ABI) == 0);
 }
 
 std::optional<std::uint64_t> Binary::file_offset(Address address) const {
@@ -94,7 +96,9 @@ std::optional<std::string> Binary::why_unprobeable(Address address) {
   const std::string_view code = file_->bytes_at(address);
   if (((machine == EM_X86_64 || machine == EM_386) &&
        !tvm_x86_is_steppable(code.data(), code.size())) ||
-      (machine == EM_386 && !tvm_i386_is_accepted(code.data(), code.size()))) {
+      (machine == EM_386 && !tvm_i386_is_accepted(code.data(), code.size())) ||
+      (machine == EM_RISCV &&
+       !tvm_riscv_is_steppable(integer_at(code, 0, tvm_riscv_size(integer_at(code, 0, 1)))))) {
     return "the kernel cannot step over the instruction there";
   }
   return std::nullopt;

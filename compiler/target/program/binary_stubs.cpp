@@ -66,6 +66,14 @@ Address arm64_slot(std::string_view code, Address address) {
   return (address & ~Address{0xfff}) + pages * 0x1000 + Address{load >> 10 & 0xfff} * 8;
 }
 
+// auipc t3, HIGH; ld t3, LOW(t3)
+Address riscv_slot(std::string_view code, Address address) {
+  const auto high = static_cast<std::int32_t>(integer_at(code, 0, 4));
+  const auto load = static_cast<std::int32_t>(integer_at(code, 4, 4));
+  if ((high & 0xfff) != 0xe17 || (load & 0xfffff) != 0xe3e03) return 0;
+  return address + (high & ~0xfff) + (load >> 20);
+}
+
 Address slot_of(ElfFile& file, std::string_view code, Address address) {
   switch (file.architecture().instructions) {
     case InstructionSet::kX86:
@@ -74,6 +82,8 @@ Address slot_of(ElfFile& file, std::string_view code, Address address) {
       return arm_slot(code, address);
     case InstructionSet::kArm64:
       return arm64_slot(code, address);
+    case InstructionSet::kRiscv:
+      return riscv_slot(code, address);
   }
   return 0;
 }

@@ -38,45 +38,54 @@ void add_bare_code(ElfFile& file, const std::vector<ProgramSymbol>& symbols, Unw
   if (can_start) rules.add(entry, entry + size, rule);
 }
 
-/// arm64's vDSO has no table for this code on purpose: unwinders are to know it by its
-/// instructions.
-void add_arm64_signal_returns(ElfFile& file, UnwindRules& rules) {
-  // mov x8, #__NR_rt_sigreturn; svc #0
-  constexpr std::string_view kCode{"\x68\x11\x80\xd2\x01\x00\x00\xd4", 8};
-  constexpr std::size_t kInstruction = 4;
-  // The stack pointer is at a struct rt_sigframe, which holds x0 to x30, sp and pc from here on.
-  constexpr std::int32_t kSavedRegisters = 312;
-  // A rule has no column for pc, and a leaf may need x30. No frame depends on this scratch
-  // register.
-  constexpr std::uint8_t kStandInForPc = 17;
+/// The vDSO's code that ends a signal handler. Its table, if it has one, does not say where the
+/// interrupted registers are: unwinders are to know it by its instructions.
+struct SignalReturn {
+  std::uint16_t machine;
+  std::string_view code;
+  std::size_t alignment;
+  /// From the stack pointer to the registers in a struct rt_sigframe, and pc's place among them.
+  std::int32_t saved_registers;
+  std::int32_t pc_slot;
+  /// A rule has no column for pc, and a leaf may need the link register. No frame depends on this.
+  std::uint8_t stand_in_for_pc;
+};
 
+// Each loads the number of rt_sigreturn, and traps.
+constexpr SignalReturn kSignalReturns[] = {
+    {EM_AARCH64, {"\x68\x11\x80\xd2\x01\x00\x00\xd4", 8}, 4, 312, 32, 17},
+    {EM_RISCV, {"\x93\x08\xb0\x08\x73\x00\x00\x00", 8}, 2, 304, 0, 0}};
+
+}  // namespace
+
+void add_signal_returns(ElfFile& file, UnwindRules& rules) {
+  const SignalReturn* known =
+      std::ranges::find(kSignalReturns, file.architecture().elf_machine, &SignalReturn::machine);
   const Section* text = file.find_section(".text");
-  if (text == nullptr) return;
-  const auto saved = [](std::int32_t number) {
-    return Recovery{Recovery::kAt, TVM_UNWIND_FRAME, kSavedRegisters + 8 * number};
+  if (known == std::end(kSignalReturns) || text == nullptr) return;
+  const auto saved = [&](std::int32_t slot) {
+    return Recovery{Recovery::kAt, TVM_UNWIND_FRAME, known->saved_registers + 8 * slot};
   };
   UnwindRule rule{.frame = {Recovery::kIs, rules.stack_pointer()},
-                  .return_register = kStandInForPc,
+                  .return_register = known->stand_in_for_pc,
                   .is_signal = true};
   for (std::int32_t number = 0; number < TVM_UNWIND_REGISTERS; ++number) {
     rule.registers[number] = saved(number);
   }
-  rule.registers[kStandInForPc] = saved(TVM_UNWIND_REGISTERS);
+  rule.registers[known->stand_in_for_pc] = saved(known->pc_slot);
   const std::string_view code = file.contents(*text);
-  for (std::size_t at = 0; (at = code.find(kCode, at)) != std::string_view::npos; ++at) {
-    if (at % kInstruction != 0) continue;
-    // A return address is looked up in the instruction before it, which is a no-op for this
-    // purpose.
-    rules.add(text->address + at - kInstruction, text->address + at + kCode.size(), rule);
+  for (std::size_t at = 0; (at = code.find(known->code, at)) != std::string_view::npos; ++at) {
+    // A return address is looked up in the byte before it.
+    if (at % known->alignment == 0) {
+      rules.add(text->address + at - 1, text->address + at + known->code.size(), rule);
+    }
   }
+  rules.end_layer();
 }
-
-}  // namespace
 
 void add_undescribed_code(ElfFile& file, const std::vector<ProgramSymbol>& symbols,
                           UnwindRules& rules) {
   add_bare_code(file, symbols, rules);
-  if (file.architecture().elf_machine == EM_AARCH64) add_arm64_signal_returns(file, rules);
   rules.end_layer();
 }
 

@@ -96,7 +96,9 @@ std::vector<DescribedCode> described_code(ElfFile& holder, std::string_view name
 void read_call_frames(ElfFile& holder, std::string_view name, ElfFile& file, UnwindRules& rules);
 /// Adds layers from .ARM.exidx.
 void read_arm_tables(ElfFile& file, const std::vector<ProgramSymbol>& symbols, UnwindRules& rules);
-/// Adds a layer for the PLT, the code in which a process starts, and arm64's return from a signal.
+/// Adds a layer for the vDSO's return from a signal, where its own table will not do.
+void add_signal_returns(ElfFile& file, UnwindRules& rules);
+/// Adds a layer for the PLT, and the code in which a process starts.
 void add_undescribed_code(ElfFile& file, const std::vector<ProgramSymbol>& symbols,
                           UnwindRules& rules);
 /// Adds a layer by which an ARM function with no table can be left while it is the innermost.

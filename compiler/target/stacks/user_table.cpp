@@ -92,6 +92,7 @@ class UserTableWriter {
   }
 
   void read_rules(bool is_arm, UnwindRules& rules) {
+    add_signal_returns(file_, rules);
     read_call_frames(file_, ".eh_frame", file_, rules);
     read_call_frames(file_, ".debug_frame", file_, rules);
     if (debug_ != nullptr) read_call_frames(*debug_, ".debug_frame", file_, rules);

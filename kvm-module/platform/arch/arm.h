@@ -19,7 +19,7 @@ static inline void tapvm_mend_return_registers(struct pt_regs *regs)
 
 #define tapvm_in_compat_syscall()	false
 #define tapvm_has_32_bit_user_space()	true
-#define TAPVM_COMPAT_EXECVEAT		(-1)
+#define tapvm_compat_changes_number(number) false
 
 #define tapvm_is_narrow(regs)		false
 #define TAPVM_NATIVE_ABI		{ 13, 11, 1 }
@@ -33,6 +33,8 @@ static inline void tapvm_mend_return_registers(struct pt_regs *regs)
 /* ARM's helpers from here up are in no mapping, and leave the stack alone. */
 #define tapvm_leave_helper(thread, registers) \
 	((registers)->pc >= 0xffff0fa0 ? (registers)->values[14] : 0)
+
+#define tapvm_is_among_modules(address)	((address) - MODULES_VADDR < MODULES_END - MODULES_VADDR)
 
 #define TAPVM_LEGACY_RANGE_END 0
 

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* arm64 exports no unwinder, so this follows the chain of frame records itself. */
-#include <linux/kallsyms.h>
 #include <linux/kprobes.h>
 #include <linux/sched/task_stack.h>
 #include <asm/insn.h>
@@ -75,21 +74,6 @@ static bool follows_call(unsigned long address)
 	       (aarch64_insn_is_bl(code) || aarch64_insn_is_blr(code));
 }
 
-/* The bounds of the function that holds an address. The kernel exports them only as text. */
-static noinline bool find_function(unsigned long address, unsigned long *start, unsigned long *size)
-{
-	char text[KSYM_SYMBOL_LEN] = "";
-	unsigned long offset;
-	const char *place;
-
-	sprint_symbol(text, address);
-	place = strchr(text, '+');
-	if (!place || sscanf(place, "+%lx/%lx", &offset, size) != 2)
-		return false;
-	*start = address - offset;
-	return true;
-}
-
 /*
  * The caller of a function that has no frame record at `pc`: a leaf, or one in its prologue or
  * epilogue. Otherwise 0, and x30 is a copy of the record's, left from a call, or a scratch register.
@@ -100,7 +84,7 @@ static unsigned long unrecorded_caller(const struct pt_regs *regs, unsigned long
 	unsigned long start, size;
 	struct frame_link link;
 
-	if (!caller || !find_function(pc, &start, &size))
+	if (!caller || !tapvm_find_function(pc, &start, &size))
 		return 0;
 	if (pc == start)
 		return caller;

@@ -12,7 +12,9 @@
 
 #define tapvm_in_compat_syscall()	in_compat_syscall()
 #define tapvm_has_32_bit_user_space()	is_compat_task()
-#define TAPVM_COMPAT_EXECVEAT		387
+/* execve, sigreturn, rt_sigreturn and execveat */
+#define tapvm_compat_changes_number(number) \
+	((number) == 11 || (number) == 119 || (number) == 173 || (number) == 387)
 
 #define tapvm_is_narrow(regs)		compat_user_mode(regs)
 /* Pointer authentication signs the bits above the address. */
@@ -26,6 +28,8 @@
 /* ARM's helpers from here up are in no mapping, and leave the stack alone. */
 #define tapvm_leave_helper(thread, registers) \
 	((registers)->pc >= 0xffff0fa0 ? (registers)->values[14] : 0)
+
+#define tapvm_is_among_modules(address)	((address) - MODULES_VADDR < MODULES_END - MODULES_VADDR)
 
 #define TAPVM_LEGACY_RANGE_END 0
 

@@ -15,7 +15,9 @@
 /* With CONFIG_X86_X32_ABI, the kernel's own test also holds for a task that is in no call at all. */
 #define tapvm_in_compat_syscall()	in_ia32_syscall()
 #define tapvm_has_32_bit_user_space()	(test_thread_flag(TIF_ADDR32) || in_ia32_syscall())
-#define TAPVM_COMPAT_EXECVEAT		358
+/* execve, sigreturn, rt_sigreturn and execveat */
+#define tapvm_compat_changes_number(number) \
+	((number) == 11 || (number) == 119 || (number) == 173 || (number) == 358)
 
 #define tapvm_is_narrow(regs)		(!user_64bit_mode(regs))
 #define TAPVM_NATIVE_ABI		{ 7, 6 }
@@ -27,6 +29,12 @@
 
 unsigned long tapvm_leave_helper(const struct tvm_thread *thread,
 				 struct tvm_user_registers *registers);
+
+#ifdef CONFIG_UNWINDER_ORC
+#define TAPVM_WALKS_CALLERS
+#endif
+
+#define tapvm_is_among_modules(address)	((address) - MODULES_VADDR < MODULES_END - MODULES_VADDR)
 
 #define TAPVM_LEGACY_RANGE_END ISA_END_ADDRESS
 

@@ -2,7 +2,7 @@
 # A toolchain file for small static commands. TAPVM_CROSS_COMPILE is the tools' prefix, and
 # TAPVM_SYSROOT holds the device's libraries as Debian's -dev packages lay them out.
 list(APPEND CMAKE_TRY_COMPILE_PLATFORM_VARIABLES TAPVM_CROSS_COMPILE TAPVM_SYSROOT)
-string(REGEX REPLACE "-$" "" triplet ${TAPVM_CROSS_COMPILE})
+string(REGEX REPLACE "^.*/|-$" "" triplet ${TAPVM_CROSS_COMPILE})
 string(REGEX REPLACE "-.*" "" CMAKE_SYSTEM_PROCESSOR ${triplet})
 set(CMAKE_SYSTEM_NAME Linux)
 set(CMAKE_C_COMPILER ${TAPVM_CROSS_COMPILE}gcc)

@@ -30,7 +30,7 @@ class Archive:
             "Acquire::Retries": 3, "APT::Sandbox::User": "root",
         }
         if suites:
-            with archive(architecture) as own:
+            with archive("amd64") as own:
                 source = f"deb [signed-by={KEYRING}] {own.mirror()}"
             (state / "sources.list").write_text("".join(f"{source} {suite} main\n"
                                                         for suite in suites))
@@ -75,10 +75,10 @@ def archive(architecture: str, suites: Sequence[str] = ()) -> Iterator[Archive]:
         yield Archive(architecture, Path(state), suites)
 
 
-def unpacked(architecture: str, packages: Sequence[str]) -> Path:
+def unpacked(architecture: str, packages: Sequence[str], suites: Sequence[str] = ()) -> Path:
     """A directory that holds exactly these packages' files."""
     def fill(directory: Path) -> None:
-        with archive(architecture) as source:
+        with archive(architecture, suites) as source:
             source.unpack(packages, directory)
 
     return cache.entry(f"{architecture}-{cache.digest(*packages)}", fill)

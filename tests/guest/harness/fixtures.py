@@ -8,7 +8,7 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from . import cache
+from . import cache, toolchains
 from .host import JOBS, install, run
 from .kernels import kbuild_variables, kernel_of
 from .product import MODULE_PACKAGES
@@ -20,7 +20,7 @@ def build_program(target: Target, source: Path, flags: Sequence[str] = ("-O2",))
     architecture = target.architecture
 
     def fill(directory: Path) -> None:
-        install(architecture.toolchain)
+        toolchains.provide(architecture)
         run(f"{architecture.cross_compile}gcc", "-static", "-pthread", "-Wall", "-Wextra",
             "-Werror", *flags, source, "-o", directory / source.stem)
 
@@ -33,7 +33,8 @@ def build_module(target: Target, sources: Path) -> Path:
     kernel = kernel_of(target)
 
     def fill(directory: Path) -> None:
-        install([*MODULE_PACKAGES, *target.architecture.toolchain])
+        install(MODULE_PACKAGES)
+        toolchains.provide(target.architecture)
         shutil.copytree(sources, directory, dirs_exist_ok=True)
         run("make", f"-j{JOBS}", "-C", kernel.tree, f"M={directory}", *kbuild_variables(target),
             "modules")

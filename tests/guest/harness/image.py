@@ -31,7 +31,8 @@ def base_system(target: Target) -> Archive:
     archive.file("/etc/passwd", b"root:x:0:0::/root:/bin/sh\nnobody:x:65534:65534::/:/bin/sh\n")
     archive.file("/etc/group", b"root:x:0:\nnogroup:x:65534:\n")
     archive.file("/etc/hosts", b"127.0.0.1 localhost\n")
-    busybox = debian.unpacked(target.architecture.debian, ["busybox-static"])
+    architecture = target.architecture
+    busybox = debian.unpacked(architecture.debian, ["busybox-static"], architecture.suites)
     archive.copy(BUSYBOX, next(busybox.glob("**/bin/busybox")))
     archive.copy("/init", BOOT / "init")
     archive.copy("/opt/boot/agent", build_program(target, BOOT / "agent.c", ("-O2", "-s")))

@@ -9,9 +9,9 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import cache, debian, suite_tools
+from . import cache, debian, suite_tools, toolchains
 from .host import JOBS, ROOT, DevError, install, run, say
-from .targets import AMD64, DebianKernel, SourceKernel, Target
+from .targets import AMD64, Architecture, DebianKernel, SourceKernel, Suite, Target
 
 SOURCE_PACKAGE = "linux-source-6.1"
 
@@ -57,20 +57,25 @@ def tested_series() -> tuple[str, str]:
 
 def kbuild_variables(target: Target) -> list[str]:
     architecture = target.architecture
-    return [f"ARCH={architecture.kernel}", f"CROSS_COMPILE={architecture.cross_compile}"]
+    clang = target.kernel.clang if isinstance(target.kernel, SourceKernel) else None
+    return [f"ARCH={architecture.kernel}", f"CROSS_COMPILE={architecture.cross_compile}",
+            *([f"LLVM=-{clang}"] if clang else [])]
 
 
-def source_tree() -> Path:
+def source_tree(suite: Suite | None = None) -> Path:
+    """The source of a suite's newest kernel, by default Debian 12's."""
     def fill(directory: Path) -> None:
         install(["xz-utils"])
         package = directory / "package"
-        with debian.archive(AMD64.debian) as archive:
-            archive.unpack([SOURCE_PACKAGE], package)
+        with debian.archive(AMD64.debian, suite.names if suite else ()) as archive:
+            name = SOURCE_PACKAGE if not suite else next(
+                each for each in archive.dependencies("linux-source") if "linux-source-" in each)
+            archive.unpack([name], package)
         run("tar", "--extract", "--strip-components=1", "--directory", directory,
-            "--file", package / f"usr/src/{SOURCE_PACKAGE}.tar.xz")
+            "--file", package / f"usr/src/{name}.tar.xz")
         shutil.rmtree(package)
 
-    return cache.entry("linux-source", fill)
+    return cache.entry(f"linux-source-{suite.names[-1]}" if suite else "linux-source", fill)
 
 
 def headers_of(target: Target) -> Path:
@@ -78,7 +83,7 @@ def headers_of(target: Target) -> Path:
     def fill(root: Path) -> None:
         assert isinstance(target.kernel, DebianKernel)
         with _archive_of(target, target.kernel) as archive:
-            tree = _unpack_headers(archive, target.kernel, root)
+            tree = _unpack_headers(archive, target.architecture, target.kernel, root)
         (tree / "vmlinux").unlink(missing_ok=True)  # Kbuild then spends no time on BTF.
 
     return cache.entry(f"{target.name}-headers", fill) / "build"
@@ -92,23 +97,24 @@ def _packaged(target: Target, spec: DebianKernel) -> Kernel:
     def fill(root: Path) -> None:
         install(["kmod"])
         with _archive_of(target, spec) as archive:
-            tree = _unpack_headers(archive, spec, root)
+            tree = _unpack_headers(archive, target.architecture, spec, root)
             release = tree.name.removeprefix("linux-headers-")
             image = f"linux-image-{release}"
             parts = [name for name in archive.dependencies(image) if name.endswith(release)]
             archive.unpack([image, f"{image}-dbg", *parts], root)
+        if not (root / "lib").exists():
+            (root / "lib").symlink_to("usr/lib")
         if parts:
             _install_parts(root, release)
         _add_build_products(tree, release)
         run("depmod", "--basedir", root, release)
 
     root = cache.entry(target.name, fill)
-    return Kernel(root / "build", next(root.glob("boot/vmlinuz-*")), root=root)
+    return Kernel(root / "build", next(root.glob("boot/vmlinu[xz]-*")), root=root)
 
 
 def _install_parts(root: Path, release: str) -> None:
     """Later packages keep everything under /usr, and copy to /boot when they are installed."""
-    (root / "lib").symlink_to("usr/lib")
     (root / "boot").mkdir()
     for name in ("vmlinuz", "config"):
         (root / f"boot/{name}-{release}").hardlink_to(root / "lib/modules" / release / name)
@@ -116,7 +122,8 @@ def _install_parts(root: Path, release: str) -> None:
         f"../lib/modules/{release}/System.map")
 
 
-def _unpack_headers(archive: debian.Archive, spec: DebianKernel, root: Path) -> Path:
+def _unpack_headers(archive: debian.Archive, architecture: Architecture, spec: DebianKernel,
+                    root: Path) -> Path:
     """Makes Debian's header directory work from any place, and returns it."""
     headers = next(name for name in archive.dependencies(f"linux-headers-{spec.flavour}")
                    if name.startswith("linux-headers-"))
@@ -124,12 +131,14 @@ def _unpack_headers(archive: debian.Archive, spec: DebianKernel, root: Path) -> 
     archive.unpack([headers, *(name for name in needed if name.startswith("linux-headers-"))], root)
     kbuild = [name for name in needed if name.startswith("linux-kbuild-")]
     setup = ""
-    if spec.suite:
-        archive.unpack(kbuild, root)
-        setup = suite_tools.unpack(archive, spec.suite, headers, root)
-    else:
-        with debian.archive(AMD64.debian) as own:  # Kbuild's tools run on the host.
-            own.unpack(kbuild, root)
+    # Kbuild's tools run on the host.
+    with debian.archive(AMD64.debian, spec.suite.names if spec.suite else ()) as own:
+        own.unpack(kbuild, root)
+        if spec.suite:
+            needers = [headers] if architecture == AMD64 else [*kbuild, "pahole"]
+            setup = suite_tools.unpack(own, spec.suite, needers, root)
+    if architecture.suite:
+        setup += f"export PATH := {Path(architecture.cross_compile).parent}:$(PATH)\n"
     tree = root / "usr/src" / headers
     makefile = tree / "Makefile"
     makefile.write_text("sources := $(realpath $(dir $(lastword $(MAKEFILE_LIST)))..)\n"
@@ -155,13 +164,16 @@ def _add_build_products(tree: Path, release: str) -> None:
 
 
 def _built(target: Target, spec: SourceKernel) -> Kernel:
+    if spec.clang:
+        install([f"{tool}-{spec.clang}" for tool in ("clang", "lld", "llvm")])
     config = ROOT / "tests/guest/kernels" / spec.config
     products = [spec.image, *filter(None, [spec.device_tree]), "modules"]
 
     def fill(tree: Path) -> None:
         install(["bc", "bison", "flex", "gcc", "libc6-dev", "libelf-dev", "libssl-dev", "make",
-                 "openssl", "pahole", *target.architecture.toolchain])
-        make = ["make", "-s", f"-j{JOBS}", "-C", str(source_tree()), f"O={tree}",
+                 "openssl", "pahole"])
+        toolchains.provide(target.architecture)
+        make = ["make", "-s", f"-j{JOBS}", "-C", str(source_tree(spec.suite)), f"O={tree}",
                 *kbuild_variables(target), "KBUILD_BUILD_USER=tapvm", "KBUILD_BUILD_HOST=tapvm"]
         say(f"building the {target.name} kernel, once; this takes up to 15 CPU-minutes")
         (tree / spec.config).write_bytes(options)
@@ -171,7 +183,10 @@ def _built(target: Target, spec: SourceKernel) -> Kernel:
         if target.workstation:
             _lay_out(tree, tree / "root")
 
-    options = b"".join(line for line in config.read_bytes().splitlines(True) if b"CONFIG_" in line
+    text = config.read_bytes()
+    if spec.borrows:
+        text += config.with_name(spec.borrows).read_bytes().partition(b"# General options")[2]
+    options = b"".join(line for line in text.splitlines(True) if b"CONFIG_" in line
                        and line.partition(b"=")[0].decode() not in spec.without)
     key = hashlib.sha256(options).hexdigest()[:12]
     tree = cache.entry(f"{target.name}-{key}", fill, resumable=True)

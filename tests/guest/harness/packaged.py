@@ -12,7 +12,8 @@ from .host import run
 
 def add_packaged(guest: Guest, packages: Sequence[str], programs: Sequence[str]) -> None:
     """Installs some programs of Debian's packages, given as globs, with the libraries they load."""
-    root = debian.unpacked(guest.target.architecture.debian, packages)
+    architecture = guest.target.architecture
+    root = debian.unpacked(architecture.debian, packages, architecture.suites)
     archive = Archive()
     pending, added = [next(root.glob(program)) for program in programs], set()
     for program in pending:

@@ -8,7 +8,7 @@ import subprocess
 import time
 from pathlib import Path
 
-from . import cache, debian
+from . import cache, debian, toolchains
 from .host import JOBS, ROOT, Argument, DevError, install, run, say
 from .kernels import headers_of, kernel_of
 from .targets import Architecture, Target
@@ -85,8 +85,9 @@ def commands(target: Target, optimized: bool = False) -> Path:
 
 def device_build(architecture: Architecture, *targets: str) -> Path:
     """Builds small static commands, and returns their directory."""
-    install([*BUILD_PACKAGES, *architecture.toolchain])
-    sysroot = debian.unpacked(architecture.debian, SYSROOT_PACKAGES)
+    install(BUILD_PACKAGES)
+    toolchains.provide(architecture)
+    sysroot = debian.unpacked(architecture.debian, SYSROOT_PACKAGES, architecture.suites)
     directory = BUILD / "device" / sysroot.name  # CMake cannot move to another sysroot.
     with cache.locked(directory):
         configure(ROOT, directory, *CCACHE_OPTIONS, STRICT, "-DTAPVM_DWARF=OFF",
@@ -125,7 +126,8 @@ def check_module(target: Target) -> None:
 
 def _build_module_against(tree: Path, architecture: Architecture, directory: Path,
                           *options: str) -> None:
-    install([*MODULE_PACKAGES, *architecture.toolchain])
+    install(MODULE_PACKAGES)
+    toolchains.provide(architecture)
     run("cmake", "-S", ROOT / "kvm-module", "-B", directory, "-G", "Ninja", STRICT, *options,
         f"-DTAPVM_KERNEL_DIR={tree}", f"-DTAPVM_KERNEL_ARCH={architecture.kernel}",
         f"-DTAPVM_CROSS_COMPILE={architecture.cross_compile}")

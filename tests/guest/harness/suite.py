@@ -25,7 +25,8 @@ LATE_TIMER = re.compile(rb"WARNING: .* skipped, as the timer ran late\n(.*longer
                         rb"|WARNING: Number of errors: 0, skipped probes: \d+\n"
                         rb"|, skipped probes: \d+")
 # Which calls are inlined is up to the compiler of the kernel or program, and so varies by guest.
-INLINED_CALLS = re.compile(rb"^.*: warning: inlined calls have no return .*\n(?: .*\n)*", re.M)
+INLINED_CALLS = re.compile(rb"^.*: warning: (?:inlined calls have no return|some calls of .* may "
+                           rb"be missed).*\n(?: .*\n)*", re.M)
 
 Test = Callable[..., None]
 
@@ -46,8 +47,8 @@ class GuestCase(unittest.TestCase):
     processes that it started. Calling skipTest is a failure.
     """
 
-    # A guest must have one of these traits: its name, its architecture (x86, arm, arm64), its kind,
-    # or "headers" if it can build modules. So "x86" stands for every x86 guest.
+    # A guest must have one of these traits: its name, its architecture (as Kbuild has it), its
+    # kind, or "headers" if it can build modules. So "x86" stands for every x86 guest.
     targets: Sequence[str] = ("workstation", "device")
     needs: Sequence[str] = ()  # Options that its kernel must have, or with a leading ! must lack
     bare = False
@@ -72,6 +73,11 @@ class GuestCase(unittest.TestCase):
     @property
     def kernel(self) -> Kernel:
         return kernel_of(self.guest.target)
+
+    @property
+    def has_only_new_calls(self) -> bool:
+        """Whether its 64-bit tasks lack those that were replaced, such as mkdir and open."""
+        return self.guest.target.architecture.kernel in ("arm64", "riscv")
 
     def tapvm(self, script: str, *options: str, timeout: float = 300) -> Result:
         return self.guest.run(f"tapvm {shlex.join(options)} -e {shlex.quote(script)}",

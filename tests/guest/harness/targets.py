@@ -3,24 +3,41 @@
 
 from dataclasses import dataclass, replace
 
+from . import cache
+
+
+@dataclass(frozen=True)
+class Suite:
+    """A release of Debian other than Debian 12."""
+
+    names: tuple[str, ...]  # The kernel comes from the last.
+    is_newer: bool  # Its programs cannot run on Debian 12's C library.
+
 
 @dataclass(frozen=True)
 class Architecture:
     debian: str
     kernel: str  # Kbuild's ARCH
-    cross_compile: str  # The tools' prefix; empty for the development machine's own
+    prefix: str  # Of the tools' names; empty for the development machine's own
     toolchain: tuple[str, ...]  # Debian packages
     qemu: str
     qemu_package: str
     bits: int
+    suite: Suite | None = None  # Where its packages and tools come from, if Debian 12 has none
 
+    @property
+    def suites(self) -> tuple[str, ...]:
+        return self.suite.names if self.suite else ()
 
-@dataclass(frozen=True)
-class Suite:
-    """A release of Debian other than the development machine's."""
+    @property
+    def tools_entry(self) -> str:
+        return f"toolchain-{self.debian}"
 
-    names: tuple[str, ...]  # The kernel comes from the last.
-    is_newer: bool  # Its programs cannot run on this machine's C library.
+    @property
+    def cross_compile(self) -> str:
+        """What goes before a tool's name, once toolchains.provide() has run."""
+        folder = f"{cache.DIRECTORY / self.tools_entry}/usr/bin/" if self.suite else ""
+        return folder + self.prefix
 
 
 @dataclass(frozen=True)
@@ -35,7 +52,10 @@ class SourceKernel:
     config: str  # In tests/guest/kernels/, applied on top of allnoconfig
     image: str
     device_tree: str | None = None
-    without: tuple[str, ...] = ()  # Options of `config` to leave out
+    without: tuple[str, ...] = ()  # Options to leave out
+    borrows: str | None = None  # Another configuration, whose general options it has too
+    suite: Suite | None = None  # Of the source
+    clang: int | None = None  # The version that builds it, in place of GCC
 
 
 @dataclass(frozen=True)
@@ -70,6 +90,9 @@ ARMEL = Architecture("armel", "arm", "arm-linux-gnueabi-", ("g++-arm-linux-gnuea
                      "qemu-system-arm", "qemu-system-arm", 32)
 ARM64 = Architecture("arm64", "arm64", "aarch64-linux-gnu-", ("g++-aarch64-linux-gnu",),
                      "qemu-system-aarch64", "qemu-system-arm", 64)
+RISCV64 = Architecture("riscv64", "riscv", "riscv64-linux-gnu-", ("g++-riscv64-linux-gnu",),
+                       "qemu-system-riscv64", "qemu-system-misc", 64,
+                       Suite(("trixie",), is_newer=True))
 
 _WORKSTATION_MODULES = ("virtio_pci", "virtio_console", "virtiofs", "overlay")
 _VIRTIO_MMIO_PORT = ("-device", "virtio-serial-device,max_ports=2",
@@ -83,6 +106,22 @@ _X86 = Target(
     channel_device=("-device", "virtio-serial-pci,max_ports=2",
                     "-device", "virtserialport,chardev=agent"))
 
+_BULLSEYE = Suite(("bullseye",), is_newer=False)
+_ARM64 = Target(
+    name="arm64", architecture=ARM64,
+    kernel=DebianKernel("cloud-arm64", ("virtio_mmio", "virtio_console", "loop", "tun")),
+    # Return addresses are signed as on today's CPUs, by a cipher that is quick to emulate.
+    machine=("-machine", "virt,gic-version=3", "-cpu", "max,pauth-impdef=on,sve=off"),
+    cpus=2, memory_mb=1024, memory_base=0x40000000,
+    kernel_options="console=ttyAMA0 cryptomgr.notests",
+    workstation=False, channel="/dev/vport0p1", channel_device=_VIRTIO_MMIO_PORT)
+_ARMV7 = Target(
+    name="armv7", architecture=ARMEL, kernel=SourceKernel("armv7.config", "zImage"),
+    # With this much memory, processes and their page tables lie outside the kernel's map.
+    machine=("-machine", "virt,highmem=off", "-cpu", "cortex-a15"),
+    cpus=2, memory_mb=1024, memory_base=0x40000000, kernel_options="console=ttyAMA0",
+    workstation=False, channel="/dev/vport0p1", channel_device=_VIRTIO_MMIO_PORT, cpus_yield=False)
+
 TARGETS = {target.name: target for target in (
     _X86,
     Target(
@@ -91,26 +130,27 @@ TARGETS = {target.name: target for target in (
         machine=("-machine", "n800"), cpus=1, memory_mb=128, memory_base=0x80000000,
         kernel_options="console=ttyS0",
         workstation=False, channel="/dev/ttyS1", channel_device=("-serial", "chardev:agent")),
-    replace(_X86, name="x86-5.10", kernel=DebianKernel(
-        "cloud-amd64", _WORKSTATION_MODULES, Suite(("bullseye",), is_newer=False))),
+    replace(_X86, name="x86-5.10",
+            kernel=DebianKernel("cloud-amd64", _WORKSTATION_MODULES, _BULLSEYE)),
     replace(_X86, name="x86-7.3", kernel=DebianKernel(
         "cloud-amd64", _WORKSTATION_MODULES, Suite(("trixie", "trixie-backports"), is_newer=True))),
     replace(_X86, name="x86-6.12", kernel=DebianKernel("6.12-cloud-amd64", _WORKSTATION_MODULES)),
     replace(_X86, name="x86-debug", kernel=SourceKernel("x86-debug.config", "bzImage")),
     replace(_X86, name="x86-rt", kernel=DebianKernel("rt-amd64", _WORKSTATION_MODULES)),
+    _ARM64,
+    replace(_ARM64, name="arm64-cfi", kernel=SourceKernel(
+        "arm64-cfi.config", "Image", borrows="n800.config", clang=16,
+        without=("CONFIG_SERIAL_8250_OMAP", "CONFIG_UNWINDER_ARM"))),
+    _ARMV7,
+    replace(_ARMV7, name="armv7-thumb", memory_mb=512, kernel=SourceKernel(
+        "armv7-thumb.config", "zImage", borrows="n800.config", suite=_BULLSEYE,
+        without=("CONFIG_SERIAL_8250_OMAP", "CONFIG_DEBUG_INFO_DWARF_TOOLCHAIN_DEFAULT"))),
     Target(
-        name="arm64", architecture=ARM64,
-        kernel=DebianKernel("cloud-arm64", ("virtio_mmio", "virtio_console", "loop", "tun")),
-        # Return addresses are signed as on today's CPUs, by a cipher that is quick to emulate.
-        machine=("-machine", "virt,gic-version=3", "-cpu", "max,pauth-impdef=on,sve=off"),
-        cpus=2, memory_mb=1024, memory_base=0x40000000,
-        kernel_options="console=ttyAMA0 cryptomgr.notests",
-        workstation=False, channel="/dev/vport0p1", channel_device=_VIRTIO_MMIO_PORT),
-    Target(
-        name="armv7", architecture=ARMEL, kernel=SourceKernel("armv7.config", "zImage"),
-        # With this much memory, processes and their page tables lie outside the kernel's map.
-        machine=("-machine", "virt,highmem=off", "-cpu", "cortex-a15"),
-        cpus=2, memory_mb=1024, memory_base=0x40000000, kernel_options="console=ttyAMA0",
+        name="riscv64", architecture=RISCV64,
+        kernel=DebianKernel("riscv64", ("virtio_mmio", "virtio_console", "loop", "tun"),
+                            RISCV64.suite),
+        machine=("-machine", "virt"), cpus=2, memory_mb=1024, memory_base=0x80000000,
+        kernel_options="console=ttyS0 cryptomgr.notests",
         workstation=False, channel="/dev/vport0p1", channel_device=_VIRTIO_MMIO_PORT,
         cpus_yield=False),
 )}

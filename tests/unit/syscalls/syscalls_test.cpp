@@ -40,7 +40,8 @@ class EachArchitecture : public ::testing::TestWithParam<const char*> {
  protected:
   static std::span<const Abi> abis() { return abis_of(*target::find_architecture(GetParam())); }
 };
-INSTANTIATE_TEST_SUITE_P(Syscalls, EachArchitecture, ::testing::Values("x86_64", "arm", "arm64"));
+INSTANTIATE_TEST_SUITE_P(Syscalls, EachArchitecture,
+                         ::testing::Values("x86_64", "arm", "arm64", "riscv64"));
 
 TEST_P(EachArchitecture, PrimaryNamesCoverEachNumberOnce) {
   std::map<std::pair<std::size_t, std::int32_t>, int> covered;

@@ -40,7 +40,7 @@ class Watchpoints(KnownCase):
 
 
 class NoWatchpoints(EventCase):
-    targets = ("arm", "arm64")
+    targets = ("arm", "arm64", "riscv")
 
     def test_the_compiler_says_so(self):
         result = self.tapvm('probe kernel.data("jiffies").write { exit() }')

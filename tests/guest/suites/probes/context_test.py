@@ -86,9 +86,11 @@ class Context(FixtureCase):
 
     def test_registers(self):
         first, counter, stack = {"x86": ("edi", "rip", "rsp"), "arm": ("r0", "pc", "sp"),
-                                 "arm64": ("x0", "pc", "sp")}[self.guest.target.architecture.kernel]
-        # No name stands for half of an arm64 register.
+                                 "arm64": ("x0", "pc", "sp"),
+                                 "riscv": ("a0", "pc", "x2")}[self.guest.target.architecture.kernel]
+        # No name stands for half of an arm64 register, and RISC-V extends the sign itself.
         signed = 4294967295 if first == "x0" else -1
+        unsigned = -1 if first == "a0" else 4294967295
         script = f"""
             probe begin {{
               println(registers_valid()); print_regs()
@@ -102,8 +104,8 @@ class Context(FixtureCase):
             }}"""
         printed = self.output(self.trace("symbols", script, play("parameters")))
         self.assertEqual(printed.splitlines()[:4],
-                         ["0", "none", f"1 {signed} 4294967295 pairs 1", "Unknown register: r99"])
-        self.assertRegex(printed, r"(r0 : |(RDI|x0 ): \w{8})ffffffff")
+                         ["0", "none", f"1 {signed} {unsigned} pairs 1", "Unknown register: r99"])
+        self.assertRegex(printed, r"(r0 : |(RDI|x0 |a0 ): \w{8})ffffffff")
 
     def test_kernel_addresses_are_those_of_the_running_kernel(self):
         linked = {name: int(address, 16) for address, _, name in

@@ -4,7 +4,7 @@
 import re
 from pathlib import Path
 
-from tests.guest.harness import cache
+from tests.guest.harness import cache, toolchains
 from tests.guest.harness.host import install, run
 from tests.guest.harness.suite import GuestCase, needing
 
@@ -21,8 +21,9 @@ def build(guest, name, *flags, source="chain.c"):
     """A device has no C library of its own, so it gets the cross compiler's."""
     architecture = guest.target.architecture
     if "-static" not in flags and not guest.target.workstation:
-        libraries = Path("/usr", architecture.cross_compile.rstrip("-"), "lib")
-        install(architecture.toolchain)
+        toolchains.provide(architecture)
+        libraries = Path(run(f"{architecture.cross_compile}gcc",
+                             "-print-file-name=libc.so.6").strip()).parent
         linker = next(libraries.glob("ld-linux*"))
         guest.put(linker, libraries / "libc.so.6")
         flags += ("-static-libgcc", "-Wl,-rpath,/work",
@@ -31,7 +32,7 @@ def build(guest, name, *flags, source="chain.c"):
         flags += ("-DDYNAMIC",)
 
     def fill(directory):
-        install(architecture.toolchain)
+        toolchains.provide(architecture)
         run(f"{architecture.cross_compile}gcc", "-Wall", "-Wextra", "-Werror", *flags,
             HERE / source, "-o", directory / name)
 
@@ -211,7 +212,8 @@ class Chains(StackCase):
 
     @needing("CONFIG_UPROBES")
     def test_probefunc_and_a_walk_from_given_registers(self):
-        names_of = {"x86": ("rsp", "rbp"), "arm": ("sp", "fp"), "arm64": ("sp", "x29")}
+        names_of = {"x86": ("rsp", "rbp"), "arm": ("sp", "fp"), "arm64": ("sp", "x29"),
+                    "riscv": ("sp", "s0")}
         stack, frame = names_of[self.guest.target.architecture.kernel]
         text = self.output(self.tapvm(f"""probe process.function("leaf").return {{
             println(probefunc(), " ", probemod())

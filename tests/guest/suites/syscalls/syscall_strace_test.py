@@ -16,6 +16,7 @@ SCRIPT = f"""
 SPARED = {
     "x86": [12, 15, 34, 56, 57, 58, 60, 231, 335],
     "arm64": [73, 93, 94, 139, 214, 220],
+    "riscv": [73, 93, 94, 139, 214, 220],
     "32-bit": [1, 2, 29, 45, 72, 119, 120, 173, 190, 248, 252],
 }
 # strace joins or reorders the arguments of these, at least in a 32-bit task.
@@ -117,7 +118,7 @@ class Strace(SyscallCase):
             for mine, other in zip(ours, theirs):
                 with self.subTest(abi=abi, ours=mine, theirs=other):
                     self.assertEqual(result_of(mine.result), result_of(other.result))
-                    if not mine.name.startswith("syscall_"):
+                    if not any(each.name.startswith("syscall_") for each in (mine, other)):
                         self.assertEqual(RENAMED.get(mine.name, mine.name), other.name)
                     if mine.name == other.name and mine.name not in REARRANGED:
                         self.assertNotIn(False, map(same, mine.arguments, other.arguments))

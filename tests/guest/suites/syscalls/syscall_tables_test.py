@@ -58,9 +58,9 @@ class Tables(GuestCase):
 
 
 class Numbers(GuestCase):
-    targets = ("x86",)
+    targets = ("x86-7.3",)
     bare = True
 
     def test_generated_files_are_current(self):
         self.assertEqual(run(sys.executable, ROOT / "compiler/probes/syscalls/generate.py",
-                             "--check", source_tree()), "")
+                             "--check", source_tree(self.guest.target.kernel.suite)), "")

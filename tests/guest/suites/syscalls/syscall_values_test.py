@@ -66,7 +66,7 @@ class Values(SyscallCase):
         for abi in self.abis():
             lines = self.trace(script, f"{abi}/workload varied")
             for number, (point, _, expected) in enumerate(KNOWN):
-                if "mkdir" in point and abi == "native" and "arm64" in self.guest.target.traits:
+                if "mkdir" in point and abi == "native" and self.has_only_new_calls:
                     continue  # It has only mkdirat.
                 seen = [line.partition(" ")[2] for line in lines if line.split()[0] == str(number)]
                 for line in expected:

@@ -46,7 +46,7 @@ class CompiledOnTheHost(SystemCase):
         self.put_compiled_for(self.guest.target)
         flags = os.O_RDWR | os.O_APPEND | os.O_NONBLOCK
         # A 64-bit kernel adds O_LARGEFILE.
-        flags |= {"x86": 0o100000, "arm64": 0o400000}.get(self.guest.target.architecture.kernel, 0)
+        flags |= {"arm": 0, "arm64": 0o400000}.get(self.guest.target.architecture.kernel, 0o100000)
         result = self.guest.run("tapvm-run reads.tvm -c './calls read 12345'")
         self.assertEqual(self.output(result), f"12345 {flags:#x}\n")
 

@@ -8,9 +8,9 @@ import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
-from tests.guest.harness import cache
+from tests.guest.harness import cache, toolchains
 from tests.guest.harness.guest import Guest, Result
-from tests.guest.harness.host import install, run
+from tests.guest.harness.host import run
 from tests.guest.harness.suite import GuestCase
 from tests.guest.harness.targets import Architecture
 from tests.guest.suites.uprobes.base import LINKERS
@@ -53,7 +53,7 @@ def _build(architecture: Architecture, home: Path) -> None:
 @functools.cache
 def image(architecture: Architecture) -> Path:
     def fill(directory: Path) -> None:
-        install(architecture.toolchain)
+        toolchains.provide(architecture)
         _build(architecture, directory / "service-image")
 
     key = cache.digest(architecture.debian, SOURCES, Path(__file__))

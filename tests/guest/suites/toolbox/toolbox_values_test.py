@@ -17,7 +17,7 @@ class Events:
         report = self.tool("opens", scene="opens")
         results = [f'3 "{NASTY}"', '4 "/proc/version"', '-2 (ENOENT) "/no/such"',
                    "-14 (EFAULT) 0x10"]
-        if "arm64" not in self.guest.target.traits:
+        if not self.has_only_new_calls:
             results += ['-20 (ENOTDIR) "/proc/version/x"', '-21 (EISDIR) "/"']
         self.assertEqual(report.events(), [f"{report.facts['pid']} {NASTY} {r}" for r in results])
 

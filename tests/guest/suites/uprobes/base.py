@@ -10,7 +10,7 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from tests.guest.harness import cache
+from tests.guest.harness import cache, toolchains
 from tests.guest.harness.guest import Guest, Result
 from tests.guest.harness.host import install, run
 from tests.guest.harness.kernels import kernel_of
@@ -23,7 +23,8 @@ HOME = "/work/uprobes"
 FLAVOURS = {"O0": ("-O0", "-no-pie"), "O2": ("-O2", "-fPIE", "-pie"),
             "i386-O0": ("-m32", "-O0", "-fPIE", "-pie"),
             "i386-O2": ("-m32", "-O2", "-fno-pie", "-no-pie")}
-LINKERS = {"x86": "ld-linux-x86-64.so.2", "arm": "ld-linux.so.3", "arm64": "ld-linux-aarch64.so.1"}
+LINKERS = {"x86": "ld-linux-x86-64.so.2", "arm": "ld-linux.so.3", "arm64": "ld-linux-aarch64.so.1",
+           "riscv": "ld-linux-riscv64-lp64d.so.1"}
 RANDOMIZE = "/proc/sys/kernel/randomize_va_space"
 
 
@@ -72,7 +73,8 @@ def _build(architecture: Architecture, flavour: str, home: Path, headers: Path) 
 @functools.cache
 def sysroot(architecture: Architecture) -> Path:
     def fill(directory: Path) -> None:
-        install([*architecture.toolchain, "systemtap-sdt-dev",
+        toolchains.provide(architecture)
+        install(["systemtap-sdt-dev",
                  *(["libc6-dev-i386", "lib32gcc-12-dev"] if architecture.kernel == "x86" else [])])
         # The header suits every architecture, but Debian installs it for one.
         (directory / "include/sys").mkdir(parents=True)

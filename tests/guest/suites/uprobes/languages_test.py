@@ -5,7 +5,7 @@ import functools
 import shutil
 from pathlib import Path
 
-from tests.guest.harness import cache
+from tests.guest.harness import cache, toolchains
 from tests.guest.harness.host import ROOT, install, run
 from tests.guest.harness.suite import needing
 
@@ -29,7 +29,8 @@ def c_builds(architecture):
 
 
 def build_c(architecture, out):
-    install([*architecture.toolchain, "clang"])
+    toolchains.provide(architecture)
+    install(["clang"])
     for name, command in c_builds(architecture).items():
         run(*command, SOURCES / "passing.c", "-o", out / name)
     gcc = (f"{architecture.cross_compile}gcc", "-g", "-O2")

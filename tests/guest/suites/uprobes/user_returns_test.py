@@ -67,7 +67,7 @@ class UserReturns(UserCase):
 
     def test_a_signals_handler_that_ends_in_a_tail_call(self):
         script = 'probe process("DIR/exits").function("on_signal").return { println("out") }'
-        if self.guest.target.architecture.kernel == "arm64":  # It returns to the vDSO.
+        if self.guest.target.architecture.kernel in ("arm64", "riscv"):  # It returns to the vDSO.
             self.assertIn("1 return missed", self.trace(script, "DIR/exits signal").err)
         else:
             self.expect(script, "DIR/exits signal", ["out"])

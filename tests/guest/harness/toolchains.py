@@ -1,0 +1,27 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""The compiler for each architecture."""
+
+import re
+from pathlib import Path
+
+from . import cache, debian, suite_tools
+from .host import install
+from .targets import AMD64, Architecture
+
+
+def provide(architecture: Architecture) -> None:
+    """Makes the tools that `cross_compile` names ready to run."""
+    if not architecture.suite:
+        return install(architecture.toolchain)
+
+    def fill(root: Path) -> None:
+        assert architecture.suite
+        with debian.archive(AMD64.debian, architecture.suite.names) as archive:
+            archive.unpack(list(archive.closure(architecture.toolchain)), root)
+        suite_tools.bind([root / "usr/bin", root / "usr/libexec"], root, str(root))
+        # These are scripts for the linker, which name their parts by where they are installed.
+        for script in root.glob("usr/*-linux-gnu*/lib/lib*.so"):
+            if not script.is_symlink() and b"GROUP" in script.read_bytes()[:512]:
+                script.write_text(re.sub(r"(?<= )/usr/", f"{root}/usr/", script.read_text()))
+
+    cache.entry(architecture.tools_entry, fill)
