@@ -26,6 +26,8 @@
 #include <linux/uprobes.h>
 #include <linux/workqueue.h>
 #include <asm/stacktrace.h>
+#include <trace/events/sched.h>
+#include <trace/events/task.h>
 
 #define FEATURE(name, test)	void has_##name(void) { (void)(test); }
 /* One that modules can use only if the kernel exports this symbol too. */
@@ -42,6 +44,9 @@ FEATURE(FOLIOS, sizeof(struct folio))					/* 5.16 */
 FEATURE(MAPLE_TREE, MEMBER(mm_struct, mm_mt))				/* 6.1 */
 EXPORTED(INTERRUPT_MEMCG, int_active_memcg, 0)				/* 5.14 */
 FEATURE(MODULE_MEMORY, MEMBER(module, mem))				/* 6.4 */
+FEATURE(EXIT_TELLS_GROUP, SAME_TYPE(trace_sched_process_exit,		/* 6.16 */
+				    void (struct task_struct *, bool)))
+FEATURE(WIDE_CLONE_FLAGS, SAME_TYPE(trace_task_newtask, void (struct task_struct *, u64))) /* 6.18 */
 
 /* Files */
 FEATURE(PDE_DATA, sizeof(&pde_data))					/* 5.17 */

@@ -7,8 +7,8 @@
 #include <map>
 #include <set>
 
-#include "compiler/sema/points/compose.hpp"
-#include "compiler/sema/targets/expander.hpp"
+#include "compiler/sema/alias_variables.hpp"
+#include "compiler/sema/names/resolver.hpp"
 #include "compiler/sema/types/inference.hpp"
 #include "compiler/sema/types/shapes.hpp"
 #include "compiler/syntax/operators.hpp"
@@ -60,37 +60,6 @@ std::string handler_lines(const Handler& handler) {
   return text + body_lines(handler.body, 0);
 }
 
-// A listing shows the types that can be told, and passes over the faults of code that is not run.
-void infer_quietly(Program& program, const SourceManager& sources) {
-  Diagnostics ignored;
-  settle_shapes(program, ignored);
-  infer_types(program, sources, ignored);
-}
-
-// By derivation: the variables that its aliases set.
-std::vector<std::vector<std::string>> alias_variables(const ProbeDecl& probe,
-                                                      const std::vector<Derivation>& derivations,
-                                                      const SemaContext& context) {
-  Program program;
-  Resolver resolver(context, program);
-  TargetExpander targets(context, resolver, program);
-  for (const Derivation& derivation : derivations) {
-    Body body{{}, compose_handler(probe, derivation, context.library, true)};
-    resolver.resolve(body);
-    targets.expand_handler(body, derivation.sites.front().scope.get());
-    program.handlers.push_back({{}, std::move(body), {}, {}, {}});
-  }
-  infer_quietly(program, context.sources);
-  std::vector<std::vector<std::string>> variables;
-  for (const Handler& handler : program.handlers) {
-    std::vector<std::string>& names = variables.emplace_back();
-    for (const Local& local : handler.body.locals) {
-      if (!local.name.starts_with("__")) names.push_back(typed_name(local));
-    }
-  }
-  return variables;
-}
-
 std::string join_lines(const std::set<std::string>& lines) {
   std::string text;
   for (const std::string& line : lines) text += line + '\n';
@@ -116,14 +85,16 @@ std::string list_probes(const ProbeDecl& probe, bool variables, const SemaContex
   const std::vector<Derivation> derivations = points.expand(probe);
   if (derivations.empty() && points.first_skipped())
     context.diagnostics.add(*points.first_skipped());
-  std::vector<std::vector<std::string>> from_aliases(derivations.size());
+  std::vector<AliasVariables> from_aliases(derivations.size());
   if (variables) from_aliases = alias_variables(probe, derivations, context);
 
   // A name shows the variables that all of its sites have.
   std::map<std::string, std::vector<std::string>> shared;
+  std::map<std::string, Diagnostic> faults;
   for (std::size_t i = 0; i < derivations.size(); ++i) {
     for (const ResolvedSite& resolved : derivations[i].sites) {
-      std::vector<std::string> here = from_aliases[i];
+      if (from_aliases[i].fault) faults.try_emplace(resolved.site.name, *from_aliases[i].fault);
+      std::vector<std::string> here = from_aliases[i].usable;
       if (variables && resolved.scope != nullptr) {
         const auto own = ask_at(probe.location, [&] { return resolved.scope->variables(); });
         here.insert(here.end(), own.begin(), own.end());
@@ -136,10 +107,12 @@ std::string list_probes(const ProbeDecl& probe, bool variables, const SemaContex
   }
   std::string text;
   for (const auto& [name, common] : shared) {
+    if (faults.contains(name)) continue;
     text += name;
     for (const std::string& variable : common) text += ' ' + variable;
     text += '\n';
   }
+  if (text.empty() && !faults.empty()) context.diagnostics.add(faults.begin()->second);
   return text;
 }
 
@@ -155,7 +128,10 @@ std::string list_functions(const SemaContext& context) {
       if (!decl->is_private) listed.push_back(resolver.resolve(*decl));
     }
   }
-  infer_quietly(program, context.sources);
+  // The types that can be told are shown, whatever the faults of code that is not run.
+  Diagnostics ignored;
+  settle_shapes(program, ignored);
+  infer_types(program, context.sources, ignored);
   std::set<std::string> lines;
   for (const std::uint32_t index : listed) lines.insert(signature(program.functions[index]));
   return join_lines(lines);

@@ -58,7 +58,7 @@ void tapvm_save_floats(void);
 
 /*
  * What to register with a tracepoint so that it calls `callback`, whatever their types, or an error.
- * The answer for a pair stays the same.
+ * A kernel with CFI needs the architecture's NAME_cfi.c for that.
  */
 #ifdef TAPVM_TYPES_CALLBACKS
 struct tracepoint;

@@ -104,7 +104,7 @@ static void on_exec(void *lifetimes, struct task_struct *task, pid_t old_id,
 	tapvm_announce_task(lifetimes);
 }
 
-static void on_death(void *lifetimes, struct task_struct *task)
+static void on_death(void *lifetimes, TAPVM_EXITING(task))
 {
 	tapvm_announce_task(lifetimes);
 	run_due(lifetimes, TVM_PROCESS_END | TVM_PROCESS_THREAD, task->pid);

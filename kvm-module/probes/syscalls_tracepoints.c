@@ -98,7 +98,7 @@ static void on_exit(void *data, struct pt_regs *regs, long result)
 		exit_with_care(data, regs, result);
 }
 
-static void on_task_exit(void *data, struct task_struct *task)
+static void on_task_exit(void *data, TAPVM_EXITING(task))
 {
 	struct tapvm_syscalls *syscalls = data;
 	struct tapvm_origin unused;
@@ -128,7 +128,7 @@ static int hook(struct tapvm_syscalls *syscalls, enum tapvm_syscall_hook which)
 	tracepoint = tapvm_find_tracepoint(name);
 	if (!tracepoint)
 		return -ENOENT;
-	error = tapvm_tracepoint_register(tracepoint, hooks[which].callback, syscalls);
+	error = tracepoint_probe_register(tracepoint, hooks[which].callback, syscalls);
 	if (!error)
 		syscalls->hooked[which] = tracepoint;
 	return error;
@@ -178,7 +178,7 @@ void tapvm_syscalls_unhook(struct tapvm_syscalls *syscalls)
 	for (which = 0; which < TAPVM_HOOKS; which++) {
 		if (!syscalls->hooked[which])
 			continue;
-		tapvm_tracepoint_unregister(syscalls->hooked[which], hooks[which].callback, syscalls);
+		tracepoint_probe_unregister(syscalls->hooked[which], hooks[which].callback, syscalls);
 		hooked = true;
 	}
 	if (hooked)

@@ -164,7 +164,7 @@ static void forget(struct tapvm_targets *targets, u32 id)
 }
 
 /* This precedes sched_process_fork, so probes on that find the child. An orphan stays in. */
-static void on_new_task(void *targets, struct task_struct *task, unsigned long clone_flags)
+static void on_new_task(void *targets, struct task_struct *task, TAPVM_CLONE_FLAGS clone_flags)
 {
 	unsigned long flags = lock_targets(targets);
 

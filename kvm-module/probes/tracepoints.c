@@ -83,18 +83,6 @@ struct tracepoint *tapvm_find_tracepoint(struct tvm_bytes name)
 	return search.found;
 }
 
-int tapvm_tracepoint_register(struct tracepoint *tracepoint, void *callback, void *data)
-{
-	void *typed = tapvm_typed_callback(tracepoint, callback);
-
-	return IS_ERR(typed) ? PTR_ERR(typed) : tracepoint_probe_register(tracepoint, typed, data);
-}
-
-void tapvm_tracepoint_unregister(struct tracepoint *tracepoint, void *callback, void *data)
-{
-	tracepoint_probe_unregister(tracepoint, tapvm_typed_callback(tracepoint, callback), data);
-}
-
 static struct tracepoint *tracepoint_of(const struct tapvm_hook *hook)
 {
 	return tapvm_find_tracepoint((struct tvm_bytes){ hook->name, strlen(hook->name) });
@@ -103,7 +91,7 @@ static struct tracepoint *tracepoint_of(const struct tapvm_hook *hook)
 static void unhook_until(const struct tapvm_hook *hook, const struct tapvm_hook *end, void *data)
 {
 	for (; hook != end && hook->name; hook++)
-		tapvm_tracepoint_unregister(tracepoint_of(hook), hook->callback, data);
+		tracepoint_probe_unregister(tracepoint_of(hook), hook->callback, data);
 	tracepoint_synchronize_unregister();
 }
 
@@ -113,7 +101,7 @@ int tapvm_hook(const struct tapvm_hook *hooks, void *data)
 
 	for (hook = hooks; hook->name; hook++) {
 		struct tracepoint *tracepoint = tracepoint_of(hook);
-		int error = tracepoint ? tapvm_tracepoint_register(tracepoint, hook->callback, data) :
+		int error = tracepoint ? tracepoint_probe_register(tracepoint, hook->callback, data) :
 					 -ENOENT;
 
 		if (error) {
@@ -155,11 +143,14 @@ static int attach_tracepoint(struct tapvm_attachment *attachment)
 	if (!probe->tracepoint)
 		return -ENOENT;
 	probe->words = site->amount;
-	probe->callback = probe->words <= FEW_WORDS ? (void *)on_few : (void *)on_many;
+	probe->callback = tapvm_typed_callback(probe->tracepoint,
+					       probe->words <= FEW_WORDS ? (void *)on_few : (void *)on_many);
+	if (IS_ERR(probe->callback))
+		return PTR_ERR(probe->callback);
 	/* Other events of the loader stay, or a script would see tasks that never stop running. */
 	probe->spares_loader = !strcmp(probe->tracepoint->name, "sys_enter") ||
 			       !strcmp(probe->tracepoint->name, "sys_exit");
-	return tapvm_tracepoint_register(probe->tracepoint, probe->callback, probe);
+	return tracepoint_probe_register(probe->tracepoint, probe->callback, probe);
 }
 
 static void detach_tracepoints(struct tapvm_attachment **attachments, u32 count)
@@ -168,7 +159,7 @@ static void detach_tracepoints(struct tapvm_attachment **attachments, u32 count)
 		struct tracepoint_probe *probe = container_of(attachments[count], typeof(*probe),
 							      attachment);
 
-		tapvm_tracepoint_unregister(probe->tracepoint, probe->callback, probe);
+		tracepoint_probe_unregister(probe->tracepoint, probe->callback, probe);
 		cond_resched();
 	}
 	tracepoint_synchronize_unregister();

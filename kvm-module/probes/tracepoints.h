@@ -1,19 +1,32 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* checkpatch-ignore: COMPLEX_MACRO MACRO_ARG_PRECEDENCE */
 #ifndef TAPVM_TRACEPOINTS_H
 #define TAPVM_TRACEPOINTS_H
 
 #include <linux/tracepoint.h>
 
 #include "bytecode/format/image.h"
+#include "kvm-module/platform/compat.h"
 
 /* One of the kernel's own, or NULL. */
 struct tracepoint *tapvm_find_tracepoint(struct tvm_bytes name);
 
-/* As the kernel's, but that CFI accepts the callback. */
-int tapvm_tracepoint_register(struct tracepoint *tracepoint, void *callback, void *data);
-void tapvm_tracepoint_unregister(struct tracepoint *tracepoint, void *callback, void *data);
+#if TAPVM_HAS(EXIT_TELLS_GROUP)
+#define TAPVM_EXITING(task) struct task_struct *task, bool group_dead
+#else
+#define TAPVM_EXITING(task) struct task_struct *task
+#endif
 
-/* For the module's own use of the kernel's tracepoints. A list ends with an empty one. */
+#if TAPVM_HAS(WIDE_CLONE_FLAGS)
+#define TAPVM_CLONE_FLAGS u64
+#else
+#define TAPVM_CLONE_FLAGS unsigned long
+#endif
+
+/*
+ * For the module's own use of the kernel's tracepoints. A callback has exactly its tracepoint's type,
+ * or CFI would trap. A list ends with an empty one.
+ */
 struct tapvm_hook {
 	const char *name;
 	void *callback;

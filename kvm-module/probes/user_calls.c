@@ -156,7 +156,7 @@ static void forget_program(void *calls, struct task_struct *task, pid_t old_id,
 }
 
 /* The calls that a thread began may go on in another. */
-static void forget_ended_process(void *calls, struct task_struct *task)
+static void forget_ended_process(void *calls, TAPVM_EXITING(task))
 {
 	if (!atomic_read(&task->signal->live))
 		forget_program(calls, task, 0, NULL);

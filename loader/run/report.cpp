@@ -55,6 +55,10 @@ std::string refusal_reason(const tvm_site& site, int error, std::string_view ses
   if (site.kind == TVM_PROBE_PERF && (error == ENOENT || error == EOPNOTSUPP || error == ENODEV)) {
     return "this machine cannot sample that event; timer.profile works on all";
   }
+  if (site.kind == TVM_PROBE_TRACEPOINT && error == EOPNOTSUPP) {
+    return "this kernel's control-flow integrity allows no such probe; probe the function that "
+           "holds the tracepoint";
+  }
   if (site.kind == TVM_PROBE_WATCHPOINT && error == ENOSPC) {
     return "the processor's debug registers are all in use";
   }

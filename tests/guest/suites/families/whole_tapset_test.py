@@ -1,0 +1,108 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""All of the tapset compiles for each guest's kernel, but for what lacks.txt says that it lacks."""
+
+import fnmatch
+import re
+import tempfile
+from pathlib import Path
+
+from tests.guest.harness.host import ROOT
+
+from .base import HERE, FamilyCase
+
+# These need no kernel, or are made from tables that the unit tests cover.
+ELSEWHERE = re.compile(r"(nd_|tp_)?syscall\.|(input|json_data|oneshot|prometheus)\b")
+POINT = re.compile(r'((?:"[^"]*"|[^,"])+)')
+
+
+def variables_by_alias(listing):
+    rows = (line.split() for line in listing.splitlines())
+    return {name: {word.split(":")[0] for word in rest if re.match(r"\w+:", word)}
+            for name, *rest in rows}
+
+
+class WholeTapset(FamilyCase):
+    needs = ()
+
+    @classmethod
+    def prepare(cls, guest):
+        pass
+
+    def holds(self, condition):
+        if condition.startswith("!CONFIG_"):
+            return not self.kernel.has(condition[1:])
+        if condition[0] in "<>":
+            series = tuple(map(int, condition.lstrip("<>=").split(".")))
+            return (self.kernel.version < series) == (condition[0] == "<")
+        traits = self.guest.target.traits
+        return condition == "all" or (condition.lstrip("!") in traits) != (condition[0] == "!")
+
+    def assert_listed(self, lacks):
+        patterns = []
+        for line in (HERE / "lacks.txt").read_text().splitlines():
+            if line and not line.startswith("#"):
+                conditions, *names = line.split()
+                patterns += names if all(map(self.holds, conditions.split(","))) else []
+        self.assertEqual(" ".join(lack for lack in sorted(set(lacks)) if not any(
+            fnmatch.fnmatchcase(lack, pattern) for pattern in patterns)), "")
+
+    def listing(self, *arguments):
+        result = self.on_host("-w", *arguments)
+        self.assertEqual(result.status, 0, result.err)
+        return result.out
+
+    def test_every_alias_with_every_variable(self):
+        names = {line.split()[0] for line in self.listing("--dump-probe-aliases").splitlines()}
+        names = sorted(name for name in names if not ELSEWHERE.match(name))
+        self.assertGreater(len(names), 300)
+        points = ",".join(f"{name}?" for name in names)
+        every = variables_by_alias(self.listing("--skip-badvars", "-L", points))
+        usable = variables_by_alias(self.listing("-L", points))
+        self.assert_listed([name for name in names if name not in usable] + [
+            f"{name}:{variable}" for name in usable for variable in every[name] - usable[name]])
+        with tempfile.TemporaryDirectory() as directory:
+            script = Path(directory, "all.stp")
+            script.write_text("".join(
+                f"probe {name} {{ {' '.join(f'print({each})' for each in sorted(variables))} }}\n"
+                for name, variables in usable.items()))
+            self.listing("-g", "-p3", "-DMAXSTRINGLEN=64", str(script))
+
+    def test_every_optional_point(self):
+        optional = []
+        for file in sorted(ROOT.glob("tapset/*/*.stp")):
+            if file.parent.name == "toolbox" or "?" not in file.read_text():
+                continue
+            tree = self.listing("-g", "-p1", str(file))
+            for points in re.findall(r"^probe (?:.* \+?= )?(.*) \{$", tree, re.M):
+                optional += [point.strip() for point in POINT.findall(points) if point[-1] == "?"]
+        self.assertGreater(len(optional), 50)
+        with tempfile.TemporaryDirectory() as directory:
+            Path(directory, "optional.stp").write_text("".join(
+                f"probe optional.n{number} = {point} {{}}\n"
+                for number, point in enumerate([*optional, "begin"])))
+            found = self.listing("-I", directory, "-l", "optional.*?").split()
+        # The same code is often sought both in the kernel and in a module.
+        names = [(re.findall(r'"(\w+)', point) or [point[:-1]])[-1] for point in optional]
+        matched = {name for number, name in enumerate(names) if f"optional.n{number}" in found}
+        self.assert_listed(f"optional:{name}" for name in set(names) - matched)
+
+    def test_every_function(self):
+        calls = {}
+        for name, result, parameters in re.findall(r"^(\w+):(\w+) \((.*)\)$",
+                                                   self.listing("--dump-functions"), re.M):
+            arguments = ", ".join("execname()" if each.endswith(":string") else "pid()"
+                                  for each in parameters.split(", ") if each)
+            call = f"{name}({arguments})"
+            if name.startswith("prometheus_"):  # These need the macros of their own test.
+                continue
+            calls[call if result == "unknown" else f"print({call})"] = name
+        self.assertGreater(len(calls), 400)
+        lacks = []
+        while True:
+            result = self.on_host("-w", "-g", "-p3", "-e", "\n".join(
+                f"probe timer.profile {{ {call} }}" for call in calls))
+            if result.status == 0:
+                return self.assert_listed(f"{name}()" for name in lacks)
+            faulty = {list(calls)[int(line) - 1] for line in re.findall(r"<input>:(\d+):", result.err)}
+            self.assertTrue(faulty, result.err)
+            lacks += map(calls.pop, faulty)
