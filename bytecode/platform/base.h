@@ -30,4 +30,16 @@ typedef int64_t s64;
 #define TVM_END_C
 #endif
 
+static inline u64 tvm_reverse_bytes(u64 word)
+{
+	/* There the builtin is a call into libgcc, which the kernel lacks. */
+#if defined(__riscv) && !defined(__riscv_zbb)
+	word = (word & 0x00ff00ff00ff00ff) << 8 | (word >> 8 & 0x00ff00ff00ff00ff);
+	word = (word & 0x0000ffff0000ffff) << 16 | (word >> 16 & 0x0000ffff0000ffff);
+	return word << 32 | word >> 32;
+#else
+	return __builtin_bswap64(word);
+#endif
+}
+
 #endif

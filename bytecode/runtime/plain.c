@@ -91,7 +91,7 @@ static u64 eight_hex_digits(u32 value)
 	u64 nibbles = ((u64)value << 16 | value) & 0x0000ffff0000ffffULL;
 
 	nibbles = (nibbles << 8 | nibbles) & 0x00ff00ff00ff00ffULL;
-	nibbles = __builtin_bswap64((nibbles << 4 | nibbles) & ones * 15);
+	nibbles = tvm_reverse_bytes((nibbles << 4 | nibbles) & ones * 15);
 	return nibbles + ones * '0' + ((nibbles + ones * 6) >> 4 & ones) * ('a' - '0' - 10);
 }
 

@@ -128,7 +128,7 @@ static inline unsigned long tvm_in_text_order(unsigned long word)
 {
 	if (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)
 		return word;
-	return sizeof(long) == 8 ? __builtin_bswap64(word) : __builtin_bswap32(word);
+	return sizeof(long) == 8 ? tvm_reverse_bytes(word) : __builtin_bswap32(word);
 }
 
 static inline int tvm_text_compare(const struct tvm_text *a, const struct tvm_text *b)

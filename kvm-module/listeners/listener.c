@@ -83,7 +83,7 @@ static int enable(struct tapvm_listener *listener)
 	/* On x86 a way in that is no kprobe can be interrupted by one, so there the guard is needed. */
 	if (!IS_ENABLED(CONFIG_X86) && listener->only_waits)
 		listener->kprobe.pre_handler = tapvm_only_await_return;
-	return enable_kprobe(&listener->kprobe);
+	return enable_kprobe(tapvm_placed_kprobe(listener));
 }
 
 int tapvm_listener_add(struct tapvm_listener *listener, const char *symbol, unsigned long offset)
@@ -92,6 +92,7 @@ int tapvm_listener_add(struct tapvm_listener *listener, const char *symbol, unsi
 	int error;
 
 	/* One in a module is added again each time that loads. */
+	memset(tapvm_placed_kprobe(listener), 0, sizeof(*kprobe));
 	memset(&listener->kretprobe, 0, sizeof(listener->kretprobe));
 	memset(&listener->place, 0, sizeof(listener->place));
 	listener->first = NULL;
@@ -105,6 +106,9 @@ int tapvm_listener_add(struct tapvm_listener *listener, const char *symbol, unsi
 	kprobe->pre_handler = listener->ops ? on_function : on_instruction;
 	error = listener->returns ? tapvm_returns_register(listener) : register_kprobe(kprobe);
 	kprobe->symbol_name = NULL;
+	listener->address = (unsigned long)kprobe->addr;
+	if (error == -EINVAL)
+		error = tapvm_displaced_register(listener);
 	if (error)
 		return error;
 	if (listener->returns)
@@ -198,11 +202,12 @@ void tapvm_listeners_remove(struct tapvm_listener **list, u32 count)
 	u32 i;
 
 	mutex_lock(&tapvm_ways_lock);
-	for (i = 0; i < count; i++) {
+	for (i = 0; i < count; i++)
 		disarm(list[i]);
-		kprobes[i] = &list[i]->kprobe;
-	}
 	mutex_unlock(&tapvm_ways_lock);
+	count = tapvm_displaced_remove(list, count);
+	for (i = 0; i < count; i++)
+		kprobes[i] = &list[i]->kprobe;
 	/* In one batch, as each costs a grace period. */
 	if (returns)
 		unregister_kretprobes((struct kretprobe **)kprobes, count);

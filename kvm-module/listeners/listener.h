@@ -9,6 +9,7 @@
 
 #include <linux/kprobes.h>
 
+#include "kvm-module/platform/arch.h"
 #include "kvm-module/probes/hit.h"
 #include "kvm-module/probes/probes.h"
 
@@ -81,6 +82,11 @@ struct tapvm_listener {
 	kprobe_pre_handler_t hook;
 	bool only_waits;
 
+	unsigned long address;
+#ifdef TAPVM_FTRACE_SITE_SIZE
+	/* displaced.c: in use if it has an address. */
+	struct kprobe displaced;
+#endif
 	/* Registering it finds the address and applies the blacklist. A kretprobe starts with one. */
 	union {
 		struct kprobe kprobe;
@@ -93,7 +99,7 @@ struct tapvm_listener {
 
 static inline unsigned long tapvm_address_of(const struct tapvm_listener *listener)
 {
-	return (unsigned long)listener->kprobe.addr;
+	return listener->address;
 }
 
 /*

@@ -216,8 +216,7 @@ void tapvm_returns_retire(struct tapvm_listener *listener)
 	tapvm_return_memory(listener->probes, own_memory(listener));
 }
 
-/* A kretprobe has to be on some function. */
-static noinline void tapvm_never_called(void)
+noinline void tapvm_never_called(void)
 {
 	barrier();
 }

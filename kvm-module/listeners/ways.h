@@ -33,4 +33,23 @@ void tapvm_see_past_wraps(struct pt_regs *regs);
 void tapvm_direct_init(void);
 void tapvm_direct_exit(void);
 
+/* A kretprobe has to be on some function. */
+void tapvm_never_called(void);
+
+#ifdef TAPVM_FTRACE_SITE_SIZE
+/* For a listener whose own kprobe the kernel has refused. */
+int tapvm_displaced_register(struct tapvm_listener *listener);
+/* Returns how many listeners, now first in the list, still have their own kprobe registered. */
+u32 tapvm_displaced_remove(struct tapvm_listener **list, u32 count);
+
+static inline struct kprobe *tapvm_placed_kprobe(struct tapvm_listener *listener)
+{
+	return listener->displaced.addr ? &listener->displaced : &listener->kprobe;
+}
+#else
+#define tapvm_displaced_register(listener)	(-EINVAL)
+#define tapvm_displaced_remove(list, count)	(count)
+#define tapvm_placed_kprobe(listener)		(&(listener)->kprobe)
+#endif
+
 #endif

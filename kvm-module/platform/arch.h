@@ -6,6 +6,7 @@
 #include <linux/compat.h>
 #include <linux/mm.h>
 #include <linux/ptrace.h>
+#include <linux/sched/task_stack.h>
 
 #include "bytecode/platform/port.h"
 #include "kvm-module/platform/compat.h"
@@ -35,6 +36,8 @@ struct tapvm_user_abi {
  * TAPVM_CALLS_VARY		whether calls come in several sizes that can be confused
  * TAPVM_CODE_AROUND		see user_call_sites.h
  * tapvm_leave_helper		the caller of kernel-given code that a 32-bit task is in, or 0
+ * TAPVM_FTRACE_SITE_SIZE, tapvm_is_ftrace_site
+ *				only if a function can start with code where kprobes are refused
  * TAPVM_WALKS_CALLERS		defined if it has its own tapvm_walk_callers()
  * tapvm_is_among_modules	whether an address is in their area
  * TAPVM_LEGACY_RANGE_END	where memory starts in the linear map

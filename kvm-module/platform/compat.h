@@ -103,6 +103,13 @@ static inline struct dentry *tapvm_look_up(struct dentry *folder, const char *na
 #endif
 }
 
+/* Where a signal's handler returns to, or 0 if that is the vDSO. */
+#ifdef __ARCH_HAS_SA_RESTORER
+#define tapvm_restorer_of(action) ((unsigned long)READ_ONCE((action)->sa.sa_restorer))
+#else
+#define tapvm_restorer_of(action) 0UL
+#endif
+
 #if !TAPVM_HAS(IRQ_WORK_IS_BUSY)
 #define irq_work_is_busy(work) (atomic_read(&(work)->flags) & IRQ_WORK_BUSY)
 #endif

@@ -43,7 +43,7 @@ static void describe(struct kernel_probe *probe)
 		listener->at_entry = &state->handler;
 	}
 	/* Registering fills this in before the first hit. */
-	state->address = (void **)&listener->kprobe.addr;
+	state->address = (void **)&listener->address;
 }
 
 /* The kernel finds a name by a linear search, but an address quickly. 0 if the hint is wrong. */

@@ -163,7 +163,7 @@ static bool is_signal_return(unsigned long address)
 	u32 i;
 
 	for (i = 0; i < ARRAY_SIZE(handlers->action); i++)
-		if (address == (unsigned long)READ_ONCE(handlers->action[i].sa.sa_restorer))
+		if (address == tapvm_restorer_of(&handlers->action[i]))
 			return true;
 	return false;
 }

@@ -245,7 +245,7 @@ static void overtake_handlers(void *data, int signal, struct kernel_siginfo *unu
 	while ((list = list_after(calls, &frame)) && !list->frame.goroutine &&
 	       list->frame.position + LEAST_SIGNAL_FRAME < top) {
 		if (list->thread == current->pid)
-			tapvm_calls_overtake(list, (unsigned long)action->sa.sa_restorer);
+			tapvm_calls_overtake(list, tapvm_restorer_of(action));
 		frame = list->frame;
 	}
 	raw_spin_unlock(&calls->lock);

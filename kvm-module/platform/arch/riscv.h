@@ -36,6 +36,30 @@
 /* MODULES_VADDR is made of symbols that are not exported. */
 #define tapvm_is_among_modules(address)	(kernel_map.virt_addr - (address) - 1 < SZ_2G)
 
+#if defined(CONFIG_DYNAMIC_FTRACE) && !defined(CONFIG_KPROBES_ON_FTRACE)
+#define TAPVM_FTRACE_SITE_SIZE 8
+
+/* Two long no-ops, or while ftrace is in use auipc t0 and jalr t0. */
+static inline bool tapvm_is_ftrace_site(unsigned long address)
+{
+	u32 words[2];
+
+	return tvm_port_read(words, address, sizeof(words), false) &&
+	       ((words[0] == 0x13 && words[1] == 0x13) ||
+		((words[0] & 0xfff) == 0x297 && (words[1] & 0xfffff) == 0x282e7));
+}
+#endif
+
+/* The kernel's own go through functions that are not exported. */
+#if CONFIG_PGTABLE_LEVELS == 5
+#undef p4d_offset_lockless
+#define p4d_offset_lockless(pgdp, pgd, address) \
+	(pgtable_l5_enabled ? pgd_pgtable(pgd) + p4d_index(address) : (p4d_t *)(pgdp))
+#undef pud_offset_lockless
+#define pud_offset_lockless(p4dp, p4d, address) \
+	(pgtable_l4_enabled ? p4d_pgtable(p4d) + pud_index(address) : (pud_t *)(p4dp))
+#endif
+
 static inline bool is_linear_memory(unsigned long address)
 {
 	return true;

@@ -7,6 +7,9 @@ string(REGEX REPLACE "-.*" "" CMAKE_SYSTEM_PROCESSOR ${triplet})
 set(CMAKE_SYSTEM_NAME Linux)
 set(CMAKE_C_COMPILER ${TAPVM_CROSS_COMPILE}gcc)
 set(CMAKE_CXX_COMPILER ${TAPVM_CROSS_COMPILE}g++)
+# The plain ones can index objects for link-time optimization only if they find GCC's plugin.
+find_program(CMAKE_AR ${TAPVM_CROSS_COMPILE}gcc-ar NO_CMAKE_FIND_ROOT_PATH)
+find_program(CMAKE_RANLIB ${TAPVM_CROSS_COMPILE}gcc-ranlib NO_CMAKE_FIND_ROOT_PATH)
 
 set(CMAKE_FIND_ROOT_PATH ${TAPVM_SYSROOT})
 set(CMAKE_FIND_ROOT_PATH_MODE_PROGRAM NEVER)
@@ -15,7 +18,6 @@ set(CMAKE_FIND_ROOT_PATH_MODE_INCLUDE ONLY)
 set(CMAKE_FIND_ROOT_PATH_MODE_PACKAGE ONLY)
 set(TAPVM_ZYDIS OFF CACHE BOOL "No device runs x86 programs")
 set(fmt_DIR ${CMAKE_CURRENT_LIST_DIR} CACHE PATH "Where fmt-config.cmake is")
-set(CMAKE_PROJECT_tapvm_INCLUDE ${CMAKE_CURRENT_LIST_DIR}/left_out.cmake)
 set(ENV{PKG_CONFIG_SYSROOT_DIR} ${TAPVM_SYSROOT})
 set(ENV{PKG_CONFIG_LIBDIR} ${TAPVM_SYSROOT}/usr/lib/${triplet}/pkgconfig)
 

@@ -150,7 +150,7 @@ TARGETS = {target.name: target for target in (
         kernel=DebianKernel("riscv64", ("virtio_mmio", "virtio_console", "loop", "tun"),
                             RISCV64.suite),
         machine=("-machine", "virt"), cpus=2, memory_mb=1024, memory_base=0x80000000,
-        kernel_options="console=ttyS0 cryptomgr.notests",
+        kernel_options="console=ttyS0 cryptomgr.notests sysctl.net.core.bpf_jit_enable=1",
         workstation=False, channel="/dev/vport0p1", channel_device=_VIRTIO_MMIO_PORT,
         cpus_yield=False),
 )}

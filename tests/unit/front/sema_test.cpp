@@ -170,7 +170,9 @@ std::string listed(const std::string& points, Goal goal = Goal::kListProbes) {
   CompileOptions options;
   options.scripts = {{"aliases", R"(
       probe q.b = timer.ms(5) { x = 1; y = "" }  probe q.b.return = end {}
-      probe q.c = error { x = 1 }  probe q.d = missing? {}  probe r = q.b, q.c { z = x })"}};
+      probe q.c = error { x = 1 }  probe q.d = missing? {}  probe r = q.b, q.c { z = x }
+      function lacking() { return $none }  probe never_compiles = begin { if (lacking()) next }
+      probe partly = begin { good = 1; bad = $none; worse = bad + 1; called = lacking() })"}};
   const CompileResult result = run(goal, points, options);
   return result.ok ? squeeze(result.text) : "refused";
 }
@@ -186,6 +188,12 @@ TEST(Points, WildcardsSuffixesAndMarks) {
   EXPECT_EQ(listed("q.d?, missing!, {begin, end}!, error"), "begin");
   EXPECT_EQ(listed("timer.*sec(5)"), "timer.msec(5) timer.sec(5)");
   EXPECT_EQ(listed("q.b, r", Goal::kListVariables), "q.b x:long y:string r x:long z:long");
+}
+
+TEST(Points, OnlyVariablesThatCompileAreListed) {
+  EXPECT_EQ(listed("partly, never_compiles", Goal::kListVariables), "partly good:long");
+  EXPECT_EQ(listed("never_compiles", Goal::kListVariables), "refused");
+  EXPECT_EQ(listed("never_compiles"), "never_compiles");
 }
 
 TEST(Points, Refusals) {

@@ -78,6 +78,10 @@ TEST(MarkerOperands, AreReadAsEachAssemblerWritesThem) {
   EXPECT_EQ(operand_on("arm", "-4@#-3"), -3);
   EXPECT_EQ(operand_on("arm64", "4@[sp, 12]"), 0x2000c);
   EXPECT_EQ(operand_on("arm64", "-4@w1"), 0x2000);
+  EXPECT_EQ(operand_on("riscv64", "4@-12(sp)"), 0x2ff4);
+  EXPECT_EQ(operand_on("riscv64", "-8@a0"), 0xb000);
+  EXPECT_EQ(operand_on("riscv64", "-4@-3"), -3);
+  EXPECT_EQ(operand_on("riscv64", "8@zero"), 0);
 }
 
 TEST(MarkerOperands, AreRefusedRatherThanGuessed) {

@@ -44,6 +44,21 @@ std::string on_arm64(std::initializer_list<std::uint32_t> words) {
   return listed(arm64_branches(code_of(words), kCodeStart));
 }
 
+TEST(Branches, OfRiscv) {
+  const auto on_riscv = [](std::initializer_list<std::uint32_t> words) {
+    return listed(riscv_branches(code_of(words), kCodeStart));
+  };
+  // c.beqz a0, .-2; c.jr a5; auipc t1, 1; jr -8(t1); c.j .+64; ret
+  EXPECT_EQ(on_riscv({0x8782dd7d, 0x00001317, 0xff830067, 0x8082a081}),
+            "0 to ffe;2 anywhere;8 to 1ffc;12 to 104c;14 returns 0 0;");
+  // lr.w a5, (a0); bne a5, a1, .+64; sc.w a5, a2, (a0); j .-12
+  EXPECT_EQ(on_riscv({0x100527af, 0x04b79063, 0x18c527af, 0xff5ff06f}), "!4 to 1044;12 to 1000;");
+  // A call may be the end, but an addition may not, nor half an instruction.
+  EXPECT_EQ(on_riscv({0x040000ef}), "");
+  EXPECT_EQ(on_riscv({0x00150513}), "unknown");
+  EXPECT_EQ(on_riscv({0x00678082}), "unknown");
+}
+
 TEST(Branches, OfX86) {
   // mov $0xc3, %al; je out of the code; jmp *%rax; ret $8
   EXPECT_EQ(on_x86("\xb0\xc3\x74\x40\xff\xe0\xc2\x08\x00"sv),

@@ -93,7 +93,7 @@ class WholeTapset(FamilyCase):
             arguments = ", ".join("execname()" if each.endswith(":string") else "pid()"
                                   for each in parameters.split(", ") if each)
             call = f"{name}({arguments})"
-            if name.startswith("prometheus_"):  # These need the macros of their own test.
+            if name.startswith("prometheus_"):  # Only a procfs probe can call these.
                 continue
             calls[call if result == "unknown" else f"print({call})"] = name
         self.assertGreater(len(calls), 400)

@@ -61,7 +61,7 @@ class DeviceMemory(SafetyCase):
         if target.architecture.kernel == "x86":
             places = (0xfed00000, 0xb8000)
         else:
-            places = (0x48004000 if target.name == "n800" else 0x09010000,)
+            places = ({"n800": 0x48004000, "riscv64": 0x101000}.get(target.name, 0x09010000),)
         self.addCleanup(self.guest.check, "[ ! -d /sys/module/registers ] || rmmod registers")
         for place in places:
             self.guest.check(f"insmod registers.ko physical={place}")
