@@ -92,11 +92,32 @@ static inline bool tvm_riscv_is_trap(u32 word)
 	return word == 0x00100073 || word == 0xc0001073 || (word & 0xffff) == 0x9002 || !(word & 0xffff);
 }
 
-/* The kernel refuses system instructions and fences. It accepts lr and sc, which then loop for ever. */
-static inline bool tvm_riscv_is_steppable(u32 word)
+/* How much code tvm_riscv_is_steppable() looks at: the longest that an lr and its sc may span. */
+#define TVM_RISCV_LOOK_AHEAD 64
+
+/*
+ * Whether a breakpoint may replace the first instruction. The kernel refuses system instructions and
+ * fences. It accepts those from an lr to its sc, which then loop for ever.
+ */
+static inline bool tvm_riscv_is_steppable(const void *code, size_t size)
 {
-	return (word & 0x7f) != 0x73 && (word & 0x7f) != 0x0f && !tvm_riscv_is_trap(word) &&
-	       !tvm_riscv_is_reserving(word);
+	size_t at;
+	u32 word;
+
+	for (at = 0; at + 2 <= size && at < TVM_RISCV_LOOK_AHEAD; at += tvm_riscv_size(word)) {
+		const u8 *bytes = (const u8 *)code + at;
+
+		word = bytes[0] | (u32)bytes[1] << 8;
+		if (tvm_riscv_size(word) == 4 && at + 4 <= size)
+			word |= (u32)bytes[2] << 16 | (u32)bytes[3] << 24;
+		if (!at && ((word & 0x7f) == 0x73 || (word & 0x7f) == 0x0f || tvm_riscv_is_trap(word)))
+			return false;
+		if (tvm_riscv_is_reserving(word))
+			return at && !(word & 1U << 27);
+		if (tvm_riscv_decode(word).flow > TVM_RISCV_BRANCHES)
+			break;
+	}
+	return true;
 }
 
 #endif

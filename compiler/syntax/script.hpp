@@ -26,6 +26,7 @@ struct ProbePoint {
   bool sufficient = false;  // `!`
   Expr condition{};
   Location location{};
+  bool is_librarys = false;  // The user cannot reword it.
 
   // The first component of that name, or null.
   const Component* find(std::string_view name) const;

@@ -26,7 +26,7 @@ static inline bool tapvm_jit_compile(struct tapvm_jit *jit, struct tvm_machine *
 {
 	return machine->parameters.engine != TVM_ENGINE_JIT ||
 	       tvm_refuse(refusal, TVM_RULE_UNSUPPORTED,
-			  "this module was built without the JIT, which needs TAPVM_JIT=ON and a kernel with CONFIG_BPF_JIT");
+			  "this module was built without the JIT, which needs TAPVM_JIT=ON and a kernel with CONFIG_BPF_JIT and no CFI");
 }
 
 static inline void tapvm_jit_release(struct tapvm_jit *jit)

@@ -4,6 +4,7 @@
  * just past them sees the same registers. A kretprobe must be at a function's start, so the
  * listener's own goes on one that is never called, and only lends its instances.
  */
+#include "kvm-module/listeners/returns.h"
 #include "kvm-module/listeners/ways.h"
 
 #ifdef TAPVM_FTRACE_SITE_SIZE
@@ -25,13 +26,16 @@ int tapvm_displaced_register(struct tapvm_listener *listener)
 	if (!tapvm_is_ftrace_site(listener->address) ||
 	    !tapvm_find_function(listener->address, &start, &size) || start != listener->address)
 		return -EINVAL;
+	/* Each turn of a loop that starts there would pass for a call. */
+	if (tapvm_has_jump_to(start + TAPVM_FTRACE_SITE_SIZE, start, size))
+		return -EINVAL;
 	displaced->addr = (kprobe_opcode_t *)(listener->address + TAPVM_FTRACE_SITE_SIZE);
 	displaced->flags = KPROBE_FLAG_DISABLED;
 	displaced->pre_handler = on_displaced;
 	error = register_kprobe(displaced);
 	if (!error && listener->returns) {
 		memset(&listener->kretprobe, 0, sizeof(listener->kretprobe));
-		listener->kprobe.addr = (kprobe_opcode_t *)tapvm_never_called;
+		listener->kprobe.addr = tapvm_never_called_address();
 		listener->kprobe.flags = KPROBE_FLAG_DISABLED;
 		error = tapvm_returns_register(listener);
 		if (error)

@@ -70,7 +70,8 @@ static int enable(struct tapvm_listener *listener)
 {
 	int error;
 
-	if (tapvm_is_hazard(tapvm_address_of(listener), listener->returns))
+	if (tapvm_is_hazard(tapvm_address_of(listener), listener->returns) ||
+	    !tapvm_can_step((unsigned long)tapvm_placed_kprobe(listener)->addr))
 		return -EINVAL;
 	WRITE_ONCE(listener->is_live, true);
 	if (is_armed_in_set(listener))

@@ -216,9 +216,17 @@ void tapvm_returns_retire(struct tapvm_listener *listener)
 	tapvm_return_memory(listener->probes, own_memory(listener));
 }
 
-noinline void tapvm_never_called(void)
+static noinline void tapvm_never_called(void)
 {
 	barrier();
+}
+
+kprobe_opcode_t *tapvm_never_called_address(void)
+{
+	/* A Thumb function's pointer is odd, and so not its start. */
+	unsigned long mark = IS_ENABLED(CONFIG_THUMB2_KERNEL);
+
+	return (kprobe_opcode_t *)((unsigned long)tapvm_never_called & ~mark);
 }
 
 static int add_tier(struct tapvm_growth *growth, u32 instances)
@@ -229,7 +237,7 @@ static int add_tier(struct tapvm_growth *growth, u32 instances)
 
 	if (!tier)
 		return -ENOMEM;
-	tier->kp.addr = (kprobe_opcode_t *)tapvm_never_called;
+	tier->kp.addr = tapvm_never_called_address();
 	tier->kp.flags = KPROBE_FLAG_DISABLED;
 	error = register_with(tier, instances, pool->slots_size);
 	if (error)

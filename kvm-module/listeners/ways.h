@@ -34,7 +34,7 @@ void tapvm_direct_init(void);
 void tapvm_direct_exit(void);
 
 /* A kretprobe has to be on some function. */
-void tapvm_never_called(void);
+kprobe_opcode_t *tapvm_never_called_address(void);
 
 #ifdef TAPVM_FTRACE_SITE_SIZE
 /* For a listener whose own kprobe the kernel has refused. */

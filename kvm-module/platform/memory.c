@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The port's allocations and copies. */
+#include <linux/delay.h>
 #include <linux/mm.h>
 #include <linux/random.h>
 #include <linux/sizes.h>
@@ -12,6 +13,8 @@
 #include "kvm-module/platform/threads.h"
 #include "kvm-module/platform/untouched.h"
 
+#define CLEAN_UP_MILLISECONDS 100
+
 u64 tapvm_spare_memory(void)
 {
 	u64 available = (u64)si_mem_available() * PAGE_SIZE;
@@ -23,10 +26,15 @@ u64 tapvm_spare_memory(void)
 /* Failing is better than waking the OOM killer, of the machine or of the caller's cgroup. */
 void *tvm_port_alloc(size_t size)
 {
+	void *memory;
+
 	if (size > PAGE_SIZE && size > tapvm_spare_memory())
 		return NULL;
-	return kvzalloc(max_t(size_t, size, 1),
-			GFP_KERNEL_ACCOUNT | __GFP_RETRY_MAYFAIL | __GFP_NOWARN);
+	memory = kvzalloc(max_t(size_t, size, 1), GFP_KERNEL_ACCOUNT | __GFP_RETRY_MAYFAIL | __GFP_NOWARN);
+	/* Recent kernels leave a worker to free the part that was got, which has filled the cgroup. */
+	if (!memory && size > PAGE_SIZE)
+		msleep(CLEAN_UP_MILLISECONDS);
+	return memory;
 }
 
 void tvm_port_free(const void *memory)

@@ -5,6 +5,7 @@
 #include <linux/pid_namespace.h>
 #include <linux/sched/mm.h>
 
+#include "kvm-module/listeners/listener.h"
 #include "kvm-module/platform/arch.h"
 #include "kvm-module/platform/compat.h"
 #include "kvm-module/probes/files.h"
@@ -202,6 +203,8 @@ int tapvm_watch_for_copies(const struct tapvm_selector *selector)
 	return IS_ERR(file) ? PTR_ERR(file) : add_watch(selector, file);
 }
 
+static unsigned long mapping_function __maybe_unused;
+
 void tapvm_copies_start(struct tapvm_probes *probes)
 {
 	struct tapvm_copies *copies = probes->copies;
@@ -209,6 +212,10 @@ void tapvm_copies_start(struct tapvm_probes *probes)
 	if (!copies)
 		return;
 	copies->on_mapping.symbol_name = MAPPING_FUNCTION;
+#ifdef TAPVM_FTRACE_SITE_SIZE
+	if (tapvm_is_ftrace_site(tapvm_find_symbol(MAPPING_FUNCTION, &mapping_function)))
+		copies->on_mapping.offset = TAPVM_FTRACE_SITE_SIZE;
+#endif
 	copies->on_mapping.pre_handler = judge_new_mapping;
 	/* Should the kernel refuse, the processes that outlive the script are still judged. */
 	copies->is_registered = !register_kprobe(&copies->on_mapping);

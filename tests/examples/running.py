@@ -20,8 +20,8 @@ HERE = Path(__file__).parent
 BATCH_TIMEOUT_SECONDS = 900
 HIT = re.compile(r", hits: (\d+), .*, from: (.*), index: \d+, engine: .*$", re.MULTILINE)
 TIMER = re.compile(r"timer\.(s|sec|ms|msec)\((\d+)\)")
-# A run without errors has no hit of these.
-UNREACHED = re.compile(r"(error|never)\b")
+# A run without errors has no hit of these, nor a guest without volumes of the tapset's own probe.
+UNREACHED = re.compile(r'(error|never)\b|kernel.trace\("block:block_bio_remap"\)')
 
 
 @dataclass(frozen=True)

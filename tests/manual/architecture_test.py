@@ -55,6 +55,7 @@ class Architecture(unittest.TestCase):
     def test_the_files_that_it_names_exist(self):
         names = re.findall(r"`((?:bytecode|compiler|kvm-module|loader|tapset|tests)/[^`]*)`", PAGE)
         self.assertIn("kvm-module/tapvm.h", names)
+        names = [name.replace("NAME", "arm64") for name in names]
         self.assertEqual([name for name in names if not (ROOT / name).exists()], [])
 
     def test_functions_are_where_it_says(self):

@@ -32,8 +32,8 @@
 #define WRITE_ONCE(place, value)	__atomic_store_n(&(place), value, __ATOMIC_RELAXED)
 #define tvm_load_acquire(place)		__atomic_load_n(place, __ATOMIC_ACQUIRE)
 #define tvm_store_release(place, value)	__atomic_store_n(place, value, __ATOMIC_RELEASE)
-/* Orders the reads before it with those after. */
-#define smp_rmb()			__atomic_thread_fence(__ATOMIC_ACQUIRE)
+/* In user space no kernel changes what is read, so only the compiler need keep the order. */
+#define smp_rmb()			__atomic_signal_fence(__ATOMIC_ACQUIRE)
 #define cmpxchg(place, old, value)	__sync_val_compare_and_swap(place, old, value)
 
 /* Fully ordered. Returns the old value. */

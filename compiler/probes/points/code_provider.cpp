@@ -71,7 +71,7 @@ class Resolution {
   void add(target::Object& object, const std::string& head) {
     std::vector<target::Site> found = search_.find(object);
     if (sites_.returns()) sites_.note_inlined(search_.also_inlined(object, found));
-    sites_.note_split(search_.split(object, found));
+    sites_.note_split(search_.split(object));
     sites_.note_repeated(found);
     for (target::Site& site : found) {
       if (!sites_.admit(object, site.address, site.function)) continue;

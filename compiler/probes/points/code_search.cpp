@@ -80,15 +80,12 @@ std::set<std::string> CodeSearch::also_inlined(target::Object& object, const Sit
   return names;
 }
 
-std::set<std::string> CodeSearch::split(target::Object& object, const Sites& sites) const {
+std::set<std::string> CodeSearch::split(target::Object& object) const {
   std::set<std::string> names;
   if (!pattern_ || has("call") || has("exported") || object.has_debug_info()) return names;
-  std::set<std::string_view> probed;
-  for (const target::Site& site : sites) probed.insert(site.function);
   for (const target::FunctionQuery& query : pattern_->queries) {
     for (const target::Symbol& part : object.symbols(query.name + ".part.*")) {
-      const std::string name = part.name.substr(0, part.name.find('.'));
-      if (probed.contains(name)) names.insert(name);
+      names.insert(part.name.substr(0, part.name.find('.')));
     }
   }
   return names;

@@ -25,8 +25,8 @@ class CodeSearch {
   // Of the functions of those sites, the ones that also have inlined copies.
   std::set<std::string> also_inlined(target::Object& object,
                                      const std::vector<target::Site>& sites) const;
-  // Those whose start may be inlined, where no debug information says into what.
-  std::set<std::string> split(target::Object& object, const std::vector<target::Site>& sites) const;
+  // Matching functions whose start is inlined, where no debug information says into what.
+  std::set<std::string> split(target::Object& object) const;
   // How pp() shows a site: `.function("f@a.c:3")`.
   std::string text(const target::Site& site) const;
   // Why find() found nothing there.

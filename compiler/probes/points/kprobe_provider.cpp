@@ -48,7 +48,10 @@ class KprobeResolution {
   void add_symbols(target::Object& object) {
     const ScopePtr scope = make_symbol_scope(target_, &object, sites_.returns());
     std::optional<target::Address> last;
-    for (const target::Symbol& symbol : object.symbols(name())) {
+    std::vector<target::Symbol> symbols = object.symbols(name());
+    // LLVM's link-time optimizer renames static functions.
+    if (symbols.empty()) symbols = object.symbols(name() + ".llvm.*");
+    for (const target::Symbol& symbol : symbols) {
       if (!symbol.is_code || symbol.address == last) continue;
       if (symbol.name != name() && is_no_entry(symbol.name)) continue;
       last = symbol.address;

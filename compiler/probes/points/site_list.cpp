@@ -135,7 +135,7 @@ void SiteList::report_repeated(Diagnostics& warnings) const {
   const Component* function = point_.find("function");
   // An error would drop an optional point without a word, and a whole wildcard for one function.
   if (function != nullptr && !target::is_pattern(function->argument.text) && !point_.optional &&
-      !point_.sufficient) {
+      !point_.sufficient && !point_.is_librarys) {
     throw CompileError(point_.location, problem)
         .hint(
             ".call counts the calls that are not inlined; with ? after the point, the copies "

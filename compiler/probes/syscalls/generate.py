@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Derives system call numbers and prototypes from a kernel's source: generate.py [--check] SOURCE
 
-The source is that of the newest supported kernel. Writes kernel_calls.inc, for the compiler, and tapset/syscall/numbers.stpm.
+The source is that of the newest supported kernel. Writes kernel_calls.inc, for the compiler, and
+tapset/syscall/numbers.stpm.
 """
 
 import argparse

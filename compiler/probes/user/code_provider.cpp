@@ -74,7 +74,7 @@ class UserResolution {
     target::ExitFinder exits(*where.file->binary());
     const std::vector<target::Site> found = search.find(*where.file);
     if (sites_.returns()) sites_.note_inlined(search.also_inlined(*where.file, found));
-    sites_.note_split(search.split(*where.file, found));
+    sites_.note_split(search.split(*where.file));
     sites_.note_repeated(found);
     for (const target::Site& site : found) {
       // An old version of the name may remain, which hardly any program calls.

@@ -145,8 +145,9 @@ void PointExpander::expand_builtin(const ProbePoint& point, const Path& path, Re
     auto components = match_pattern(point.components, parse_pattern(form.text));
     if (!components) continue;
     refusals.matched = true;
-    const ProbePoint exact{
-        std::move(*components), point.optional || wild, point.sufficient, {}, point.location};
+    const ProbePoint exact{std::move(*components), point.optional || wild,
+                           point.sufficient,       {},
+                           point.location,         context_.sources.in_library(point.location)};
     refusals.attempt(wild, [&] {
       Derivation derivation = path.derivation;
       derivation.sites = ask_at(

@@ -51,8 +51,9 @@ std::optional<std::uint32_t> instance_at(const DwarfRoutine& read, const Inlined
   return std::nullopt;
 }
 
-/// Clang has no row for an entry. Its first statement also recurs where that was merely split.
-void mark_clang_repeats(DwarfFile& file, DwarfRoutine& read) {
+/// For code that has no row for an entry. Its first statement also recurs where that was merely
+/// split.
+void mark_likely_repeats(DwarfFile& file, DwarfRoutine& read) {
   std::map<Position, std::set<Address>> places;
   std::map<Address, Position> positions;
   for (const Row& row : rows_of(file, read.dies.front(), read.routine.ranges)) {
@@ -89,7 +90,8 @@ void add_repeated_entries(DwarfFile& file, DwarfRoutine& read) {
   std::vector<Scope>& scopes = read.routine.scopes;
   if (scopes.size() == 1) return;
   const std::string_view producer = producer_of(read.dies.front());
-  if (producer.find("clang") != std::string_view::npos) mark_clang_repeats(file, read);
+  // Clang never writes one.
+  if (producer.find("clang") != std::string_view::npos) mark_likely_repeats(file, read);
   if (!producer.starts_with("GNU")) return;
   std::map<Position, InlinedFunction> functions;
   for (std::uint32_t i = 1; i < scopes.size(); ++i) {
@@ -113,6 +115,14 @@ void add_repeated_entries(DwarfFile& file, DwarfRoutine& read) {
     } else {
       candidates.emplace_back(i, &found->second);
     }
+  }
+  // GCC writes none where the assembler cannot number the rows at one address, as on RISC-V.
+  const auto has_view = [](Dwarf_Die die) { return has(die, DW_AT_GNU_entry_view); };
+  const auto has_row = [](const auto& each) { return each.second.rows_at_entry != 0; };
+  const auto is_optimized = [](Dwarf_Die die) { return has(die, DW_AT_entry_pc); };
+  if (std::ranges::any_of(read.dies, is_optimized) && std::ranges::none_of(read.dies, has_view) &&
+      std::ranges::none_of(functions, has_row)) {
+    return mark_likely_repeats(file, read);
   }
   std::vector<std::pair<std::uint32_t, Address>> repeats;
   for (const auto& [i, function] : candidates) {

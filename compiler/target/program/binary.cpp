@@ -97,8 +97,7 @@ std::optional<std::string> Binary::why_unprobeable(Address address) {
   if (((machine == EM_X86_64 || machine == EM_386) &&
        !tvm_x86_is_steppable(code.data(), code.size())) ||
       (machine == EM_386 && !tvm_i386_is_accepted(code.data(), code.size())) ||
-      (machine == EM_RISCV &&
-       !tvm_riscv_is_steppable(integer_at(code, 0, tvm_riscv_size(integer_at(code, 0, 1)))))) {
+      (machine == EM_RISCV && !tvm_riscv_is_steppable(code.data(), code.size()))) {
     return "the kernel cannot step over the instruction there";
   }
   return std::nullopt;

@@ -124,6 +124,15 @@ bool tapvm_callers_are_lost(void)
 	return walk_is_lost(&walk, current);
 }
 
+/* An old kernel's unwinder takes a function's frame to be there from its first instruction on. */
+static bool is_unpushed_entry(unsigned long address)
+{
+	unsigned long start, size;
+
+	return !TAPVM_HAS(RETURN_FRAMES) && tapvm_find_function(address, &start, &size) &&
+	       address - start <= 1;
+}
+
 int tapvm_walk_stack(struct pt_regs *regs, unsigned long start, bool returning,
 		     unsigned long *frames, u32 room)
 {
@@ -136,7 +145,11 @@ int tapvm_walk_stack(struct pt_regs *regs, unsigned long start, bool returning,
 		walk.frame.lr = start;
 		/* The call that is returning is still listed. */
 		take_return_address(&walk);
+	} else if (is_unpushed_entry(start) && visit(&walk)) {
+		walk.frame.pc = walk.frame.lr;
 	}
+	if (walk.count == room)
+		return room;
 	return collect(&walk, current);
 }
 

@@ -28,19 +28,19 @@ void *tapvm_stub_targets[STUBS] __used;
 static DEFINE_MUTEX(stubs_lock);
 
 asm(".pushsection .text\n"
-    ".balign 4\n"
-    ".globl tapvm_stubs\n"
-    "tapvm_stubs:\n"
-    ".set .Lindex, 0\n"
-    ".rept " __stringify(STUBS) "\n"
-    "	.word 0\n"
-    "	hint #34\n"	/* bti c */
-    "	adrp x16, tapvm_stub_targets + 8 * .Lindex\n"
-    "	ldr x16, [x16, :lo12:tapvm_stub_targets + 8 * .Lindex]\n"
-    "	br x16\n"
-    "	.set .Lindex, .Lindex + 1\n"
-    ".endr\n"
-    ".popsection");
+	".balign 4\n"
+	".globl tapvm_stubs\n"
+	"tapvm_stubs:\n"
+	".set .Lindex, 0\n"
+	".rept " __stringify(STUBS) "\n"
+	"	.word 0\n"
+	"	hint #34\n"	/* bti c */
+	"	adrp x16, tapvm_stub_targets + 8 * .Lindex\n"
+	"	ldr x16, [x16, :lo12:tapvm_stub_targets + 8 * .Lindex]\n"
+	"	br x16\n"
+	"	.set .Lindex, .Lindex + 1\n"
+	".endr\n"
+	".popsection");
 
 /* The check is `ldur wA, [xN, #-4]`, then two `movk` that put the hash in another register. */
 static bool find_hash(const u32 *code, u32 *hash)

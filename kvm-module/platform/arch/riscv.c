@@ -7,6 +7,7 @@
 #include <linux/module.h>
 #include <linux/sched/task_stack.h>
 
+#include "bytecode/format/image.h"
 #include "bytecode/platform/port.h"
 #include "bytecode/user/riscv.h"
 #include "kvm-module/platform/arch.h"
@@ -48,6 +49,39 @@ int tvm_port_register_offset(s64 number, bool returning)
 		return offsetof(struct pt_regs, status);
 	return number == TAPVM_REGISTER_SYSCALL ? offsetof(struct pt_regs, orig_a0) : TVM_REGISTER_MISSING;
 }
+
+bool tapvm_can_step(unsigned long address)
+{
+	u8 code[TVM_RISCV_LOOK_AHEAD];
+	u32 size = sizeof(code);
+
+	/* The code may end with its page. */
+	if (copy_from_kernel_nofault(code, (void *)address, size)) {
+		size = min_t(u32, size, PAGE_SIZE - offset_in_page(address));
+		if (copy_from_kernel_nofault(code, (void *)address, size))
+			return false;
+	}
+	/* Another probe's breakpoint hides the instruction, which the kernel has accepted. */
+	return tvm_riscv_is_trap(tvm_word_at((char *)code)) || tvm_riscv_is_steppable(code, size);
+}
+
+#ifdef TAPVM_FTRACE_SITE_SIZE
+bool tapvm_has_jump_to(unsigned long target, unsigned long start, unsigned long size)
+{
+	unsigned long at;
+	u32 word;
+
+	for (at = start; at < start + size && tvm_port_read(&word, at, sizeof(word), false);
+	     at += tvm_riscv_size(word)) {
+		struct tvm_riscv_instruction found = tvm_riscv_decode(word);
+
+		if ((found.flow == TVM_RISCV_BRANCHES || found.flow == TVM_RISCV_JUMPS) &&
+		    at + found.distance == target)
+			return true;
+	}
+	return false;
+}
+#endif
 
 /* Where a call made from the frame `fp` returns to, given the link register that it has or saved. */
 static unsigned long true_return(struct task_struct *task, unsigned long fp, unsigned long ra)
@@ -131,7 +165,8 @@ static u32 add_callers(struct walk *walk, unsigned long fp)
 	struct pt_regs stopped;
 
 	while (IS_ENABLED(CONFIG_FRAME_POINTER) && left-- && walk->count < walk->room && read_link(fp, &link)) {
-		link.ra = true_return(walk->task, link.fp, link.ra);
+		if (!is_trap_return(link.ra))
+			link.ra = true_return(walk->task, link.fp, link.ra);
 		if (may_be_code(link.ra))
 			add_frame(walk, link.ra);
 		if (fp == end)

@@ -27,9 +27,10 @@
 #define TAPVM_NARROW_REGISTERS		{ 0, 1, 2, 3, 4, 5, 6, 7, 8 }
 #define TAPVM_CALL_PUSHES(word_size)	0
 #define TAPVM_CALLS_VARY		1
-#define TAPVM_CODE_AROUND		4
+#define TAPVM_CODE_AROUND		64
 #define tapvm_leave_helper(thread, registers) 0
 
+#define TAPVM_CHECKS_STEPS
 #define TAPVM_WALKS_CALLERS
 #define TAPVM_LEGACY_RANGE_END 0
 
@@ -38,6 +39,8 @@
 
 #if defined(CONFIG_DYNAMIC_FTRACE) && !defined(CONFIG_KPROBES_ON_FTRACE)
 #define TAPVM_FTRACE_SITE_SIZE 8
+
+bool tapvm_has_jump_to(unsigned long target, unsigned long start, unsigned long size);
 
 /* Two long no-ops, or while ftrace is in use auipc t0 and jalr t0. */
 static inline bool tapvm_is_ftrace_site(unsigned long address)

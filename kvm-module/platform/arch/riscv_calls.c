@@ -83,9 +83,7 @@ bool tapvm_can_probe_calls(void)
 
 int tapvm_room_for_breakpoint(const u8 *code)
 {
-	u32 word = tvm_word_at((const char *)code);
-
-	if (tvm_riscv_is_trap(word))
+	if (tvm_riscv_is_trap(tvm_word_at((const char *)code)))
 		return -ENOENT;
-	return tvm_riscv_is_steppable(word) ? 0 : -EINVAL;
+	return tvm_riscv_is_steppable(code, TAPVM_CODE_AROUND) ? 0 : -EINVAL;
 }

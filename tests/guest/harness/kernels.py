@@ -33,7 +33,12 @@ class Kernel:
         return tuple(map(int, self.release.split(".")[:2]))
 
     def has(self, option: str) -> bool:
-        """Whether an option, such as CONFIG_SMP, is built in or a module."""
+        """Whether an option, such as CONFIG_SMP, is built in or a module.
+
+        "JIT" stands for all that tapvm's needs.
+        """
+        if option == "JIT":
+            return self.has("CONFIG_BPF_JIT") and not self.has("CONFIG_CFI(_CLANG)?")
         return re.search(f"^{option}=", (self.tree / ".config").read_text(), re.M) is not None
 
     @property

@@ -5,7 +5,6 @@ import contextlib
 import errno
 import os
 import re
-import shutil
 import socket
 import subprocess
 from collections.abc import Iterator, Mapping, Sequence
@@ -14,8 +13,9 @@ from typing import Any
 
 from . import cache, shares
 from .channel import Channel
+from .emulators import emulator
 from .fixtures import build_program
-from .host import ROOT, install, run, say
+from .host import ROOT, run, say
 from .kernels import kernel_of
 from .monitor import Monitor
 from .targets import Target
@@ -32,7 +32,7 @@ class Machine(contextlib.ExitStack):
         self._icount = icount
         self._options = options
         self._passed: list[int] = []
-        install([target.architecture.qemu_package])
+        self._qemu = emulator(target)
 
     def boot_device(self, initramfs: bytes) -> None:
         memory = self._new_memory()
@@ -52,9 +52,8 @@ class Machine(contextlib.ExitStack):
             with Machine(self._target, self._icount) as original:
                 original._boot_and_save(initramfs, directory)
 
-        qemu = Path(shutil.which(self._target.architecture.qemu) or "")
         key = cache.digest(kernel_of(self._target).identity, initramfs, Path(__file__),
-                           str(qemu.stat().st_mtime_ns), *self._hardware(),
+                           str(self._qemu.stat().st_mtime_ns), *self._hardware(),
                            *self._target.channel_device)
         saved = cache.entry(f"booted/{self._target.name}-{key}", fill)
         memory = self._new_memory()
@@ -161,7 +160,7 @@ class Machine(contextlib.ExitStack):
         target = self._target
         kernel = kernel_of(target)
         command = [
-            target.architecture.qemu, *target.machine, "-accel", self._accelerator(),
+            str(self._qemu), *target.machine, "-accel", self._accelerator(),
             "-nodefaults", "-no-reboot", "-display", "none", "-nic", "none",
             "-m", str(target.memory_mb), "-smp", str(1 if self._icount else target.cpus),
             "-kernel", str(kernel.image), "-chardev", "stdio,id=agent,signal=off",

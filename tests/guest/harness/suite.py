@@ -26,7 +26,7 @@ LATE_TIMER = re.compile(rb"WARNING: .* skipped, as the timer ran late\n(.*longer
                         rb"|, skipped probes: \d+")
 # Which calls are inlined is up to the compiler of the kernel or program, and so varies by guest.
 INLINED_CALLS = re.compile(rb"^.*: warning: (?:inlined calls have no return|some calls of .* may "
-                           rb"be missed).*\n(?: .*\n)*", re.M)
+                           rb"be missed|the compiler seems to have duplicated).*\n(?: .*\n)*", re.M)
 
 Test = Callable[..., None]
 

@@ -74,6 +74,7 @@ class Target:
     channel: str  # The guest's name for the port that leads to the host
     channel_device: tuple[str, ...]  # QEMU's options for that port
     cpus_yield: bool = True  # A CPU that spins lets the emulator run another.
+    qemu_suite: Suite | None = None  # Where its emulator comes from, if the host's will not do
 
     @property
     def traits(self) -> set[str]:
@@ -85,6 +86,7 @@ class Target:
         return traits | {"workstation", *(["headers"] * isinstance(self.kernel, DebianKernel))}
 
 
+_TRIXIE = Suite(("trixie",), is_newer=True)
 AMD64 = Architecture("amd64", "x86", "", ("g++",), "qemu-system-x86_64", "qemu-system-x86", 64)
 ARMEL = Architecture("armel", "arm", "arm-linux-gnueabi-", ("g++-arm-linux-gnueabi",),
                      "qemu-system-arm", "qemu-system-arm", 32)
@@ -92,7 +94,7 @@ ARM64 = Architecture("arm64", "arm64", "aarch64-linux-gnu-", ("g++-aarch64-linux
                      "qemu-system-aarch64", "qemu-system-arm", 64)
 RISCV64 = Architecture("riscv64", "riscv", "riscv64-linux-gnu-", ("g++-riscv64-linux-gnu",),
                        "qemu-system-riscv64", "qemu-system-misc", 64,
-                       Suite(("trixie",), is_newer=True))
+                       _TRIXIE)
 
 _WORKSTATION_MODULES = ("virtio_pci", "virtio_console", "virtiofs", "overlay")
 _VIRTIO_MMIO_PORT = ("-device", "virtio-serial-device,max_ports=2",
@@ -142,13 +144,14 @@ TARGETS = {target.name: target for target in (
         "arm64-cfi.config", "Image", borrows="n800.config", clang=16,
         without=("CONFIG_SERIAL_8250_OMAP", "CONFIG_UNWINDER_ARM"))),
     _ARMV7,
-    replace(_ARMV7, name="armv7-thumb", memory_mb=512, kernel=SourceKernel(
+    # QEMU 7.2 traps on the instruction by which the kernel steps over a Thumb `push {lr}`.
+    replace(_ARMV7, name="armv7-thumb", memory_mb=512, qemu_suite=_TRIXIE, kernel=SourceKernel(
         "armv7-thumb.config", "zImage", borrows="n800.config", suite=_BULLSEYE,
         without=("CONFIG_SERIAL_8250_OMAP", "CONFIG_DEBUG_INFO_DWARF_TOOLCHAIN_DEFAULT"))),
     Target(
         name="riscv64", architecture=RISCV64,
-        kernel=DebianKernel("riscv64", ("virtio_mmio", "virtio_console", "loop", "tun"),
-                            RISCV64.suite),
+        kernel=DebianKernel("riscv64", ("virtio_mmio", "virtio_console", "loop", "tun",
+                                        "crc32c_generic", "ext4"), RISCV64.suite),
         machine=("-machine", "virt"), cpus=2, memory_mb=1024, memory_base=0x80000000,
         kernel_options="console=ttyS0 cryptomgr.notests sysctl.net.core.bpf_jit_enable=1",
         workstation=False, channel="/dev/vport0p1", channel_device=_VIRTIO_MMIO_PORT,

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """The compiler for each architecture."""
 
+import os
 import re
 from pathlib import Path
 
@@ -24,4 +25,7 @@ def provide(architecture: Architecture) -> None:
             if not script.is_symlink() and b"GROUP" in script.read_bytes()[:512]:
                 script.write_text(re.sub(r"(?<= )/usr/", f"{root}/usr/", script.read_text()))
 
-    cache.entry(architecture.tools_entry, fill)
+    tools = str(cache.entry(architecture.tools_entry, fill) / "usr/bin")
+    # tapvm looks there for a cross compiler.
+    if tools not in os.environ["PATH"].split(":"):
+        os.environ["PATH"] += f":{tools}"

@@ -131,7 +131,10 @@ TEST(Inlining, SettlesWhatTheKindOfProbeTells) {
             "intr.i r0, probe_register, 5; intr.i r1, probe_register, 4; "
             "print \"%d%d0\", r0, r1; ret");
   const std::string both = "probe hit.return, timer.s(1) { print(returnval(), returnval()) }";
-  EXPECT_EQ(Compiled(both).code(), "intr.i r0, probe_register, 0; print \"%d%d\", r0, r0; ret");
+  // The stand-in kernel has every variable in memory, a narrow result too.
+  EXPECT_EQ(Compiled(both).code(),
+            "intr.i r0, probe_register, 5; intr.i r0, read_kernel, r0, 4, 1; "
+            "print \"%d%d\", r0, r0; ret");
   EXPECT_THAT(Compiled(both).lines(""), testing::Contains(HasSubstr("there is no result")));
   EXPECT_EQ(Compiled("probe hit.return { print(is_return()) }").code(), "print \"1\"; ret");
 }

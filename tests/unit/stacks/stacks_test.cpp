@@ -47,6 +47,15 @@ auto parts_of(const Recovery& recovery) {
   return std::tuple<int, int, int>(recovery.how, recovery.base, recovery.offset);
 }
 
+bool is_signal_return(Dwarf_CFI* table, Address address) {
+  Dwarf_Frame* found = nullptr;
+  bool is_signal = false;
+  if (dwarf_cfi_addrframe(table, address, &found) != 0) return false;
+  const std::unique_ptr<Dwarf_Frame, void (*)(void*)> frame(found, std::free);
+  dwarf_frame_info(found, nullptr, nullptr, &is_signal);
+  return is_signal;
+}
+
 TEST(CallFrames, AgreeWithLibdw) {
   constexpr unsigned kFramePointer = 6;
   ElfFile file(c_library().dli_fname);
@@ -62,7 +71,7 @@ TEST(CallFrames, AgreeWithLibdw) {
     Dwarf_Frame* found = nullptr;
     end = address + 1;
     if (dwarf_cfi_addrframe(theirs.get(), address, &found) != 0) {
-      ASSERT_EQ(ours.how, Recovery::kLost);
+      ASSERT_EQ(ours.how == Recovery::kLost, !is_signal_return(theirs.get(), address + 1));
       continue;
     }
     const std::unique_ptr<Dwarf_Frame, void (*)(void*)> frame(found, std::free);

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 #include <gtest/gtest.h>
 
+#include "bytecode/user/riscv.h"
 #include "bytecode/user/steppable.h"
 #include "compiler/target/stacks/unwind_rules.hpp"
 
@@ -57,6 +58,17 @@ TEST(Branches, OfRiscv) {
   EXPECT_EQ(on_riscv({0x040000ef}), "");
   EXPECT_EQ(on_riscv({0x00150513}), "unknown");
   EXPECT_EQ(on_riscv({0x00678082}), "unknown");
+}
+
+TEST(Branches, RiscvTakesNoBreakpointFromAReservationToItsStore) {
+  // addi a0, a0, 1; lr.w a5, (a0); bne a5, a1, .+64; sc.w a5, a2, (a0); bnez a5, .-12; fence
+  const std::string code =
+      code_of({0x00150513, 0x100527af, 0x04b79063, 0x18c527af, 0xfe079ae3, 0x0ff0000f});
+  std::string verdicts;
+  for (std::size_t at = 0; at < code.size(); at += 4) {
+    verdicts += tvm_riscv_is_steppable(&code[at], code.size() - at) ? 'y' : 'n';
+  }
+  EXPECT_EQ(verdicts, "ynnnyn");
 }
 
 TEST(Branches, OfX86) {

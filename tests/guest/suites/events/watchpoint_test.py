@@ -45,4 +45,4 @@ class NoWatchpoints(EventCase):
     def test_the_compiler_says_so(self):
         result = self.tapvm('probe kernel.data("jiffies").write { exit() }')
         self.assertEqual(result.status, 1)
-        self.assertIn("kernel.data probes are not supported on arm", result.err)
+        self.assertRegex(result.err, "kernel.data probes are not supported on (arm|riscv)")

@@ -49,14 +49,15 @@ class FamilyCase(GuestCase):
             capture_output=True, cwd=directory, check=False)
         return Result(done.returncode, done.stdout, done.stderr)
 
-    def trace(self, script: str, command: str, *options: str) -> list[str]:
+    def trace(self, script: str, command: str, *options: str, running: str = "") -> list[str]:
         """The lines that a script and a shell command print. The command's shell is the target."""
         with tempfile.TemporaryDirectory() as directory:
             self.output(self.on_host("-p4", "-m", "family", *options, "-e", script,
                                      directory=directory))
             self.guest.write("family.tvm", (Path(directory) / "family.tvm").read_bytes())
         shell = shlex.quote("sh -c " + shlex.quote(command))
-        return self.output(self.guest.run(f"tapvm-run -c {shell} family.tvm")).splitlines()
+        result = self.guest.run(f"tapvm-run {running} -c {shell} family.tvm")
+        return self.output(result).splitlines()
 
     def expect(self, script: str, command: str, *lines: str) -> None:
         """Each of `lines` is printed, and nothing else. Their order and repeats do not count."""

@@ -20,7 +20,10 @@ class Paths(FamilyCase):
               for (i = 0; @known && i < 5; i++) seen[fullpath_struct_file(task_current(), file)]++
             }
             probe end { foreach (path+ in seen) println(path) }"""
-        paths = self.trace(script, f"cd {TOP} && /work/known renames", "-DSTP_NO_OVERLOAD")
+        # With CPUs that run at once, a hit can come amid a rename.
+        paths = self.trace(script, f"cd {TOP} && /work/known renames", "-DSTP_NO_OVERLOAD",
+                           running="-w")
+        paths = [path for path in paths if path != "<being renamed>"]
         self.assertGreater(len(paths), 1)
         self.assertLessEqual(set(paths), {f"{TOP}/{name}" for name in ("a/x", "a/y", "b/y")})
 

@@ -103,6 +103,7 @@ class WholeTapset(FamilyCase):
                 f"probe timer.profile {{ {call} }}" for call in calls))
             if result.status == 0:
                 return self.assert_listed(f"{name}()" for name in lacks)
-            faulty = {list(calls)[int(line) - 1] for line in re.findall(r"<input>:(\d+):", result.err)}
+            lines = re.findall(r"<input>:(\d+):", result.err)
+            faulty = {list(calls)[int(line) - 1] for line in lines}
             self.assertTrue(faulty, result.err)
             lacks += map(calls.pop, faulty)

@@ -63,7 +63,7 @@ def programs():
 
 class Replay(GuestCase):
     targets = ("x86",)
-    needs = ("CONFIG_BPF_JIT",)
+    needs = ("JIT",)
     full_only = True
 
     @classmethod

@@ -4,7 +4,9 @@
 import io
 import shlex
 import tarfile
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 from tests.cases.harness.case import DIRECTORY, LIBRARY, select
 from tests.cases.harness.script import Outcome, Script
@@ -28,7 +30,7 @@ def generated(seeds):
 
 class Parity(NativeCase):
     def engines(self):
-        return ["interpreter", *["jit"] * self.kernel.has("CONFIG_BPF_JIT"), "native"]
+        return ["interpreter", *["jit"] * self.kernel.has("JIT"), "native"]
 
     def compile_all(self, scripts):
         """Writes programs/NUMBER.tvm for each script that compiles, and returns their names."""
@@ -54,21 +56,31 @@ class Parity(NativeCase):
                 self.output(result)
 
     def run_all(self, zones):
-        """Returns the files that the runs leave, by name."""
+        """Returns the files that the runs leave, by name. A device holds one module's at a time."""
+        files = {}
+        for first in range(0, len(zones), PROGRAMS_PER_MODULE):
+            files |= self.run_module(list(enumerate(zones))[first:first + PROGRAMS_PER_MODULE])
+        return files
+
+    def run_module(self, programs):
+        module = f"{programs[0][0] // PROGRAMS_PER_MODULE}.ko"
+        batch = Path(tempfile.mkdtemp(dir=self.scratch), "programs")
+        batch.mkdir()
+        for name in (module, *(f"{number}.tvm" for number, _ in programs)):
+            (self.scratch / "programs" / name).rename(batch / name)
         lines = []
-        for number, zone in enumerate(zones):
+        for number, zone in programs:
             for engine in self.engines():
-                module = f"--native-module {number // PROGRAMS_PER_MODULE}.ko"
                 stem = f"done/{number}-{engine}"
                 lines.append(f"TZ={shlex.quote(zone)} tapvm-run --engine={engine} "
-                             f"{module if engine == 'native' else ''} "
+                             f"{f'--native-module {module}' if engine == 'native' else ''} "
                              f"--save-profile {stem}.profile {number}.tvm "
                              f"> {stem}.out 2> {stem}.err; echo $? > {stem}.status\n")
-        (self.scratch / "programs/run.sh").write_text("".join(lines))
-        self.guest.put(self.scratch / "programs")
-        self.addCleanup(self.guest.check, "rm -r programs")
+        (batch / "run.sh").write_text("".join(lines))
+        self.guest.put(batch)
         done = self.guest.run(f"cd programs; mkdir done; sh run.sh && {BUSYBOX} tar c -C done .",
-                              timeout=300 + 10 * len(zones))
+                              timeout=300 + 10 * len(programs))
+        self.guest.check("rm -r programs")
         self.assertEqual((done.status, done.err), (0, ""))
         with tarfile.open(fileobj=io.BytesIO(done.stdout)) as archive:
             return {member.name.removeprefix("./"): archive.extractfile(member).read()

@@ -1,11 +1,15 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """What the tests of the network probes have in common. All traffic stays inside the guest."""
 
+import shlex
+import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
+from tests.guest.harness import product
 from tests.guest.harness.fixtures import build_program
 from tests.guest.harness.guest import Guest
+from tests.guest.harness.host import run
 from tests.guest.harness.kernels import kernel_of
 from tests.guest.harness.suite import GuestCase
 
@@ -36,6 +40,15 @@ class NetworkCase(GuestCase):
 
     def trace(self, script: str, command: str, *options: str) -> list[str]:
         return self.output(self.tapvm(script, *options, "-c", command)).splitlines()
+
+    def trace_inlined(self, script: str, command: str) -> list[str]:
+        """Compiles on the host, since a guest that has only BTF cannot find inlined code."""
+        with tempfile.TemporaryDirectory() as directory:
+            run(product.host_build("tapvm") / "bin/tapvm", "-r", self.kernel.tree, "-p4", "-m",
+                "inlined", "-e", script, cwd=Path(directory))
+            self.guest.put(Path(directory, "inlined.tvm"))
+        return self.output(
+            self.guest.run(f"tapvm-run -c {shlex.quote(command)} inlined.tvm")).splitlines()
 
     def assert_lines(self, actual: list[str], expected: str) -> None:
         self.assertEqual(actual, [line.strip() for line in expected.strip().splitlines()])

@@ -29,8 +29,9 @@ class Mib(NetworkCase):
         load = f"./tap misdeliver && ./sockets pressure && ./sockets trouble && {TCP}"
         if self.kernel.has("CONFIG_IPV6"):
             load += " && ./sockets tcp ::1 ::1 && ./sockets strays"
-        lines = self.trace(f"probe ipmib.*, tcpmib.*, linuxmib.* {{}} probe end {{ {report} }}",
-                           f"{SNAPSHOT} >before && {load} && {SNAPSHOT} >after")
+        lines = self.trace_inlined(
+            f"probe ipmib.*, tcpmib.*, linuxmib.* {{}} probe end {{ {report} }}",
+            f"{SNAPSHOT} >before && {load} && {SNAPSHOT} >after")
         counted = {name: int(count) for name, count in map(str.split, lines)}
         before, after = self.counters("before"), self.counters("after")
         self.assertEqual(counted, {name: after[name] - before[name] for name in NAMES})

@@ -33,12 +33,13 @@ def tree(target_name: str) -> Path:
     """A build tree of the target's kernel whose only module is the fixture. Both have BTF."""
     target = TARGETS[target_name]
     kernel, module = kernel_of(target), build_module(target, SOURCES)
-    objcopy = f"{target.architecture.cross_compile}objcopy"
+    clang = getattr(target.kernel, "clang", None)
+    objcopy = f"llvm-objcopy-{clang}" if clang else f"{target.architecture.cross_compile}objcopy"
 
     def add_btf(file: Path, directory: Path, *options: str) -> None:
         btf = directory / f"{file.name}.btf"
         run("pahole", f"--btf_encode_detached={btf}", *options, file)
-        run(objcopy, "--remove-section=.BTF*", file, directory / file.name)
+        run(objcopy, "--wildcard", "--remove-section=.BTF*", file, directory / file.name)
         run(objcopy, "--add-section", f".BTF={btf}", directory / file.name)
 
     def fill(directory: Path) -> None:

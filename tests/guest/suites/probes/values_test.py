@@ -225,8 +225,11 @@ class Values(FixtureCase):
         self.expect(WITH_LINES, "instances", """
             probe FIX.function("work") { printdln(" ", $mode, $amount) }
             probe FIX.function("sliced") { printdln(" ", @defined($pair), $amount) }
-            probe FIX.function("only_inlined") { println($amount) }
-            """, "1 10", "2 20", "7 30", "7 40", "7 50", "0 1", "0 2", "1", "2", "3")
+            """, "1 10", "2 20", "7 30", "7 40", "7 50", "0 1", "0 2")
+        # GCC for RISC-V does not describe a value that lasts for no instruction.
+        if not self.kernel.has("CONFIG_RISCV"):
+            self.expect(WITH_LINES, "instances",
+                        'probe FIX.function("only_inlined") { println($amount) }', "1", "2", "3")
         self.refused(WITH_LINES, 'probe FIX.function("sliced") { println($pair->used) }',
                      "$pair is not available here")
         self.refused(["btf"], 'probe FIX.function("work") { println($amount) }', "$amount")

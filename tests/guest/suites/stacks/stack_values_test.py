@@ -56,7 +56,8 @@ BESIDE_THE_KERNEL = r"""
       else if (wrong++ < 3)
         printf("%s\n%s\n%s\n", kind, ours, theirs)
     }
-    probe timer.profile { if (!user_mode()) check("profile", backtrace()) }
+    function is_left_out:long(at:long) %{ STAP_RETURN(is_return_trampoline(STAP_ARG_at)); %}
+    probe timer.profile { if (!user_mode() && !is_left_out(addr())) check("profile", backtrace()) }
     probe timer.ms(5) { check("timer", backtrace()) }
     probe kernel.trace("sched_switch"), kernel.trace("kmem_cache_free") {
       check("tracepoint", backtrace())

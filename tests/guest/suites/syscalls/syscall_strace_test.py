@@ -22,7 +22,8 @@ SPARED = {
 # strace joins or reorders the arguments of these, at least in a 32-bit task.
 REARRANGED = ("_llseek", "msgrcv", "arm_fadvise64_64")
 # It does not use the kernel's names for these.
-RENAMED = {"arm_fadvise64_64": "fadvise64_64", "arm_sync_file_range": "sync_file_range2"}
+RENAMED = {"arm_fadvise64_64": "fadvise64_64", "arm_sync_file_range": "sync_file_range2",
+           "riscv_hwprobe": "syscall_0x102"}
 TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|/\*.*?\*/|.')
 NAMES = re.compile(r"[A-Z_]\w*(\|\w+)*")
 

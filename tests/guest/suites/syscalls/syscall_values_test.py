@@ -61,7 +61,7 @@ KNOWN = [
 
 class Values(SyscallCase):
     def test_known_calls(self):
-        script = "".join(f'probe {point} {{ {MINE}; printdln(" ", {number}, {values}) }}\n'
+        script = "".join(f'probe {point}? {{ {MINE}; printdln(" ", {number}, {values}) }}\n'
                          for number, (point, values, _) in enumerate(KNOWN))
         for abi in self.abis():
             lines = self.trace(script, f"{abi}/workload varied")
@@ -97,7 +97,9 @@ class Values(SyscallCase):
 
     def test_fork_and_exec_return_once_and_as_themselves(self):
         script = f"""
-            probe syscall.{{clone,fork}}.return {{ {MINE}; println("forked ", retval > 0) }}
+            probe syscall.clone.return, syscall.fork.return? {{
+              {MINE}; println("forked ", retval > 0)
+            }}
             probe syscall.execveat {{ println(argstr) }}
             probe syscall.execveat.return {{ printdln(" ", name, retstr, $fd, @entry(execname())) }}
             probe syscall.exit_group {{ {MINE}; println("exit ", status) }}"""

@@ -11,7 +11,7 @@ from tests.guest.harness.suite import GuestCase, needing
 KINDS = {"kernel returns": "CONFIG_KRETPROBES", "tracepoints": "CONFIG_TRACEPOINTS",
          "system calls": "CONFIG_TRACEPOINTS", "user functions": "CONFIG_UPROBES",
          "perf events": "CONFIG_PERF_EVENTS", "netfilter hooks": "CONFIG_NETFILTER",
-         "btf": "CONFIG_DEBUG_INFO_BTF", "jit": "CONFIG_BPF_JIT"}
+         "btf": "CONFIG_DEBUG_INFO_BTF", "jit": "JIT"}
 
 
 class CheckCase(GuestCase):
@@ -57,7 +57,7 @@ class Check(CheckCase):
         self.assertEqual(result.status, 1)
         self.assertRegex(result.out, r"FAIL module .*needs root.*\n +cure: run this as root")
 
-    @needing("CONFIG_BPF_JIT", "!CONFIG_BPF_JIT_ALWAYS_ON")
+    @needing("JIT", "!CONFIG_BPF_JIT_ALWAYS_ON")
     def test_what_is_switched_off(self):
         for switch, name in (("/proc/sys/net/core/bpf_jit_enable", "jit"),
                              ("/sys/kernel/debug/kprobes/enabled", "kernel functions")):

@@ -29,7 +29,7 @@ def literal(value):
 
 
 class Jit(SystemCase):
-    needs = ("CONFIG_BPF_JIT",)
+    needs = ("JIT",)
 
     def under(self, engine, script, *options):
         """The result without the hit report, which must name this engine for every handler."""
@@ -144,7 +144,7 @@ class Jit(SystemCase):
 
 
 class KernelWithItsJitOff(SystemCase):
-    needs = ("CONFIG_BPF_JIT", "!CONFIG_BPF_JIT_ALWAYS_ON")
+    needs = ("JIT", "!CONFIG_BPF_JIT_ALWAYS_ON")
 
     def test_auto_interprets_and_jit_fails(self):
         self.guest.check(f"echo 0 > {ENABLE}")

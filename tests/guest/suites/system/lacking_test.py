@@ -55,7 +55,7 @@ class Lacking(SystemCase):
         self.assert_points_refused("CONFIG_NETFILTER", "netfilter.ip.local_in",
                                    'netfilter.hook("NF_INET_LOCAL_IN").pf("NFPROTO_IPV4")')
 
-    @needing("!CONFIG_BPF_JIT")
+    @needing("!JIT")
     def test_the_jit_is_refused_by_name_and_else_the_interpreter_runs(self):
         self.assert_refused("CONFIG_BPF_JIT", COUNT, "--engine=jit", "-c", "echo ran")
         report = self.output(self.tapvm(COUNT, "-t", "-c", "./calls alone 7"))

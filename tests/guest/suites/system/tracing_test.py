@@ -55,7 +55,7 @@ class CompiledOnTheHost(SystemCase):
         self.put_compiled_for(other)
         result = self.guest.run("tapvm-run reads.tvm -c './calls read 1'")
         self.assertEqual((result.status, result.out), (1, ""))
-        self.assertRegex(result.err, r"x86_64.*arm|arm.*x86_64")
+        self.assertRegex(result.err, r"x86_64.*(arm|riscv)|arm.*x86_64")
 
     def test_another_build_of_the_kernel_refuses_the_file(self):
         self.put_compiled_for(self.guest.target)

@@ -130,7 +130,7 @@ class ByName(TargetCase):
         self.assertEqual((result.status, result.out), (0, "1\n"))
         self.assertIn("covers the whole machine", result.err)
 
-    @needing("CONFIG_BPF_JIT")
+    @needing("JIT")
     def test_each_engine_agrees(self):
         for engine in ("interpreter", "jit"):
             self.start("workers=1")

@@ -115,12 +115,14 @@ class CValues(BuiltCase):
                 "{.d=5.000000, .n=21}", "1.00 2.00 3.00 4.000000", "3.00 1.00", "13 14", "13 14",
                 "8.00 9.00 10.00 -16", "-10.00", "0.25 1.25", "-2.00 17"])
 
+    @needing("!CONFIG_RISCV")
     def test_each_duplicate_of_inlined_code_is_hit(self):
         self.check("optimized", 'probe P.function("note") { println($turn) }', ["5", "6", "7", "8"])
 
-    @needing("CONFIG_X86")
+    @needing("!CONFIG_ARM", "!CONFIG_ARM64")
     def test_duplicates_that_cannot_be_found_are_never_missed_in_silence(self):
-        point = f'process("{BUILT}/optimized-clang").function("note")'
+        program = "optimized" if self.kernel.has("CONFIG_RISCV") else "optimized-clang"
+        point = f'process("{BUILT}/{program}").function("note")'
         self.flavour = "O2"
         self.refused(f"probe {point} {{}}", "duplicated inlined copies of note", ".call")
         for lenient in (f"{point}?", point.replace("note", "not?")):

@@ -113,7 +113,7 @@ class UserPoints(UserCase):
         if self.guest.target.architecture.kernel == "arm":
             self.refused('probe T.function("in_thumb") {}', "'in_thumb' cannot be probed", "Thumb")
         else:
-            for name in ("strlen", "memcpy"):
+            for name in ("memcpy", *["strlen"] * (not self.kernel.has("CONFIG_RISCV"))):
                 self.refused(f'probe T.library("libc").function("{name}") {{}}',
                              "indirect function")
 
