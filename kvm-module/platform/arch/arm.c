@@ -80,7 +80,8 @@ static unsigned long take_return_address(struct walk *walk)
 
 static bool visit(struct walk *walk)
 {
-	if (walk->frame.pc == trampoline)
+	/* A return address in Thumb code is odd. */
+	if ((walk->frame.pc | 1) == (trampoline | 1))
 		walk->frame.pc = take_return_address(walk);
 	if (walk->frame.pc < MODULES_VADDR)
 		return false;
