@@ -192,16 +192,33 @@ std::vector<Symbol> data_symbols(Provider& provider, std::string_view name) {
   return named;
 }
 
-/// `named` are the data symbols of the global's name; an external without a location is among them.
-Variable located(Object& object, const Global& global, const std::vector<Symbol>& named) {
-  if (global.is_external && global.location.empty()) {
-    return at_symbol(object, *std::ranges::find_if(named, &Symbol::is_global), global.type);
+bool is_at(const Global& global, const Symbol& symbol) {
+  return !global.location.empty() &&
+         symbol.address == static_cast<Address>(global.location.front().operand);
+}
+
+/// Link-time optimization makes an external's symbol local; then it is the one that no static has.
+std::optional<Symbol> external_symbol(Object& object, std::string_view name) {
+  std::vector<Symbol> named = data_symbols(object.provider(), name);
+  const auto global = std::ranges::find_if(named, &Symbol::is_global);
+  if (global != named.end()) return *global;
+  if (named.empty() || object.binary() != nullptr) return std::nullopt;
+  for (const Global& other : object.provider().debug_info->globals(name, false)) {
+    std::erase_if(named, [&](const Symbol& symbol) { return is_at(other, symbol); });
+  }
+  return named.size() == 1 ? std::optional(named.front()) : std::nullopt;
+}
+
+/// Nothing for an external that is only declared.
+std::optional<Variable> located(Object& object, const Global& global) {
+  if (global.location.empty()) {
+    const std::optional<Symbol> symbol = external_symbol(object, global.name);
+    return symbol ? std::optional(at_symbol(object, *symbol, global.type)) : std::nullopt;
   }
   Variable variable{global.name, global.type, locate_global(object, global.location)};
-  variable.is_per_cpu = std::ranges::any_of(named, [&](const Symbol& symbol) {
-    return symbol.is_per_cpu && !global.location.empty() &&
-           symbol.address == static_cast<Address>(global.location.front().operand);
-  });
+  variable.is_per_cpu = std::ranges::any_of(
+      object.provider().symbols->starting_with(global.name),
+      [&](const Symbol& symbol) { return symbol.is_per_cpu && is_at(global, symbol); });
   return variable;
 }
 
@@ -272,7 +289,7 @@ std::optional<Variable> Object::global(std::string_view name, std::string_view f
     return at_symbol(*this, named.front(), *type);
   }
 
-  const bool has_external = std::ranges::any_of(named, &Symbol::is_global);
+  const bool has_external = external_symbol(*this, name).has_value();
   std::vector<Global> candidates =
       provider_->debug_info->globals(name, has_external && named.size() == 1);
   std::erase_if(candidates, [&](const Global& each) {
@@ -281,22 +298,19 @@ std::optional<Variable> Object::global(std::string_view name, std::string_view f
   const bool is_near = near != nullptr && near->routine != 0 && candidates.size() > 1;
   const std::optional<Global> chosen = choose_global(
       std::move(candidates), file, is_near ? routine_of(*this, *near).first.unit : std::string());
-  return chosen ? std::optional(located(*this, *chosen, named)) : std::nullopt;
+  return chosen ? located(*this, *chosen) : std::nullopt;
 }
 
 std::optional<Variable> Object::global_seen_from(const Site& site, std::string_view name) {
   if (!has_debug_info()) return std::nullopt;
   provider_->is_layout_used = true;
   DebugInfo& debug_info = *provider_->debug_info;
-  const std::vector<Symbol> named = data_symbols(*provider_, name);
   if (const auto own = debug_info.static_beside(routine_of(*this, site).first, site.scope, name)) {
-    return located(*this, *own, named);
+    return located(*this, *own);
   }
-  const bool has_symbol = std::ranges::any_of(named, &Symbol::is_global);
-  if (!has_symbol && binary() == nullptr) return std::nullopt;
+  if (binary() == nullptr && !external_symbol(*this, name)) return std::nullopt;
   for (const Global& global : debug_info.globals(name, true)) {
-    if (global.is_external && (has_symbol || !global.location.empty()))
-      return located(*this, global, named);
+    if (global.is_external) return located(*this, global);
   }
   return std::nullopt;
 }

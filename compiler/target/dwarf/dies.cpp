@@ -12,6 +12,12 @@ std::string_view name_of(Dwarf_Die die) {
   return name != nullptr ? name : "";
 }
 
+std::string_view source_name_of(Dwarf_Die die) {
+  const std::string_view name = name_of(die);
+  const bool is_generic = name.ends_with('>') && language_of(die) == DW_LANG_Rust;
+  return is_generic ? name.substr(0, name.find('<')) : name;
+}
+
 std::string_view linkage_name_of(Dwarf_Die die) {
   const std::string_view name = text_of(die, DW_AT_linkage_name);
   return name.empty() ? text_of(die, DW_AT_MIPS_linkage_name) : name;

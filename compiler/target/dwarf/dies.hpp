@@ -21,6 +21,8 @@ inline constexpr unsigned kMaxNesting = 256;
 
 /// Empty if the entry has none.
 [[nodiscard]] std::string_view name_of(Dwarf_Die die);
+/// As its source has it: in Rust, every instance of a generic function has the one name.
+[[nodiscard]] std::string_view source_name_of(Dwarf_Die die);
 /// The mangled name; empty if the entry has none.
 [[nodiscard]] std::string_view linkage_name_of(Dwarf_Die die);
 /// Empty if the entry has no such text.

@@ -31,18 +31,13 @@ bool is_merged(Dwarf_Die unit) {
 }
 
 /// The file that an entry was compiled from. dwz may leave only the one that declares it.
-std::string source_name(DwarfFile& file, Dwarf_Die die) {
+std::string source_file(DwarfFile& file, Dwarf_Die die) {
   const Dwarf_Die unit = source_unit_of(die);
   return is_merged(unit) ? file.declared(die).file : file.unit_name(unit);
 }
 
 Scope read_scope(DwarfFile& file, Dwarf_Die die, Address entry) {
-  std::string_view name = name_of(die);
-  // In Rust's source, every instance of a generic function has the one name.
-  if (name.ends_with('>') && language_of(die) == DW_LANG_Rust) {
-    name = name.substr(0, name.find('<'));
-  }
-  return {std::string(name), file.declared(die), entry, is_external(die), true};
+  return {std::string(source_name_of(die)), file.declared(die), entry, is_external(die), true};
 }
 
 /// 0 if the entry does not say.
@@ -144,7 +139,7 @@ std::vector<DwarfRoutine> read_routines(DwarfFile& file, SymbolTable& symbols, D
     if (ranges.empty() || is_discarded(ranges.front())) return;
     ranges.front().begin = true_entry(file, symbols, ranges.front().begin);
     const Scope own = read_scope(file, die, ranges.front().begin);
-    routines.push_back({{source_name(file, die), std::move(ranges), {own}}, {die}});
+    routines.push_back({{source_file(file, die), std::move(ranges), {own}}, {die}});
     add_inlined(file, die, die, 0, routines.back());
     add_repeated_entries(file, routines.back());
   };
@@ -163,7 +158,7 @@ std::optional<Global> read_global(DwarfTypes& types, Dwarf_Die die) {
   if (global.is_external && !types.file().is_program()) return global;
   global.location = locations_of(die, DW_AT_location).everywhere;
   if (global.location.empty()) return std::nullopt;
-  global.unit = source_name(types.file(), die);
+  global.unit = source_file(types.file(), die);
   return global;
 }
 
@@ -194,7 +189,7 @@ void DwarfCode::each_routine(const Pattern& name, const Pattern* file, const Vis
            name.matches(name_of(die));
   };
   const bool is_cxx = is_mangled(name.text()) || last_component(name.text()) != name.text();
-  file_.each_unit_naming(is_cxx ? Pattern("*") : name, is_definition, [&](Dwarf_Die unit) {
+  file_.each_unit_defining(is_cxx ? Pattern("*") : name, is_definition, [&](Dwarf_Die unit) {
     if (file != nullptr && !file_.uses_file(unit, *file)) return true;
     const std::shared_ptr<const Unit> read = read_unit(unit);
     for (const DwarfRoutine& each : read->routines) {
@@ -261,7 +256,7 @@ std::vector<Global> DwarfCode::search_globals(std::string_view name, bool extern
   const auto may_be_wanted = [&](Dwarf_Die die) {
     return is_wanted(die) || (tag_of(die) == DW_TAG_member && has(die, DW_AT_declaration));
   };
-  file_.each_unit_naming(
+  file_.each_unit_defining(
       Pattern::literal(last_component(name)), may_be_wanted, [&](Dwarf_Die unit) {
         each_declared(unit, [&](Dwarf_Die die, int) {
           std::optional<Global> global = is_wanted(die) ? read_global(*types_, die) : std::nullopt;
@@ -290,7 +285,7 @@ std::optional<Global> DwarfCode::static_beside(const Routine& routine, std::uint
   if (!is_merged(source) && (found || !is_declared)) return found;
   // After link-time optimization, another unit says where a file's variable is.
   for (const Global& global : globals(name, false)) {
-    if (!global.is_external && global.unit == source_name(file_, function)) return global;
+    if (!global.is_external && global.unit == source_file(file_, function)) return global;
   }
   return std::nullopt;
 }

@@ -8,6 +8,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "compiler/target/dwarf/definitions.hpp"
 #include "compiler/target/dwarf/dies.hpp"
 #include "compiler/target/dwarf/qualified_names.hpp"
 #include "compiler/target/dwarf/source.hpp"
@@ -37,6 +38,9 @@ class DwarfFile {
   /// Visits at least the units that hold an entry with a matching name which `wanted` accepts.
   void each_unit_naming(const Pattern& name, const std::function<bool(Dwarf_Die)>& wanted,
                         const UnitVisitor& visit);
+  /// The same, for functions and globals.
+  void each_unit_defining(const Pattern& name, const std::function<bool(Dwarf_Die)>& wanted,
+                          const UnitVisitor& visit);
   [[nodiscard]] std::optional<Dwarf_Die> unit_at(Address address);
 
   /// The files of an entry's unit, by number, relative to the source tree.
@@ -68,6 +72,7 @@ class DwarfFile {
   std::unordered_map<const Dwarf_CU*, UnitFiles> files_;
   std::optional<std::vector<std::pair<Range, Dwarf_Die>>> unit_ranges_;  // By address.
   std::optional<bool> names_are_searchable_;
+  std::optional<Definitions> definitions_;
   QualifiedNames names_;
 };
 

@@ -168,11 +168,17 @@ unsigned release_after(Dwarf_Die function, std::string_view words) {
 }
 
 /// Clang's optimizer may remove a static function's result, or part of it, and says so only from
-/// release 15 on. It describes calls only in optimized code.
+/// this release on.
+constexpr unsigned kFirstFrankClang = 15;
+
+unsigned clang_release(Dwarf_Die function) {
+  return release_after(function, "clang version ");
+}
+
+/// Clang describes calls only in optimized code.
 bool clang_may_drop_result(Dwarf_Die function, const Frame& frame) {
-  constexpr unsigned kFirstToSay = 15;
-  const unsigned release = release_after(function, "clang version ");
-  return release != 0 && release < kFirstToSay && !is_external(function) &&
+  const unsigned release = clang_release(function);
+  return release != 0 && release < kFirstFrankClang && !is_external(function) &&
          (is_optimized(frame) || has(function, DW_AT_call_all_calls) ||
           has(function, DW_AT_GNU_all_call_sites));
 }
@@ -190,6 +196,24 @@ void hide_promoted_floats(Dwarf_Die function, Frame& frame) {
     parameter->locations = {};
     frame.has_c_result = frame.has_c_result || frame.follows_convention;
     frame.follows_convention = false;
+  }
+}
+
+/// Kernels have Clang start each variable at zero, and it may describe that zero after the first
+/// real value, as if it lasted. That cannot be told from a later zero of the code's own.
+void hide_misplaced_zeros(Frame& frame) {
+  const auto is_zero = [](const LocationEntry& entry) {
+    const Program& program = entry.program;
+    return program.size() == 2 && program[0].code == Operation::kConstant &&
+           program[0].operand == 0 && program[1].code == Operation::kStackValue;
+  };
+  for (Block& block : frame.blocks) {
+    for (Local& local : block.locals) {
+      std::vector<LocationEntry>& entries = local.locations.entries;
+      if (!local.is_parameter && !entries.empty() && !is_zero(entries.front())) {
+        std::erase_if(entries, is_zero);
+      }
+    }
   }
 }
 
@@ -237,6 +261,7 @@ Frame read_frame(DwarfTypes& types, const DwarfRoutine& routine) {
   const int language = language_of(function);
   if (language == DW_LANG_Go) mend_go_frame(types, function, frame);
   hide_promoted_floats(function, frame);
+  if (!types.file().is_program() && clang_release(function) != 0) hide_misplaced_zeros(frame);
   const auto needs_frame = [](const Block& block) {
     return std::any_of(block.locals.begin(), block.locals.end(),
                        [](const Local& local) { return uses_frame(local.locations); });
@@ -255,6 +280,10 @@ Frame read_frame(DwarfTypes& types, const DwarfRoutine& routine) {
     follow_prologue(code, routine.routine.ranges.front(), frame.base.everywhere, parameters);
   }
   if (is_optimized(frame)) hide_unfilled_slots(code, routine, frame);
+  // A parameter that the function never reads casts no doubt on its result.
+  if (clang_release(function) >= kFirstFrankClang && is_called_normally(function)) {
+    frame.has_c_result = true;
+  }
   if (language == DW_LANG_Rust) frame.has_c_result = rust_keeps_c_result(function, frame);
   frame.may_lack_result = types.file().is_program() && clang_may_drop_result(function, frame);
   return frame;

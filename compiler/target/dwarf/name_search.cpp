@@ -171,4 +171,23 @@ void DwarfFile::each_unit_naming(const Pattern& name, const std::function<bool(D
   }
 }
 
+void DwarfFile::each_unit_defining(const Pattern& name,
+                                   const std::function<bool(Dwarf_Die)>& wanted,
+                                   const UnitVisitor& visit) {
+  if (name.text().empty() || name.text() == "*" || names_are_searchable()) {
+    return each_unit_naming(name, wanted, visit);
+  }
+  if (!definitions_) {
+    Definitions all;
+    each_unit([&](Dwarf_Die unit) {
+      all.add(unit);
+      return true;
+    });
+    definitions_ = std::move(all);
+  }
+  for (const Dwarf_Die& unit : definitions_->units_with(name)) {
+    if (!visit(unit)) return;
+  }
+}
+
 }  // namespace tapvm::target

@@ -73,7 +73,7 @@ class ObjectIndexer {
       replace(Table::SymbolsByAddress, descending(symbol.address) + symbol.name, out);
       append(Table::SymbolsByName, symbol.name,
              ByteWriter().number(symbol.address).raw(out.bytes()));
-      if (symbol.is_global && !symbol.is_code) wanted_externals_.insert(symbol.name);
+      if (!symbol.is_code) wanted_externals_.insert(symbol.name);
     }
     ByteWriter out;
     for (const ForbiddenRange& range : symbols_->forbidden()) write_forbidden(out, range);

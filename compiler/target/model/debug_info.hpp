@@ -135,11 +135,12 @@ struct Frame {
   LocationList base;
   LocationList address;       ///< The canonical frame address.
   std::vector<Block> blocks;  ///< Outer before inner.
+  /// The result is where the convention has it, even if the parameters are not.
+  bool has_c_result = false;
   // Indexes do not store the rest, which only programs need.
   bool is_variadic = false;
   /// Where a language with a convention of its own has the result; empty if that is not known.
   Program result_place;
-  bool has_c_result = false;     ///< Such a language returns this result as C does.
   bool may_lack_result = false;  ///< The compiler would not say if it had removed it.
 };
 
