@@ -38,8 +38,9 @@ struct tapvm_user_abi {
  * tapvm_leave_helper		the caller of kernel-given code that a 32-bit task is in, or 0
  * TAPVM_FTRACE_SITE_SIZE, tapvm_is_ftrace_site, tapvm_has_jump_to
  *				only if a function can start with code where kprobes are refused
- * TAPVM_CHECKS_STEPS		defined if it has a tapvm_can_step()
- * TAPVM_WALKS_CALLERS		defined if it has its own tapvm_walk_callers()
+ * tapvm_can_step		false for an instruction on which the kernel allows a kprobe, but
+ *				would then never get past
+ * TAPVM_WALKS_CALLERS		whether it has its own tapvm_walk_callers()
  * tapvm_is_among_modules	whether an address is in their area
  * TAPVM_LEGACY_RANGE_END	where memory starts in the linear map
  * is_linear_memory, is_mapped_memory, is_user_memory
@@ -71,13 +72,6 @@ void *tapvm_typed_callback(struct tracepoint *tracepoint, void *callback);
 #define tapvm_typed_callback(tracepoint, callback) ERR_PTR(-EOPNOTSUPP)
 #else
 #define tapvm_typed_callback(tracepoint, callback) (callback)
-#endif
-
-/* False for an instruction on which the kernel allows a kprobe, but would then never get past. */
-#ifdef TAPVM_CHECKS_STEPS
-bool tapvm_can_step(unsigned long address);
-#else
-#define tapvm_can_step(address) true
 #endif
 
 /* The bounds of the kernel's function that holds an address. */

@@ -32,7 +32,7 @@ bool tapvm_find_function(unsigned long address, unsigned long *start, unsigned l
 	return true;
 }
 
-#ifndef TAPVM_WALKS_CALLERS
+#if !TAPVM_WALKS_CALLERS
 int tapvm_walk_callers(unsigned long *frames, u32 room)
 {
 #ifdef CONFIG_STACKTRACE

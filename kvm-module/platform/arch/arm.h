@@ -4,6 +4,8 @@
 #ifndef TAPVM_ARCH_ARM_H
 #define TAPVM_ARCH_ARM_H
 
+#include "kvm-module/platform/arch/arm_helpers.h"
+
 #define TAPVM_ARCHITECTURE		"arm"
 #define tapvm_first_argument(regs)	((regs)->ARM_r0)
 #define tapvm_stack_register(regs)	((regs)->ARM_sp)
@@ -30,9 +32,8 @@ static inline void tapvm_mend_return_registers(struct pt_regs *regs)
 /* An instruction can read a constant that lies this far away. */
 #define TAPVM_CODE_AROUND		4104
 
-/* ARM's helpers from here up are in no mapping, and leave the stack alone. */
-#define tapvm_leave_helper(thread, registers) \
-	((registers)->pc >= 0xffff0fa0 ? (registers)->values[14] : 0)
+#define tapvm_can_step(address)		true
+#define TAPVM_WALKS_CALLERS		0
 
 #define tapvm_is_among_modules(address)	((address) - MODULES_VADDR < MODULES_END - MODULES_VADDR)
 

@@ -4,6 +4,8 @@
 #ifndef TAPVM_ARCH_ARM64_H
 #define TAPVM_ARCH_ARM64_H
 
+#include "kvm-module/platform/arch/arm_helpers.h"
+
 #define TAPVM_ARCHITECTURE		"arm64"
 #define tapvm_first_argument(frame)	((frame)->regs[0])
 #define tapvm_stack_register(regs)	((regs)->sp)
@@ -25,9 +27,8 @@
 #define TAPVM_CALLS_VARY		0
 #define TAPVM_CODE_AROUND		64
 
-/* ARM's helpers from here up are in no mapping, and leave the stack alone. */
-#define tapvm_leave_helper(thread, registers) \
-	((registers)->pc >= 0xffff0fa0 ? (registers)->values[14] : 0)
+#define tapvm_can_step(address)		true
+#define TAPVM_WALKS_CALLERS		0
 
 #define tapvm_is_among_modules(address)	((address) - MODULES_VADDR < MODULES_END - MODULES_VADDR)
 

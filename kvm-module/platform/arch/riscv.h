@@ -30,8 +30,9 @@
 #define TAPVM_CODE_AROUND		64
 #define tapvm_leave_helper(thread, registers) 0
 
-#define TAPVM_CHECKS_STEPS
-#define TAPVM_WALKS_CALLERS
+bool tapvm_can_step(unsigned long address);
+
+#define TAPVM_WALKS_CALLERS		1
 #define TAPVM_LEGACY_RANGE_END 0
 
 /* MODULES_VADDR is made of symbols that are not exported. */

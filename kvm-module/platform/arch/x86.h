@@ -30,9 +30,8 @@
 unsigned long tapvm_leave_helper(const struct tvm_thread *thread,
 				 struct tvm_user_registers *registers);
 
-#ifdef CONFIG_UNWINDER_ORC
-#define TAPVM_WALKS_CALLERS
-#endif
+#define tapvm_can_step(address)		true
+#define TAPVM_WALKS_CALLERS		IS_ENABLED(CONFIG_UNWINDER_ORC)
 
 #define tapvm_is_among_modules(address)	((address) - MODULES_VADDR < MODULES_END - MODULES_VADDR)
 
