@@ -21,6 +21,8 @@ UNRULY = r"""probe prometheus {
 
 
 class ExporterCase(SystemCase):
+    needs = ("CONFIG_INET",)
+
     @classmethod
     def prepare(cls, guest):
         super().prepare(guest)

@@ -2,6 +2,7 @@
 """The vm aliases."""
 
 from .base import FamilyCase
+from .lacks import lacks
 
 
 class Memory(FamilyCase):
@@ -28,7 +29,7 @@ class Memory(FamilyCase):
                     "pagefault 50000000 0", "pagefault 50001000 1", "pagefault 50000000 1",
                     "pagefault 1 0", "write_shared_copy 50000000 1",
                     "mmap 50000000 12288", "munmap 50000000 12288", "brk 0",
-                    *(() if "arm" in self.guest.target.traits else ("write_shared 50000000",)))
+                    *["write_shared 50000000"] * (not lacks(self.guest.target, "vm.write_shared")))
 
     def test_allocations(self):
         vector, rounded = (616, 1024) if self.guest.target.architecture.bits == 32 else (1232, 2048)

@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """The kprocess, scheduler and signal aliases."""
 
+from tests.guest.harness.suite import needing
+
 from .base import FamilyCase
 
 
@@ -98,10 +100,7 @@ class Processes(FamilyCase):
                 printdln(" ", name, sig, sig_name, pid_name, shared, send2queue,
                          si_code, task == pid2task(target()))
             }
-            probe signal.checkperm {
-              if (@known && sig == 10) printdln(" ", name, sig_name, pid_name)
-            }
-            probe signal.check_ignored.return, signal.checkperm.return, signal.handle.return {
+            probe signal.check_ignored.return, signal.handle.return {
               if (@known && tid() == target()) printdln(" ", name, retstr)
             }
             probe signal.handle {
@@ -113,7 +112,6 @@ class Processes(FamilyCase):
                                    sa_flags_str(get_sa_flags(sigact_addr) & ~0x4000000),
                                    sa_handler == get_sa_handler(sigact_addr))
             }
-            probe signal.procmask { if (@known) printdln(" ", name, how, sigset_mask_str(sigset)) }
             probe signal.send_sig_queue {
               if (sig_pid == target()) printdln(" ", name, sig_name, is_sig_blocked(task, 10))
             }
@@ -127,11 +125,23 @@ class Processes(FamilyCase):
                     *(f"signal_generate {signal} SI_USER or SI_TIMER or SI_ASYNCIO 1"
                       for signal in ("10 SIGUSR1 known 1 0", "28 SIGWINCH known 0 0",
                                      "23 SIGURG known 0 0", "30 SIGPWR known 1 1")),
-                    "checkperm SIGUSR1 known", "checkperm 0", "check_ignored 0", "check_ignored 1",
+                    "check_ignored 0", "check_ignored 1",
                     "handle SIGUSR1 0 User Mode Signal 268435456", "handle 0",
-                    "do_action 10 1,40 0 RESTART 1", "procmask 0 30", "send_sig_queue SIGPWR 0",
+                    "do_action 10 1,40 0 RESTART 1", "send_sig_queue SIGPWR 0",
                     "wakeup 0 TASK_INTERRUPTIBLE", "syskill SIGUSR1 1 known",
                     "systkill SIGURG 1 known", "systgkill SIGWINCH 1 known", "pending 8 1")
+
+    @needing("!CONFIG_LTO_CLANG")
+    def test_signal_permissions_and_masks(self):
+        self.expect("""
+            probe signal.checkperm {
+              if (@known && sig == 10) printdln(" ", name, sig_name, pid_name)
+            }
+            probe signal.checkperm.return {
+              if (@known && tid() == target()) printdln(" ", name, retstr)
+            }
+            probe signal.procmask { if (@known) printdln(" ", name, how, sigset_mask_str(sigset)) }
+            """, "exec ./known signals", "checkperm SIGUSR1 known", "checkperm 0", "procmask 0 30")
 
     def test_four_tapsets_compiled_in_the_guest(self):
         words = ("vm", "process", "signal", "syscall")

@@ -4,6 +4,7 @@
 from tests.guest.harness.suite import needing
 
 from .base import FamilyCase
+from .lacks import lacks
 
 LOOP = "/dev/loop5"
 
@@ -27,6 +28,8 @@ class Storage(FamilyCase):
         self.addCleanup(self.guest.check, "umount /tmp/top")
         inode = self.guest.check("stat -c %i /tmp/top/inner/file").out.strip()
         path = "/tmp/top/inner/file"
+        vectors = [] if lacks(self.guest.target, "vfs.readv.return") else [
+            "vfs.writev 2 7", "vfs.readv 7 5"]
         self.expect("""
             probe vfs.open.return {
               if (@known && pathname =~ "^/tmp") printdln(" ", name, pathname, retstr)
@@ -43,15 +46,15 @@ class Storage(FamilyCase):
               if (@known)
                 printdln(" ", name, devname, bytes_to_read, bytes_read, ret, error, error_str)
             }
-            probe vfs.writev.return { if (@known) printdln(" ", name, vlen, bytes_written) }
-            probe vfs.readv.return { if (@known) printdln(" ", name, bytes_to_read, bytes_read) }
+            probe vfs.writev.return ? { if (@known) printdln(" ", name, vlen, bytes_written) }
+            probe vfs.readv.return ? { if (@known) printdln(" ", name, bytes_to_read, bytes_read) }
             probe vfs.add_to_page_cache, vfs.remove_from_page_cache {
               if (@known && devname == "loop5") printdln(" ", name, ino, index)
             }""", f"./known files {path}",
                     f"vfs.open {path} 0", f"vfs.write {path} loop5 7 5 {inode} 77",
                     f"file inner/file inner/file {path} file", "vfs.write 77 77",
                     "vfs.read loop5 99 80 80 0 ", "vfs.read loop5 13 0 -9 -9 EBADF",
-                    "vfs.writev 2 7", "vfs.readv 7 5", f"vfs.add_to_page_cache {inode} 0",
+                    *vectors, f"vfs.add_to_page_cache {inode} 0",
                     f"vfs.remove_from_page_cache {inode} 0")
 
     def test_block_layer(self):

@@ -1,14 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """All of the tapset compiles for each guest's kernel, but for what lacks.txt says that it lacks."""
 
-import fnmatch
 import re
 import tempfile
 from pathlib import Path
 
 from tests.guest.harness.host import ROOT
 
-from .base import HERE, FamilyCase
+from .base import FamilyCase
+from .lacks import lacks
 
 # These need no kernel, or are made from tables that the unit tests cover.
 ELSEWHERE = re.compile(r"(nd_|tp_)?syscall\.|(input|json_data|oneshot|prometheus)\b")
@@ -28,23 +28,9 @@ class WholeTapset(FamilyCase):
     def prepare(cls, guest):
         pass
 
-    def holds(self, condition):
-        if condition.startswith("!CONFIG_"):
-            return not self.kernel.has(condition[1:])
-        if condition[0] in "<>":
-            series = tuple(map(int, condition.lstrip("<>=").split(".")))
-            return (self.kernel.version < series) == (condition[0] == "<")
-        traits = self.guest.target.traits
-        return condition == "all" or (condition.lstrip("!") in traits) != (condition[0] == "!")
-
-    def assert_listed(self, lacks):
-        patterns = []
-        for line in (HERE / "lacks.txt").read_text().splitlines():
-            if line and not line.startswith("#"):
-                conditions, *names = line.split()
-                patterns += names if all(map(self.holds, conditions.split(","))) else []
-        self.assertEqual(" ".join(lack for lack in sorted(set(lacks)) if not any(
-            fnmatch.fnmatchcase(lack, pattern) for pattern in patterns)), "")
+    def assert_listed(self, names):
+        unlisted = {name for name in names if not lacks(self.guest.target, name)}
+        self.assertEqual(" ".join(sorted(unlisted)), "")
 
     def listing(self, *arguments):
         result = self.on_host("-w", *arguments)
@@ -63,7 +49,8 @@ class WholeTapset(FamilyCase):
         with tempfile.TemporaryDirectory() as directory:
             script = Path(directory, "all.stp")
             script.write_text("".join(
-                f"probe {name} {{ {' '.join(f'print({each})' for each in sorted(variables))} }}\n"
+                f"probe {name}{'?' * lacks(self.guest.target, f'exact:{name}')} "
+                f"{{ {' '.join(f'print({each})' for each in sorted(variables))} }}\n"
                 for name, variables in usable.items()))
             self.listing("-g", "-p3", "-DMAXSTRINGLEN=64", str(script))
 
@@ -97,13 +84,13 @@ class WholeTapset(FamilyCase):
                 continue
             calls[call if result == "unknown" else f"print({call})"] = name
         self.assertGreater(len(calls), 400)
-        lacks = []
+        refused = []
         while True:
             result = self.on_host("-w", "-g", "-p3", "-e", "\n".join(
                 f"probe timer.profile {{ {call} }}" for call in calls))
             if result.status == 0:
-                return self.assert_listed(f"{name}()" for name in lacks)
+                return self.assert_listed(f"{name}()" for name in refused)
             lines = re.findall(r"<input>:(\d+):", result.err)
             faulty = {list(calls)[int(line) - 1] for line in lines}
             self.assertTrue(faulty, result.err)
-            lacks += map(calls.pop, faulty)
+            refused += map(calls.pop, faulty)

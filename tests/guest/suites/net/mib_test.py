@@ -2,6 +2,7 @@
 """The MIB families, against the kernel's own counters."""
 
 from tests.guest.harness.suite import needing
+from tests.guest.suites.families.lacks import lacks
 
 from .base import TCP, NetworkCase
 
@@ -13,7 +14,6 @@ COUNTERS = {
            "RetransSegs",
     "TcpExt": "DelayedACKs ListenOverflows ListenDrops TCPMemoryPressures",
 }
-NAMES = " ".join(COUNTERS.values()).split()
 SNAPSHOT = "cat /proc/net/snmp /proc/net/netstat"
 
 
@@ -25,17 +25,22 @@ class Mib(NetworkCase):
                 if name in COUNTERS.get(names[0].rstrip(":"), "").split()}
 
     def test_agrees_with_the_kernel(self):
-        report = "".join(f'println("{name} ", {name}[1]);' for name in NAMES)
+        families = {"Ip": "ipmib", "IpExt": "ipmib", "Tcp": "tcpmib", "TcpExt": "linuxmib"}
+        aliases = [f"{families[group]}.{name}" for group, names in COUNTERS.items()
+                   for name in names.split()]
+        aliases = [alias for alias in aliases if not lacks(self.guest.target, alias)]
+        names = [alias.partition(".")[2] for alias in aliases]
+        report = "".join(f'println("{name} ", {name}[1]);' for name in names)
         load = f"./tap misdeliver && ./sockets pressure && ./sockets trouble && {TCP}"
         if self.kernel.has("CONFIG_IPV6"):
             load += " && ./sockets tcp ::1 ::1 && ./sockets strays"
         lines = self.trace_inlined(
-            f"probe ipmib.*, tcpmib.*, linuxmib.* {{}} probe end {{ {report} }}",
+            f"probe {'?, '.join(aliases)}? {{}} probe end {{ {report} }}",
             f"{SNAPSHOT} >before && {load} && {SNAPSHOT} >after")
         counted = {name: int(count) for name, count in map(str.split, lines)}
         before, after = self.counters("before"), self.counters("after")
-        self.assertEqual(counted, {name: after[name] - before[name] for name in NAMES})
-        self.assertEqual([name for name in NAMES if not counted[name]], ["InDiscards", "CurrEstab"])
+        self.assertEqual(counted, {name: after[name] - before[name] for name in names})
+        self.assertEqual([name for name in names if not counted[name]], ["InDiscards", "CurrEstab"])
 
     def test_a_packet_with_no_memory_for_its_options(self):
         script = """

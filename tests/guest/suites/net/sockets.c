@@ -57,7 +57,8 @@ static struct connection connect_tcp(const struct addrinfo *from, const struct a
 {
 	struct connection ends = { bound(to, SOCK_STREAM), bound(from, SOCK_STREAM), -1 };
 
-	CHECK(listen(ends.listener, 0));
+	/* With a backlog of 0, Linux 5.10 accepts a connection only by a SYN cookie. */
+	CHECK(listen(ends.listener, 1));
 	CHECK(connect(ends.client, to->ai_addr, to->ai_addrlen));
 	ends.server = CHECK(accept(ends.listener, NULL, NULL));
 	return ends;
@@ -160,8 +161,7 @@ static void stall(struct connection ends)
 /* A refused connection, and one that finds the listener's queue full and has to try again. */
 static void make_trouble(const struct addrinfo *any, const struct addrinfo *to)
 {
-	int refused = bound(any, SOCK_STREAM), waiting = bound(any, SOCK_STREAM);
-	int surplus = bound(any, SOCK_STREAM | SOCK_NONBLOCK);
+	int refused = bound(any, SOCK_STREAM), surplus = bound(any, SOCK_STREAM | SOCK_NONBLOCK);
 	struct connection ends;
 
 	if (connect(refused, to->ai_addr, to->ai_addrlen) == 0 || errno != ECONNREFUSED)
@@ -169,7 +169,8 @@ static void make_trouble(const struct addrinfo *any, const struct addrinfo *to)
 	ends = connect_tcp(any, to);
 	set_option(ends.server, SOL_SOCKET, SO_KEEPALIVE, 1);
 	set_option(ends.server, IPPROTO_TCP, TCP_KEEPIDLE, 1);
-	CHECK(connect(waiting, to->ai_addr, to->ai_addrlen));
+	for (int waiting = 0; waiting < 2; waiting++)
+		CHECK(connect(bound(any, SOCK_STREAM), to->ai_addr, to->ai_addrlen));
 	connect(surplus, to->ai_addr, to->ai_addrlen);
 	stall(ends);
 	while (!state_of(surplus).tcpi_retransmits)

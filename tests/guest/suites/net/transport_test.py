@@ -2,6 +2,7 @@
 """The tcp, udp and socket aliases, against the traffic of sockets.c."""
 
 from tests.guest.harness.suite import needing
+from tests.guest.suites.families.lacks import lacks
 
 from .base import CLIENT, LOOPBACK6, SERVER, TCP, UDP, NetworkCase
 
@@ -11,7 +12,7 @@ ENDS = """
           udp.sendmsg, udp.sendmsg.return, udp.recvmsg, udp.recvmsg.return {
         println(@ends, " size=", size, isinstr(pn(), name) ? "" : " misnamed")
     }
-    probe tcp.disconnect, udp.disconnect { println(@ends, " flags=", flags) }
+    probe tcp.disconnect, udp.disconnect { println(@ends, FLAGS) }
     probe tcp.disconnect.return, udp.disconnect.return, tcp.setsockopt.return {
         println(pn(), " ret=", ret)
     }
@@ -51,19 +52,22 @@ def ends(family: int, client: str, server: str, nobody: str) -> str:
 
 
 class TransportCase(NetworkCase):
-    def assert_events(self, actual: list[str], expected: str) -> None:
+    def assert_ends(self, command: str, expected: str) -> None:
         """A busy machine may put off a segment's arrival, so those are in an order of their own."""
         def arrivals_last(lines: list[str]) -> list[str]:
             return sorted(lines, key=lambda line: line.startswith("tcp.receive"))
 
-        self.assert_lines(arrivals_last(actual),
+        flags = '" flags=", flags'
+        if lacks(self.guest.target, "tcp.disconnect:flags"):
+            flags, expected = '""', expected.replace(" flags=2", "")
+        self.assert_lines(arrivals_last(self.trace(ENDS.replace("FLAGS", flags), command)),
                           "\n".join(arrivals_last([line.strip() for line in
                                                    expected.strip().splitlines()])))
 
 
 class Transport(TransportCase):
     def test_tcp_and_udp(self):
-        self.assert_events(self.trace(ENDS, f"{TCP}; {UDP}"), ends(2, CLIENT, SERVER, "0.0.0.0"))
+        self.assert_ends(f"{TCP}; {UDP}", ends(2, CLIENT, SERVER, "0.0.0.0"))
 
     @needing("CONFIG_SECURITY_NETWORK", "CONFIG_X86", "CONFIG_VSOCKETS")
     def test_messages_of_another_family_are_not_missed_in_silence(self):
@@ -154,5 +158,5 @@ class Transport6(TransportCase):
     needs = ("CONFIG_IPV6",)
 
     def test_tcp_and_udp(self):
-        self.assert_events(self.trace(ENDS, "./sockets tcp ::1 ::1; ./sockets udp ::1 ::1"),
-                           ends(10, LOOPBACK6, LOOPBACK6, "0000:" * 7 + "0000"))
+        self.assert_ends("./sockets tcp ::1 ::1; ./sockets udp ::1 ::1",
+                         ends(10, LOOPBACK6, LOOPBACK6, "0000:" * 7 + "0000"))

@@ -3,6 +3,8 @@
 
 import re
 
+from tests.guest.harness.suite import needing
+
 from .fixture import EVERY_SOURCE, WITH_LINES, FixtureCase, line_of, play, tree
 
 
@@ -20,6 +22,7 @@ class Points(FixtureCase):
         printed = self.output(self.on_host(source, option, point))
         return re.sub(r"@[^:]*/", "@", printed).replace('module("fix").', "").splitlines()
 
+    @needing("CONFIG_CC_IS_GCC")
     def test_the_compiler_made_the_instances_that_these_tests_are_about(self):
         symbols = self.guest.check("grep -F '[fix]' /proc/kallsyms").out
         for name in ("work", "work.constprop", "sliced.isra", "split.part",
@@ -38,12 +41,17 @@ class Points(FixtureCase):
 
     def test_inlined_and_split_functions_and_files(self):
         inside_work = line_of("instances.c", "while (mode--)")
-        script = counting('FIX.function("only_inlined")', 'FIX.function("only_inlined").inline',
+        # Clang's line table suggests more copies than it names.
+        if_known = "?" * self.kernel.has("CONFIG_CC_IS_CLANG")
+        script = counting(f'FIX.function("only_inlined"){if_known}',
+                          f'FIX.function("only_inlined").inline{if_known}',
                           'FIX.function("split")', 'FIX.function("twin@main.c")',
                           'FIX.function("tw*@inst*.c")',
                           f'FIX.function("*@instances.c:{inside_work}")',
                           'module("f?x").function("sliced")')
-        self.expect(WITH_LINES, "instances", script, "3 3 3 1 1 5 2")
+        for source in self.sources(WITH_LINES):
+            self.assertEqual(bool(self.install(source, script)), bool(if_known))
+            self.assertEqual(self.output(self.run_installed(play("instances"))), "3 3 3 1 1 5 2\n")
 
     def test_a_return_probe_says_that_it_misses_inlined_calls(self):
         for source in self.sources(WITH_LINES):
@@ -52,6 +60,7 @@ class Points(FixtureCase):
                              "warning: inlined calls have no return to probe.* of both_ways\n")
             self.assertEqual(self.install(source, script.replace(".return", ".call")), "")
 
+    @needing("CONFIG_CC_IS_GCC")
     def test_without_debug_information_a_probe_says_that_its_function_is_split(self):
         for source in ("btf", "symbols"):
             script = 'probe FIX.function("spl*") { println(1) }'
@@ -108,7 +117,8 @@ class Points(FixtureCase):
         for sources, point, *phrases in (
                 (EVERY_SOURCE, 'FIX.function("factorail")', "no function", "'factorial'"),
                 (["symbols"], 'kernel.function("vfs_raed")', "'vfs_read'"),
-                (["symbols"], 'kprobe.module("fix").function("sliced")', "renamed or inlined"),
+                (["symbols"] * self.kernel.has("CONFIG_CC_IS_GCC"),
+                 'kprobe.module("fix").function("sliced")', "renamed or inlined"),
                 (["symbols"], 'module("fux").function("take")', 'no module "fux"', "'fix'"),
                 (["btf", "symbols"], 'FIX.function("only_inlined")', "inlined",
                  "debug information"),

@@ -62,6 +62,7 @@ class Values(FixtureCase):
             probe FIX.function("gives_long") { try { print(returnval()) } catch { log("no") } }
             """, "-11", "-11" if self.is_32_bit else "4294967285", "-5", "no")
 
+    @needing("CONFIG_CC_IS_GCC")
     def test_arguments_by_number_are_an_error_where_they_have_no_fixed_place(self):
         def amounts(point):
             return f'probe {point} {{ try {{ println(int_arg(2)) }} catch {{ println("no") }} }}'
@@ -193,17 +194,21 @@ class Values(FixtureCase):
             """, "-7 Linux")
 
     def test_locals_at_statements_and_labels(self):
+        # Clang says that it still has the zero with which the kernel's variables start.
+        is_lost = self.kernel.has("CONFIG_CC_IS_CLANG")
         self.expect(WITH_LINES, "locals", f"""
             probe FIX.statement("locals@values.c:{line_of("values.c", "in the loop")}") {{
               print($i)
             }}
             probe FIX.statement("*@values.c:{line_of("values.c", "after the loop")}") {{
-              printdln(" ", "", $tripled, $wide, $on_stack->y, kernel_short(&$on_stack->x))
+              printdln(" ", "", @choose_defined($tripled, -1), $wide, $on_stack->y,
+                       kernel_short(&$on_stack->x))
             }}
             probe FIX.function("locals").label("d*") {{
               printdln(" ", $on_stack$, $wide, pnlabel())
             }}
-            """, "0123 12 274877906944 -4 4", "{.x=4, .y=-4} 274877906944 done")
+            """, f"0123 {-1 if is_lost else 12} 274877906944 -4 4",
+                    "{.x=4, .y=-4} 274877906944 done")
 
     def test_values_that_were_spilled_to_the_stack(self):
         values = {f"${letter}{n}": first + n for letter, first in (("a", 10), ("b", 16))
@@ -221,6 +226,7 @@ class Values(FixtureCase):
             }}
             """, "1 0", "{.x=8, .y=9}", "{.x=8, .y=9}")
 
+    @needing("CONFIG_CC_IS_GCC")
     def test_a_clone_gives_true_values_or_none(self):
         self.expect(WITH_LINES, "instances", """
             probe FIX.function("work") { printdln(" ", $mode, $amount) }
@@ -233,6 +239,13 @@ class Values(FixtureCase):
         self.refused(WITH_LINES, 'probe FIX.function("sliced") { println($pair->used) }',
                      "$pair is not available here")
         self.refused(["btf"], 'probe FIX.function("work") { println($amount) }', "$amount")
+
+    @needing("CONFIG_CC_IS_CLANG")
+    def test_clang_changes_functions_without_renaming_them(self):
+        self.expect(WITH_LINES, "instances", """
+            probe FIX.function("work") { printdln(" ", $mode, $amount) }
+            probe FIX.function("sliced") { printdln(" ", $pair->used, $amount) }
+            """, "1 10", "2 20", "7 30", "7 40", "7 50", "50 1", "60 2")
 
     def test_a_bad_pointer_is_a_located_error(self):
         result = self.trace("dwarf", 'probe FIX.function("observe") {\n'

@@ -66,7 +66,9 @@ BESIDE_THE_KERNEL = r"""
       # The two differ in where the probed function itself is.
       check("kprobe", substr(backtrace(), 19, 4096))
     }
-    probe kprobe.function("vfs_read").return, kprobe.function("do_exit").return { returns++ }
+    # Before 5.16, the kernel's own backtrace would stop at a call that has a return probe.
+    probe %( kernel_v >= "5.16" %? kprobe.function("vfs_read").return,
+             kprobe.function("do_exit").return %: kprobe.function("vfs_read") %) { returns++ }
     probe end {
       foreach (kind+ in same) printf("%s %d\n", kind, same[kind] > 20)
       println(wrong, " ", returns > 0)
