@@ -11,7 +11,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 
-from tests.guest.harness import product
+from tests.guest.harness import product, toolchains
 from tests.guest.harness.host import JOBS, ROOT, DevError, entry_point, install, run
 from tests.guest.harness.suite import run_suites
 from tests.guest.harness.targets import ARMEL, TARGETS, USUAL_TARGETS
@@ -47,7 +47,8 @@ def count(name: str, command: Sequence[str], directory: str) -> Counts:
 def unit_tests() -> list[Counts]:
     # They compile, compress and serve fixtures with known debug information, and draw charts.
     install(["clang", "dwz", "libdebuginfod1", "pahole", "python3-matplotlib", "rustc", "xz-utils",
-             "zstd", *ARMEL.toolchain])
+             "zstd"])
+    toolchains.provide(ARMEL)
     build = product.host_build("all")
     counts = []
     for test in json.loads(run("ctest", "--test-dir", build, "--show-only=json-v1"))["tests"]:
@@ -116,7 +117,7 @@ def main() -> int:
     chosen = options.only or (["guest"] if options.patterns else STAGES)
     if "guest" in chosen and any(TARGETS[name].workstation for name in places if name in TARGETS):
         # This can upgrade the C library, which a running guest borrows, so it cannot wait.
-        install(["gcc-12-multilib"])
+        toolchains.provide_i386()
     with ProcessPoolExecutor(min(JOBS, MOST_AT_ONCE)) as pool:
         running = [pool.submit(attempt, stage, job)
                    for stage, jobs in stages.items() if stage in chosen for job in jobs]

@@ -2,17 +2,29 @@
 """The list of example scripts, and what is expected of each."""
 
 import csv
+import functools
 import shlex
 from dataclasses import dataclass
 from pathlib import Path
 
-from tests.guest.harness.host import DevError
+from tests.guest.harness import debian
+from tests.guest.harness.host import DevError, install
+from tests.guest.harness.targets import AMD64, BOOKWORM
 
 LIST = Path(__file__).with_name("examples.tsv")
 PACKAGE = "systemtap-doc"
-INSTALLED = Path("/usr/share/systemtap/examples")
 NEEDS = ("kernel", "guru", "user")
 EVERYTHING = "all"
+
+
+@functools.cache
+def _installed() -> Path:
+    """The list is of Debian 12's examples, so another host unpacks those."""
+    folder = "usr/share/systemtap/examples"
+    if BOOKWORM:
+        return debian.unpacked(AMD64.debian, [PACKAGE], BOOKWORM.names) / folder
+    install([PACKAGE])
+    return Path("/", folder)
 
 
 @dataclass(frozen=True)
@@ -26,7 +38,7 @@ class Example:
 
     @property
     def path(self) -> Path:
-        return INSTALLED / f"{self.name}.stp"
+        return _installed() / f"{self.name}.stp"
 
     @property
     def must_work(self) -> bool:
@@ -38,7 +50,7 @@ class Example:
 
 
 def _example(row: dict[str, str]) -> Example:
-    folder = (INSTALLED / row["script"]).parent
+    folder = (_installed() / row["script"]).parent
     example = Example(
         row["script"], row["needs"], row["systemtap"] == "yes",
         tuple(word.replace("{folder}", str(folder)) for word in shlex.split(row["arguments"])),

@@ -8,11 +8,11 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from tests.guest.harness import product
-from tests.guest.harness.host import JOBS, DevError, entry_point, install
+from tests.guest.harness.host import JOBS, DevError, entry_point
 from tests.guest.harness.kernels import kernel_of
 from tests.guest.harness.targets import TARGETS
 
-from .catalog import NEEDS, PACKAGE, Example, read_examples
+from .catalog import NEEDS, Example, read_examples
 from .compiling import Compiler, Refused
 from .outcome import Outcome
 from .running import Job, run_jobs
@@ -69,7 +69,6 @@ def outcomes(examples: Sequence[Example], compiler: Compiler,
 def main() -> int:
     options = parse_options()
     examples = chosen(options.needs or NEEDS, options.patterns)
-    install([PACKAGE])
     target = TARGETS["x86"]
     includes = [f"-I{path.resolve()}" for path in options.include]
     results = []

@@ -11,9 +11,7 @@ from pathlib import Path
 
 from . import cache, debian, suite_tools, toolchains
 from .host import JOBS, ROOT, DevError, install, run, say
-from .targets import AMD64, Architecture, DebianKernel, SourceKernel, Suite, Target
-
-SOURCE_PACKAGE = "linux-source-6.1"
+from .targets import AMD64, BOOKWORM, Architecture, DebianKernel, SourceKernel, Suite, Target
 
 
 @dataclass(frozen=True)
@@ -67,14 +65,14 @@ def kbuild_variables(target: Target) -> list[str]:
             *([f"LLVM=-{clang}"] if clang else [])]
 
 
-def source_tree(suite: Suite | None = None) -> Path:
+def source_tree(suite: Suite | None = BOOKWORM) -> Path:
     """The source of a suite's newest kernel, by default Debian 12's."""
     def fill(directory: Path) -> None:
         install(["xz-utils"])
         package = directory / "package"
         with debian.archive(AMD64.debian, suite.names if suite else ()) as archive:
-            name = SOURCE_PACKAGE if not suite else next(
-                each for each in archive.dependencies("linux-source") if "linux-source-" in each)
+            name = next(each for each in archive.dependencies("linux-source")
+                        if "linux-source-" in each)
             archive.unpack([name], package)
         run("tar", "--extract", "--strip-components=1", "--directory", directory,
             "--file", package / f"usr/src/{name}.tar.xz")

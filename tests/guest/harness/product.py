@@ -87,8 +87,7 @@ def device_build(architecture: Architecture, *targets: str) -> Path:
     """Builds small static commands, and returns their directory."""
     install(BUILD_PACKAGES)
     toolchains.provide(architecture)
-    # Debian 13's own libelf.a lacks one of its objects.
-    suites = [name + kind for name in architecture.suites for kind in ("", "-backports")]
+    suites = architecture.library_suites or architecture.suites
     sysroot = debian.unpacked(architecture.debian, SYSROOT_PACKAGES, suites)
     directory = BUILD / "device" / sysroot.name  # CMake cannot move to another sysroot.
     with cache.locked(directory):

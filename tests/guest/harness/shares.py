@@ -6,12 +6,21 @@ import os
 import subprocess
 from pathlib import Path
 
-VIRTIOFSD = "/usr/lib/qemu/virtiofsd"
+from .host import install
+
+
+@functools.cache
+def _virtiofsd() -> str:
+    """QEMU has its own up to release 7.2."""
+    if os.path.exists(own := "/usr/lib/qemu/virtiofsd"):
+        return own
+    install(["virtiofsd"])
+    return "/usr/libexec/virtiofsd"
 
 
 def server_command(directory: Path, listener: int) -> list[str]:
     """Under it, not even a guest that remounts the directory can write there."""
-    server = [VIRTIOFSD, f"--fd={listener}", "--rlimit-nofile=0", "-o",
+    server = [_virtiofsd(), f"--fd={listener}", "--rlimit-nofile=0", "-o",
               f"source={directory},sandbox=chroot,cache=always,log_level=err"]
     read_only = ["sh", "-c", 'mount --bind -o ro "$0" "$0" && exec "$@"', str(directory)]
     return [*unshare_command(), *read_only, *server] if unshare_command() else server

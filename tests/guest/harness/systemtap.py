@@ -7,7 +7,7 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from . import cache, unstable
+from . import cache, toolchains, unstable
 from .guest import Guest
 from .host import install, run
 from .kernels import kernel_of
@@ -28,7 +28,8 @@ def newest() -> unstable.Package:
 def command(target: Target, is_newest: bool = False) -> list[str]:
     """`stap` with the options that make it compile for the target."""
     architecture = target.architecture
-    install(["systemtap", *MODULE_PACKAGES, *architecture.toolchain])
+    install(["systemtap", *MODULE_PACKAGES])
+    toolchains.provide(architecture)
     # Without BTF for its modules, stap does the same work as on an ordinary Debian machine.
     words = [*(_newest_stap() if is_newest else ["stap", "-R", str(_runtime())]),
              "-r", str(_tree(target)), "-B", "CONFIG_DEBUG_INFO_BTF_MODULES="]

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """The guests, as data."""
 
+import platform
 from dataclasses import dataclass, replace
 
 from . import cache
@@ -8,10 +9,18 @@ from . import cache
 
 @dataclass(frozen=True)
 class Suite:
-    """A release of Debian other than Debian 12."""
+    """Packages that the host's own sources do not offer."""
 
     names: tuple[str, ...]  # The kernel comes from the last.
-    is_newer: bool  # Its programs cannot run on Debian 12's C library.
+    is_newer: bool  # Its programs cannot run on the host's C library.
+
+
+def _suite(*names: str) -> Suite | None:
+    """None if that is what the host runs."""
+    releases = ("bullseye", "bookworm", "trixie")
+    host = platform.freedesktop_os_release().get("VERSION_CODENAME")
+    is_newer = host in releases[:releases.index(names[0])]
+    return None if names == (host,) else Suite(names, is_newer)
 
 
 @dataclass(frozen=True)
@@ -23,7 +32,8 @@ class Architecture:
     qemu: str
     qemu_package: str
     bits: int
-    suite: Suite | None = None  # Where its packages and tools come from, if Debian 12 has none
+    suite: Suite | None = None  # Of its packages and tools
+    library_suites: tuple[str, ...] = ()  # Of the commands' libraries, if they differ
 
     @property
     def suites(self) -> tuple[str, ...]:
@@ -54,7 +64,7 @@ class SourceKernel:
     device_tree: str | None = None
     without: tuple[str, ...] = ()  # Options to leave out
     borrows: str | None = None  # Another configuration, whose general options it has too
-    suite: Suite | None = None  # Of the source
+    suite: Suite | None = _suite("bookworm")  # Of the source
     clang: int | None = None  # The version that builds it, in place of GCC
 
 
@@ -86,21 +96,25 @@ class Target:
         return traits | {"workstation", *(["headers"] * isinstance(self.kernel, DebianKernel))}
 
 
-_TRIXIE = Suite(("trixie",), is_newer=True)
+# A guest's kernel, and a device's programs and compiler, are the same on every host.
+BULLSEYE, BOOKWORM, TRIXIE = map(_suite, ("bullseye", "bookworm", "trixie"))
+_BACKPORTS = ("trixie", "trixie-backports")
+
 AMD64 = Architecture("amd64", "x86", "", ("g++",), "qemu-system-x86_64", "qemu-system-x86", 64)
 ARMEL = Architecture("armel", "arm", "arm-linux-gnueabi-", ("g++-arm-linux-gnueabi",),
-                     "qemu-system-arm", "qemu-system-arm", 32)
+                     "qemu-system-arm", "qemu-system-arm", 32, BOOKWORM)
 ARM64 = Architecture("arm64", "arm64", "aarch64-linux-gnu-", ("g++-aarch64-linux-gnu",),
-                     "qemu-system-aarch64", "qemu-system-arm", 64)
+                     "qemu-system-aarch64", "qemu-system-arm", 64, BOOKWORM)
+# Debian 13's own libelf.a lacks one of its objects.
 RISCV64 = Architecture("riscv64", "riscv", "riscv64-linux-gnu-", ("g++-riscv64-linux-gnu",),
-                       "qemu-system-riscv64", "qemu-system-misc", 64,
-                       _TRIXIE)
+                       "qemu-system-riscv64", "qemu-system-misc", 64, TRIXIE, _BACKPORTS)
 
 _WORKSTATION_MODULES = ("virtio_pci", "virtio_console", "virtiofs", "overlay")
 _VIRTIO_MMIO_PORT = ("-device", "virtio-serial-device,max_ports=2",
                      "-device", "virtserialport,chardev=agent")
 _X86 = Target(
-    name="x86", architecture=AMD64, kernel=DebianKernel("cloud-amd64", _WORKSTATION_MODULES),
+    name="x86", architecture=AMD64,
+    kernel=DebianKernel("cloud-amd64", _WORKSTATION_MODULES, BOOKWORM),
     machine=("-machine", "pc"), cpus=2, memory_mb=2048, memory_base=0,
     # Timer checks fail by chance when the host is busy; ACPI is slow to plug devices in.
     kernel_options="console=ttyS0 tsc=reliable no_timer_check cryptomgr.notests acpiphp.disable=1",
@@ -108,10 +122,9 @@ _X86 = Target(
     channel_device=("-device", "virtio-serial-pci,max_ports=2",
                     "-device", "virtserialport,chardev=agent"))
 
-_BULLSEYE = Suite(("bullseye",), is_newer=False)
 _ARM64 = Target(
     name="arm64", architecture=ARM64,
-    kernel=DebianKernel("cloud-arm64", ("virtio_mmio", "virtio_console", "loop", "tun")),
+    kernel=DebianKernel("cloud-arm64", ("virtio_mmio", "virtio_console", "loop", "tun"), BOOKWORM),
     # Return addresses are signed as on today's CPUs, by a cipher that is quick to emulate.
     machine=("-machine", "virt,gic-version=3", "-cpu", "max,pauth-impdef=on,sve=off"),
     cpus=2, memory_mb=1024, memory_base=0x40000000,
@@ -131,22 +144,24 @@ TARGETS = {target.name: target for target in (
         kernel=SourceKernel("n800.config", "zImage", "omap2420-n800.dtb"),
         machine=("-machine", "n800"), cpus=1, memory_mb=128, memory_base=0x80000000,
         kernel_options="console=ttyS0",
-        workstation=False, channel="/dev/ttyS1", channel_device=("-serial", "chardev:agent")),
+        workstation=False, channel="/dev/ttyS1", channel_device=("-serial", "chardev:agent"),
+        qemu_suite=BOOKWORM),  # QEMU 9.2 dropped this machine.
     replace(_X86, name="x86-5.10",
-            kernel=DebianKernel("cloud-amd64", _WORKSTATION_MODULES, _BULLSEYE)),
-    replace(_X86, name="x86-7.3", kernel=DebianKernel(
-        "cloud-amd64", _WORKSTATION_MODULES, Suite(("trixie", "trixie-backports"), is_newer=True))),
-    replace(_X86, name="x86-6.12", kernel=DebianKernel("6.12-cloud-amd64", _WORKSTATION_MODULES)),
+            kernel=DebianKernel("cloud-amd64", _WORKSTATION_MODULES, BULLSEYE)),
+    replace(_X86, name="x86-7.3",
+            kernel=DebianKernel("cloud-amd64", _WORKSTATION_MODULES, _suite(*_BACKPORTS))),
+    replace(_X86, name="x86-6.12",
+            kernel=DebianKernel("6.12-cloud-amd64", _WORKSTATION_MODULES, BOOKWORM)),
     replace(_X86, name="x86-debug", kernel=SourceKernel("x86-debug.config", "bzImage")),
-    replace(_X86, name="x86-rt", kernel=DebianKernel("rt-amd64", _WORKSTATION_MODULES)),
+    replace(_X86, name="x86-rt", kernel=DebianKernel("rt-amd64", _WORKSTATION_MODULES, BOOKWORM)),
     _ARM64,
     replace(_ARM64, name="arm64-cfi", kernel=SourceKernel(
         "arm64-cfi.config", "Image", borrows="n800.config", clang=16,
         without=("CONFIG_SERIAL_8250_OMAP", "CONFIG_UNWINDER_ARM"))),
     _ARMV7,
     # QEMU 7.2 traps on the instruction by which the kernel steps over a Thumb `push {lr}`.
-    replace(_ARMV7, name="armv7-thumb", memory_mb=512, qemu_suite=_TRIXIE, kernel=SourceKernel(
-        "armv7-thumb.config", "zImage", borrows="n800.config", suite=_BULLSEYE,
+    replace(_ARMV7, name="armv7-thumb", memory_mb=512, qemu_suite=TRIXIE, kernel=SourceKernel(
+        "armv7-thumb.config", "zImage", borrows="n800.config", suite=BULLSEYE,
         without=("CONFIG_SERIAL_8250_OMAP", "CONFIG_DEBUG_INFO_DWARF_TOOLCHAIN_DEFAULT"))),
     Target(
         name="riscv64", architecture=RISCV64,

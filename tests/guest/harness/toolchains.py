@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 
 from . import cache, debian, suite_tools
-from .host import install
+from .host import install, run
 from .targets import AMD64, Architecture
 
 
@@ -29,3 +29,9 @@ def provide(architecture: Architecture) -> None:
     # tapvm looks there for a cross compiler.
     if tools not in os.environ["PATH"].split(":"):
         os.environ["PATH"] += f":{tools}"
+
+
+def provide_i386() -> None:
+    """Lets the host's compiler take -m32. The package of no version excludes cross compilers."""
+    provide(AMD64)
+    install([f"gcc-{run('gcc', '-dumpversion').strip()}-multilib"])

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from tests.guest.harness import cache, toolchains
-from tests.guest.harness.host import install, run
+from tests.guest.harness.host import run
 from tests.guest.harness.suite import GuestCase, needing
 
 HERE = Path(__file__).parent
@@ -299,7 +299,7 @@ class Narrow(StackCase):
 
     @classmethod
     def prepare(cls, guest):
-        install(["libc6-dev-i386", "lib32gcc-12-dev"])
+        toolchains.provide_i386()
         build(guest, "c-32", "-m32", "-O2", "-static",
               "-idirafter", "/usr/include/x86_64-linux-gnu")
 

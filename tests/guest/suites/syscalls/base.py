@@ -3,9 +3,9 @@
 
 from pathlib import Path
 
+from tests.guest.harness import toolchains
 from tests.guest.harness.fixtures import build_program
 from tests.guest.harness.guest import Guest
-from tests.guest.harness.host import install
 from tests.guest.harness.suite import GuestCase
 from tests.guest.harness.targets import TARGETS
 
@@ -24,7 +24,7 @@ class SyscallCase(GuestCase):
     def prepare(cls, guest: Guest) -> None:
         builds = {"native": build_program(guest.target, SOURCE, FLAGS)}
         if "x86" in guest.target.traits:
-            install(["gcc-12-multilib"])
+            toolchains.provide_i386()
             builds["compat"] = build_program(
                 guest.target, SOURCE, (*FLAGS, "-m32", "-idirafter/usr/include/x86_64-linux-gnu"))
         elif "arm64" in guest.target.traits:

@@ -74,8 +74,9 @@ def _build(architecture: Architecture, flavour: str, home: Path, headers: Path) 
 def sysroot(architecture: Architecture) -> Path:
     def fill(directory: Path) -> None:
         toolchains.provide(architecture)
-        install(["systemtap-sdt-dev",
-                 *(["libc6-dev-i386", "lib32gcc-12-dev"] if architecture.kernel == "x86" else [])])
+        install(["systemtap-sdt-dev"])
+        if architecture.kernel == "x86":
+            toolchains.provide_i386()
         # The header suits every architecture, but Debian installs it for one.
         (directory / "include/sys").mkdir(parents=True)
         for header in Path("/usr/include").glob("*/sys/sdt*.h"):
