@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include <linux/delay.h>
 #include <linux/elf.h>
 #include <linux/kobject.h>
 #include <linux/kprobes.h>
@@ -10,9 +11,12 @@
 #define BUILD_ID_SETTING	"build-id:"
 #define BUILD_ID_NOTE_TYPE	3
 #define LONGEST_BUILD_ID	64
+#define SETTLING_MS		250
 
 static LIST_HEAD(watchers);
 static DEFINE_MUTEX(watchers_lock);
+/* When probes were last removed from a module, in jiffies. */
+static unsigned long last_unprobed;
 
 /* find_module() is not exported, but sysfs lists the same modules. */
 struct module *tapvm_get_module(struct tvm_bytes name)
@@ -162,6 +166,22 @@ static void update_addresses(struct tvm_machine *machine, struct module *module,
 	}
 }
 
+void tapvm_note_module_unprobed(void)
+{
+	WRITE_ONCE(last_unprobed, jiffies);
+}
+
+/*
+ * The kernel frees an optimized probe five ticks after its removal, and never if its module goes
+ * first: it then warns at the next probe on that address, and refuses it. No export waits for that.
+ */
+static void let_probes_settle(void)
+{
+	/* A virtual CPU that was held up gets many ticks at once, so the wait starts only now. */
+	if (IS_ENABLED(CONFIG_OPTPROBES) && jiffies - READ_ONCE(last_unprobed) < HZ)
+		msleep(SETTLING_MS);
+}
+
 static int module_changed(struct notifier_block *block, unsigned long state, void *module)
 {
 	struct tapvm_probes *probes;
@@ -191,13 +211,13 @@ static int module_going(struct notifier_block *block, unsigned long state, void 
 	list_for_each_entry(probes, &watchers, link)
 		tapvm_probes_module_going(probes, module);
 	mutex_unlock(&watchers_lock);
+	let_probes_settle();
 	return NOTIFY_DONE;
 }
 
 /*
  * After the kprobes' notifier, which learns which of a new module's functions are unsafe, and kills
- * the probes in one that goes. An optimized probe that was removed just before that would never be
- * freed: the kernel would warn at the next probe on its address, and refuse it.
+ * the probes in one that goes. Those that it has killed are freed at once.
  */
 static struct notifier_block changed = { .notifier_call = module_changed, .priority = -1 };
 /* Before the tracepoints' notifier, which warns if one is still in use. */
@@ -212,6 +232,7 @@ void tapvm_modules_init(void)
 
 void tapvm_modules_exit(void)
 {
+	let_probes_settle();
 	unregister_module_notifier(&changed);
 	unregister_module_notifier(&going);
 }

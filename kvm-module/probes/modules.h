@@ -14,6 +14,9 @@ void tapvm_modules_exit(void);
 void tapvm_watch_modules(struct tapvm_probes *probes);
 void tapvm_unwatch_modules(struct tapvm_probes *probes);
 
+/* After probes were removed from a module. */
+void tapvm_note_module_unprobed(void);
+
 /* A loaded module, or NULL. It may start to unload, but its memory stays until it is put. */
 struct module *tapvm_get_module(struct tvm_bytes name);
 void tapvm_put_module(struct module *module);

@@ -217,6 +217,7 @@ static bool is_in(const struct tapvm_attachment *attachment, const struct module
 /* In one batch, as each costs a grace period. With no module, every site of the kind. */
 static void detach_kind(struct tapvm_probes *probes, const struct module *module, u32 kind)
 {
+	bool leaves_a_module = false;
 	u32 count = 0, i;
 
 	for (i = 0; i < probes->machine->image.site_count; i++) {
@@ -226,10 +227,13 @@ static void detach_kind(struct tapvm_probes *probes, const struct module *module
 		    attachment->site->kind == kind) {
 			attachment->attached = false;
 			probes->batch[count++] = attachment;
+			leaves_a_module |= !module && module_of(attachment).size;
 		}
 	}
 	if (count)
 		kinds[kind]->detach(probes->batch, count);
+	if (leaves_a_module)
+		tapvm_note_module_unprobed();
 }
 
 static void detach(struct tapvm_probes *probes, const struct module *module)

@@ -2,6 +2,7 @@
 """Probe points find the right code, and each call hits once."""
 
 import re
+import shlex
 
 from tests.guest.harness.suite import needing
 
@@ -148,6 +149,16 @@ class Points(FixtureCase):
         for source in self.sources(WITH_LINES):
             result = self.trace(source, script, f"{visit}; {visit}; {visit}")
             self.assertEqual(self.output(result), "42 -7\n1099511627776\n" * 3)
+
+    @needing("CONFIG_OPTPROBES")
+    def test_a_module_that_goes_as_its_script_ends_can_be_probed_again(self):
+        self.install("dwarf", 'probe FIX.function("take") { n = $p->c } probe end { println(n) } '
+                              'global n')
+        # The pause lets the kernel turn the breakpoint into a jump.
+        visit = shlex.quote(f"{play('structures')}; sleep 0.3")
+        result = self.guest.run(f"for i in 1 2 3; do tapvm-run -c {visit} trace.tvm && "
+                                "rmmod fix && insmod fix.ko; done")
+        self.assertEqual(self.output(result), "1\n" * 3)
 
     def test_another_build_of_the_module_is_not_probed(self):
         module = (tree(self.guest.target.name) / "fix.stripped").read_bytes()
