@@ -46,7 +46,7 @@ void tapvm_arch_init(void)
 }
 
 static __always_inline u32 add_callers(struct trace *trace, struct pt_regs *regs,
-				       unsigned long start)
+				       unsigned long start, bool returning)
 {
 	struct tapvm_unwinder unwinder;
 
@@ -84,12 +84,50 @@ void tapvm_arch_init(void)
 {
 }
 
-static u32 add_callers(struct trace *trace, struct pt_regs *regs, unsigned long start)
+/* The size of the mark with which a function may start. */
+#define LANDING_PAD	4
+
+/* What the instruction before a return address called, or 0 if that is no direct call. */
+static unsigned long callee_before(unsigned long address)
 {
-	unsigned long ip = regs->ip;
+	struct { u8 opcode; s32 distance; } __packed call;
+
+	return tvm_port_read(&call, address - sizeof(call), sizeof(call), false) && call.opcode == 0xe8 ?
+	       address + call.distance : 0;
+}
+
+/*
+ * The chain of frame pointers lacks the caller of a function that has no frame at `pc`: at its entry,
+ * in a leaf, or in an epilogue. Gives that caller, which is on top of the stack, or else 0.
+ */
+static unsigned long unrecorded_caller(const struct pt_regs *regs, unsigned long pc)
+{
+	unsigned long slot = regs->sp, caller, start, size;
+
+	if (!tvm_port_read(&caller, slot, sizeof(caller), false))
+		return 0;
+	/* Between the push of the frame pointer and its move. */
+	if (caller == regs->bp && !tvm_port_read(&caller, slot += sizeof(long), sizeof(caller), false))
+		return 0;
+	if (caller < __START_KERNEL_map)
+		return 0;
+	caller = tapvm_true_return(slot, caller);
+	/* Finding the function takes thousands of instructions. */
+	if (slot == regs->sp && pc - callee_before(caller) <= LANDING_PAD)
+		return caller;
+	if (!tapvm_find_function(pc, &start, &size))
+		return 0;
+	return pc - start <= LANDING_PAD || callee_before(caller) - start <= LANDING_PAD ? caller : 0;
+}
+
+static u32 add_callers(struct trace *trace, struct pt_regs *regs, unsigned long start, bool returning)
+{
+	unsigned long ip = regs->ip, caller = returning ? 0 : unrecorded_caller(regs, start);
 	struct unwind_state state;
 	u32 count;
 
+	if (caller && !add_frame(trace, caller))
+		return trace->count;
 	regs->ip = start;
 	unwind_start(&state, current, regs, NULL);
 	count = add_unwound(trace, &state);
@@ -115,7 +153,7 @@ int tapvm_walk_stack(struct pt_regs *regs, unsigned long start, bool returning,
 
 	/* Not the registers' ip: a kprobe's is past its breakpoint, where other rules may hold. */
 	frames[0] = start;
-	return room > 1 ? add_callers(&trace, regs, start) : 1;
+	return room > 1 ? add_callers(&trace, regs, start, returning) : 1;
 }
 
 u32 tapvm_walk_sleeper(struct task_struct *task, unsigned long *frames, u32 room)

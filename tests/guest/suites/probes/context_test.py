@@ -52,7 +52,10 @@ class Context(FixtureCase):
                     probe FIX.function("chain_*").return { n++ }
                     probe end { println(n) }"""
         printed = self.output(self.trace("symbols", script, play("chain")))
-        self.assertEqual(re.findall(FRAME, printed)[:5], CHAIN)
+        # That kernel keeps the replaced addresses to itself.
+        is_lost = self.is_32_bit and self.kernel.version < (5, 11)
+        self.assertEqual(re.findall(FRAME, printed)[:5], CHAIN[:1] if is_lost else CHAIN)
+        self.assertEqual("... (the caller is not known)" in printed, is_lost)
         self.assertTrue(printed.endswith("\n3\n"), printed)
 
     def test_symbols(self):
