@@ -91,6 +91,9 @@ FEATURE(X86_THREAD_FPU, MEMBER(thread_struct, fpu))			/* Up to 6.15 */
 FEATURE(ARM_WALK_BY_ADDRESS,						/* 6.2 */
 	SAME_TYPE(walk_stackframe, void (struct stackframe *, bool (*)(void *, unsigned long), void *)))
 FEATURE(ARM64_MAP_MEMORY, sizeof(&pfn_is_map_memory))			/* 5.14 */
+FEATURE(ARM64_STREAMING, sizeof(&thread_get_cur_vl))			/* By 6.1 */
+FEATURE(ARM64_FRAME_TYPES, MEMBER(pt_regs, stackframe.type))		/* 6.13 */
+FEATURE(ARM64_NEON_BUFFER, MEMBER(thread_struct, kernel_fpsimd_state->vregs)) /* By 7.3 */
 
 /* By these two, features.sh knows that the compiler got this far and that it is understood. */
 FEATURE(EVERYTHING, sizeof(&no_kernel_has_this))

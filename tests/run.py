@@ -14,10 +14,10 @@ from functools import partial
 from tests.guest.harness import product, toolchains
 from tests.guest.harness.host import JOBS, ROOT, DevError, entry_point, install, run
 from tests.guest.harness.suite import run_suites
-from tests.guest.harness.targets import ARMEL, TARGETS, USUAL_TARGETS
+from tests.guest.harness.targets import ARMEL, PORTS, TARGETS, USUAL_TARGETS, Target
 
 Counts = tuple[int, int]  # Passed, failed
-STAGES = ("unit", "cases", "guest", "fuzz", "examples", "packages")
+STAGES = ("unit", "cases", "guest", "fuzz", "examples", "packages", "ports")
 PLACES = ("user", *TARGETS)
 MOST_AT_ONCE = 3  # An x86 guest takes up to 2 GB.
 
@@ -83,6 +83,12 @@ def packages(module: str) -> list[Counts]:
                   str(ROOT))]
 
 
+def port(target: Target) -> list[Counts]:
+    product.check_module(target)
+    print(f"ok   ports {target.name}", flush=True)
+    return [(1, 0)]
+
+
 def attempt(stage: str, job: Callable[[], list[Counts]]) -> list[Counts]:
     try:
         return job()
@@ -103,12 +109,14 @@ def main() -> int:
                         help="run just the guest tests whose FILE.CLASS.TEST contains this")
     options = parser.parse_args()
     places = options.target or ("user", *USUAL_TARGETS)
-    packaging = options.full and not options.target or "packages" in (options.only or ())
+    extras = {*(options.only or ()), *["packages", "ports"] * (options.full and not options.target)}
     # The longest come first, since they run side by side.
     stages: dict[str, list[Callable[[], list[Counts]]]] = {
         "guest": [partial(guest_suites, target, options.patterns, options.full)
                   for target in TARGETS if target in places],
-        "packages": [partial(packages, module) for module in ("debian", "tarball") if packaging],
+        "packages": [partial(packages, module) for module in ("debian", "tarball")
+                     if "packages" in extras],
+        "ports": [partial(port, target) for target in PORTS if "ports" in extras],
         "examples": [partial(examples, options.full)] if "x86" in places else [],
         "cases": [partial(script_cases, place) for place in (*TARGETS, "user") if place in places],
         "unit": [unit_tests],

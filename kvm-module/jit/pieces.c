@@ -3,6 +3,7 @@
 #include <linux/slab.h>
 
 #include "kvm-module/jit/pieces.h"
+#include "kvm-module/platform/arch.h"
 
 #if defined(CONFIG_ARM) && __LINUX_ARM_ARCH__ < 7
 #define LONGEST_PIECE	32
@@ -18,7 +19,7 @@ struct tapvm_piece {
 /* A program is called with the context as its one argument, and ignores the second. */
 static tvm_run_fn *entry_of(const struct tapvm_piece *piece)
 {
-	return (void *)piece->program->bpf_func;
+	return tapvm_jit_entry((void *)piece->program->bpf_func);
 }
 
 /* Returns the instruction to go on at, or NULL with the function's outcome. */

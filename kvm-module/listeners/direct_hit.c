@@ -3,12 +3,11 @@
  * What the trampolines call. They are shared, so a hit finds its place by its return address. That
  * is done with interrupts off, and again at the return: nothing of a script's is held in between.
  */
-#include <linux/rethook.h>
-
 #include "kvm-module/listeners/calling.h"
 #include "kvm-module/listeners/direct.h"
 #include "kvm-module/listeners/trampolines.h"
 #include "kvm-module/listeners/ways.h"
+#include "kvm-module/platform/arch/x86_unwind.h"
 
 #define BUCKETS 2048
 
@@ -151,31 +150,21 @@ static __always_inline void enter(struct tapvm_direct_frame *frame, bool may_wra
 	unmask_interrupts(flags);
 }
 
-void tapvm_on_entry(struct tapvm_direct_frame *frame)
+void __noendbr tapvm_on_entry(struct tapvm_direct_frame *frame)
 {
 	enter(frame, false);
 }
 NOKPROBE_SYMBOL(tapvm_on_entry);
 
-void tapvm_on_call(struct tapvm_direct_frame *frame)
+void __noendbr tapvm_on_call(struct tapvm_direct_frame *frame)
 {
 	enter(frame, true);
 }
 NOKPROBE_SYMBOL(tapvm_on_call);
 
-/* Where a wrap returns to, whatever kretprobes wait for that. */
 static unsigned long true_caller(const struct tapvm_wrap *wrap)
 {
-	unsigned long caller = wrap->caller;
-#ifdef CONFIG_RETHOOK
-	const struct rethook_node *hook;
-
-	/* Of the hooks on one call, only the earliest, listed last, saw the true address. */
-	llist_for_each_entry(hook, current->rethooks.first, llist)
-		if (hook->frame == (unsigned long)&wrap->caller)
-			caller = hook->ret_addr;
-#endif
-	return caller;
+	return tapvm_true_return((unsigned long)&wrap->caller, wrap->caller);
 }
 
 void tapvm_see_past_wraps(struct pt_regs *regs)
@@ -243,7 +232,7 @@ static __always_inline bool leave_quickly(struct tapvm_direct_frame *frame)
 	return true;
 }
 
-void tapvm_on_return(struct tapvm_direct_frame *frame)
+void __noendbr tapvm_on_return(struct tapvm_direct_frame *frame)
 {
 	unsigned long flags = mask_interrupts();
 

@@ -62,7 +62,7 @@ NOKPROBE_SYMBOL(on_call);
 /* The kernel goes over every function it has for each kprobe that it arms through ftrace. */
 static bool is_armed_in_set(const struct tapvm_listener *listener)
 {
-	return kprobe_ftrace((struct kprobe *)&listener->kprobe) &&
+	return __is_defined(TAPVM_ON_FTRACE) && kprobe_ftrace((struct kprobe *)&listener->kprobe) &&
 	       !(TAPVM_RETURNS_TAKE_LOCKS && listener->returns);
 }
 
@@ -174,7 +174,7 @@ void tapvm_listeners_arm(struct tapvm_listener **list, u32 count)
 {
 	u32 done, part;
 
-	if (!IS_ENABLED(CONFIG_KPROBES_ON_FTRACE) || !count)
+	if (!__is_defined(TAPVM_ON_FTRACE) || !count)
 		return;
 	count = gather_places(list, count);
 	mutex_lock(&tapvm_ways_lock);
@@ -192,7 +192,7 @@ static void disarm(struct tapvm_listener *listener)
 	WRITE_ONCE(listener->is_live, false);
 	if (TAPVM_HAS_DIRECT_CALLS && listener->first)
 		tapvm_direct_disarm(listener->first);
-	if (IS_ENABLED(CONFIG_KPROBES_ON_FTRACE) && listener->first)
+	if (__is_defined(TAPVM_ON_FTRACE) && listener->first)
 		tapvm_ftrace_disarm(listener->first);
 }
 

@@ -18,6 +18,10 @@
 #ifndef __ASSEMBLY__
 #include <linux/ptrace.h>
 
+#ifndef __noendbr
+#define __noendbr
+#endif
+
 /* What lies on the stack while a wrapped function's body runs. */
 struct tapvm_wrap {
 	u64 ticket;
@@ -52,9 +56,9 @@ extern const char tapvm_wrap_return[];
  * What they call. The second leaves a ticket to have the third called at the return, and else 0.
  * For those three the trampolines turn interrupts off, unless the kernel keeps track of that.
  */
-void tapvm_on_entry(struct tapvm_direct_frame *frame);
-void tapvm_on_call(struct tapvm_direct_frame *frame);
-void tapvm_on_return(struct tapvm_direct_frame *frame);
+void __noendbr tapvm_on_entry(struct tapvm_direct_frame *frame);
+void __noendbr tapvm_on_call(struct tapvm_direct_frame *frame);
+void __noendbr tapvm_on_return(struct tapvm_direct_frame *frame);
 void tapvm_on_bpf_link(struct tapvm_direct_frame *frame);
 #endif
 

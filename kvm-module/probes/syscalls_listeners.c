@@ -16,7 +16,7 @@
 #define MOST_LISTENERS 64
 
 #if defined(CONFIG_X86)
-#define HAS_FUNCTIONS	(IS_ENABLED(CONFIG_KPROBES_ON_FTRACE) && !IS_ENABLED(CONFIG_LTO))
+#define HAS_FUNCTIONS	(__is_defined(TAPVM_ON_FTRACE) && !IS_ENABLED(CONFIG_LTO))
 #define TABLE_SIZE	NR_syscalls
 #elif defined(CONFIG_ARM)
 /* A breakpoint would cost more than the tracepoints spare. The old ABI has a table of its own. */

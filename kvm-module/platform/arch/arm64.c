@@ -5,8 +5,10 @@
 #include <asm/insn.h>
 
 #include "bytecode/platform/port.h"
+#include "kvm-module/listeners/listener.h"
 #include "kvm-module/platform/arch.h"
 #include "kvm-module/platform/compat.h"
+#include "kvm-module/platform/mappings.h"
 
 #define FP	29
 #define LR	30
@@ -19,8 +21,12 @@ struct frame_link {
 	unsigned long lr;
 };
 
+static unsigned long trampoline __ro_after_init;
+
 void tapvm_arch_init(void)
 {
+	if (!TAPVM_HAS(RETURN_FRAMES))
+		tapvm_find_symbol("kretprobe_trampoline", &trampoline);
 }
 
 int tvm_port_register_offset(s64 number, bool returning)
@@ -55,12 +61,31 @@ static unsigned long true_return(struct task_struct *task, unsigned long fp, uns
 			lr = (unsigned long)instance->ret_addr;
 #endif
 	/* The high bits may hold a signature. */
-	return lr & BIT(55) ? lr | GENMASK(63, VA_BITS_MIN) : 0;
+	lr = lr & BIT(55) ? lr | GENMASK(63, VA_BITS_MIN) : 0;
+	/* An older kernel does not say which frame a return probe is for, so the walk is lost. */
+	return lr == trampoline ? 0 : lr;
+}
+
+/* Later kernels leave an exception's record empty, and mark it as lying among saved registers. */
+static bool read_link(unsigned long fp, struct frame_link *link)
+{
+	if (!IS_ALIGNED(fp, sizeof(long)) || !tvm_port_read(link, fp, sizeof(*link), false))
+		return false;
+#if TAPVM_HAS(ARM64_FRAME_TYPES)
+	if (!link->fp && !link->lr) {
+		const struct pt_regs *regs = (void *)(fp - offsetof(struct pt_regs, stackframe));
+		u64 type;
+
+		return tapvm_peek(type, regs->stackframe.type) && type == FRAME_META_TYPE_PT_REGS &&
+		       tapvm_peek(link->fp, regs->regs[FP]) && tapvm_peek(link->lr, regs->pc);
+	}
+#endif
+	return true;
 }
 
 static bool follow(struct task_struct *task, unsigned long fp, struct frame_link *link)
 {
-	if (!IS_ALIGNED(fp, sizeof(long)) || !tvm_port_read(link, fp, sizeof(*link), false))
+	if (!read_link(fp, link))
 		return false;
 	link->lr = true_return(task, link->fp, link->lr);
 	return link->lr;

@@ -28,6 +28,7 @@
 #define TAPVM_CODE_AROUND		64
 
 #define tapvm_can_step(address)		true
+#define tapvm_jit_entry(code)		(code)
 #define TAPVM_WALKS_CALLERS		0
 
 #define tapvm_is_among_modules(address)	((address) - MODULES_VADDR < MODULES_END - MODULES_VADDR)

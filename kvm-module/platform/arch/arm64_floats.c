@@ -6,12 +6,25 @@
 #include "bytecode/platform/port.h"
 #include "kvm-module/platform/arch.h"
 
+#if !TAPVM_HAS(ARM64_STREAMING)
+#define thread_sm_enabled(thread)	false
+#define thread_get_cur_vl(thread)	((thread)->sve_vl)
+#endif
+
+#if !TAPVM_HAS(ARM64_NEON_BUFFER)
+#define kernel_neon_begin(buffer)	kernel_neon_begin()
+#define kernel_neon_end(buffer)		kernel_neon_end()
+#endif
+
 void tapvm_save_floats(void)
 {
+	/* For the kernel's own values, should the task be preempted. */
+	struct user_fpsimd_state buffer __maybe_unused;
+
 	if (!system_supports_fpsimd())
 		return;
-	kernel_neon_begin();
-	kernel_neon_end();
+	kernel_neon_begin(&buffer);
+	kernel_neon_end(&buffer);
 }
 
 bool tvm_port_float_word(u32 index, u64 *word)
@@ -24,7 +37,7 @@ bool tvm_port_float_word(u32 index, u64 *word)
 		return false;
 	/* Outside a system call, a task that uses scalable vectors has those saved instead. */
 	if (test_thread_flag(TIF_SVE) || thread_sm_enabled(thread)) {
-		saved = thread->sve_state;
+		saved = (const char *)thread->sve_state;
 		size = thread_get_cur_vl(thread);
 	}
 	if (!saved)

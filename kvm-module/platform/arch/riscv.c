@@ -10,6 +10,7 @@
 #include "bytecode/format/image.h"
 #include "bytecode/platform/port.h"
 #include "bytecode/user/riscv.h"
+#include "kvm-module/listeners/listener.h"
 #include "kvm-module/platform/arch.h"
 #include "kvm-module/platform/compat.h"
 
@@ -29,10 +30,15 @@ struct walk {
 };
 
 static unsigned long trap_entry __ro_after_init, trap_entry_size __ro_after_init;
+static unsigned long trap_exit __ro_after_init, trampoline __ro_after_init;
 
 void tapvm_arch_init(void)
 {
 	tapvm_find_function(csr_read(CSR_TVEC) & ~3UL, &trap_entry, &trap_entry_size);
+	/* In older kernels, labels divide the entry's code. */
+	tapvm_find_symbol("ret_from_exception", &trap_exit);
+	if (!TAPVM_HAS(RETHOOKS) && !tapvm_find_symbol("__kretprobe_trampoline", &trampoline))
+		tapvm_find_symbol("kretprobe_trampoline", &trampoline);
 }
 
 /* The kernel keeps pc in the place of x0, and the other registers in the order of their numbers. */
@@ -94,7 +100,8 @@ static unsigned long true_return(struct task_struct *task, unsigned long fp, uns
 		if (hook->frame == fp)
 			ra = hook->ret_addr;
 #endif
-	return ra;
+	/* An older kernel does not say which frame a return probe is for, so the walk is lost. */
+	return ra == trampoline ? 0 : ra;
 }
 
 /* The kernel and its modules are at the top, above every stack. */
@@ -110,7 +117,7 @@ static bool read_link(unsigned long fp, struct frame_link *link)
 
 static bool is_trap_return(unsigned long address)
 {
-	return address - trap_entry <= trap_entry_size;
+	return address - trap_entry <= trap_entry_size || address == trap_exit;
 }
 
 static void add_frame(struct walk *walk, unsigned long address)

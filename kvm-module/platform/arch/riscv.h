@@ -32,6 +32,7 @@
 
 bool tapvm_can_step(unsigned long address);
 
+#define tapvm_jit_entry(code)		(code)
 #define TAPVM_WALKS_CALLERS		1
 #define TAPVM_LEGACY_RANGE_END 0
 

@@ -52,3 +52,21 @@ unsigned long tapvm_leave_helper(const struct tvm_thread *thread,
 	*stack += sizeof(pushed);
 	return pushed.caller;
 }
+
+static void *past(void *code, const char *instruction, size_t size)
+{
+	return memcmp(code, instruction, size) ? code : code + size;
+}
+
+/* The code starts with no-ops for tracers and tail calls, which nothing here uses. */
+void *tapvm_jit_entry(void *code)
+{
+#ifdef CONFIG_X86_KERNEL_IBT
+	/* Such a CPU lets a call land only on the mark before them. */
+	if (cpu_feature_enabled(X86_FEATURE_IBT))
+		return code;
+	if (*(u32 *)code == gen_endbr())
+		code += ENDBR_INSN_SIZE;
+#endif
+	return past(past(code, "\x0f\x1f\x44\0\0", 5), "\x0f\x1f\0", 3);
+}

@@ -30,6 +30,8 @@
 unsigned long tapvm_leave_helper(const struct tvm_thread *thread,
 				 struct tvm_user_registers *registers);
 
+void *tapvm_jit_entry(void *code);
+
 #define tapvm_can_step(address)		true
 #define TAPVM_WALKS_CALLERS		IS_ENABLED(CONFIG_UNWINDER_ORC)
 

@@ -201,7 +201,10 @@ int tapvm_room_for_breakpoint(const u8 *code)
 {
 	/* After any number of 0x66, the long no-op that aligns a loop. Its prefix bars a uprobe. */
 	static const u8 padding[] = { 0x2e, 0x0f, 0x1f, 0x84, 0, 0, 0, 0, 0 };
-	u32 start = 0, at = 0;
+	/* Linux 6.18 turns a uprobe on this one into a call, which overwrites the address. */
+	static const u8 short_padding[] = { 0x0f, 0x1f, 0x44, 0, 0 };
+	u32 start = memcmp(code, short_padding, sizeof(short_padding)) ? 0 : sizeof(short_padding);
+	u32 at = start;
 
 	while (at + sizeof(padding) <= TAPVM_CODE_AROUND) {
 		if (code[at] == 0x66)

@@ -138,7 +138,8 @@ def _unpack_headers(archive: debian.Archive, architecture: Architecture, spec: D
     with debian.archive(AMD64.debian, spec.suite.names if spec.suite else ()) as own:
         own.unpack(kbuild, root)
         if spec.suite:
-            needers = [headers] if architecture == AMD64 else [*kbuild, "pahole"]
+            needers = [headers] if architecture == AMD64 else [*kbuild]
+            needers += ["pahole"] * spec.suite.is_newer
             setup = suite_tools.unpack(own, spec.suite, needers, root)
     if architecture.suite:
         setup += f"export PATH := {Path(architecture.cross_compile).parent}:$(PATH)\n"
@@ -211,6 +212,9 @@ def _lay_out(tree: Path, root: Path) -> None:
     release = (tree / "include/config/kernel.release").read_text().strip()
     shutil.rmtree(root, ignore_errors=True)
     (root / "lib/modules" / release).mkdir(parents=True)
+    for vdso in tree.glob("arch/*/entry/vdso/*.so.dbg"):
+        (root / "lib/modules" / release / "vdso").mkdir(exist_ok=True)
+        (root / "lib/modules" / release / "vdso" / vdso.stem).hardlink_to(vdso)
     for name, place in {".config": "boot/config", "vmlinux": "usr/lib/debug/boot/vmlinux",
                         "System.map": "usr/lib/debug/boot/System.map"}.items():
         (root / place).parent.mkdir(parents=True, exist_ok=True)

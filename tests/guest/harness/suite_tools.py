@@ -45,8 +45,9 @@ def bind(folders: Iterable[Path], tools: Path, spelling: str) -> None:
     # Before Debian 13, some packages put theirs outside /usr.
     libraries = ":".join(f"{spelling}/{each}/x86_64-linux-gnu" for each in ("usr/lib", "lib"))
     loader = next(tools.glob("**/x86_64-linux-gnu/ld-linux-x86-64.so.2")).relative_to(tools)
+    naming = '--argv0 "$0" ' * (b"--argv0" in (tools / loader).read_bytes())  # Not in Debian 11
     for program in [file for folder in folders for file in folder.rglob("*") if _is_program(file)]:
         place = os.path.relpath(program.rename(f"{program}.elf"), tools)
-        program.write_text(f'#!/bin/sh\nexec "{spelling}/{loader}" --argv0 "$0" '
+        program.write_text(f'#!/bin/sh\nexec "{spelling}/{loader}" {naming}'
                            f'--library-path "{libraries}" "{spelling}/{place}" "$@"\n')
         program.chmod(0o755)

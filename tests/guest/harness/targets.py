@@ -41,7 +41,7 @@ class Architecture:
 
     @property
     def tools_entry(self) -> str:
-        return f"toolchain-{self.debian}"
+        return "-".join(("toolchain", self.debian, *self.suites))
 
     @property
     def cross_compile(self) -> str:
@@ -175,3 +175,10 @@ TARGETS = {target.name: target for target in (
 
 # What tests and benchmarks use unless they are given a guest.
 USUAL_TARGETS = ("x86", "n800")
+
+# Kernels that no guest boots, and that the module is only built for.
+PORTS = (
+    replace(_ARM64, name="arm64-5.10", architecture=replace(ARM64, suite=BULLSEYE),
+            kernel=DebianKernel("cloud-arm64", (), BULLSEYE)),
+    replace(_ARM64, name="arm64-7.3", architecture=replace(ARM64, suite=TRIXIE),
+            kernel=DebianKernel("cloud-arm64", (), _suite(*_BACKPORTS))))
