@@ -210,9 +210,9 @@ void hide_misplaced_zeros(Frame& frame) {
   for (Block& block : frame.blocks) {
     for (Local& local : block.locals) {
       std::vector<LocationEntry>& entries = local.locations.entries;
-      if (!local.is_parameter && !entries.empty() && !is_zero(entries.front())) {
-        std::erase_if(entries, is_zero);
-      }
+      if (local.is_parameter) continue;
+      const auto first_value = std::find_if_not(entries.begin(), entries.end(), is_zero);
+      entries.erase(std::remove_if(first_value, entries.end(), is_zero), entries.end());
     }
   }
 }
@@ -285,7 +285,7 @@ Frame read_frame(DwarfTypes& types, const DwarfRoutine& routine) {
     frame.has_c_result = true;
   }
   if (language == DW_LANG_Rust) frame.has_c_result = rust_keeps_c_result(function, frame);
-  frame.may_lack_result = types.file().is_program() && clang_may_drop_result(function, frame);
+  frame.may_lack_result = clang_may_drop_result(function, frame);
   return frame;
 }
 

@@ -205,7 +205,7 @@ Routine read_routine(ByteReader& in, Address entry) {
 void write_frame(ByteWriter& out, const Frame& frame, const Routine& routine,
                  const TypeNumbering& number) {
   out.number(number(frame.result)).number(frame.padding);
-  write_flags(out, {frame.follows_convention, frame.has_c_result});
+  write_flags(out, {frame.follows_convention, frame.has_c_result, frame.may_lack_result});
   write_locations(out, frame.base, routine.entry());
   write_locations(out, frame.address, routine.entry());
   out.number(frame.blocks.size());
@@ -228,7 +228,7 @@ Frame read_frame(ByteReader& in, const Routine& routine, TypeTable& types) {
   Frame frame;
   frame.result = read_type_number(in, types);
   frame.padding = in.below(kWordLimit);
-  read_flags(in, {&frame.follows_convention, &frame.has_c_result});
+  read_flags(in, {&frame.follows_convention, &frame.has_c_result, &frame.may_lack_result});
   frame.base = read_locations(in, routine.entry());
   frame.address = read_locations(in, routine.entry());
   frame.blocks.resize(in.count());

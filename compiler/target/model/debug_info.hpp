@@ -137,11 +137,11 @@ struct Frame {
   std::vector<Block> blocks;  ///< Outer before inner.
   /// The result is where the convention has it, even if the parameters are not.
   bool has_c_result = false;
+  bool may_lack_result = false;  ///< The compiler would not say if it had removed it.
   // Indexes do not store the rest, which only programs need.
   bool is_variadic = false;
   /// Where a language with a convention of its own has the result; empty if that is not known.
   Program result_place;
-  bool may_lack_result = false;  ///< The compiler would not say if it had removed it.
 };
 
 /// Where a line of a scope's file starts, or a label on it.
