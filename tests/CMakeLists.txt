@@ -38,6 +38,8 @@ add_subdirectory(threads)
 
 add_test(NAME tapset-reference COMMAND /usr/bin/python3 -m tests.tapset.reference_test
          WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+add_test(NAME toolbox COMMAND /usr/bin/python3 -m unittest tests.tapset.toolbox_test
+         WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 add_test(NAME manual COMMAND /usr/bin/python3 -m unittest tests.manual.architecture_test
                              tests.manual.pages_test
          WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})

@@ -39,7 +39,8 @@ class NetworkCase(GuestCase):
         install_traffic(guest)
 
     def trace(self, script: str, command: str, *options: str) -> list[str]:
-        return self.output(self.tapvm(script, *options, "-c", command)).splitlines()
+        return self.output(
+            self.tapvm(script, *self.quick_facts, *options, "-c", command)).splitlines()
 
     def trace_inlined(self, script: str, command: str) -> list[str]:
         """Compiles on the host, since a guest that has only BTF cannot find inlined code."""

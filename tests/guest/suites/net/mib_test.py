@@ -45,7 +45,7 @@ class Mib(NetworkCase):
     def test_a_packet_with_no_memory_for_its_options(self):
         script = """
             probe kernel.function("pskb_expand_head").call {
-                if (symname(stack(1)) =~ "^ip_rcv_") set_int_arg(3, 1 << 28)
+                if (@cast(pointer_arg(1), "sk_buff")->len == 40) set_int_arg(3, 1 << 28)
             }
             probe ipmib.InDiscards { println(@cast(skb, "sk_buff")->len) }
         """

@@ -43,6 +43,7 @@ class Profiles(GuestCase):
         self.assertEqual(result.status, 0, result.stderr)
         return result.out, [int(word) for word in result.stderr.split()]
 
+    @needing("CONFIG_TRACEPOINTS")
     def test_cpu_profile_samples_each_function_for_its_time(self):
         text, (shallow, deep) = self.profile("cpu-profile", "spin")
         folded = stacks(text)

@@ -1,8 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""tapvm --example itself, and that no script of the toolbox goes untested or undocumented."""
+"""tapvm --example itself."""
 
 import re
-from pathlib import Path
 
 from tests.guest.harness.host import ROOT
 from tests.guest.harness.suite import GuestCase
@@ -24,17 +23,6 @@ class ToolboxCommand(GuestCase):
         self.assertEqual([re.split("  +", line) for line in lines],
                          [[name, SCRIPTS[name].splitlines()[1].removeprefix("// ")]
                           for name in sorted(SCRIPTS)])
-
-    def test_each_script_has_a_usage_a_test_and_a_row_in_the_manual(self):
-        manual = (ROOT / "doc/toolbox.md").read_text()
-        tests = "".join(path.read_text() for path in ROOT.glob("tests/guest/suites/**/*_test.py")
-                        if path != Path(__file__)
-                        and (path.parent.name == "toolbox" or "--example" in path.read_text()))
-        for name, text in SCRIPTS.items():
-            with self.subTest(name):
-                self.assertRegex(text, rf"\A// SPDX.*\n// .+\n//\n// Usage: tapvm --example {name}")
-                self.assertTrue(re.search(rf'("|--example ){name}[" ]', tests), "has no test")
-                self.assertTrue(re.search(rf"(?m)^\| `{name}[` ]", manual), "is not in the manual")
 
     def test_an_unknown_name_gets_near_ones(self):
         self.assertIn("no script 'opns'\n  hint: did you mean 'opens'?", self.refusal("opns"))

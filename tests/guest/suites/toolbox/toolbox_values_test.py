@@ -302,3 +302,25 @@ class ToolboxWithBtf(Events, Tables, Histograms, ToolboxCase):
 class ToolboxWithIndex(Events, Tables, Histograms, ToolboxCase):
     needs = ("CONFIG_TRACEPOINTS", "!CONFIG_DEBUG_INFO_BTF")
     targets = ("device",)
+
+
+class ToolboxWithKprobes(ToolboxCase):
+    """These scripts need no tracepoint, unless they are to follow a target."""
+
+    needs = ("!CONFIG_TRACEPOINTS",)
+    call_graph, three_naps = Events.call_graph, Histograms.three_naps
+    test_call_graph = Events.test_call_graph_within_a_kernel_function
+    test_file_top = Tables.test_file_top
+    test_function_latency = Histograms.test_function_latency
+
+    def tool(self, name, *arguments, scene):
+        # A sleep would be traced too.
+        return self.report(self.guest.run(f"""
+            : > progress
+            tapvm -v --example {name} {shlex.join(arguments)} -o report 2> progress & tool=$!
+            until grep -q 'starting run' progress; do kill -0 $tool || exit; done
+            ./scenes alone {scene}; kill $tool; wait $tool"""))
+
+    def test_cpu_profile(self):
+        report = self.tool("cpu-profile", "-Gidle=1", scene="naps")
+        self.assertTrue(report.rows(r"^swapper/\d;.*;do_idle;.* [1-9]\d*$"), report.text)
