@@ -53,6 +53,9 @@ class Tarball(PackagingCase):
     def test_arm64(self):
         self.check_device(TARGETS["arm64"], "--index", product.index(TARGETS["arm64"]))
 
+    def test_riscv64(self):
+        self.check_device(TARGETS["riscv64"], "--index", product.index(TARGETS["riscv64"]))
+
 
 if __name__ == "__main__":
     main(*sys.argv[1:])

@@ -23,7 +23,7 @@ EVERY_KIND = f"""
 
 
 class StressCase(SafetyCase):
-    targets = ("x86",)
+    targets = ("x86", "arm64")
     full_only = True
 
     @property

@@ -36,16 +36,16 @@ class Sessions(StressCase):
             result = self.guest.run(self.under_load(f"""
                 for lane in $(seq 0 {lanes - 1}); do
                     for delay in $(cat delays$lane); do
-                        timeout --foreground --preserve-status -s KILL $delay \\
-                            tapvm-run program.tvm > /dev/null 2>&1
-                        echo $?
+                        tapvm-run program.tvm > /dev/null 2>&1 & run=$!
+                        [ $delay = never ] || {{ sleep $delay; kill -KILL $run; }}
+                        wait $run; echo $?
                     done &
                 done; wait"""), timeout=7200)
             return collections.Counter(result.out.split())
 
         # Whole runs show how long a life is on this host.
         start = time.monotonic()
-        self.assertEqual(run([1000] * lanes), {"0": lanes})
+        self.assertEqual(run(["never"] * lanes), {"0": lanes})
         life = time.monotonic() - start
         moments = random.Random(8)
         statuses = run([round(moments.uniform(0.001, life), 3) for _ in range(cycles)])

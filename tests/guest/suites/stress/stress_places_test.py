@@ -5,6 +5,7 @@ import shlex
 from pathlib import Path
 
 from tests.guest.harness.fixtures import build_module
+from tests.guest.harness.suite import needing
 from tests.guest.suites.probes.fixture import FixtureCase, play
 from tests.guest.suites.safety.base import skipped
 from tests.guest.suites.system.base import in_background
@@ -102,6 +103,7 @@ class Cpus(StressCase):
             kill $a; wait $a; grep -x '[01]' a.out | sort -u"""), timeout=1200)
         self.assertEqual(self.output(result), "0\n1\n")
 
+    @needing("CONFIG_X86")
     def test_nmis_that_interrupt_a_handler_are_counted(self):
         self.guest.put(build_module(self.guest.target, Path(__file__).parent / "nmi"))
         count = 200
