@@ -13,7 +13,7 @@ from tests.guest.harness import bpftrace, systemtap, unstable
 from tests.guest.harness.guest import Guest
 from tests.guest.harness.host import run
 from tests.guest.harness.kernels import kernel_of
-from tests.guest.harness.targets import Target
+from tests.guest.harness.targets import USUAL_TARGETS, Target
 
 BUFFER_MB = 4  # For every tracer that has such a setting
 # The emulator counts each byte that bpftrace clears, and it would clear 1,024 for a string.
@@ -27,6 +27,9 @@ def can_run(tracer: str, target: Target, subject: Subject, workload: Workload) -
     """Debian unstable is not built for the N800, and ply's language lacks much."""
     if tracer in ENGINES:
         return True
+    # The other guests' kernels are measured beside bpftrace alone.
+    if target.name not in USUAL_TARGETS:
+        return tracer == "bpftrace"
     if tracer == "systemtap":
         return not workload.floods_systemtap
     if tracer == "ply" and (isinstance(subject, UserSubject) or not workload.file("ply").exists()):

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
 
-from bench import profile, scripts
+from bench import hits, profile, scripts
 from bench.catalog import MEASUREMENTS
 from bench.device import kit
 from bench.measurement import ENGINES, TRACERS, USUAL_TRACERS, Measurement, Selection
@@ -47,7 +47,8 @@ def _parser() -> argparse.ArgumentParser:
                           f"tracers: {', '.join(TRACERS)}"]))
     add = parser.add_argument
     add("--target", action="append", choices=TARGETS,
-        help=f"default: {' and '.join(USUAL_TARGETS)}; the others only for your own scripts")
+        help=f"default: {' and '.join(USUAL_TARGETS)}; the others only for the cost per hit "
+             "and your own scripts")
     add("--only", action="extend", type=lambda names: names.split(","), default=[],
         metavar="NAME,...", help="just these measurements, parts or tracers")
     add("--calls", type=_count, metavar="N", help="the driver's calls in a round")
@@ -88,8 +89,9 @@ def _misuse(options: argparse.Namespace, subjects: kit.Subjects) -> str | None:
         return "--pack needs one --target, and takes no -e: give that to tapvm-bench"
     if any(getattr(options, name) for name in PLAN_OPTIONS) and (options.pack or not subjects):
         return "--threads, --transport, --to and --timed are for measuring FILE.st, -e or --raw"
-    if not subjects and not options.pack and not {*(options.target or ())} <= {*USUAL_TARGETS}:
-        return f"the measurements run only on {' and '.join(USUAL_TARGETS)}"
+    others = [TARGETS[name] for name in options.target or () if name not in USUAL_TARGETS]
+    if not subjects and not options.pack and not all(other.workstation for other in others):
+        return f"the measurements run only on {' and '.join(USUAL_TARGETS)}, and other x86 guests"
     return None
 
 
@@ -100,8 +102,12 @@ def _chosen(options: argparse.Namespace, subjects: kit.Subjects) -> Sequence[Mea
         return [Measurement("scripts", "", partial(scripts.tables, "scripts", "Scripts", plan))]
     if options.profile:
         return [profile.MEASUREMENT]
+    is_usual = {*(options.target or ())} <= {*USUAL_TARGETS}
+    possible = MEASUREMENTS if is_usual else (hits.MEASUREMENT, hits.HELD_OUT)
     named = [known for known in MEASUREMENTS if {known.name, *known.parts} & {*options.only}]
-    return named or [known for known in MEASUREMENTS if not (known.held_out and options.only)]
+    if unfit := [known.name for known in named if known not in possible]:
+        raise DevError(f"{unfit[0]} runs only on {' and '.join(USUAL_TARGETS)}; leave out --target")
+    return named or [known for known in possible if not (known.held_out and options.only)]
 
 
 def tables_of(measurements: Sequence[Measurement], selection: Selection) -> Iterable[Table]:

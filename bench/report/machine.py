@@ -13,7 +13,7 @@ from tests.guest.harness.host import ROOT, DevError, run
 from tests.guest.harness.kernels import kernel_of
 from tests.guest.harness.targets import TARGETS
 
-PACKAGES = {"QEMU": "qemu-system-common", "SystemTap": "systemtap", "GCC": "gcc-12"}
+PACKAGES = {"QEMU": "qemu-system-common", "SystemTap": "systemtap", "GCC": "libgcc-s1"}
 UNSTABLE_PACKAGES = {"SystemTap, unstable": "systemtap", "bpftrace": "bpftrace", "ply": "ply"}
 
 
