@@ -59,7 +59,7 @@ Ids descendants_of(Ids family, const std::map<std::uint32_t, TaskStatus>& all) {
   const auto ancestors = static_cast<std::ptrdiff_t>(family.size());
   for (std::size_t i = 0; i < family.size(); ++i) {
     if (const auto own = children.extract(family[i])) {
-      family.insert(family.end(), own.mapped().begin(), own.mapped().end());
+      for (const std::uint32_t child : own.mapped()) family.push_back(child);
     }
   }
   return {family.begin() + ancestors, family.end()};

@@ -17,7 +17,7 @@ from tests.guest.harness.host import ROOT, install
 
 from . import seeds
 
-PACKAGES = ("clang", "libclang-rt-14-dev", "llvm-14")  # LLVM's tools name the lines.
+PACKAGES = ("clang", "libclang-rt-dev", "llvm")  # LLVM's tools name the lines.
 CORPORA = cache.DIRECTORY / "fuzz/corpus"
 FINDINGS = cache.DIRECTORY / "fuzz/findings"
 LONGEST_INPUT = 8192
@@ -106,7 +106,7 @@ def _execute(target: FuzzTarget, arguments: Sequence[str], scratch: Path,
                f"-timeout={HANG_SECONDS}", f"-report_slow_units={HANG_SECONDS}", "-reload=0",
                "-print_final_stats=1", "-print_funcs=0",
                f"-artifact_prefix={FINDINGS}/{target.name}-", *arguments]
-    environment = {"PATH": "/usr/lib/llvm-14/bin:/usr/bin", "UBSAN_OPTIONS": "print_stacktrace=1",
+    environment = {"PATH": "/usr/bin", "UBSAN_OPTIONS": "print_stacktrace=1",
                    "ASAN_OPTIONS": "quarantine_size_mb=32:malloc_context_size=6:print_legend=0"}
     used = 0.0
     with open(scratch / "log", "w") as log, subprocess.Popen(

@@ -21,7 +21,7 @@ def _virtiofsd() -> str:
 def server_command(directory: Path, listener: int) -> list[str]:
     """Under it, not even a guest that remounts the directory can write there."""
     server = [_virtiofsd(), f"--fd={listener}", "--rlimit-nofile=0", "-o",
-              f"source={directory},sandbox=chroot,cache=always,log_level=err"]
+              f"source={directory},sandbox=chroot,cache=always"]
     read_only = ["sh", "-c", 'mount --bind -o ro "$0" "$0" && exec "$@"', str(directory)]
     return [*unshare_command(), *read_only, *server] if unshare_command() else server
 
