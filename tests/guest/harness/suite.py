@@ -17,6 +17,7 @@ from typing import Any
 from .guest import Guest, Result
 from .host import ROOT, DevError
 from .kernels import Kernel, kernel_of
+from .passes import Passes
 from .targets import TARGETS, Target
 
 # Unless it counts instructions, a guest's clock runs on while its emulator waits for a CPU.
@@ -79,6 +80,11 @@ class GuestCase(unittest.TestCase):
         """Whether its 64-bit tasks lack those that were replaced, such as mkdir and open."""
         return self.guest.target.architecture.kernel in ("arm64", "riscv")
 
+    @property
+    def quick_facts(self) -> list[str]:
+        """Options for compiling in the guest, where reading DWARF is slow."""
+        return ["--facts=btf"] if self.kernel.has("CONFIG_DEBUG_INFO_BTF") else []
+
     def tapvm(self, script: str, *options: str, timeout: float = 300) -> Result:
         return self.guest.run(f"tapvm {shlex.join(options)} -e {shlex.quote(script)}",
                               timeout=timeout)
@@ -119,6 +125,7 @@ class _Runner(contextlib.ExitStack):
         self._boot = boot
         self._guest: Guest | None = None
         self._unbootable = False
+        self.has_broken = False
         self._prepared: set[type[GuestCase]] = set()
 
     def problems(self, case: type[GuestCase], method: str) -> list[str]:
@@ -130,6 +137,7 @@ class _Runner(contextlib.ExitStack):
             return [str(error) if isinstance(error, DevError) else traceback.format_exc()]
         finally:
             if self._guest and self._guest.broken:
+                self.has_broken = True
                 self._guest = None
                 self._prepared.clear()
                 self.close()
@@ -154,15 +162,19 @@ class _Runner(contextlib.ExitStack):
                 *(f"skipped: {why}" for _, why in result.skipped)]
 
 
-def run_suites(targets: Sequence[str], patterns: Sequence[str], full: bool) -> tuple[int, int]:
-    """Returns how many tests passed and how many failed."""
+def run_suites(targets: Sequence[str], patterns: Sequence[str], full: bool,
+               passes: Passes | None = None) -> tuple[int, int]:
+    """Returns how many tests passed and how many failed. Those among `passes` are not run again."""
     plan = sorted(((_Boot(target, case.bare, case.icount, case.parallel), name, case, method)
                    for case, method, name in _tests(patterns) if full or patterns
                    or not case.full_only
                    for target in targets if case.applies_to(TARGETS[target], method)),
                   key=lambda row: row[:2])
-    passed = failed = 0
-    for boot, tests in itertools.groupby(plan, key=lambda row: row[0]):
+    pending = [(boot, name, case, method) for boot, name, case, method in plan
+               if not passes or not passes.count(boot.target, name, case.__module__)]
+    passed, failed = len(plan) - len(pending), 0
+    for boot, tests in itertools.groupby(pending, key=lambda row: row[0]):
+        good = []
         try:
             with _Runner(boot) as runner:
                 for _, name, case, method in tests:
@@ -171,9 +183,14 @@ def run_suites(targets: Sequence[str], patterns: Sequence[str], full: bool) -> t
                     print(f"{'FAIL' if problems else 'ok  '} {boot.target} {name} "
                           f"({time.monotonic() - start:.1f} s)", *problems, sep="\n")
                     sys.stdout.flush()
-                    passed += not problems
+                    good += [] if problems else [(name, case.__module__)]
                     failed += bool(problems)
+            # Any test may be to blame for a guest that breaks, or whose module does not unload.
+            if passes and not runner.has_broken:
+                for name, module in good:
+                    passes.add(boot.target, name, module)
         except DevError as error:
             print(f"FAIL {boot.target} after its last test\n{error}", flush=True)
             failed += 1
+        passed += len(good)
     return passed, failed

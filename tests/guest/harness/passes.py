@@ -1,0 +1,56 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""The tests that have passed with the files as they are, so that a long run can be taken up."""
+
+import re
+from pathlib import Path
+
+from . import cache
+from .host import ROOT, run
+from .kernels import kernel_of
+from .targets import TARGETS
+
+_SUITES = ROOT / "tests/guest/suites"
+_MANUAL = _SUITES / "manual"
+RESULTS = ROOT / "doc/support.md"
+
+
+def _folder_of(file: Path) -> Path | None:
+    """The only suites that read the file, besides those that import them. None stands for all."""
+    if file.suffix == ".md" or file.is_relative_to(ROOT / "doc"):
+        return _MANUAL
+    if file.is_relative_to(_SUITES) and file.parent != _SUITES:
+        return _SUITES / file.relative_to(_SUITES).parts[0]
+    return None
+
+
+class Passes:
+    def __init__(self) -> None:
+        listing = run("git", "ls-files", "-z", "--cached", "--others", "--exclude-standard",
+                      ":!tests/unit", cwd=ROOT)
+        files: dict[Path | None, list[Path]] = {}
+        for name in sorted(listing.split("\0")):
+            if (file := ROOT / name).is_file() and file != RESULTS:
+                files.setdefault(_folder_of(file), []).append(file)
+        self._digests = {folder: cache.digest(*own) for folder, own in files.items()}
+        self._imports = {folder: {_SUITES / name for file in own if file.suffix == ".py"
+                                  for name in re.findall(r"suites\.(\w+)\.", file.read_text())}
+                         for folder, own in files.items() if folder}
+
+    def count(self, target: str, name: str, module: str = "") -> int:
+        """How many checks passed under that name, of the Python module's if it is a guest test."""
+        mark = self._mark(target, name, module)
+        return int(mark.read_text() or 0) if mark.exists() else 0
+
+    def add(self, target: str, name: str, module: str = "", count: int = 1) -> None:
+        mark = self._mark(target, name, module)
+        mark.parent.mkdir(parents=True, exist_ok=True)
+        mark.write_text(str(count))
+
+    def _mark(self, target: str, name: str, module: str) -> Path:
+        own = _folder_of(ROOT / f"{module.replace('.', '/')}.py")
+        folders = [own] if own else list(self._imports) * bool(module)
+        for folder in folders:
+            folders += self._imports[folder].difference(folders)
+        key = cache.digest(kernel_of(TARGETS[target]).identity,
+                           *sorted(self._digests[folder] for folder in [None, *folders]))
+        return cache.DIRECTORY / "passes" / f"{target}-{key}" / name
