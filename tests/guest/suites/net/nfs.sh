@@ -17,9 +17,11 @@ start_server() {
 	printf '%s\n' "guest 1 \\x00000000 $never $export" >/proc/net/rpc/nfsd.fh/channel
 	handle=$({ echo "guest $export 64" >&3; cat <&3; } 3<>/proc/fs/nfsd/filehandle)
 	"$(dirname "$0")/nfs_daemon" "$handle" >/run/nfs_daemon.pid
+	echo 10 >/proc/fs/nfsd/nfsv4gracetime
 	echo "tcp 2049" >/proc/fs/nfsd/portlist
 	echo 2 >/proc/fs/nfsd/threads
-	echo Y >/proc/fs/nfsd/v4_end_grace
+	# A kernel that cannot track its clients refuses this, and waits out the shortest period.
+	echo Y >/proc/fs/nfsd/v4_end_grace 2>/dev/null || sleep 11
 }
 
 mount_export() {

@@ -40,12 +40,12 @@ CLIENT = """
 
 
 class Nfs(NetworkCase):
-    quick_facts = ()  # Linux 5.10 has no BTF for modules.
     """Server and client make requests of their own accord, so these check what must be there."""
 
     targets = ("workstation",)
     needs = ("CONFIG_NFSD",)
     full_only = True
+    quick_facts = ()  # Linux 5.10 has no BTF for modules.
 
     @classmethod
     def prepare(cls, guest):
