@@ -1,6 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Direct calls are taken away while both CPUs are in them, and while the kernel's threads sleep."""
 
+import re
+from dataclasses import replace
+
 from tests.guest.harness import image
 from tests.guest.harness.bpftrace import add_bpftrace
 from tests.guest.harness.suite import needing
@@ -44,4 +47,6 @@ class DirectCalls(StressCase):
                 {in_background("a", WRAPS, *BUSY)} {peer} {stop("a")} cat a.out
                 {in_background("a", WRAPS, *BUSY)} {stop("peer", "a")} cat a.out
             done"""), timeout=3600)
-        self.assertEqual(self.output(result), "1\n" * 4)
+        # bpftrace works on Linux 5.10, but says that it may not.
+        said = re.sub(rb"WARNING: Kernel version .* is lower than .*\n", b"", result.stderr)
+        self.assertEqual(self.output(replace(result, stderr=said)), "1\n" * 4)

@@ -24,7 +24,12 @@ class IdleLoop(GuestCase):
         # Otherwise the CPU's model decides whether default_idle() is called.
         options = target.kernel_options + " idle=halt"
         with Guest(replace(target, kernel_options=options)) as self.guest:
-            self.assertGreater(int(self.output(self.count_returns("arch_cpu_idle"))), 0)
+            if self.kernel.version > (6, 1):  # These keep every probe out of that code.
+                for function in ("arch_cpu_idle", "default_idle"):
+                    self.assertIn("kprobe blacklist", self.count_returns(function).err)
+                return
+            if self.kernel.version >= (6, 0):
+                self.assertGreater(int(self.output(self.count_returns("arch_cpu_idle"))), 0)
             for function, jumps in ("arch_cpu_idle", 0), ("default_idle", 1), ("default_idle", 0):
                 with self.subTest(function=function, jumps=jumps):
                     self.guest.check(f"echo {jumps} > /proc/sys/debug/kprobes-optimization")

@@ -87,7 +87,7 @@ class Readers(StressCase):
         self.compile(script, "-DMAXACTION_INTERRUPTIBLE=4000000000")
         result = self.guest.run("""
             rm -f pipe; mkfifo pipe; tapvm-run program.tvm > pipe & loader=$!; exec 3< pipe
-            until grep -qs wait_for_reader /proc/$loader/task/*/wchan; do sleep 0.1; done
+            until grep -qs wait_for_reader /proc/$loader/task/*/stack; do sleep 0.1; done
             kill -KILL $loader; wait $loader""")
         self.assertEqual(result.status, 137)
 
