@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "compiler/probes/user/code_provider.hpp"
 
+#include <elf.h>
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstring>
 #include <exception>
 #include <set>
 #include <utility>
@@ -26,6 +28,20 @@ bool is_marker_called(const std::string& pattern, std::string name) {
   if (target::matches(pattern, name)) return true;
   for (std::size_t at = 0; (at = name.find("__")) != std::string::npos;) name.replace(at, 2, "-");
   return target::matches(pattern, name);
+}
+
+// These kernels may turn a uprobe on a five-byte no-op into a call, which writes below the stack
+// pointer. Past its entry, a function may keep its variables there.
+bool probe_spoils_stack(target::Target& target, target::Object& file, target::Address address) {
+  constexpr std::string_view kNoOp{"\x0f\x1f\x44\0\0", 5};
+  if (file.architecture().elf_machine != EM_X86_64 ||
+      !file.binary()->file().bytes_at(address).starts_with(kNoOp)) {
+    return false;
+  }
+  const char* release = target.release().c_str();
+  const std::optional<target::Symbol> owner = file.symbol_at(address);
+  return strverscmp(release, "6.18") >= 0 && strverscmp(release, "7.3") < 0 &&
+         (!owner || owner->address != address);
 }
 
 class UserResolution {
@@ -152,6 +168,9 @@ class UserResolution {
   bool admit(target::Object& file, target::Address address, const std::string& name) {
     if (std::optional<std::string> reason = file.why_unprobeable(address)) {
       sites_.refuse(name, *std::move(reason), false);
+    } else if (probe_spoils_stack(target_, file, address)) {
+      sites_.refuse(name, "on this kernel, a probe there could overwrite the function's variables",
+                    false);
     } else if (sites_.returns() && address == file.binary()->entry_point()) {
       sites_.refuse(name, "a process starts there, so it has no return", true);
     } else {
