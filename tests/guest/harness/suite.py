@@ -80,11 +80,6 @@ class GuestCase(unittest.TestCase):
         """Whether its 64-bit tasks lack those that were replaced, such as mkdir and open."""
         return self.guest.target.architecture.kernel in ("arm64", "riscv")
 
-    @property
-    def quick_facts(self) -> list[str]:
-        """Options for compiling in the guest, where reading DWARF is slow."""
-        return ["--facts=btf"] if self.kernel.has("CONFIG_DEBUG_INFO_BTF") else []
-
     def tapvm(self, script: str, *options: str, timeout: float = 300) -> Result:
         return self.guest.run(f"tapvm {shlex.join(options)} -e {shlex.quote(script)}",
                               timeout=timeout)

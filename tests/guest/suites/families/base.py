@@ -35,6 +35,11 @@ class FamilyCase(GuestCase):
     def is_device(self) -> bool:
         return not self.guest.target.workstation
 
+    @property
+    def quick_facts(self) -> list[str]:
+        """Options for compiling in the guest, where reading DWARF is slow."""
+        return ["--facts=btf"] if self.kernel.has("CONFIG_DEBUG_INFO_BTF") else []
+
     def on_host(self, *arguments: str, directory: str | None = None) -> Result:
         target = self.guest.target
         module = f'module("{build_module(target, HERE / "events")}").'

@@ -33,6 +33,7 @@ class Memory(FamilyCase):
 
     def test_allocations(self):
         vector, rounded = (616, 1024) if self.guest.target.architecture.bits == 32 else (1232, 2048)
+        rounded <<= self.kernel.has("CONFIG_KASAN")  # The kernel counts its red zones.
         self.expect(f"""
             global vector, objects%
             probe vm.kmalloc {{

@@ -2,14 +2,14 @@
 """What the tests of the network probes have in common. All traffic stays inside the guest."""
 
 import shlex
+import subprocess
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
 from tests.guest.harness import product
 from tests.guest.harness.fixtures import build_program
-from tests.guest.harness.guest import Guest
-from tests.guest.harness.host import run
+from tests.guest.harness.guest import Guest, Result
 from tests.guest.harness.kernels import kernel_of
 from tests.guest.harness.suite import GuestCase
 
@@ -39,17 +39,21 @@ class NetworkCase(GuestCase):
         install_traffic(guest)
 
     def trace(self, script: str, command: str, *options: str) -> list[str]:
-        return self.output(
-            self.tapvm(script, *self.quick_facts, *options, "-c", command)).splitlines()
+        # An emulated workstation takes 20 seconds to read its kernel's DWARF.
+        if self.guest.target.workstation:
+            return self.trace_from_host(script, command, *options)
+        return self.output(self.tapvm(script, *options, "-c", command)).splitlines()
 
-    def trace_inlined(self, script: str, command: str) -> list[str]:
-        """Compiles on the host, since a guest that has only BTF cannot find inlined code."""
+    def trace_from_host(self, script: str, command: str, *options: str) -> list[str]:
+        """Also for probes in inlined code, which a guest that has only BTF cannot find."""
         with tempfile.TemporaryDirectory() as directory:
-            run(product.host_build("tapvm") / "bin/tapvm", "-r", self.kernel.tree, "-p4", "-m",
-                "inlined", "-e", script, cwd=Path(directory))
-            self.guest.put(Path(directory, "inlined.tvm"))
+            done = subprocess.run(
+                [product.host_build("tapvm") / "bin/tapvm", "-r", self.kernel.tree, *options, "-p4",
+                 "-m", "traffic", "-e", script], capture_output=True, cwd=directory, check=False)
+            self.output(Result(done.returncode, done.stdout, done.stderr))
+            self.guest.put(Path(directory, "traffic.tvm"))
         return self.output(
-            self.guest.run(f"tapvm-run -c {shlex.quote(command)} inlined.tvm")).splitlines()
+            self.guest.run(f"tapvm-run -c {shlex.quote(command)} traffic.tvm")).splitlines()
 
     def assert_lines(self, actual: list[str], expected: str) -> None:
         self.assertEqual(actual, [line.strip() for line in expected.strip().splitlines()])

@@ -34,7 +34,7 @@ class Mib(NetworkCase):
         load = f"./tap misdeliver && ./sockets pressure && ./sockets trouble && {TCP}"
         if self.kernel.has("CONFIG_IPV6"):
             load += " && ./sockets tcp ::1 ::1 && ./sockets strays"
-        lines = self.trace_inlined(
+        lines = self.trace_from_host(
             f"probe {'?, '.join(aliases)}? {{}} probe end {{ {report} }}",
             f"{SNAPSHOT} >before && {load} && {SNAPSHOT} >after")
         counted = {name: int(count) for name, count in map(str.split, lines)}

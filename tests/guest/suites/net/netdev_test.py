@@ -24,7 +24,7 @@ class Netdev(NetworkCase):
             }
         """
         # Five bytes, with the headers of UDP, IP and, on the way out, Ethernet.
-        self.assert_lines(self.trace_inlined(script, f"./tap manage; {UDP}"), """
+        self.assert_lines(self.trace_from_host(script, f"./tap manage; {UDP}"), """
             netdev.register tap0
             netdev.change_mac tap0 6 - 02:00:00:00:00:01
             netdev.ioctl tap0

@@ -135,6 +135,7 @@ class Netfilter(NetworkCase):
 
 class Namespaces(NetworkCase):
     targets = ("workstation",)
+    needs = ("CONFIG_NETFILTER", "CONFIG_NET_NS")
 
     def test_one_that_is_older_than_the_script_and_one_that_is_newer(self):
         self.guest.check("touch older && unshare --net=older true")

@@ -45,7 +45,6 @@ class Nfs(NetworkCase):
     targets = ("workstation",)
     needs = ("CONFIG_NFSD",)
     full_only = True
-    quick_facts = ()  # Linux 5.10 has no BTF for modules.
 
     @classmethod
     def prepare(cls, guest):

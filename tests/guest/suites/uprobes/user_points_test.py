@@ -3,9 +3,13 @@
 
 import re
 import shlex
+import subprocess
+from pathlib import Path
 
+from tests.guest.harness.fixtures import build_program
 from tests.guest.harness.host import run
-from tests.guest.harness.suite import needing
+from tests.guest.harness.suite import GuestCase, needing
+from tests.guest.suites.probes.fixture import compiler
 
 from .base import HOME, UserCase, line_of
 
@@ -217,3 +221,17 @@ class UserPointsInTheGuest(UserCase):
         self.guest.check(f"kill -0 {pid} || {{ cat ended >&2; exit 1; }}")
         self.assertEqual(self.output(self.tapvm(
             f'probe process({pid}).function("tick") {{ exit() }}')), "")
+
+
+class NoOps(GuestCase):
+    targets = ("x86",)
+    needs = ("CONFIG_UPROBES",)
+
+    def test_one_is_refused_only_where_the_kernel_would_make_it_a_call(self):
+        program = build_program(self.guest.target, Path(__file__).with_name("no_op.c"), ("-g",))
+        script = f'probe process("{program}").statement("main@no_op.c:6") {{ println($kept) }}'
+        for release, is_refused in ("6.17.9", False), ("6.18.0-1-amd64", True), ("7.3.8", False):
+            done = subprocess.run([compiler(), "-r", release, "-a", "x86_64", "-p2", "-e", script],
+                                  capture_output=True, text=True)
+            self.assertEqual((done.returncode, "could overwrite" in done.stderr),
+                             (int(is_refused), is_refused), done.stderr)

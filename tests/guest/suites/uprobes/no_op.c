@@ -1,0 +1,8 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* A function that keeps a variable below the stack pointer across a five-byte no-op, on line 6. */
+int main(void)
+{
+	volatile int kept = 0;
+	asm volatile(".byte 0x0f, 0x1f, 0x44, 0, 0");
+	return kept;
+}
