@@ -13,6 +13,7 @@
 struct tapvm_calls {
 	/* Never taken by a handler or in an interrupt. */
 	raw_spinlock_t lock;
+	unsigned long holder_flags;
 	/* The first call of each list. A process's lie together. */
 	struct rb_root frames;
 	struct tapvm_call *spare;
@@ -51,6 +52,20 @@ static __always_inline bool is_before(struct rb_node *node, const struct rb_node
 	return compare_frames(&rb_entry(node, struct tapvm_call, node)->frame, other) < 0;
 }
 
+/* A signal's delivery takes this inside the task's siglock, which an interrupt here could want. */
+static void lock_calls(struct tapvm_calls *calls) __acquires(&calls->lock)
+{
+	unsigned long flags;
+
+	raw_spin_lock_irqsave(&calls->lock, flags);
+	calls->holder_flags = flags;
+}
+
+static void unlock_calls(struct tapvm_calls *calls) __releases(&calls->lock)
+{
+	raw_spin_unlock_irqrestore(&calls->lock, calls->holder_flags);
+}
+
 /* These two need the lock. */
 static struct tapvm_call *take_spare(struct tapvm_calls *calls)
 {
@@ -76,9 +91,9 @@ struct tapvm_call *tapvm_calls_take(struct tapvm_calls *calls, const struct tapv
 {
 	struct tapvm_call *list;
 
-	raw_spin_lock(&calls->lock);
+	lock_calls(calls);
 	list = take_list(calls, rb_find(frame, &calls->frames, compare_frames));
-	raw_spin_unlock(&calls->lock);
+	unlock_calls(calls);
 	return list;
 }
 
@@ -89,9 +104,9 @@ void tapvm_calls_put(struct tapvm_calls *calls, const struct tapvm_frame *frame,
 		return;
 	list->frame = *frame;
 	list->thread = current->pid;
-	raw_spin_lock(&calls->lock);
+	lock_calls(calls);
 	rb_add(&list->node, &calls->frames, is_before);
-	raw_spin_unlock(&calls->lock);
+	unlock_calls(calls);
 }
 
 struct tapvm_call *tapvm_call_add(struct tapvm_calls *calls, struct tapvm_call **link,
@@ -101,9 +116,9 @@ struct tapvm_call *tapvm_call_add(struct tapvm_calls *calls, struct tapvm_call *
 
 	if (unlikely(!READ_ONCE(calls->spare)))
 		tapvm_growth_wait(&calls->growth);
-	raw_spin_lock(&calls->lock);
+	lock_calls(calls);
 	call = take_spare(calls);
-	raw_spin_unlock(&calls->lock);
+	unlock_calls(calls);
 	if (call) {
 		*call = (struct tapvm_call){ .next = *link, .site = site, .state = state };
 		*link = call;
@@ -123,11 +138,11 @@ void tapvm_call_drop(struct tapvm_calls *calls, struct tapvm_call **link)
 	if (call->is_out_of_sight)
 		tapvm_count_missed(call->site);
 	*link = call->next;
-	raw_spin_lock(&calls->lock);
+	lock_calls(calls);
 	call->next = calls->spare;
 	calls->spare = call;
 	calls->in_use--;
-	raw_spin_unlock(&calls->lock);
+	unlock_calls(calls);
 }
 
 /* That of the process, or with NULL of any. Returns whether there was one. */
@@ -135,10 +150,10 @@ static bool drop_a_frame(struct tapvm_calls *calls, const unsigned long *process
 {
 	struct tapvm_call *list;
 
-	raw_spin_lock(&calls->lock);
+	lock_calls(calls);
 	list = take_list(calls, process ? rb_find(process, &calls->frames, compare_processes) :
 					  calls->frames.rb_node);
-	raw_spin_unlock(&calls->lock);
+	unlock_calls(calls);
 	if (!list)
 		return false;
 	while (list)
@@ -208,7 +223,7 @@ static void copy_calls(void *data, struct task_struct *parent, struct task_struc
 	if (same_thread_group(parent, child))
 		return;
 	do {
-		raw_spin_lock(&calls->lock);
+		lock_calls(calls);
 		list = list_after(calls, &frame);
 		if (list)
 			frame = list->frame;
@@ -218,7 +233,7 @@ static void copy_calls(void *data, struct task_struct *parent, struct task_struc
 			copy->thread = child->pid;
 			rb_add(&copy->node, &calls->frames, is_before);
 		}
-		raw_spin_unlock(&calls->lock);
+		unlock_calls(calls);
 	} while (list);
 }
 
@@ -241,14 +256,14 @@ static void overtake_handlers(void *data, int signal, struct kernel_siginfo *unu
 	if (action->sa.sa_flags & SA_ONSTACK && !sas_ss_flags(top))
 		top = current->sas_ss_sp + current->sas_ss_size;
 	frame.position = top - min_t(unsigned long, top, LARGEST_SIGNAL_FRAME);
-	raw_spin_lock(&calls->lock);
+	lock_calls(calls);
 	while ((list = list_after(calls, &frame)) && !list->frame.goroutine &&
 	       list->frame.position + LEAST_SIGNAL_FRAME < top) {
 		if (list->thread == current->pid)
 			tapvm_calls_overtake(list, tapvm_restorer_of(action));
 		frame = list->frame;
 	}
-	raw_spin_unlock(&calls->lock);
+	unlock_calls(calls);
 }
 
 static const struct tapvm_hook call_hooks[] = {
@@ -273,10 +288,10 @@ static int add_tier(struct tapvm_growth *growth, u32 count)
 		((struct tapvm_call *)tier)->next = call;
 		call = (struct tapvm_call *)tier;
 	}
-	raw_spin_lock(&calls->lock);
+	lock_calls(calls);
 	last->next = calls->spare;
 	calls->spare = call;
-	raw_spin_unlock(&calls->lock);
+	unlock_calls(calls);
 	return 0;
 }
 
