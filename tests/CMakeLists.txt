@@ -41,7 +41,7 @@ add_test(NAME tapset-reference COMMAND /usr/bin/python3 -m tests.tapset.referenc
 add_test(NAME toolbox COMMAND /usr/bin/python3 -m unittest tests.tapset.toolbox_test
          WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 add_test(NAME manual COMMAND /usr/bin/python3 -m unittest tests.manual.architecture_test
-                             tests.manual.pages_test
+                             tests.manual.pages_test tests.manual.support_test
          WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 add_test(NAME bench COMMAND /usr/bin/python3 -m unittest tests.bench.reports_test
                             tests.bench.commands_test tests.bench.study_test

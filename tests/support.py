@@ -15,7 +15,7 @@ from tests.guest.harness.targets import TARGETS
 from tests.run import MOST_AT_ONCE, Counts, attempt, script_cases
 
 SLOWEST = "x86-debug"  # It starts first.
-TABLE = re.compile(r"^At commit \w+, `./dev support` gave this\.\n\n(\|.*\n)+", re.MULTILINE)
+TABLE = re.compile(r"(?<=<!-- table support -->\n).*?(?=<!-- end -->)", re.DOTALL)
 
 
 def _suites(target: str, passes: Passes) -> list[Counts]:
@@ -42,13 +42,14 @@ def with_table(page: str, commit: str, rows: list[tuple[str, str, Counts, Counts
     def cell(passed: int, failed: int) -> str:
         return f"{passed} pass, **{failed} fail**" if failed else f"All {passed} pass"
 
-    lines = [f"At commit {commit}, `./dev support` gave this.", "",
+    lines = ["", f"At commit {commit}, `./dev support` gave this.", "",
              "| Guest | Kernel | Script cases | Guest tests |", "|---|---|---|---|",
              *(f"| `{guest}` | {release} | {cell(*cases)} | {cell(*suites)} |"
-               for guest, release, cases, suites in rows), ""]
+               for guest, release, cases, suites in rows), "", ""]
     page, replaced = TABLE.subn("\n".join(lines), page)
     if replaced != 1:
-        raise DevError(f"{RESULTS} lacks its table, or the line before it; git can restore them")
+        raise DevError(f"{RESULTS} lacks the lines '<!-- table support -->' and '<!-- end -->'; "
+                       "put them where the table belongs")
     return page
 
 

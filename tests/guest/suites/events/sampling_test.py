@@ -148,8 +148,8 @@ class Counters(EventCase):
     def test_probing_lock_functions_while_sampling_never_hangs(self):
         # On ARMv7 the kernel cannot probe the first instruction of the spin locks or the mutex.
         script = """global a, b, locks, ticks
-            probe kprobe.function("*spin_lock*")?, kprobe.function("mutex_lock"),
-                  kprobe.function("down_read") {
+            probe kprobe.function("*spin_lock*")?, kprobe.function("down_read"),
+                  kprobe.function("mutex_lock")!, kprobe.function("mutex_lock_nested") {
               a[cpu()]++; b[cpu()]++; locks++
             }
             probe timer.profile { b[cpu()]++; a[cpu()]++; ticks++ }
