@@ -3,6 +3,6 @@
 int main(void)
 {
 	volatile int kept = 0;
-	asm volatile(".byte 0x0f, 0x1f, 0x44, 0, 0");
+	asm volatile("{disp8} nopl 0(%rax, %rax)");
 	return kept;
 }
