@@ -193,6 +193,7 @@ class Values(FixtureCase):
             }
             """, "-7 Linux")
 
+    @needing("!CONFIG_KASAN")  # GCC does not describe a variable that lies between red zones.
     def test_locals_at_statements_and_labels(self):
         # Clang says that it still has the zero with which the kernel's variables start.
         is_lost = self.kernel.has("CONFIG_CC_IS_CLANG")
