@@ -133,9 +133,8 @@ Elf_Data* ElfFile::inflated(const Section& section) {
   if (gelf_getchdr(scn, &packing) == nullptr || gelf_getshdr(scn, &header) == nullptr) {
     return nullptr;
   }
-  if (packing.ch_type != kZstdSection) {
-    return elf_compress(scn, 0, 0) >= 0 ? elf_getdata(scn, nullptr) : nullptr;
-  }
+  if (elf_compress(scn, 0, 0) >= 0) return elf_getdata(scn, nullptr);
+  if (packing.ch_type != kZstdSection) return nullptr;
   Elf_Data* data = elf_getdata(scn, nullptr);
   const std::string_view packed(static_cast<const char*>(data->d_buf), data->d_size);
   std::string& bytes = decompressed_.emplace_back(

@@ -12,6 +12,7 @@ import unittest
 from pathlib import Path
 
 from tests.guest.harness import debian, product
+from tests.guest.harness.targets import BOOKWORM
 
 EXPORTER = product.BUILD / "bin/tapvm-exporter"
 PATIENCE = 300
@@ -222,7 +223,8 @@ class Exporter(unittest.TestCase):
         series = [sample.rpartition("} ")[0] for sample in samples(text)]
         self.assertGreater(len(series), 2500)
         self.assertEqual(len(series), len(set(series)))
-        promtool = debian.unpacked("amd64", ["prometheus"]) / "usr/bin/promtool"
+        package = debian.unpacked("amd64", ["prometheus"], BOOKWORM.names if BOOKWORM else ())
+        promtool = package / "usr/bin/promtool"
         done = subprocess.run([promtool, "check", "metrics"], input=text, capture_output=True,
                               text=True)
         # 3 is advice on style; text that does not parse gives 1.

@@ -355,11 +355,16 @@ TEST(Btf, NeverGuessesAtNamesakesClonesOrLines) {
   EXPECT_THAT(error_of([&] { (void)kernel.global("the_record"); }), HasSubstr("only BTF"));
 }
 
-TEST(Btf, RefusesAFunctionWhoseNamesakeWasAlwaysInlined) {
+// Older releases of pahole give the function its namesake's prototype.
+TEST(Btf, NeverTakesTheParametersOfANamesakeThatWasAlwaysInlined) {
   Target target(options_for(built_kernel("x86_64"), Source::Btf));
   Object& kernel = target.kernel();
-  EXPECT_THAT(error_of([&] { (void)kernel.variables(only_site(kernel, "shadowed")); }),
-              HasSubstr("several functions share"));
+  std::string name;
+  const std::string error =
+      error_of([&] { name = kernel.variables(only_site(kernel, "shadowed")).at(0).name; });
+  if (name != "second") {
+    EXPECT_THAT(error, HasSubstr("several functions share"));
+  }
 }
 
 // Its types have the sizes that they have on x86_64.

@@ -37,7 +37,7 @@ class ToolboxCommand(GuestCase):
             self.assertRegex(self.refusal(arguments), f"{problem}\n  hint: Usage: tapvm --example")
 
     def test_a_script_about_the_whole_machine_takes_no_targets_in_silence(self):
-        for name in ("io-latency", "irq-time"):
+        for name in (*["io-latency"] * self.kernel.has("CONFIG_BLOCK"), "irq-time"):
             for option, value in (("--cgroup", "/"), ("--name", "sh")):
                 self.assertIn(f"{name} covers the whole machine, so {option} cannot narrow it",
                               self.refusal(f"{name} {option} {value}"))
