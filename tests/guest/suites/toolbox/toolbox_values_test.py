@@ -245,8 +245,8 @@ class Histograms:
         self.assertEqual(report.histogram("run queue")[2], max(slow))
 
     def test_an_empty_report_says_so(self):
-        for what, *arguments in (("requests", "io-latency", "-Gdisk=none"),
-                                 ("calls", "function-latency", "hrtimer_nanosleep")):
+        disks = [("requests", "io-latency", "-Gdisk=none")] * self.kernel.has("CONFIG_BLOCK")
+        for what, *arguments in (*disks, ("calls", "function-latency", "hrtimer_nanosleep")):
             report = self.report(self.over_command("./scenes alone nothing", *arguments))
             self.assertEqual(report.text.splitlines()[1:3], ["", f"No {what} were seen."])
 
@@ -289,7 +289,7 @@ class ToolboxWithBtf(Events, Tables, Histograms, ToolboxCase):
         starved = self.guest.read("spinners").split()[1].decode()
         self.assertRegex(report.text, rf"\({starved}\) is still waiting, after \d{{4}} ms")
 
-    @needing("CONFIG_X86")
+    @needing("CONFIG_X86", "CONFIG_BLK_DEV_NULL_BLK")
     def test_io_latency_counts_requests_that_have_not_ended(self):
         self.guest.check("modprobe null_blk irqmode=2 completion_nsec=4000000000")
         self.addCleanup(self.guest.check, "until rmmod null_blk; do sleep 0.5; done")
