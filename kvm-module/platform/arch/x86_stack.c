@@ -107,9 +107,9 @@ static unsigned long unrecorded_caller(const struct pt_regs *regs, unsigned long
 	if (!tvm_port_read(&caller, slot, sizeof(caller), false))
 		return 0;
 	/* Between the push of the frame pointer and its move. */
-	if (caller == regs->bp && !tvm_port_read(&caller, slot += sizeof(long), sizeof(caller), false))
-		return 0;
-	if (caller < __START_KERNEL_map)
+	if (caller == regs->bp)
+		slot += sizeof(long);
+	if (!tvm_port_read(&caller, slot, sizeof(caller), false) || caller < __START_KERNEL_map)
 		return 0;
 	caller = tapvm_true_return(slot, caller);
 	/* Finding the function takes thousands of instructions. */

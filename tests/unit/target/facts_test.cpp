@@ -347,24 +347,18 @@ TEST(Btf, NeverGuessesAtNamesakesClonesOrLines) {
   Target target(options_for(built_kernel("x86_64"), Source::Btf));
   Object& kernel = target.kernel();
   const Site twin = kernel.functions(named("twin")).at(1);
-  EXPECT_THAT(error_of([&] { (void)kernel.variables(twin); }),
-              HasSubstr("several functions share"));
+  EXPECT_THAT(error_of([&] { (void)kernel.variables(twin); }), HasSubstr("'twin'"));
   EXPECT_THAT(error_of([&] { (void)kernel.variables(only_site(kernel, "cloned")); }),
               HasSubstr("needs debug information"));
   EXPECT_THAT(error_of([&] { (void)kernel.statements(named("take")); }), HasSubstr("only BTF"));
   EXPECT_THAT(error_of([&] { (void)kernel.global("the_record"); }), HasSubstr("only BTF"));
 }
 
-// Older releases of pahole give the function its namesake's prototype.
-TEST(Btf, NeverTakesTheParametersOfANamesakeThatWasAlwaysInlined) {
+TEST(Btf, RefusesAFunctionWhoseNamesakeWasAlwaysInlined) {
   Target target(options_for(built_kernel("x86_64"), Source::Btf));
   Object& kernel = target.kernel();
-  std::string name;
-  const std::string error =
-      error_of([&] { name = kernel.variables(only_site(kernel, "shadowed")).at(0).name; });
-  if (name != "second") {
-    EXPECT_THAT(error, HasSubstr("several functions share"));
-  }
+  EXPECT_THAT(error_of([&] { (void)kernel.variables(only_site(kernel, "shadowed")); }),
+              HasSubstr("'shadowed'"));
 }
 
 // Its types have the sizes that they have on x86_64.

@@ -37,7 +37,9 @@ std::string build(const std::string& architecture, const std::string& flags) {
       "-fno-asynchronous-unwind-tables -fno-stack-protector {2} {3}' && "
       "$cc -static -T kernel.lds kernel.c other.c -o {0}/vmlinux && "
       "$cc -r module.c -o {0}/my-module.ko && cd {0} && "
-      "pahole --btf_encode_detached=vmlinux.btf vmlinux && "
+      // As Kbuild does, where pahole has the option.
+      "pahole $(pahole --help | grep -o -m1 -e --skip_encoding_btf_inconsistent_proto) "
+      "--btf_encode_detached=vmlinux.btf vmlinux && "
       "pahole --btf_encode_detached=module.btf --btf_base=vmlinux.btf my-module.ko && "
       "{1}objcopy --add-section .BTF=vmlinux.btf vmlinux && "
       "{1}objcopy --add-section .BTF=module.btf my-module.ko && "
