@@ -54,7 +54,8 @@ class Nfs(NetworkCase):
         self.guest.check("./nfs.sh start")
         self.addCleanup(self.guest.check, "./nfs.sh stop")
         lines = set(self.trace(SERVER + CLIENT, "./nfs.sh use 3; ./nfs.sh use 4"))
-        expected = """
+        # Later kernels write in folios of several pages.
+        expected = f"""
             nfsd.proc4.remove 4 6 0 0 second
             in folder4
             stable 0
@@ -80,7 +81,7 @@ class Nfs(NetworkCase):
             nfs.fop.read_iter 100 2 6
             nfs.fop.read_iter.return 4
             nfs.fop.llseek 2 SEEK_CUR
-            nfs.fop.fsync 10
+            nfs.fop.fsync {10 if self.kernel.version <= (6, 1) else 3}
             nfs.aop.write_begin 9 0 3136
             nfs.aop.write_end 9 0 3136
             nfs.aop.readpages 65536 32768 6
