@@ -48,9 +48,12 @@ class Tasks(FamilyCase):
         self.assertAlmostEqual(shared, int(statm[2]), delta=64)
         self.assertGreater(resident, shared)
         del facts["memory"], facts[statm[0]]
+        # Linux 5.10 gives the table of descriptors a kilobyte at least.
+        is_old_and_narrow = self.kernel.version < (6,) and self.guest.target.architecture.bits == 32
+        table = 256 if is_old_and_narrow else 128
         self.assertEqual(facts, {
             "time": "1 0 1", "ids": "13 14 11 12 0 1 1 1", "running": "27 7 0 1 1 kthreadd 0",
-            "files": "7 128 123 -1 0 0 1", "paths": "/dev /work/known 1", "family": "1 1"})
+            "files": f"7 {table} 123 -1 0 0 1", "paths": "/dev /work/known 1", "family": "1 1"})
         self.assertIn("words|properties,,a b|last||value||0", lines)
 
     def test_target_set_with_and_without_types(self):

@@ -310,7 +310,6 @@ class ToolboxWithKprobes(ToolboxCase):
     needs = ("!CONFIG_TRACEPOINTS",)
     call_graph, three_naps = Events.call_graph, Histograms.three_naps
     test_call_graph = Events.test_call_graph_within_a_kernel_function
-    test_file_top = Tables.test_file_top
     test_function_latency = Histograms.test_function_latency
 
     def tool(self, name, *arguments, scene):
@@ -323,4 +322,4 @@ class ToolboxWithKprobes(ToolboxCase):
 
     def test_cpu_profile(self):
         report = self.tool("cpu-profile", "-Gidle=1", scene="naps")
-        self.assertTrue(report.rows(r"^swapper/\d;.*;do_idle;.* [1-9]\d*$"), report.text)
+        self.assertTrue(report.rows(r"^swapper/\d;.*;do_idle_\[k\];.* [1-9]\d*$"), report.text)
