@@ -347,7 +347,8 @@ TEST(Btf, NeverGuessesAtNamesakesClonesOrLines) {
   Target target(options_for(built_kernel("x86_64"), Source::Btf));
   Object& kernel = target.kernel();
   const Site twin = kernel.functions(named("twin")).at(1);
-  EXPECT_THAT(error_of([&] { (void)kernel.variables(twin); }), HasSubstr("'twin'"));
+  EXPECT_THAT(error_of([&] { (void)kernel.variables(twin); }),
+              HasSubstr("several functions share"));
   EXPECT_THAT(error_of([&] { (void)kernel.variables(only_site(kernel, "cloned")); }),
               HasSubstr("needs debug information"));
   EXPECT_THAT(error_of([&] { (void)kernel.statements(named("take")); }), HasSubstr("only BTF"));
@@ -355,7 +356,9 @@ TEST(Btf, NeverGuessesAtNamesakesClonesOrLines) {
 }
 
 TEST(Btf, RefusesAFunctionWhoseNamesakeWasAlwaysInlined) {
-  Target target(options_for(built_kernel("x86_64"), Source::Btf));
+  // Kbuild gives this option to a pahole that has it.
+  const char* option = "$(pahole --help | grep -o -m1 -e --skip_encoding_btf_inconsistent_proto)";
+  Target target(options_for(built_kernel("x86_64", "-O2", option), Source::Btf));
   Object& kernel = target.kernel();
   EXPECT_THAT(error_of([&] { (void)kernel.variables(only_site(kernel, "shadowed")); }),
               HasSubstr("'shadowed'"));

@@ -29,7 +29,8 @@ class Sandbox : public ::testing::Environment {
 
 auto* const kSandbox = static_cast<Sandbox*>(::testing::AddGlobalTestEnvironment(new Sandbox));
 
-std::string build(const std::string& architecture, const std::string& flags) {
+std::string build(const std::string& architecture, const std::string& flags,
+                  const std::string& btf_flags) {
   std::string directory = scratch_directory();
   const bool is_arm = architecture == "arm";
   run(fmt::format(
@@ -37,15 +38,13 @@ std::string build(const std::string& architecture, const std::string& flags) {
       "-fno-asynchronous-unwind-tables -fno-stack-protector {2} {3}' && "
       "$cc -static -T kernel.lds kernel.c other.c -o {0}/vmlinux && "
       "$cc -r module.c -o {0}/my-module.ko && cd {0} && "
-      // As Kbuild does, where pahole has the option.
-      "pahole $(pahole --help | grep -o -m1 -e --skip_encoding_btf_inconsistent_proto) "
-      "--btf_encode_detached=vmlinux.btf vmlinux && "
+      "pahole {4} --btf_encode_detached=vmlinux.btf vmlinux && "
       "pahole --btf_encode_detached=module.btf --btf_base=vmlinux.btf my-module.ko && "
       "{1}objcopy --add-section .BTF=vmlinux.btf vmlinux && "
       "{1}objcopy --add-section .BTF=module.btf my-module.ko && "
       "printf 'CONFIG_HZ=250\\nCONFIG_NAME=\"a b\"\\n# CONFIG_SMP is not set\\n' > .config",
       directory, is_arm ? "arm-linux-gnueabi-" : "", is_arm ? "-march=armv6" : "-pg -mfentry",
-      flags));
+      flags, btf_flags));
   Target(options_for(directory, Source::Dwarf)).make_index(directory + "/made.index");
   return directory;
 }
@@ -62,10 +61,11 @@ std::string scratch_directory() {
   return path;
 }
 
-const std::string& built_kernel(const std::string& architecture, const std::string& flags) {
+const std::string& built_kernel(const std::string& architecture, const std::string& flags,
+                                const std::string& btf_flags) {
   static std::map<std::string, std::string> built;
-  std::string& directory = built[architecture + flags];
-  if (directory.empty()) directory = build(architecture, flags);
+  std::string& directory = built[architecture + flags + btf_flags];
+  if (directory.empty()) directory = build(architecture, flags, btf_flags);
   return directory;
 }
 

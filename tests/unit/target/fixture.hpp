@@ -20,7 +20,8 @@ void run(const std::string& command);
 std::string scratch_directory();
 /// A directory with the vmlinux, my-module.ko and .config of tests/data/target, with DWARF and
 /// BTF, and their index as made.index. Built once for each architecture and set of flags.
-const std::string& built_kernel(const std::string& architecture, const std::string& flags = "-O2");
+const std::string& built_kernel(const std::string& architecture, const std::string& flags = "-O2",
+                                const std::string& btf_flags = "");
 /// The line of kernel.c that has the comment "mark: NAME".
 unsigned marked_line(const std::string& name);
 
