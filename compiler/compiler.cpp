@@ -7,9 +7,9 @@
 #include <chrono>
 #include <new>
 
+#include "compiler/conditions.hpp"
+#include "compiler/deep_stack.hpp"
 #include "compiler/diagnostics/text.hpp"
-#include "compiler/driver/conditions.hpp"
-#include "compiler/driver/deep_stack.hpp"
 #include "compiler/emit/emit.hpp"
 #include "compiler/library/include_path.hpp"
 #include "compiler/probes/points/absolute_provider.hpp"

@@ -6,7 +6,7 @@
  * A session goes LOAD, START, STOP. START and STOP run the begin and end handlers in the calling
  * thread, and wait when the ring is full, so another thread must be reading.
  *
- * read() never blocks. It takes whole records (bytecode/runtime/abi.h) in the order printed, and
+ * read() never blocks. It takes whole records (bytecode/format/abi.h) in the order printed, and
  * returns 0 if there are none, or fails with EMSGSIZE if the next does not fit. A buffer of the
  * ring's size holds any record.
  *
@@ -19,7 +19,7 @@
 
 #include <linux/ioctl.h>
 
-#include "bytecode/runtime/abi.h"
+#include "bytecode/format/abi.h"
 
 #define TAPVM_DEVICE "/dev/tapvm"
 

@@ -8,8 +8,8 @@
 #ifndef TVM_IMAGE_H
 #define TVM_IMAGE_H
 
+#include "bytecode/format/abi.h"
 #include "bytecode/isa/isa.h"
-#include "bytecode/runtime/abi.h"
 
 TVM_BEGIN_C
 
@@ -245,11 +245,6 @@ void tvm_image_release(struct tvm_image *image);
 
 /* Encodes an image. Returns the file's size; the buffer holds the file if that is within `room`. */
 size_t tvm_image_write(const struct tvm_image *image, void *buffer, size_t room);
-
-struct tvm_sink;
-
-/* Lists a verified image. */
-void tvm_disassemble(const struct tvm_image *image, struct tvm_sink *sink);
 
 static inline const struct tvm_operand *tvm_operands(const struct tvm_image *image,
 						     const struct tvm_instruction *instruction)

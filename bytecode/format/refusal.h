@@ -3,8 +3,8 @@
 #ifndef TVM_REFUSAL_H
 #define TVM_REFUSAL_H
 
+#include "bytecode/format/abi.h"
 #include "bytecode/platform/port.h"
-#include "bytecode/runtime/abi.h"
 
 /* Both return false, for the caller to return in turn. The place is left as TVM_NOWHERE. */
 __printf(3, 4)

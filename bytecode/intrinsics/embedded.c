@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "bytecode/intrinsics/embedded.h"
 #include "bytecode/intrinsics/guru.h"
-#include "bytecode/intrinsics/memory.h"
+#include "bytecode/runtime/memory.h"
 #include "bytecode/runtime/print.h"
 
 /* The most that one STAP_PRINTF prints. Each CPU has this much, and then its slots. */

@@ -2,8 +2,8 @@
 /* Intrinsics that turn bytes into printable text, and wide characters into UTF-8. */
 #include "bytecode/intrinsics/encodings.h"
 #include "bytecode/intrinsics/intrinsics.h"
-#include "bytecode/intrinsics/memory.h"
 #include "bytecode/isa/arithmetic.h"
+#include "bytecode/runtime/memory.h"
 #include "bytecode/runtime/print.h"
 
 #define LONGEST_ESCAPE	sizeof("\\U0010FFFF")

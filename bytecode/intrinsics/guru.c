@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "bytecode/intrinsics/guru.h"
-#include "bytecode/intrinsics/memory.h"
 #include "bytecode/isa/arithmetic.h"
+#include "bytecode/runtime/memory.h"
 
 #define STEPS_PER_WRITE		16
 #define LONGEST_DELAY_US	1000

@@ -1,45 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "bytecode/intrinsics/intrinsics.h"
 #include "bytecode/isa/arithmetic.h"
-#include "bytecode/intrinsics/memory.h"
+#include "bytecode/runtime/memory.h"
 
-#define STEPS_PER_READ 8
 #define STEPS_PER_PACKET 1024
 
 /* A writer that this hit interrupted never finishes. */
 #define MOST_SPINS 4096
-
-static enum tvm_outcome unreadable(struct tvm_context *context, const char *what, s64 address,
-				   bool user)
-{
-	return tvm_fail(context, "%s %s fault at 0x%llx", user ? "user" : "kernel", what,
-			(unsigned long long)address);
-}
-
-static u32 left_in_block(s64 address)
-{
-	return TVM_READ_BLOCK - (address & (TVM_READ_BLOCK - 1));
-}
-
-enum tvm_outcome tvm_read_bytes(struct tvm_context *context, char *to, s64 address, u32 size,
-				bool user)
-{
-	char block[TVM_READ_BLOCK];
-	u32 done, part;
-
-	for (done = 0; done < size; done += part) {
-		s64 from = tvm_add(address, done);
-		enum tvm_outcome outcome = tvm_spend(context, STEPS_PER_READ);
-
-		if (outcome)
-			return outcome;
-		part = min_t(u32, size - done, left_in_block(from));
-		if (!tvm_port_read(block, from, part, user))
-			return unreadable(context, "read", from, user);
-		memcpy(to + done, block, part);
-	}
-	return TVM_OK;
-}
 
 static enum tvm_outcome read_integer(struct tvm_context *context, s64 *result, bool user)
 {
@@ -51,7 +18,7 @@ static enum tvm_outcome read_integer(struct tvm_context *context, s64 *result, b
 	if (size != 1 && size != 2 && size != 4 && size != 8)
 		return tvm_fail(context, "cannot read an integer of %lld bytes", (long long)size);
 	if (!tvm_port_read(&value, address, size, user))
-		return unreadable(context, "read", address, user);
+		return tvm_unreadable(context, "read", address, user);
 	if (size == 8)
 		*result = value.eight;
 	else if (size == 4)
@@ -95,7 +62,7 @@ TVM_DEFINE_INTRINSIC(read_sequence)
 	smp_rmb();
 	for (spins = 0;; spins++) {
 		if (!tvm_port_read(&sequence, address, sizeof(sequence), false))
-			return unreadable(context, "read", address, false);
+			return tvm_unreadable(context, "read", address, false);
 		if (!(sequence & 1) || spins == MOST_SPINS)
 			break;
 		cpu_relax();
@@ -103,7 +70,7 @@ TVM_DEFINE_INTRINSIC(read_sequence)
 	/* What this one guards is read after it. */
 	smp_rmb();
 	tvm_give(result, sequence);
-	return tvm_spend(context, spins * STEPS_PER_READ);
+	return tvm_spend(context, spins * TVM_STEPS_PER_READ);
 }
 
 TVM_DEFINE_INTRINSIC(copy_packet)
@@ -115,7 +82,7 @@ TVM_DEFINE_INTRINSIC(copy_packet)
 
 	if (offset != (u32)offset || size > TVM_READ_BLOCK ||
 	    !tvm_port_read_packet(copy, packet, offset, size))
-		return unreadable(context, "packet read", packet, false);
+		return tvm_unreadable(context, "packet read", packet, false);
 	tvm_give(result, (unsigned long)copy);
 	return tvm_spend(context, STEPS_PER_PACKET);
 }
@@ -154,14 +121,14 @@ static noinline enum tvm_outcome read_string_in_blocks(struct tvm_context *conte
 
 	while (size < wanted) {
 		s64 from = tvm_add(address, size);
-		u32 part = min_t(u32, wanted - size, left_in_block(from));
-		enum tvm_outcome outcome = tvm_spend(context, STEPS_PER_READ);
+		u32 part = min_t(u32, wanted - size, tvm_left_in_block(from));
+		enum tvm_outcome outcome = tvm_spend(context, TVM_STEPS_PER_READ);
 		u32 found;
 
 		if (outcome)
 			return outcome;
 		if (!tvm_port_read(block, from, part, user))
-			return unreadable(context, "string copy", from, user);
+			return tvm_unreadable(context, "string copy", from, user);
 		found = strnlen(block, part);
 		memcpy(result->bytes + size, block, found);
 		size += found;
@@ -184,7 +151,7 @@ static __always_inline enum tvm_outcome read_string(struct tvm_context *context,
 	if (unlikely(size < 0))
 		return read_string_in_blocks(context, result, wanted, user);
 	end_string(context, result, min_t(u32, size, wanted));
-	return tvm_spend(context, STEPS_PER_READ + (u32)size / sizeof(long));
+	return tvm_spend(context, TVM_STEPS_PER_READ + (u32)size / sizeof(long));
 }
 
 TVM_DEFINE_INTRINSIC(kernel_string)

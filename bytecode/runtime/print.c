@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "bytecode/intrinsics/memory.h"
+#include "bytecode/runtime/memory.h"
 #include "bytecode/runtime/plain.h"
 #include "bytecode/runtime/print.h"
 #include "bytecode/runtime/ring.h"

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Proves that a program is safe to run. rules.def lists what is proved. */
+/* Proves that a program is safe to run. format/rules.def lists what is proved. */
 #ifndef TVM_VERIFIER_H
 #define TVM_VERIFIER_H
 

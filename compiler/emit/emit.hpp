@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "compiler/diagnostics/source.hpp"
-#include "compiler/sema/program.hpp"
+#include "compiler/sema/model/program.hpp"
 
 namespace tapvm::target {
 class Target;

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "compiler/ir/analysis/call_graph.hpp"
-#include "compiler/sema/program.hpp"
+#include "compiler/sema/model/program.hpp"
 
 namespace tapvm::emission {
 

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "compiler/diagnostics/diagnostic.hpp"
-#include "compiler/sema/program.hpp"
+#include "compiler/sema/model/program.hpp"
 
 namespace tapvm::emission {
 namespace {

@@ -7,7 +7,7 @@
 #include <set>
 #include <string>
 
-#include "compiler/target/object.hpp"
+#include "compiler/target/object/object.hpp"
 #include "compiler/target/program/binary.hpp"
 #include "compiler/target/target.hpp"
 

@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "bytecode/format/digest.h"
-#include "compiler/native/c_text.hpp"
-#include "compiler/target/error.hpp"
+#include "compiler/syntax/c_text.hpp"
+#include "compiler/target/model/error.hpp"
 
 namespace tapvm::native {
 namespace {

@@ -3,7 +3,7 @@
 #ifndef TVM_NATIVE_FORMS_H
 #define TVM_NATIVE_FORMS_H
 
-#include "bytecode/runtime/abi.h"
+#include "bytecode/format/abi.h"
 
 TVM_BEGIN_C
 

@@ -10,7 +10,7 @@
 #include <set>
 #include <vector>
 
-#include "compiler/native/c_text.hpp"
+#include "compiler/syntax/c_text.hpp"
 
 namespace tapvm::native {
 namespace {

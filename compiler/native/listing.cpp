@@ -7,7 +7,7 @@
 #include <set>
 
 #include "compiler/native/forms.h"
-#include "compiler/target/error.hpp"
+#include "compiler/target/model/error.hpp"
 
 namespace tapvm::native {
 

@@ -8,10 +8,10 @@
 #include <numeric>
 
 #include "bytecode/format/digest.h"
-#include "compiler/native/c_text.hpp"
 #include "compiler/native/embedded.hpp"
 #include "compiler/native/function.hpp"
-#include "compiler/target/error.hpp"
+#include "compiler/syntax/c_text.hpp"
+#include "compiler/target/model/error.hpp"
 
 namespace tapvm::native {
 namespace {

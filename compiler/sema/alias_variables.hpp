@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "compiler/sema/context.hpp"
+#include "compiler/sema/model/context.hpp"
 #include "compiler/sema/points/expander.hpp"
 
 namespace tapvm {

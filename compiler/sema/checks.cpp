@@ -6,7 +6,7 @@
 #include <map>
 
 #include "compiler/diagnostics/text.hpp"
-#include "compiler/sema/uses.hpp"
+#include "compiler/sema/model/uses.hpp"
 #include "compiler/syntax/walk.hpp"
 
 namespace tapvm {

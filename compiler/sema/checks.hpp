@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #pragma once
 
-#include "compiler/sema/context.hpp"
-#include "compiler/sema/program.hpp"
+#include "compiler/sema/model/context.hpp"
+#include "compiler/sema/model/program.hpp"
 
 namespace tapvm {
 

@@ -5,8 +5,8 @@
 
 #include <string>
 
-#include "compiler/sema/context.hpp"
-#include "compiler/sema/program.hpp"
+#include "compiler/sema/model/context.hpp"
+#include "compiler/sema/model/program.hpp"
 
 namespace tapvm {
 

@@ -7,9 +7,9 @@
 #include <utility>
 
 #include "compiler/target/indexer/indexer.hpp"
-#include "compiler/target/object.hpp"
-#include "compiler/target/program/programs.hpp"
+#include "compiler/target/object/object.hpp"
 #include "compiler/target/search/finder.hpp"
+#include "compiler/target/search/programs.hpp"
 
 namespace tapvm::target {
 

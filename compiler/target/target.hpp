@@ -9,38 +9,17 @@
 #include <string_view>
 #include <vector>
 
-#include "base/targets.hpp"
-#include "compiler/target/architecture.hpp"
-#include "compiler/target/error.hpp"
-#include "compiler/target/facts.hpp"
+#include "compiler/target/architectures/architecture.hpp"
+#include "compiler/target/model/error.hpp"
+#include "compiler/target/model/facts.hpp"
+#include "compiler/target/search/options.hpp"
 
 namespace tapvm::target {
 
 class Object;
 
-/// Among the consulted files, it means that the result depends on running processes.
-inline constexpr char kProcesses[] = "/proc";
-
-struct TargetOptions {
-  std::string kernel;        ///< -r: a release, or a directory if it has a slash. Empty: running.
-  std::string architecture;  ///< -a: needed only where no file tells; checked otherwise.
-  std::string sysroot;       ///< --sysroot: put before every standard place.
-  std::string index;         ///< --index. Without -r it may describe another machine's kernel,
-  bool will_run = false;     ///< unless the script is to run here.
-  std::string command{};     ///< -c: its program, which a bare `process` means,
-  base::TargetChoice targets{};                    ///< or else those of these.
-  std::optional<Source> source;                    ///< --facts: use this source and no other.
-  std::function<void(const std::string&)> report;  ///< -v: which source answered.
-  std::function<void(const std::string&)> warn;    ///< A file was found but refused.
-  /// --remote: gets each path before it is first read, to copy it from the device into `sysroot`.
-  std::function<void(const std::string&)> fetch{};
-};
-
 /// "index", "dwarf", "btf" or "symbols", for --facts.
 [[nodiscard]] std::optional<Source> parse_source(std::string_view name);
-
-/// Called with the work done so far, the total, and what is being read.
-using Progress = std::function<void(std::uint64_t, std::uint64_t, std::string_view)>;
 
 /// The kernel that a script is compiled for. Nothing is read until it is asked for.
 class Target {

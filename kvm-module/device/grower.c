@@ -4,8 +4,8 @@
 #include <linux/stop_machine.h>
 
 #include "kvm-module/device/session.h"
+#include "kvm-module/hits/hit.h"
 #include "kvm-module/platform/compat.h"
-#include "kvm-module/probes/hit.h"
 
 /*
  * Each CPU whose hits ask has a worker, which takes the place of the task that is filling the array.
@@ -21,7 +21,7 @@ static void grow(struct work_struct *work)
 		cond_resched();
 	}
 	own = tapvm_charge_to(session->grower.payer);
-	tvm_machine_grow_arrays(session->machine, atomic64_read(&session->probes.call_memory));
+	tvm_machine_grow_arrays(session->machine, atomic64_read(&session->probes.room.claimed));
 	tapvm_charge_to(own);
 	WRITE_ONCE(session->probes.timers_wait, false);
 	mutex_unlock(&session->grower.lock);

@@ -4,10 +4,10 @@
 #define TAPVM_SESSION_H
 
 #include "kvm-module/device/grower.h"
+#include "kvm-module/device/holder.h"
 #include "kvm-module/device/transport.h"
 #include "kvm-module/device/user_files.h"
 #include "kvm-module/jit/jit.h"
-#include "kvm-module/native/holder.h"
 #include "kvm-module/probes/probes.h"
 #include "kvm-module/tapvm.h"
 

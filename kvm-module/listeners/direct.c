@@ -15,6 +15,7 @@
 #include "kvm-module/listeners/returns.h"
 #include "kvm-module/listeners/saving.h"
 #include "kvm-module/listeners/ways.h"
+#include "kvm-module/platform/symbols.h"
 
 /*
  * The kernel leaks memory if its table of direct calls has to double twice for one set. So each set

@@ -5,8 +5,8 @@
  */
 #include "kvm-module/listeners/calling.h"
 #include "kvm-module/listeners/direct.h"
-#include "kvm-module/listeners/trampolines.h"
 #include "kvm-module/listeners/ways.h"
+#include "kvm-module/platform/arch/x86_trampolines.h"
 #include "kvm-module/platform/arch/x86_unwind.h"
 
 #define BUCKETS 2048

@@ -9,9 +9,9 @@
 
 #include <linux/kprobes.h>
 
+#include "kvm-module/hits/growth.h"
+#include "kvm-module/hits/hit.h"
 #include "kvm-module/platform/arch.h"
-#include "kvm-module/probes/hit.h"
-#include "kvm-module/probes/probes.h"
 
 #define TAPVM_UNKNOWN_ARGUMENTS U8_MAX
 
@@ -56,7 +56,7 @@ struct tapvm_listener {
 	const struct tvm_probe *at_entry;
 	const struct tvm_probe *at_return;
 	const struct tapvm_listener_ops *ops;
-	struct tapvm_probes *probes;
+	struct tapvm_call_room *room;
 	struct module *module;
 	/* Where skipped hits are counted, and whose entry slots it keeps. */
 	u32 site;
@@ -115,9 +115,6 @@ void tapvm_listeners_arm(struct tapvm_listener **list, u32 count);
  * this returns, none is running. It overwrites the list.
  */
 void tapvm_listeners_remove(struct tapvm_listener **list, u32 count);
-
-/* The address of one of the kernel's symbols, or 0. The search is slow, so `known` keeps it. */
-unsigned long tapvm_find_symbol(const char *name, unsigned long *known);
 
 bool tapvm_is_hazard(unsigned long address, bool returns);
 

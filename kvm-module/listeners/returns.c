@@ -6,11 +6,11 @@
  */
 #include <linux/slab.h>
 
+#include "kvm-module/hits/growth.h"
 #include "kvm-module/listeners/calling.h"
 #include "kvm-module/listeners/ways.h"
 #include "kvm-module/platform/arch.h"
 #include "kvm-module/platform/compat.h"
-#include "kvm-module/probes/growth.h"
 
 /* Sites that save no more than this have a pool apart from those that save strings. */
 #define SMALL_SLOTS 32
@@ -198,7 +198,7 @@ int tapvm_returns_register(struct tapvm_listener *listener)
 {
 	int error;
 
-	if (!tapvm_claim_memory(listener->probes, own_memory(listener)))
+	if (!tapvm_claim_memory(listener->room, own_memory(listener)))
 		return -ENOMEM;
 	error = register_with(&listener->kretprobe, max(listener->most_calls, 1U),
 			      listener->slots_size);
@@ -213,7 +213,7 @@ int tapvm_returns_register(struct tapvm_listener *listener)
 
 void tapvm_returns_retire(struct tapvm_listener *listener)
 {
-	tapvm_return_memory(listener->probes, own_memory(listener));
+	tapvm_return_memory(listener->room, own_memory(listener));
 }
 
 static noinline void tapvm_never_called(void)
@@ -280,7 +280,7 @@ static u32 largest_like(const struct tapvm_listener *listener)
 int tapvm_returns_prepare(struct tapvm_listener *listener)
 {
 	struct tapvm_return_pool **shared =
-		&listener->probes->return_pools[listener->slots_size > SMALL_SLOTS];
+		&listener->room->return_pools[listener->slots_size > SMALL_SLOTS];
 	struct tapvm_return_pool *pool = *shared;
 	int error;
 
@@ -291,7 +291,7 @@ int tapvm_returns_prepare(struct tapvm_listener *listener)
 		if (!pool)
 			return -ENOMEM;
 		pool->slots_size = largest_like(listener);
-		error = tapvm_growth_start(&pool->growth, listener->probes,
+		error = tapvm_growth_start(&pool->growth, listener->room,
 					   instance_size(pool->slots_size), add_tier);
 		if (error) {
 			destroy_pool(pool);
@@ -303,12 +303,12 @@ int tapvm_returns_prepare(struct tapvm_listener *listener)
 	return 0;
 }
 
-void tapvm_returns_release(struct tapvm_probes *probes)
+void tapvm_returns_release(struct tapvm_call_room *room)
 {
 	u32 i;
 
-	for (i = 0; i < ARRAY_SIZE(probes->return_pools); i++) {
-		destroy_pool(probes->return_pools[i]);
-		probes->return_pools[i] = NULL;
+	for (i = 0; i < ARRAY_SIZE(room->return_pools); i++) {
+		destroy_pool(room->return_pools[i]);
+		room->return_pools[i] = NULL;
 	}
 }

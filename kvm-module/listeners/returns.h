@@ -13,7 +13,7 @@ void tapvm_returns_retire(struct tapvm_listener *listener);
 /* Makes room for the listener's calls in flight. Needs tapvm_ways_lock. */
 int tapvm_returns_prepare(struct tapvm_listener *listener);
 /* Once all the script's listeners are removed. */
-void tapvm_returns_release(struct tapvm_probes *probes);
+void tapvm_returns_release(struct tapvm_call_room *room);
 
 /* At a function's entry, with the guard: runs the listener now, and again at the return. */
 void tapvm_await_return(const struct tapvm_listener *listener, struct pt_regs *regs);

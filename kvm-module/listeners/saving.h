@@ -4,7 +4,7 @@
 #define TAPVM_SAVING_H
 
 #include "kvm-module/listeners/listener.h"
-#include "kvm-module/listeners/trampolines.h"
+#include "kvm-module/platform/arch/x86_trampolines.h"
 
 /* A number of argument registers, TAPVM_SAVE_FRAME, or this. */
 #define TAPVM_SAVE_ALL (TAPVM_SAVE_FRAME + 1)

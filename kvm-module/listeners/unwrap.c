@@ -11,7 +11,7 @@
 #include <linux/stop_machine.h>
 
 #include "kvm-module/listeners/direct.h"
-#include "kvm-module/listeners/trampolines.h"
+#include "kvm-module/platform/arch/x86_trampolines.h"
 
 #define WRAP_WORDS	(sizeof(struct tapvm_wrap) / sizeof(long))
 #define RETURN_ADDRESS	((unsigned long)tapvm_wrap_return)

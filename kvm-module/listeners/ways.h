@@ -8,8 +8,6 @@
 
 #include "kvm-module/listeners/listener.h"
 
-#define TAPVM_HAS_DIRECT_CALLS __is_defined(TAPVM_DIRECT)
-
 /* Guards which way each place has, since others can make a script give up its direct calls. */
 extern struct mutex tapvm_ways_lock;
 

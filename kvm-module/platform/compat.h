@@ -33,6 +33,7 @@
 
 /* 1 or 0, for a name in features.c. */
 #define TAPVM_HAS(feature) __is_defined(TAPVM_HAS_##feature)
+#define TAPVM_HAS_DIRECT_CALLS __is_defined(TAPVM_DIRECT)
 
 #if TAPVM_HAS(TASK_STATE)
 #define tapvm_task_state(task) READ_ONCE((task)->__state)

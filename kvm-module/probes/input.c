@@ -2,7 +2,7 @@
 /* Probes that the loader fires, with what it reads from its input. */
 #include <linux/slab.h>
 
-#include "kvm-module/probes/hit.h"
+#include "kvm-module/hits/hit.h"
 #include "kvm-module/probes/probes.h"
 
 int tapvm_probes_input(struct tapvm_probes *probes, u32 site, const char __user *text, u32 size)

@@ -6,6 +6,7 @@
 
 #include "kvm-module/listeners/listener.h"
 #include "kvm-module/probes/modules.h"
+#include "kvm-module/probes/probes.h"
 
 struct kernel_probe {
 	struct tapvm_attachment attachment;
@@ -27,7 +28,7 @@ static void describe(struct kernel_probe *probe)
 	const struct tvm_site *site = attachment->site;
 
 	listener->machine = attachment->machine;
-	listener->probes = attachment->probes;
+	listener->room = &attachment->probes->room;
 	listener->module = attachment->module;
 	listener->site = attachment->index;
 	listener->arguments = TAPVM_UNKNOWN_ARGUMENTS;

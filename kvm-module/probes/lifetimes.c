@@ -8,7 +8,7 @@
 #include <linux/sched/signal.h>
 #include <linux/sched/task_stack.h>
 
-#include "kvm-module/probes/hit.h"
+#include "kvm-module/hits/hit.h"
 #include "kvm-module/probes/lifetimes.h"
 #include "kvm-module/probes/selection.h"
 #include "kvm-module/probes/tracepoints.h"

@@ -6,7 +6,7 @@
 #include <net/netns/generic.h>
 
 #include "bytecode/isa/packet.h"
-#include "kvm-module/probes/hit.h"
+#include "kvm-module/hits/hit.h"
 #include "kvm-module/probes/probes.h"
 
 struct netfilter_probe {

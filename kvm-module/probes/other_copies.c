@@ -5,11 +5,12 @@
 #include <linux/pid_namespace.h>
 #include <linux/sched/mm.h>
 
+#include "kvm-module/hits/growth.h"
 #include "kvm-module/listeners/listener.h"
 #include "kvm-module/platform/arch.h"
 #include "kvm-module/platform/compat.h"
+#include "kvm-module/platform/symbols.h"
 #include "kvm-module/probes/files.h"
-#include "kvm-module/probes/growth.h"
 #include "kvm-module/probes/other_copies.h"
 
 #define NAME_SIZE 128
@@ -182,7 +183,7 @@ static int add_watch(const struct tapvm_selector *selector, const struct tapvm_f
 		if (watch->file == file &&
 		    watch->selector->attachment->site->module == selector->attachment->site->module)
 			return 0;
-	watch = tapvm_allocate_claimed(probes, sizeof(*watch));
+	watch = tapvm_allocate_claimed(&probes->room, sizeof(*watch));
 	if (!watch)
 		return -ENOMEM;
 	*watch = (struct watch){ probes->copies->first, selector, file };
@@ -234,7 +235,7 @@ void tapvm_copies_finish(struct tapvm_probes *probes)
 		struct watch *watch = copies->first;
 
 		copies->first = watch->next;
-		tapvm_free_claimed(probes, watch, sizeof(*watch));
+		tapvm_free_claimed(&probes->room, watch, sizeof(*watch));
 	}
 	tvm_port_free(copies);
 	probes->copies = NULL;

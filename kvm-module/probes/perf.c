@@ -4,8 +4,8 @@
 #include <linux/perf_event.h>
 #include <linux/security.h>
 
+#include "kvm-module/hits/hit.h"
 #include "kvm-module/probes/cpus.h"
-#include "kvm-module/probes/hit.h"
 
 struct perf_probe {
 	struct tapvm_cpu_watch watch;

@@ -4,16 +4,14 @@
 #include <linux/sched/signal.h>
 
 #include "bytecode/format/refusal.h"
+#include "kvm-module/hits/hit.h"
 #include "kvm-module/listeners/returns.h"
 #include "kvm-module/probes/files.h"
-#include "kvm-module/probes/hit.h"
 #include "kvm-module/probes/modules.h"
 #include "kvm-module/probes/other_copies.h"
 #include "kvm-module/probes/probes.h"
 #include "kvm-module/probes/target_rules.h"
 #include "kvm-module/probes/uprobes.h"
-
-DEFINE_PER_CPU(long, tapvm_guard);
 
 static const struct tapvm_probe_kind *const kinds[TVM_PROBE_KIND_COUNT] = {
 	[TVM_PROBE_TIMER] = &tapvm_timer_kind,
@@ -51,14 +49,6 @@ static const struct tapvm_probe_kind *const kinds[TVM_PROBE_KIND_COUNT] = {
 #endif
 	[TVM_PROBE_INPUT] = &tapvm_input_kind,
 };
-
-void tapvm_guard_init(void)
-{
-	int cpu;
-
-	for_each_possible_cpu(cpu)
-		per_cpu(tapvm_guard, cpu) = cpu;
-}
 
 u64 tapvm_supported_kinds(void)
 {
@@ -100,6 +90,7 @@ bool tapvm_probes_init(struct tapvm_probes *probes, struct tvm_machine *machine,
 	u32 i;
 
 	probes->machine = machine;
+	probes->room.machine = machine;
 	probes->attachments = tvm_allocate(machine, 2ULL * count * sizeof(void *), "probes", refusal);
 	if (!probes->attachments)
 		return false;
@@ -253,7 +244,7 @@ void tapvm_probes_detach(struct tapvm_probes *probes)
 		tapvm_copies_finish(probes);
 	/* A grace period does not wait for a hit in ARM's idle loop. An interrupt does. */
 	kick_all_cpus_sync();
-	tapvm_returns_release(probes);
+	tapvm_returns_release(&probes->room);
 	if (IS_ENABLED(CONFIG_UPROBES))
 		tapvm_uprobes_release(probes);
 	mutex_unlock(&probes->lock);

@@ -7,6 +7,9 @@
 #include <linux/rbtree.h>
 
 #include "bytecode/runtime/state.h"
+#include "kvm-module/hits/growth.h"
+#include "kvm-module/hits/hit.h"
+#include "kvm-module/platform/symbols.h"
 #include "kvm-module/probes/given_files.h"
 #include "kvm-module/probes/targets.h"
 
@@ -33,9 +36,6 @@ struct tapvm_attachment {
 	/* It is for some processes, none of which has been seen to map or run its file. */
 	bool awaits_target;
 };
-
-/* The site is attached, but whether it is armed is yet to be reported. */
-#define TAPVM_ARMED_LATER 1
 
 void tapvm_attachment_report(struct tapvm_attachment *attachment, int error);
 
@@ -68,8 +68,6 @@ extern const struct tapvm_probe_kind tapvm_uprobe_kind;
 extern const struct tapvm_probe_kind tapvm_uretprobe_kind;
 extern const struct tapvm_probe_kind tapvm_process_kind;
 
-void tapvm_guard_init(void);
-
 /* Bit N is set if this kernel has enum tvm_probe_kind N. */
 u64 tapvm_supported_kinds(void);
 
@@ -84,11 +82,9 @@ struct tapvm_probes {
 	struct mutex lock;
 	bool live;
 	struct list_head link;
-	/* What is held for calls in flight, which counts towards the limit. */
-	atomic64_t call_memory;
+	struct tapvm_call_room room;
 	/* An array is about to run out of room, and a timer could keep its worker off the CPU. */
 	bool timers_wait;
-	struct tapvm_return_pool *return_pools[2];
 	/* What the sites of a kind share, while they are attached. */
 	struct tapvm_syscalls *syscalls;
 	struct tapvm_folder *folder;
@@ -122,11 +118,6 @@ void tapvm_probes_module_coming(struct tapvm_probes *probes, struct module *modu
 /* The first lets go of the module's tracepoints, and the second of the rest. */
 void tapvm_probes_module_going(struct tapvm_probes *probes, struct module *module);
 void tapvm_probes_module_gone(struct tapvm_probes *probes, struct module *module);
-
-static inline bool tapvm_bytes_are(struct tvm_bytes bytes, const char *text)
-{
-	return strlen(text) == bytes.size && !memcmp(text, bytes.data, bytes.size);
-}
 
 static inline bool tapvm_string_is(const struct tvm_machine *machine, u32 index, const char *text)
 {

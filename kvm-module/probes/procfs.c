@@ -8,8 +8,8 @@
 #include <linux/proc_fs.h>
 #include <linux/slab.h>
 
+#include "kvm-module/hits/hit.h"
 #include "kvm-module/platform/compat.h"
-#include "kvm-module/probes/hit.h"
 #include "kvm-module/probes/probes.h"
 
 #define ROOT "systemtap"

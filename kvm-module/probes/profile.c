@@ -4,9 +4,9 @@
 #include <linux/percpu.h>
 #include <asm/irq_regs.h>
 
+#include "kvm-module/hits/hit.h"
 #include "kvm-module/platform/compat.h"
 #include "kvm-module/probes/cpus.h"
-#include "kvm-module/probes/hit.h"
 
 struct profile_timer {
 	struct hrtimer timer;

@@ -5,9 +5,9 @@
 #include <linux/sched/signal.h>
 #include <linux/uaccess.h>
 
+#include "kvm-module/hits/hit.h"
 #include "kvm-module/platform/compat.h"
 #include "kvm-module/probes/files.h"
-#include "kvm-module/probes/hit.h"
 #include "kvm-module/probes/other_copies.h"
 #include "kvm-module/probes/selection.h"
 #include "kvm-module/probes/target_rules.h"

@@ -8,8 +8,8 @@
 
 #include <asm/syscall.h>
 
+#include "kvm-module/hits/hit.h"
 #include "kvm-module/platform/arch.h"
-#include "kvm-module/probes/hit.h"
 #include "kvm-module/probes/probes.h"
 #include "kvm-module/probes/selection.h"
 #include "kvm-module/probes/syscalls_old_abi.h"

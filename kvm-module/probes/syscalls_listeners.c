@@ -11,6 +11,7 @@
 #include "kvm-module/listeners/listener.h"
 #include "kvm-module/platform/arch.h"
 #include "kvm-module/platform/compat.h"
+#include "kvm-module/platform/symbols.h"
 #include "kvm-module/probes/syscalls.h"
 
 #define MOST_LISTENERS 64
@@ -182,7 +183,7 @@ static bool want(struct tapvm_syscalls *syscalls, const struct tapvm_syscall_pro
 		own->needs_entry = false;
 		own->listener = (struct tapvm_listener){
 			.machine = syscalls->machine,
-			.probes = syscalls->probes,
+			.room = &syscalls->probes->room,
 			.ops = ops,
 			.site = probe->attachment.index,
 			/* The registers, and perhaps the number. */

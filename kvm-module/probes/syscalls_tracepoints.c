@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Sees system calls through tracepoints, which every kernel that has such probes offers. */
+#include "kvm-module/hits/hit.h"
 #include "kvm-module/platform/arch.h"
-#include "kvm-module/probes/hit.h"
 #include "kvm-module/probes/syscalls.h"
 #include "kvm-module/probes/tracepoints.h"
 
@@ -145,7 +145,7 @@ int tapvm_syscalls_prepare_store(struct tapvm_syscalls *syscalls)
 	for (site = 0; site < machine->image.site_count; site++)
 		if (machine->image.sites[site].kind == TVM_PROBE_SYSRETURN)
 			size = max(size, tvm_entry_slots_size(machine, site));
-	error = tapvm_task_slots_init(&syscalls->store, syscalls->probes, size) ?:
+	error = tapvm_task_slots_init(&syscalls->store, &syscalls->probes->room, size) ?:
 		hook(syscalls, TAPVM_HOOK_TASK_EXIT);
 	if (error)
 		tapvm_task_slots_release(&syscalls->store);

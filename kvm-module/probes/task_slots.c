@@ -25,9 +25,9 @@ static int add_tier(struct tapvm_growth *growth, u32 count)
 	return store->tiers[growth->tiers].records ? 0 : -ENOMEM;
 }
 
-int tapvm_task_slots_init(struct tapvm_task_slots *store, struct tapvm_probes *probes, u32 size)
+int tapvm_task_slots_init(struct tapvm_task_slots *store, struct tapvm_call_room *room, u32 size)
 {
-	return tapvm_growth_start(&store->growth, probes,
+	return tapvm_growth_start(&store->growth, room,
 				  sizeof(struct record) + ALIGN(size, sizeof(s64)), add_tier);
 }
 
@@ -35,7 +35,7 @@ void tapvm_task_slots_release(struct tapvm_task_slots *store)
 {
 	u32 tier;
 
-	if (!store->growth.probes)
+	if (!store->growth.room)
 		return;
 	tapvm_growth_end(&store->growth);
 	for (tier = 0; tier < store->growth.tiers; tier++)

@@ -8,7 +8,7 @@
 
 #include <linux/sched.h>
 
-#include "kvm-module/probes/growth.h"
+#include "kvm-module/hits/growth.h"
 
 struct tapvm_task_slots {
 	struct tapvm_growth growth;
@@ -20,7 +20,7 @@ struct tapvm_task_slots {
 };
 
 /* Each record has `size` bytes. Returns 0 or an error number; release the store either way. */
-int tapvm_task_slots_init(struct tapvm_task_slots *store, struct tapvm_probes *probes, u32 size);
+int tapvm_task_slots_init(struct tapvm_task_slots *store, struct tapvm_call_room *room, u32 size);
 /* Also takes one that is all zeros, and leaves it so. */
 void tapvm_task_slots_release(struct tapvm_task_slots *store);
 

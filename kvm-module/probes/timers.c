@@ -3,8 +3,8 @@
 #include <linux/hrtimer.h>
 
 #include "bytecode/isa/arithmetic.h"
+#include "kvm-module/hits/hit.h"
 #include "kvm-module/platform/compat.h"
-#include "kvm-module/probes/hit.h"
 #include "kvm-module/probes/probes.h"
 
 struct timer_probe {

@@ -6,8 +6,8 @@
 #include <linux/module.h>
 #include <linux/uaccess.h>
 
+#include "kvm-module/hits/hit.h"
 #include "kvm-module/platform/arch.h"
-#include "kvm-module/probes/hit.h"
 #include "kvm-module/probes/probes.h"
 #include "kvm-module/probes/tracepoints.h"
 

@@ -3,9 +3,9 @@
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
 
+#include "kvm-module/hits/growth.h"
 #include "kvm-module/platform/compat.h"
 #include "kvm-module/probes/files.h"
-#include "kvm-module/probes/growth.h"
 #include "kvm-module/probes/trial.h"
 #include "kvm-module/probes/uprobes.h"
 #include "kvm-module/probes/user_callers.h"
@@ -89,7 +89,7 @@ static struct place *find_place(const struct tapvm_user_site *site, loff_t offse
 
 static struct place *add_place(const struct tapvm_user_site *site, loff_t offset)
 {
-	struct place *place = tapvm_allocate_claimed(site->attachment.probes, sizeof(*place));
+	struct place *place = tapvm_allocate_claimed(&site->attachment.probes->room, sizeof(*place));
 
 	if (!place)
 		return NULL;
@@ -130,7 +130,7 @@ static int add_role(const struct tapvm_user_site *site, loff_t offset, struct tv
 			return 0;
 	if (++place->role_count > MOST_ROLES)
 		return -E2BIG;
-	role = tapvm_allocate_claimed(site->attachment.probes, sizeof(*role));
+	role = tapvm_allocate_claimed(&site->attachment.probes->room, sizeof(*role));
 	if (!role)
 		return -ENOMEM;
 	*role = (struct tapvm_role){ *link, site, exit };
@@ -263,9 +263,9 @@ void tapvm_uprobes_release(struct tapvm_probes *probes)
 			struct tapvm_role *role = place->roles;
 
 			place->roles = role->next;
-			tapvm_free_claimed(probes, role, sizeof(*role));
+			tapvm_free_claimed(&probes->room, role, sizeof(*role));
 		}
-		tapvm_free_claimed(probes, place, sizeof(*place));
+		tapvm_free_claimed(&probes->room, place, sizeof(*place));
 	}
 	probes->user_places = RB_ROOT;
 	tapvm_callers_release(probes);

@@ -5,10 +5,10 @@
 #include <linux/sched/signal.h>
 #include <linux/sched/task_stack.h>
 
+#include "kvm-module/hits/growth.h"
 #include "kvm-module/platform/compat.h"
 #include "kvm-module/platform/user_call_sites.h"
 #include "kvm-module/platform/user_words.h"
-#include "kvm-module/probes/growth.h"
 #include "kvm-module/probes/user_callers.h"
 #include "kvm-module/probes/user_returns.h"
 #include "kvm-module/probes/user_sites.h"
@@ -171,7 +171,7 @@ static bool is_signal_return(unsigned long address)
 static struct caller *add_caller(struct tapvm_callers *callers, const struct caller *key,
 				 unsigned long address)
 {
-	struct caller *caller = tapvm_allocate_claimed(key->site->attachment.probes, sizeof(*caller));
+	struct caller *caller = tapvm_allocate_claimed(&key->site->attachment.probes->room, sizeof(*caller));
 
 	if (!caller)
 		return NULL;
@@ -252,7 +252,7 @@ void tapvm_callers_release(struct tapvm_probes *probes)
 	tapvm_uprobes_sync();
 	rbtree_postorder_for_each_entry_safe(caller, next, &probes->callers->tree, node) {
 		fput(caller->file);
-		tapvm_free_claimed(probes, caller, sizeof(*caller));
+		tapvm_free_claimed(&probes->room, caller, sizeof(*caller));
 	}
 	tvm_port_free(probes->callers);
 	probes->callers = NULL;

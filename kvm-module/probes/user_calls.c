@@ -4,8 +4,8 @@
 #include <linux/sched/task_stack.h>
 #include <linux/sizes.h>
 
+#include "kvm-module/hits/growth.h"
 #include "kvm-module/platform/compat.h"
-#include "kvm-module/probes/growth.h"
 #include "kvm-module/probes/tracepoints.h"
 #include "kvm-module/probes/user_calls.h"
 #include "kvm-module/probes/user_sites.h"
@@ -324,7 +324,7 @@ int tapvm_calls_prepare(struct tapvm_probes *probes)
 		return -ENOMEM;
 	raw_spin_lock_init(&calls->lock);
 	calls->size = sizeof(struct tapvm_call) + ALIGN(size, sizeof(s64));
-	error = tapvm_growth_start(&calls->growth, probes, calls->size, add_tier) ?:
+	error = tapvm_growth_start(&calls->growth, &probes->room, calls->size, add_tier) ?:
 		tapvm_hook(call_hooks, calls);
 	if (error)
 		free_calls(calls);

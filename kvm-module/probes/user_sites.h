@@ -3,7 +3,7 @@
 #ifndef TAPVM_USER_SITES_H
 #define TAPVM_USER_SITES_H
 
-#include "kvm-module/probes/hit.h"
+#include "kvm-module/hits/hit.h"
 #include "kvm-module/probes/selection.h"
 
 struct tapvm_user_site {

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "bytecode/runtime/abi.h"
+#include "bytecode/format/abi.h"
 #include "loader/program/settings.hpp"
 
 namespace tapvm::loader {

@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include "bytecode/disassembler/disassembler.h"
 #include "bytecode/runtime/sink.h"
 #include "bytecode/verifier/verifier.h"
 #include "loader/base/files.hpp"

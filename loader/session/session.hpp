@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "bytecode/runtime/abi.h"
+#include "bytecode/format/abi.h"
 #include "loader/base/descriptor.hpp"
 #include "loader/program/program.hpp"
 #include "loader/session/subjects.hpp"

@@ -37,11 +37,11 @@ sources_under_test(loader_bulk
   loader/output/file_series.cpp loader/output/json_destination.cpp loader/output/stacks/*.cpp
   loader/output/text_destination.cpp)
 sources_under_test(index_reader
-  compiler/target/architecture.cpp compiler/target/architectures/*.cpp
+  compiler/target/architectures/*.cpp
   compiler/target/files/cache_directory.cpp compiler/target/files/file.cpp
   compiler/target/index/*.cpp compiler/target/indexer/store_writer.cpp
   compiler/target/model/pattern.cpp compiler/target/model/type_table.cpp
-  compiler/target/symbols/symbol_table.cpp compiler/target/type.cpp)
+  compiler/target/model/symbol_table.cpp compiler/target/model/type.cpp)
 
 file(GLOB sources CONFIGURE_DEPENDS programs/*.cpp)
 add_library(programs STATIC ${sources} ${top}/tests/unit/bytecode/assembler.cpp)

@@ -6,7 +6,7 @@
 
 #include "compiler/ir/optimize/fold.hpp"
 #include "compiler/ir/optimize/passes.hpp"
-#include "compiler/sema/program.hpp"
+#include "compiler/sema/model/program.hpp"
 
 namespace tapvm::ir {
 namespace {

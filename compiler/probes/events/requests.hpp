@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "compiler/sema/provider.hpp"
+#include "compiler/sema/model/provider.hpp"
 
 namespace tapvm::probes {
 

@@ -8,7 +8,7 @@
 #include "bytecode/format/image.h"
 #include "compiler/diagnostics/text.hpp"
 #include "compiler/sema/points/arguments.hpp"
-#include "compiler/target/object.hpp"
+#include "compiler/target/object/object.hpp"
 
 namespace tapvm::probes {
 namespace {

@@ -7,9 +7,9 @@
 #include <utility>
 
 #include "compiler/diagnostics/text.hpp"
-#include "compiler/probes/modules.hpp"
 #include "compiler/probes/points/code_search.hpp"
 #include "compiler/probes/points/site_list.hpp"
+#include "compiler/probes/values/modules.hpp"
 #include "compiler/probes/values/scope.hpp"
 
 namespace tapvm::probes {

@@ -8,7 +8,7 @@
 
 #include "compiler/diagnostics/diagnostic.hpp"
 #include "compiler/probes/points/pattern.hpp"
-#include "compiler/target/object.hpp"
+#include "compiler/target/object/object.hpp"
 
 namespace tapvm::probes {
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "compiler/target/object.hpp"
+#include "compiler/target/object/object.hpp"
 
 namespace tapvm::probes {
 

@@ -7,10 +7,10 @@
 #include <optional>
 
 #include "compiler/diagnostics/text.hpp"
-#include "compiler/probes/modules.hpp"
 #include "compiler/probes/points/site_list.hpp"
+#include "compiler/probes/values/modules.hpp"
 #include "compiler/probes/values/scope.hpp"
-#include "compiler/target/symbols/symbol_table.hpp"
+#include "compiler/target/model/symbol_table.hpp"
 
 namespace tapvm::probes {
 namespace {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "compiler/syntax/script.hpp"
-#include "compiler/target/facts.hpp"
+#include "compiler/target/model/facts.hpp"
 
 namespace tapvm::probes {
 

@@ -8,8 +8,8 @@
 #include <utility>
 #include <vector>
 
-#include "compiler/sema/provider.hpp"
-#include "compiler/target/object.hpp"
+#include "compiler/sema/model/provider.hpp"
+#include "compiler/target/object/object.hpp"
 
 namespace tapvm::probes {
 

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "compiler/diagnostics/text.hpp"
-#include "compiler/probes/modules.hpp"
+#include "compiler/probes/values/modules.hpp"
 #include "compiler/probes/values/trace_scope.hpp"
 
 namespace tapvm::probes {

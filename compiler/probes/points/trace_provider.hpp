@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "compiler/sema/provider.hpp"
+#include "compiler/sema/model/provider.hpp"
 #include "compiler/target/target.hpp"
 
 namespace tapvm::probes {

@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "compiler/library/alias_family.hpp"
-#include "compiler/sema/provider.hpp"
+#include "compiler/sema/model/provider.hpp"
 #include "compiler/target/target.hpp"
 
 namespace tapvm::probes {

@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "compiler/target/architecture.hpp"
+#include "compiler/target/architectures/architecture.hpp"
 
 namespace tapvm::probes::syscalls {
 

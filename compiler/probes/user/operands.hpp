@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "compiler/syntax/tree.hpp"
-#include "compiler/target/object.hpp"
+#include "compiler/target/object/object.hpp"
 
 namespace tapvm::probes {
 

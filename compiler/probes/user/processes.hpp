@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "compiler/sema/provider.hpp"
-#include "compiler/target/object.hpp"
+#include "compiler/sema/model/provider.hpp"
+#include "compiler/target/object/object.hpp"
 #include "compiler/target/target.hpp"
 
 namespace tapvm::probes {

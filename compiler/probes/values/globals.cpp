@@ -9,9 +9,9 @@
 #include <optional>
 
 #include "compiler/diagnostics/text.hpp"
-#include "compiler/probes/modules.hpp"
 #include "compiler/probes/values/constants.hpp"
 #include "compiler/probes/values/headers.hpp"
+#include "compiler/probes/values/modules.hpp"
 #include "compiler/target/program/binary.hpp"
 #include "compiler/target/program/bound_globals.hpp"
 

@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "compiler/probes/values/place.hpp"
-#include "compiler/target/object.hpp"
+#include "compiler/target/object/object.hpp"
 #include "compiler/target/target.hpp"
 
 namespace tapvm::probes {

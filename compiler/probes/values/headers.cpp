@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "compiler/target/object.hpp"
+#include "compiler/target/object/object.hpp"
 
 namespace tapvm::probes {
 

@@ -6,8 +6,8 @@
 #include <optional>
 #include <string_view>
 
+#include "compiler/target/model/type.hpp"
 #include "compiler/target/target.hpp"
-#include "compiler/target/type.hpp"
 
 namespace tapvm::probes {
 

@@ -4,7 +4,7 @@
 #include <cstdint>
 
 #include "compiler/syntax/tree.hpp"
-#include "compiler/target/location.hpp"
+#include "compiler/target/model/location.hpp"
 
 namespace tapvm::probes {
 

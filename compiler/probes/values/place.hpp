@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "compiler/sema/provider.hpp"
-#include "compiler/target/facts.hpp"
+#include "compiler/sema/model/provider.hpp"
+#include "compiler/target/model/facts.hpp"
 
 namespace tapvm::probes {
 

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "compiler/syntax/build.hpp"
-#include "compiler/target/type_walk.hpp"
+#include "compiler/target/model/type_walk.hpp"
 
 namespace tapvm::probes {
 namespace {

@@ -8,10 +8,10 @@
 #include <utility>
 
 #include "compiler/diagnostics/text.hpp"
-#include "compiler/probes/modules.hpp"
 #include "compiler/probes/values/access.hpp"
 #include "compiler/probes/values/globals.hpp"
 #include "compiler/probes/values/lower.hpp"
+#include "compiler/probes/values/modules.hpp"
 #include "compiler/probes/values/pretty.hpp"
 #include "compiler/syntax/build.hpp"
 

@@ -3,8 +3,8 @@
 
 #include <memory>
 
-#include "compiler/sema/provider.hpp"
-#include "compiler/target/object.hpp"
+#include "compiler/sema/model/provider.hpp"
+#include "compiler/target/object/object.hpp"
 #include "compiler/target/target.hpp"
 
 namespace tapvm::probes {

@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "compiler/sema/program.hpp"
+#include "compiler/sema/model/program.hpp"
 
 namespace tapvm {
 

@@ -7,8 +7,8 @@
 
 #include <vector>
 
-#include "compiler/sema/context.hpp"
 #include "compiler/sema/elision/effects.hpp"
+#include "compiler/sema/model/context.hpp"
 
 namespace tapvm {
 

@@ -2,7 +2,7 @@
 #include "compiler/sema/elision/prune.hpp"
 
 #include "compiler/sema/elision/effects.hpp"
-#include "compiler/sema/uses.hpp"
+#include "compiler/sema/model/uses.hpp"
 #include "compiler/syntax/walk.hpp"
 
 namespace tapvm {

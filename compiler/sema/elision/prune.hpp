@@ -3,7 +3,7 @@
 
 // Drops what nothing names any longer, and renumbers the rest.
 
-#include "compiler/sema/program.hpp"
+#include "compiler/sema/model/program.hpp"
 
 namespace tapvm {
 

@@ -7,7 +7,7 @@
 
 #include "compiler/sema/elision/elide.hpp"
 #include "compiler/sema/elision/prune.hpp"
-#include "compiler/sema/uses.hpp"
+#include "compiler/sema/model/uses.hpp"
 #include "compiler/syntax/build.hpp"
 #include "compiler/syntax/operators.hpp"
 #include "compiler/syntax/walk.hpp"

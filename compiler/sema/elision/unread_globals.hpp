@@ -3,8 +3,8 @@
 
 // What becomes of globals that are written and never read.
 
-#include "compiler/sema/context.hpp"
-#include "compiler/sema/program.hpp"
+#include "compiler/sema/model/context.hpp"
+#include "compiler/sema/model/program.hpp"
 
 namespace tapvm {
 

@@ -5,10 +5,10 @@
 #include <set>
 
 #include "bytecode/format/digest.h"
-#include "compiler/native/c_text.hpp"
 #include "compiler/sema/guru/guru.hpp"
-#include "compiler/sema/uses.hpp"
+#include "compiler/sema/model/uses.hpp"
 #include "compiler/syntax/build.hpp"
+#include "compiler/syntax/c_text.hpp"
 #include "compiler/syntax/embedded_c.hpp"
 #include "compiler/syntax/walk.hpp"
 
@@ -57,8 +57,8 @@ class Extraction {
     }
     const Position start = context_.sources.position(location);
     const std::size_t indent = code.starts_with('\n') ? 0 : start.column + 1;
-    return fmt::format("#line {} {}\n{:{}}{}\n", start.line, native::c_string(start.file), "",
-                       indent, code);
+    return fmt::format("#line {} {}\n{:{}}{}\n", start.line, c_string(start.file), "", indent,
+                       code);
   }
 
   void replace(Expr& call) {

@@ -7,8 +7,8 @@
 #include <utility>
 #include <vector>
 
-#include "compiler/sema/context.hpp"
-#include "compiler/sema/program.hpp"
+#include "compiler/sema/model/context.hpp"
+#include "compiler/sema/model/program.hpp"
 
 namespace tapvm {
 

@@ -5,7 +5,7 @@
 
 #include "bytecode/isa/isa.h"
 #include "compiler/sema/guru/guru.hpp"
-#include "compiler/sema/uses.hpp"
+#include "compiler/sema/model/uses.hpp"
 #include "compiler/syntax/embedded_c.hpp"
 #include "compiler/syntax/walk.hpp"
 

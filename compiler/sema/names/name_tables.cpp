@@ -9,7 +9,7 @@
 
 #include "bytecode/format/names.h"
 #include "compiler/diagnostics/diagnostic.hpp"
-#include "compiler/sema/uses.hpp"
+#include "compiler/sema/model/uses.hpp"
 #include "compiler/syntax/walk.hpp"
 
 namespace tapvm {

@@ -8,7 +8,7 @@
 // follows the one before: by counting up from 0, or for flag_names by doubling from 1. Flags are
 // named in the list's order, and no bit is named twice.
 
-#include "compiler/sema/program.hpp"
+#include "compiler/sema/model/program.hpp"
 
 namespace tapvm {
 

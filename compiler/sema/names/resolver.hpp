@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "compiler/sema/elision/effects.hpp"
+#include "compiler/sema/model/program.hpp"
 #include "compiler/sema/names/scopes.hpp"
-#include "compiler/sema/program.hpp"
 
 namespace tapvm {
 

@@ -8,7 +8,7 @@
 #include <tuple>
 #include <vector>
 
-#include "compiler/sema/context.hpp"
+#include "compiler/sema/model/context.hpp"
 
 namespace tapvm {
 

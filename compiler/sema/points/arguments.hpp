@@ -5,7 +5,7 @@
 
 #include <cstdint>
 
-#include "compiler/sema/site.hpp"
+#include "compiler/sema/model/site.hpp"
 #include "compiler/syntax/script.hpp"
 
 namespace tapvm {

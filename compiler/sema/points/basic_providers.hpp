@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #pragma once
 
-#include "compiler/sema/provider.hpp"
+#include "compiler/sema/model/provider.hpp"
 
 namespace tapvm {
 

@@ -6,7 +6,7 @@
 #include <optional>
 #include <vector>
 
-#include "compiler/sema/context.hpp"
+#include "compiler/sema/model/context.hpp"
 
 namespace tapvm {
 

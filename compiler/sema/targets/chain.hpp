@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #pragma once
 
-#include "compiler/sema/context.hpp"
+#include "compiler/sema/model/context.hpp"
 
 namespace tapvm {
 

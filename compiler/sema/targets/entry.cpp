@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include "bytecode/format/image.h"
-#include "compiler/sema/uses.hpp"
+#include "compiler/sema/model/uses.hpp"
 #include "compiler/syntax/build.hpp"
 #include "compiler/syntax/walk.hpp"
 

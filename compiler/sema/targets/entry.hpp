@@ -2,7 +2,7 @@
 #pragma once
 
 #include "compiler/diagnostics/diagnostic.hpp"
-#include "compiler/sema/program.hpp"
+#include "compiler/sema/model/program.hpp"
 
 namespace tapvm {
 

@@ -4,8 +4,8 @@
 #include <fmt/core.h>
 
 #include "bytecode/isa/isa.h"
+#include "compiler/sema/model/uses.hpp"
 #include "compiler/sema/names/print_calls.hpp"
-#include "compiler/sema/uses.hpp"
 #include "compiler/syntax/build.hpp"
 #include "compiler/syntax/embedded_c.hpp"
 #include "compiler/syntax/walk.hpp"

@@ -7,7 +7,7 @@
 
 #include "bytecode/format/image.h"
 #include "compiler/diagnostics/text.hpp"
-#include "compiler/sema/uses.hpp"
+#include "compiler/sema/model/uses.hpp"
 #include "compiler/syntax/walk.hpp"
 
 namespace tapvm {

@@ -3,7 +3,7 @@
 
 #include <array>
 
-#include "compiler/target/architecture.hpp"
+#include "compiler/target/architectures/architecture.hpp"
 
 namespace tapvm::target {
 

@@ -11,8 +11,8 @@
 #include <cstring>
 #include <span>
 
-#include "compiler/target/error.hpp"
 #include "compiler/target/files/file.hpp"
+#include "compiler/target/model/error.hpp"
 
 // <bpf/libbpf.h> declares this too, but is large and is not valid C++.
 extern "C" void* libbpf_set_print(int (*)(int, const char*, va_list));

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <iterator>
 
-#include "compiler/target/symbols/symbol_table.hpp"
+#include "compiler/target/model/symbol_table.hpp"
 
 namespace tapvm::target {
 

@@ -5,7 +5,7 @@
 #include <span>
 #include <utility>
 
-#include "compiler/target/symbols/symbol_table.hpp"
+#include "compiler/target/model/symbol_table.hpp"
 
 namespace tapvm::target {
 namespace {

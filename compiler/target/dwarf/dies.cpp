@@ -3,7 +3,7 @@
 
 #include <fmt/core.h>
 
-#include "compiler/target/error.hpp"
+#include "compiler/target/model/error.hpp"
 
 namespace tapvm::target {
 

@@ -7,7 +7,7 @@
 
 #include "compiler/target/dwarf/dwarf_types.hpp"
 #include "compiler/target/model/debug_info.hpp"
-#include "compiler/target/symbols/symbol_table.hpp"
+#include "compiler/target/model/symbol_table.hpp"
 
 namespace tapvm::target {
 

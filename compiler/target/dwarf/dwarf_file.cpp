@@ -7,7 +7,7 @@
 #include <cstdlib>
 #include <utility>
 
-#include "compiler/target/error.hpp"
+#include "compiler/target/model/error.hpp"
 
 namespace tapvm::target {
 namespace {

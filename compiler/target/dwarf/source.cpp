@@ -32,7 +32,7 @@ void add_dwarf(Provider& provider, const std::shared_ptr<ElfFile>& file, DwarfOp
   });
 }
 
-std::optional<std::string> ask_debuginfod(const BuildId& id, Installation& kernel) {
+std::optional<std::string> ask_debuginfod(const std::vector<std::uint8_t>& id, const Warn& warn) {
   const char* servers = std::getenv("DEBUGINFOD_URLS");
   if (servers == nullptr || *servers == '\0' || id.empty()) return std::nullopt;
 
@@ -43,7 +43,7 @@ std::optional<std::string> ask_debuginfod(const BuildId& id, Installation& kerne
   auto* fetch = find_function<int(void*, const unsigned char*, int, char**)>(
       library, "debuginfod_find_debuginfo");
   if (begin == nullptr || end == nullptr || fetch == nullptr) {
-    kernel.warn("DEBUGINFOD_URLS is set, but libdebuginfod is not installed");
+    warn("DEBUGINFOD_URLS is set, but libdebuginfod is not installed");
     return std::nullopt;
   }
   const std::unique_ptr<void, void (*)(void*)> client(begin(), end);
@@ -53,8 +53,8 @@ std::optional<std::string> ask_debuginfod(const BuildId& id, Installation& kerne
   const std::unique_ptr<char, void (*)(void*)> guard(path, std::free);
   if (file.get() >= 0) return path;
   if (file.get() != -ENOENT) {
-    kernel.warn(fmt::format("debuginfod could not fetch build id {}: {}", to_hex(id),
-                            std::strerror(-file.get())));
+    warn(fmt::format("debuginfod could not fetch build id {}: {}", to_hex(id),
+                     std::strerror(-file.get())));
   }
   return std::nullopt;
 }

@@ -5,7 +5,6 @@
 #include <set>
 
 #include "compiler/target/dwarf/stack_uses.hpp"
-#include "compiler/target/model/evaluator.hpp"
 
 namespace tapvm::target {
 namespace {

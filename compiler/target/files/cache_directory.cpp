@@ -6,8 +6,8 @@
 
 #include <cstdlib>
 
-#include "compiler/target/error.hpp"
 #include "compiler/target/files/file.hpp"
+#include "compiler/target/model/error.hpp"
 
 namespace tapvm::target {
 namespace {

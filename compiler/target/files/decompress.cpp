@@ -9,8 +9,8 @@
 #include <memory>
 #include <span>
 
-#include "compiler/target/error.hpp"
 #include "compiler/target/files/file.hpp"
+#include "compiler/target/model/error.hpp"
 
 namespace tapvm::target {
 namespace {

@@ -8,7 +8,7 @@
 #include <span>
 #include <utility>
 
-#include "compiler/target/error.hpp"
+#include "compiler/target/model/error.hpp"
 
 namespace tapvm::target {
 namespace {

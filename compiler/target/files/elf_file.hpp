@@ -11,9 +11,9 @@
 #include <utility>
 #include <vector>
 
-#include "compiler/target/architecture.hpp"
+#include "compiler/target/architectures/architecture.hpp"
 #include "compiler/target/files/file.hpp"
-#include "compiler/target/location.hpp"
+#include "compiler/target/model/location.hpp"
 
 namespace tapvm::target {
 

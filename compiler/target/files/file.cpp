@@ -15,7 +15,7 @@
 #include <memory>
 #include <utility>
 
-#include "compiler/target/error.hpp"
+#include "compiler/target/model/error.hpp"
 
 namespace tapvm::target {
 namespace {

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "compiler/target/error.hpp"
+#include "compiler/target/model/error.hpp"
 
 namespace tapvm::target {
 

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "compiler/target/architecture.hpp"
+#include "compiler/target/architectures/architecture.hpp"
 #include "compiler/target/index/store.hpp"
 #include "compiler/target/model/provider.hpp"
 

@@ -10,8 +10,8 @@
 
 #include "compiler/target/index/bytes.hpp"
 #include "compiler/target/model/debug_info.hpp"
+#include "compiler/target/model/symbol_table.hpp"
 #include "compiler/target/model/type_table.hpp"
-#include "compiler/target/symbols/symbol_table.hpp"
 
 namespace tapvm::target {
 

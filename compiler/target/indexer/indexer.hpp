@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "compiler/target/target.hpp"
+#include "compiler/target/search/options.hpp"
 
 namespace tapvm::target {
 

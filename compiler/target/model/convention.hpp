@@ -3,8 +3,8 @@
 
 #include <vector>
 
-#include "compiler/target/architecture.hpp"
-#include "compiler/target/facts.hpp"
+#include "compiler/target/architectures/architecture.hpp"
+#include "compiler/target/model/facts.hpp"
 
 namespace tapvm::target {
 

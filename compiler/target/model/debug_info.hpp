@@ -11,7 +11,7 @@
 #include <string_view>
 #include <vector>
 
-#include "compiler/target/facts.hpp"
+#include "compiler/target/model/facts.hpp"
 #include "compiler/target/model/pattern.hpp"
 
 namespace tapvm::target {
@@ -90,6 +90,10 @@ struct LocationList {
 
   [[nodiscard]] bool empty() const { return everywhere.empty() && entries.empty(); }
 };
+
+/// The program of a list that holds at an address, or null. `earliest` prefers what held on
+/// arrival there to what holds once statements that needed no instruction have been passed.
+[[nodiscard]] const Program* program_at(const LocationList& list, Address address, bool earliest);
 
 /// One instance of a source function: the routine's own, or one inlined into it.
 struct Scope {

@@ -4,7 +4,6 @@
 #include <algorithm>
 
 #include "compiler/diagnostics/text.hpp"
-#include "compiler/target/object.hpp"
 
 namespace tapvm::target {
 

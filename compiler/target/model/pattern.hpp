@@ -30,4 +30,9 @@ class Pattern {
   std::string required_;
 };
 
+/// Whether a name holds `*`, `?` or `[`.
+[[nodiscard]] bool is_pattern(std::string_view text);
+/// Shell-style matching, in which `*` also matches a slash.
+[[nodiscard]] bool matches(std::string_view pattern, std::string_view text);
+
 }  // namespace tapvm::target

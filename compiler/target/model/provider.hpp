@@ -11,8 +11,8 @@
 #include <vector>
 
 #include "compiler/target/model/debug_info.hpp"
+#include "compiler/target/model/symbol_table.hpp"
 #include "compiler/target/model/type_table.hpp"
-#include "compiler/target/symbols/symbol_table.hpp"
 
 namespace tapvm::target {
 

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "compiler/target/type_walk.hpp"
+#include "compiler/target/model/type_walk.hpp"
 
 namespace tapvm::target {
 namespace {

@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <vector>
 
-#include "compiler/target/architecture.hpp"
-#include "compiler/target/type.hpp"
+#include "compiler/target/architectures/architecture.hpp"
+#include "compiler/target/model/type.hpp"
 
 namespace tapvm::target {
 

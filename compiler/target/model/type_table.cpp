@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "compiler/target/error.hpp"
+#include "compiler/target/model/error.hpp"
 
 namespace tapvm::target {
 namespace {

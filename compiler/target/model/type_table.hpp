@@ -10,7 +10,7 @@
 #include <utility>
 #include <vector>
 
-#include "compiler/target/type.hpp"
+#include "compiler/target/model/type.hpp"
 
 namespace tapvm::target {
 

@@ -10,9 +10,9 @@
 #include "bytecode/format/crc32.h"
 #include "bytecode/user/riscv.h"
 #include "bytecode/user/steppable.h"
-#include "compiler/target/error.hpp"
 #include "compiler/target/files/elf_file.hpp"
-#include "compiler/target/symbols/symbol_table.hpp"
+#include "compiler/target/model/error.hpp"
+#include "compiler/target/model/symbol_table.hpp"
 
 namespace tapvm::target {
 namespace {

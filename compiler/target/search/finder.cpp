@@ -94,7 +94,7 @@ Finder::Files Finder::find_files(const std::string& name, const BuildId& id) {
   }
   if constexpr (kReadsDwarf) {
     if (!kernel_.allows(Source::Dwarf)) return files;
-    const std::optional<std::string> path = ask_debuginfod(id, kernel_);
+    const std::optional<std::string> path = kernel_.fetch_debug_file(id);
     if (path) consider(*path);
   }
   return files;

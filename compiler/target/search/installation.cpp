@@ -6,6 +6,7 @@
 
 #include <utility>
 
+#include "compiler/target/dwarf/source.hpp"
 #include "compiler/target/files/elf_file.hpp"
 #include "compiler/target/index/index.hpp"
 #include "compiler/target/symbols/readers.hpp"
@@ -71,6 +72,12 @@ bool Installation::allows(Source source) const {
 void Installation::warn(const std::string& message) {
   if (refusals_.insert(message).second && options_.warn) options_.warn(message);
 }
+
+#if TAPVM_DWARF
+std::optional<std::string> Installation::fetch_debug_file(const BuildId& id) {
+  return ask_debuginfod(id, [this](const std::string& message) { warn(message); });
+}
+#endif
 
 void Installation::consult(const std::string& path) {
   if (consulted_.insert(path).second && options_.fetch) options_.fetch(path);

@@ -9,7 +9,9 @@
 #include <string>
 #include <vector>
 
-#include "compiler/target/target.hpp"
+#include "compiler/target/architectures/architecture.hpp"
+#include "compiler/target/model/error.hpp"
+#include "compiler/target/search/options.hpp"
 
 namespace tapvm::target {
 
@@ -28,6 +30,9 @@ class Installation {
   [[nodiscard]] const TargetOptions& options() const { return options_; }
   [[nodiscard]] bool allows(Source source) const;
   void warn(const std::string& message);
+
+  /// Fetches the debug file of a build from debuginfod. Only a build with DWARF defines this.
+  std::optional<std::string> fetch_debug_file(const BuildId& id);
 
   const std::string& release();
   const Architecture& architecture();

@@ -6,7 +6,7 @@
 #include <memory>
 #include <optional>
 
-#include "compiler/target/error.hpp"
+#include "compiler/target/model/error.hpp"
 #include "compiler/target/stacks/cursor.hpp"
 #include "compiler/target/stacks/frame_expression.hpp"
 #include "compiler/target/stacks/unwind_rules.hpp"

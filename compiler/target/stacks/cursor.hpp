@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "compiler/target/location.hpp"
+#include "compiler/target/model/location.hpp"
 
 namespace tapvm::target {
 

@@ -11,7 +11,7 @@
 #include <set>
 
 #include "bytecode/format/user_table.h"
-#include "compiler/target/object.hpp"
+#include "compiler/target/object/object.hpp"
 #include "compiler/target/program/binary.hpp"
 #include "compiler/target/stacks/user_table.hpp"
 

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <optional>
 
-#include "compiler/target/error.hpp"
+#include "compiler/target/model/error.hpp"
 #include "compiler/target/stacks/source_lines.hpp"
 #include "compiler/target/stacks/unwind_rules.hpp"
 

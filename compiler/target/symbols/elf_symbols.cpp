@@ -3,8 +3,8 @@
 
 #include <cstring>
 
-#include "compiler/target/error.hpp"
 #include "compiler/target/files/elf_file.hpp"
+#include "compiler/target/model/error.hpp"
 #include "compiler/target/symbols/readers.hpp"
 #include "compiler/target/symbols/symbol_list.hpp"
 

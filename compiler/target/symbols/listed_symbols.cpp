@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <charconv>
 
-#include "compiler/target/error.hpp"
 #include "compiler/target/files/file.hpp"
+#include "compiler/target/model/error.hpp"
 #include "compiler/target/symbols/readers.hpp"
 #include "compiler/target/symbols/symbol_list.hpp"
 

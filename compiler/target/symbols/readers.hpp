@@ -4,8 +4,8 @@
 #include <memory>
 #include <string>
 
-#include "compiler/target/architecture.hpp"
-#include "compiler/target/symbols/symbol_table.hpp"
+#include "compiler/target/architectures/architecture.hpp"
+#include "compiler/target/model/symbol_table.hpp"
 
 namespace tapvm::target {
 

@@ -7,8 +7,8 @@
 #include <string_view>
 #include <vector>
 
-#include "compiler/target/architecture.hpp"
-#include "compiler/target/symbols/symbol_table.hpp"
+#include "compiler/target/architectures/architecture.hpp"
+#include "compiler/target/model/symbol_table.hpp"
 
 namespace tapvm::target {
 

@@ -4,9 +4,9 @@
 #include <asm/stacktrace.h>
 
 #include "bytecode/platform/port.h"
-#include "kvm-module/listeners/listener.h"
 #include "kvm-module/platform/arch.h"
 #include "kvm-module/platform/compat.h"
+#include "kvm-module/platform/symbols.h"
 
 #define LAST_SAVED_ON_RETURN	11
 #define SP			13

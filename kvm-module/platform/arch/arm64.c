@@ -5,10 +5,10 @@
 #include <asm/insn.h>
 
 #include "bytecode/platform/port.h"
-#include "kvm-module/listeners/listener.h"
 #include "kvm-module/platform/arch.h"
 #include "kvm-module/platform/compat.h"
 #include "kvm-module/platform/mappings.h"
+#include "kvm-module/platform/symbols.h"
 
 #define FP	29
 #define LR	30

@@ -10,9 +10,9 @@
 #include "bytecode/format/image.h"
 #include "bytecode/platform/port.h"
 #include "bytecode/user/riscv.h"
-#include "kvm-module/listeners/listener.h"
 #include "kvm-module/platform/arch.h"
 #include "kvm-module/platform/compat.h"
+#include "kvm-module/platform/symbols.h"
 
 /* What lies just below the address in s0, which is the stack pointer before the call. */
 struct frame_link {

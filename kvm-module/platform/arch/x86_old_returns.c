@@ -4,9 +4,9 @@
 #include <linux/kprobes.h>
 
 #include "bytecode/platform/port.h"
-#include "kvm-module/listeners/listener.h"
 #include "kvm-module/platform/arch/x86_unwind.h"
 #include "kvm-module/platform/mappings.h"
+#include "kvm-module/platform/symbols.h"
 
 static unsigned long trampoline __ro_after_init;
 

@@ -3,9 +3,8 @@
 #include <linux/module.h>
 #include <asm/unwind.h>
 
-#include "kvm-module/listeners/trampolines.h"
-#include "kvm-module/listeners/ways.h"
 #include "kvm-module/platform/arch.h"
+#include "kvm-module/platform/arch/x86_trampolines.h"
 #include "kvm-module/platform/arch/x86_unwind.h"
 
 struct trace {

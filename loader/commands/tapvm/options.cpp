@@ -7,7 +7,7 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "compiler/driver/conditions.hpp"
+#include "compiler/conditions.hpp"
 #include "loader/base/text.hpp"
 #include "loader/commands/tapvm/native.hpp"
 #include "loader/commands/tapvm/remote.hpp"

@@ -5,9 +5,10 @@
 #include <array>
 #include <sstream>
 
+#include "bytecode/disassembler/disassembler.h"
 #include "bytecode/runtime/sink.h"
-#include "compiler/driver/conditions.hpp"
-#include "compiler/driver/deep_stack.hpp"
+#include "compiler/conditions.hpp"
+#include "compiler/deep_stack.hpp"
 #include "compiler/emit/emit.hpp"
 #include "compiler/sema/elaborate.hpp"
 #include "compiler/sema/points/basic_providers.hpp"

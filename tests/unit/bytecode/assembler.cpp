@@ -3,6 +3,7 @@
 
 #include <stdexcept>
 
+#include "bytecode/disassembler/disassembler.h"
 #include "bytecode/runtime/render.h"
 #include "bytecode/verifier/verifier.h"
 

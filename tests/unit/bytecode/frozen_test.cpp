@@ -44,7 +44,7 @@ Lines table_entries() {
     lines.push_back(fmt::format("kind {} {} offers {:#x}", i, it.name, it.context));
   }
 #define TVM_RULE(name, ...) lines.push_back(fmt::format("rule {} " #name, int{TVM_RULE_##name}));
-#include "bytecode/verifier/rules.def"
+#include "bytecode/format/rules.def"
 #undef TVM_RULE
   return lines;
 }

@@ -78,7 +78,7 @@ std::string reference() {
   page.table("Verifier rules", "A refusal gives the rule's number, the offset and a reason.",
              {"Rule", "What must hold"});
 #define TVM_RULE(name, summary) page.row({code(#name), summary});
-#include "bytecode/verifier/rules.def"
+#include "bytecode/format/rules.def"
 #undef TVM_RULE
   return page.text();
 }

@@ -8,7 +8,7 @@
 #include <cstdarg>
 #include <cstdlib>
 
-#include "bytecode/runtime/abi.h"
+#include "bytecode/format/abi.h"
 
 extern "C" bool __real_tvm_refuse(tvm_refusal* refusal, tvm_rule rule, const char* format, ...);
 
@@ -29,7 +29,7 @@ namespace {
 
 constexpr std::array kRuleNames{
 #define TVM_RULE(name, ...) #name,
-#include "bytecode/verifier/rules.def"
+#include "bytecode/format/rules.def"
 #undef TVM_RULE
 };
 

@@ -6,8 +6,8 @@
 
 #include "bytecode/format/digest.h"
 #include "compiler/compiler.hpp"
-#include "compiler/native/c_text.hpp"
 #include "compiler/native/source.hpp"
+#include "compiler/syntax/c_text.hpp"
 #include "loader/native/options.hpp"
 #include "loader/native/profile.hpp"
 #include "loader/program/editor.hpp"
@@ -60,10 +60,10 @@ constexpr char kTimers[] = R"(
   probe timer.s(2) { b++ })";
 
 TEST(CText, StaysText) {
-  EXPECT_EQ(native::c_comment("a*/b/*c\n\x01?\?/"), R"(/* a*\057b/\052c\n\001?\077/ */)");
-  EXPECT_EQ(native::c_string("\"\\\n?\xff"), R"("\042\134\012\077\377")");
-  EXPECT_EQ(native::c_word("f$(x);\n"), "f__x___");
-  EXPECT_EQ(native::c_integer(INT64_MIN), "S64_MIN");
+  EXPECT_EQ(c_comment("a*/b/*c\n\x01?\?/"), R"(/* a*\057b/\052c\n\001?\077/ */)");
+  EXPECT_EQ(c_string("\"\\\n?\xff"), R"("\042\134\012\077\377")");
+  EXPECT_EQ(c_word("f$(x);\n"), "f__x___");
+  EXPECT_EQ(c_integer(INT64_MIN), "S64_MIN");
 }
 
 TEST(Source, HasOnlyTheChosenHandlersAndTheirCallees) {

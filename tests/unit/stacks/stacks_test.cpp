@@ -9,7 +9,7 @@
 #include <cstring>
 #include <random>
 
-#include "compiler/target/error.hpp"
+#include "compiler/target/model/error.hpp"
 #include "compiler/target/stacks/thumb_code.hpp"
 #include "compiler/target/stacks/unwind_rules.hpp"
 #include "compiler/target/stacks/user_table.hpp"

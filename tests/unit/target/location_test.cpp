@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "compiler/target/model/evaluator.hpp"
+#include "compiler/target/object/evaluator.hpp"
 #include "tests/unit/target/fixture.hpp"
 
 namespace tapvm::target::testing {

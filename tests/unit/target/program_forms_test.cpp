@@ -2,8 +2,8 @@
 // Programs give the same facts in every form of debug information.
 #include <fmt/core.h>
 
+#include "compiler/target/model/symbol_table.hpp"
 #include "compiler/target/program/cxx_names.hpp"
-#include "compiler/target/symbols/symbol_table.hpp"
 #include "tests/unit/target/fixture.hpp"
 
 namespace tapvm::target::testing {
