@@ -10,9 +10,11 @@
 #include <optional>
 #include <tuple>
 
+#include "base/checksum.hpp"
 #include "compiler/cache/key.hpp"
 #include "compiler/target/files/cache_directory.hpp"
-#include "compiler/target/index/store.hpp"
+#include "compiler/target/files/file.hpp"
+#include "compiler/target/index/bytes.hpp"
 
 namespace tapvm::cache {
 namespace {
@@ -31,11 +33,7 @@ std::string encode(const std::string& key, const CompileResult& result) {
   for (const std::string& path : result.target_files) body.text(path).text(dependency_state(path));
   body.text(result.messages).text(result.text);
   body.text({reinterpret_cast<const char*>(result.bytecode.data()), result.bytecode.size()});
-  return ByteWriter()
-      .raw(kMagic)
-      .fixed(target::checksum(body.bytes()), 4)
-      .raw(body.bytes())
-      .bytes();
+  return ByteWriter().raw(kMagic).fixed(base::checksum(body.bytes()), 4).raw(body.bytes()).bytes();
 }
 
 /// Nothing if the entry is absent, damaged, out of date or another key's.
@@ -44,8 +42,7 @@ std::optional<CompileResult> load(const std::string& path, const std::string& ke
   if (!bytes.starts_with(kMagic)) return std::nullopt;
   ByteReader in(std::string_view(bytes).substr(kMagic.size()), path);
   const std::uint64_t sum = in.fixed(4);
-  if (sum != target::checksum(std::string_view(bytes).substr(kMagic.size() + 4)))
-    return std::nullopt;
+  if (sum != base::checksum(std::string_view(bytes).substr(kMagic.size() + 4))) return std::nullopt;
   if (in.text() != key) return std::nullopt;
 
   CompileResult result;
@@ -105,7 +102,7 @@ CompileResult compile_cached(const CompileOptions& options, const Policy& policy
   if (!directory) return compiler(options);
 
   const std::string key = make_key(options);
-  const std::string path = fmt::format("{}/{:08x}{}", *directory, target::checksum(key), kSuffix);
+  const std::string path = fmt::format("{}/{:08x}{}", *directory, base::checksum(key), kSuffix);
   if (std::optional<CompileResult> kept =
           policy.mode == Mode::kUse ? load(path, key) : std::nullopt) {
     utimensat(AT_FDCWD, path.c_str(), nullptr, 0);

@@ -8,6 +8,8 @@
 #include <cctype>
 #include <numeric>
 
+#include "base/utf8.hpp"
+
 namespace tapvm {
 namespace {
 
@@ -62,12 +64,7 @@ std::vector<std::string_view> closest(std::string_view name,
 }  // namespace
 
 std::size_t character_length(std::string_view text) {
-  const auto lead = static_cast<unsigned char>(text.front());
-  if (lead < 0xc2 || lead > 0xf4) return 1;
-  const std::size_t length = 2U + (lead >= 0xe0 ? 1 : 0) + (lead >= 0xf0 ? 1 : 0);
-  if (text.size() < length) return 1;
-  const auto continues = [](char byte) { return (byte & 0xc0) == 0x80; };
-  return std::all_of(text.begin() + 1, text.begin() + length, continues) ? length : 1;
+  return std::max<std::size_t>(base::first_character(text).length, 1);
 }
 
 std::size_t count_characters(std::string_view text) {

@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <ftw.h>
-#include <spawn.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -15,6 +14,7 @@
 #include <cstring>
 #include <sstream>
 
+#include "base/child.hpp"
 #include "compiler/native/kbuild.hpp"
 #include "compiler/target/files/file.hpp"
 
@@ -79,14 +79,6 @@ std::string make_directory() {
   return path;
 }
 
-std::vector<char*> pointers_to(std::vector<std::string>& words) {
-  std::vector<char*> pointers;
-  pointers.reserve(words.size() + 1);
-  for (std::string& word : words) pointers.push_back(word.data());
-  pointers.push_back(nullptr);
-  return pointers;
-}
-
 // Without what a make that runs tapvm would pass down. The compiler's own files go with the rest.
 std::vector<std::string> make_environment(const std::string& directory) {
   std::vector<std::string> kept{"TMPDIR=" + directory};
@@ -100,30 +92,18 @@ std::vector<std::string> make_environment(const std::string& directory) {
 }
 
 // In a process group of its own, so that all of it can be ended.
-pid_t spawn(std::vector<std::string> command, std::vector<std::string> environment,
-            const std::string& log) {
-  posix_spawn_file_actions_t actions;
-  ::posix_spawn_file_actions_init(&actions);
-  ::posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  ::posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, log.c_str(), O_WRONLY | O_CREAT,
-                                     0600);
-  ::posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
-  posix_spawnattr_t attributes;
-  ::posix_spawnattr_init(&attributes);
-  ::posix_spawnattr_setflags(
-      &attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK);
-  sigset_t signals;
-  ::sigemptyset(&signals);
-  ::posix_spawnattr_setsigmask(&attributes, &signals);
-  ::sigaddset(&signals, SIGPIPE);
-  ::posix_spawnattr_setsigdefault(&attributes, &signals);
-
-  pid_t child = 0;
-  const int error = ::posix_spawnp(&child, command[0].c_str(), &actions, &attributes,
-                                   pointers_to(command).data(), pointers_to(environment).data());
-  ::posix_spawnattr_destroy(&attributes);
-  ::posix_spawn_file_actions_destroy(&actions);
-  if (error != 0) throw Error(fmt::format("cannot run {}: {}", command[0], std::strerror(error)));
+pid_t spawn(const std::vector<std::string>& command, std::vector<std::string> environment,
+            const std::string& log_path) {
+  const base::Descriptor log(::open(log_path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
+  if (!log) throw Error(fmt::format("cannot write {}: {}", log_path, std::strerror(errno)));
+  const base::Invocation make(command[0], command, std::move(environment));
+  const pid_t child = base::start_child(make, {.input = base::ChildSetup::kNullDevice,
+                                               .output = log.get(),
+                                               .errors = log.get(),
+                                               .leads = base::ChildSetup::Leads::kGroup,
+                                               .default_signals = {SIGPIPE},
+                                               .blocked_signals = std::vector<int>{}});
+  if (child < 0) throw Error(fmt::format("cannot run {}: {}", command[0], std::strerror(errno)));
   return child;
 }
 

@@ -4,7 +4,7 @@
 #include <fmt/core.h>
 #include <sys/stat.h>
 
-#include "bytecode/format/crc32.h"
+#include "base/checksum.hpp"
 #include "compiler/native/runtime.hpp"
 #include "compiler/native/source.hpp"
 #include "compiler/target/files/file.hpp"
@@ -35,8 +35,8 @@ std::string symbol_versions() {
   std::string text;
   for (const std::string_view name : kExports) {
     const std::string declaration = fmt::format("int {} ", name);
-    text += fmt::format("{:#010x}\t{}\ttapvm\tEXPORT_SYMBOL_GPL\t\n",
-                        tvm_crc32(declaration.data(), declaration.size()), name);
+    text += fmt::format("{:#010x}\t{}\ttapvm\tEXPORT_SYMBOL_GPL\t\n", base::checksum(declaration),
+                        name);
   }
   return text;
 }

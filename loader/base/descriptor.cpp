@@ -13,10 +13,6 @@
 
 namespace tapvm::loader {
 
-Descriptor::~Descriptor() {
-  if (number_ >= 0) ::close(number_);
-}
-
 Pipe::Pipe() {
   int ends[2];
   if (::pipe2(ends, O_CLOEXEC) != 0) throw system_failure("make a pipe");

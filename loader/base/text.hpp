@@ -8,14 +8,12 @@
 #include <string_view>
 #include <vector>
 
+#include "base/utf8.hpp"
+
 namespace tapvm::loader {
 
-struct Character {
-  char32_t code;
-  std::size_t length;  // 0 if the bytes are not UTF-8.
-};
-// `text` must not be empty.
-Character first_character(std::string_view text);
+using base::Character;
+using base::first_character;
 
 // Makes any bytes safe for a terminal or a log. Control characters and bytes that are not UTF-8
 // become \xNN, and lines after the first are indented, so that none can pass for a message.

@@ -7,6 +7,7 @@
 
 #include <cstdlib>
 
+#include "base/child.hpp"
 #include "loader/base/failure.hpp"
 #include "loader/base/files.hpp"
 
@@ -33,17 +34,16 @@ pid_t fork_daemon() {
   if (!nothing) throw system_failure("open /dev/null");
   Pipe settled;
   Pipe left;
-  const pid_t daemon = ::fork();
+  const pid_t daemon = base::fork_child({.input = nothing.get(),
+                                         .output = nothing.get(),
+                                         .errors = nothing.get(),
+                                         .leads = base::ChildSetup::Leads::kSession});
   if (daemon < 0) throw system_failure("start a daemon");
   if (daemon != 0) {
     settled.write_end = Descriptor();
     read_to_end(settled.read_end.get(), 0, "the daemon's answer");
     left.write_end.release();  // Exiting closes it.
     return daemon;
-  }
-  ::setsid();
-  for (const int standard : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
-    ::dup2(nothing.get(), standard);
   }
   close_inherited_descriptors();
   settled.write_end = Descriptor();

@@ -10,8 +10,8 @@
 #include <map>
 #include <set>
 
+#include "base/checksum.hpp"
 #include "base/paths.hpp"
-#include "bytecode/format/crc32.h"
 #include "bytecode/format/user_table.h"
 #include "loader/base/files.hpp"
 #include "loader/base/text.hpp"
@@ -46,7 +46,7 @@ bool has_fingerprint(const std::string& path, const Fingerprint& build) {
   const Descriptor file = open_to_read(path);
   if (::lseek(file.get(), static_cast<off_t>(build.offset), SEEK_SET) < 0) return false;
   const std::string bytes = read_to_end(file.get(), build.size, path);
-  return bytes.size() >= build.size && tvm_crc32(bytes.data(), build.size) == build.crc;
+  return bytes.size() >= build.size && base::checksum({bytes.data(), build.size}) == build.crc;
 }
 
 std::map<std::string, WantedFile> files_named_in(const Program& program) {
@@ -56,7 +56,7 @@ std::map<std::string, WantedFile> files_named_in(const Program& program) {
     const tvm_bytes path = tvm_user_path(table.bytes);
     const tvm_bytes mark = tvm_user_part(table.bytes, TVM_USER_MARK);
     files[{path.data, path.size}].build = {tvm_user_field(table.bytes, TVM_USER_MARK_PLACE),
-                                           mark.size, tvm_crc32(mark.data, mark.size)};
+                                           mark.size, base::checksum({mark.data, mark.size})};
   }
   const std::string_view prefix = setting::kFilePrefix;
   for (const auto& [key, value] : program.settings()) {

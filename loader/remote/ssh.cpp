@@ -2,12 +2,12 @@
 #include "loader/remote/ssh.hpp"
 
 #include <fmt/core.h>
-#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <csignal>
 
+#include "base/child.hpp"
 #include "loader/base/failure.hpp"
 #include "loader/run/command_words.hpp"
 
@@ -18,18 +18,6 @@ namespace {
 constexpr std::string_view kThisMachine = "direct://";
 // Any login shell can read this. Dropbear's PATH lacks the usual place of `cmake --install`.
 constexpr char kUsualFarCommand[] = "sh -c 'PATH=$PATH:/usr/local/bin; exec tapvm-run --serve'";
-
-[[noreturn]] void become_ssh(const std::string& program, const std::vector<char*>& arguments) {
-  ::prctl(PR_SET_PDEATHSIG, SIGKILL);
-  for (const int signal : {SIGINT, SIGQUIT, SIGTERM, SIGHUP}) std::signal(signal, SIG_IGN);
-  // A client of a ControlMaster handles SIGINT even if it was ignored.
-  sigset_t blocked;
-  ::sigemptyset(&blocked);
-  ::sigaddset(&blocked, SIGINT);
-  ::sigprocmask(SIG_SETMASK, &blocked, nullptr);
-  ::execv(program.c_str(), arguments.data());
-  ::_exit(127);
-}
 
 }  // namespace
 
@@ -73,21 +61,19 @@ SshProcess::SshProcess(std::vector<std::string> words) {
     throw Failure("--remote needs ssh, which is not on the PATH",
                   "install OpenSSH's client: on Debian, openssh-client");
   }
-  std::vector<char*> arguments;
-  for (std::string& word : words) arguments.push_back(word.data());
-  arguments.push_back(nullptr);
+  const base::Invocation ssh(program, std::move(words));
 
   Pipe to_child;
   Pipe from_child;
   Pipe complaints;
-  pid_ = ::fork();
+  // A client of a ControlMaster handles SIGINT even if it was ignored.
+  pid_ = base::start_child(ssh, {.input = to_child.read_end.get(),
+                                 .output = from_child.write_end.get(),
+                                 .errors = complaints.write_end.get(),
+                                 .dies_with_parent = true,
+                                 .ignored_signals = {SIGINT, SIGQUIT, SIGTERM, SIGHUP},
+                                 .blocked_signals = std::vector{SIGINT}});
   if (pid_ < 0) throw system_failure("start ssh");
-  if (pid_ == 0) {
-    ::dup2(to_child.read_end.get(), STDIN_FILENO);
-    ::dup2(from_child.write_end.get(), STDOUT_FILENO);
-    ::dup2(complaints.write_end.get(), STDERR_FILENO);
-    become_ssh(program, arguments);
-  }
   input = std::move(to_child.write_end);
   output = std::move(from_child.read_end);
   errors = std::move(complaints.read_end);

@@ -1,15 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "loader/run/shell_commands.hpp"
 
-#include <fcntl.h>
 #include <fmt/core.h>
-#include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <csignal>
 #include <thread>
 
+#include "base/child.hpp"
 #include "loader/base/descriptor.hpp"
 #include "loader/base/text.hpp"
 
@@ -21,37 +20,6 @@ constexpr std::size_t kMostRunning = 16;
 constexpr std::size_t kMostWaiting = 1024;
 constexpr std::chrono::seconds kGrace{1};
 constexpr std::chrono::milliseconds kPollInterval{5};
-
-// Returns 0 or an error number.
-int spawn_shell(std::string& command, bool diverted, pid_t& pid) {
-  sigset_t none;
-  ::sigemptyset(&none);
-  sigset_t ignored_by_us = none;
-  ::sigaddset(&ignored_by_us, SIGPIPE);
-  ::sigaddset(&ignored_by_us, SIGXFSZ);
-  posix_spawnattr_t attributes;
-  ::posix_spawnattr_init(&attributes);
-  ::posix_spawnattr_setsigmask(&attributes, &none);
-  ::posix_spawnattr_setsigdefault(&attributes, &ignored_by_us);
-  ::posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
-
-  // Standard input belongs to the input probes and to the command of -c.
-  posix_spawn_file_actions_t actions;
-  ::posix_spawn_file_actions_init(&actions);
-  int error = ::posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  if (error == 0 && diverted) {
-    error = ::posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
-  }
-
-  char name[] = "sh";
-  char option[] = "-c";
-  char end_of_options[] = "--";
-  char* words[] = {name, option, end_of_options, command.data(), nullptr};
-  if (error == 0) error = ::posix_spawn(&pid, "/bin/sh", &actions, &attributes, words, environ);
-  ::posix_spawn_file_actions_destroy(&actions);
-  ::posix_spawnattr_destroy(&attributes);
-  return error;
-}
 
 }  // namespace
 
@@ -90,9 +58,15 @@ void ShellCommands::advance() {
 }
 
 void ShellCommands::start(std::string command) {
-  pid_t pid = 0;
-  if (const int error = spawn_shell(command, diverted_, pid); error != 0) {
-    messages_.lost("command_dropped", 1, system_failure("run /bin/sh for system()", error).what());
+  const base::Invocation shell("/bin/sh", {"sh", "-c", "--", std::move(command)});
+  // Standard input belongs to the input probes and to the command of -c.
+  const pid_t pid =
+      base::start_child(shell, {.input = base::ChildSetup::kNullDevice,
+                                .output = diverted_ ? STDERR_FILENO : base::ChildSetup::kInherited,
+                                .default_signals = {SIGPIPE, SIGXFSZ},
+                                .blocked_signals = std::vector<int>{}});
+  if (pid < 0) {
+    messages_.lost("command_dropped", 1, system_failure("run /bin/sh for system()").what());
   } else {
     running_.push_back(pid);
   }

@@ -9,6 +9,7 @@
 #include <csignal>
 #include <vector>
 
+#include "base/child.hpp"
 #include "loader/base/files.hpp"
 #include "loader/run/command_words.hpp"
 
@@ -20,16 +21,12 @@ constexpr int kCannotRun = 127;
 
 // From the gate on, the only system call is the exec.
 [[noreturn]] void run_when_released(int gate, const std::string& program,
-                                    std::vector<std::string> words, Messages& messages) {
-  std::vector<char*> arguments;
-  for (std::string& word : words) arguments.push_back(word.data());
-  arguments.push_back(nullptr);
-
+                                    const base::Invocation& invocation, Messages& messages) {
   pollfd polled{gate, POLLIN, 0};
   while (::poll(&polled, 1, -1) < 0 && errno == EINTR) {
   }
   if ((polled.revents & POLLIN) != 0) {
-    ::execvp(program.c_str(), arguments.data());
+    invocation.execute();
     const int error = errno;
     messages.error(system_failure("run " + program, error));
   }
@@ -49,12 +46,12 @@ bool is_busy(pid_t pid) {
 TargetCommand::TargetCommand(const std::string& command, bool diverted, Messages& messages) {
   std::vector<std::string> words = command_words(command);
   const std::string program = find_program(words[0]);
-  pid_ = ::fork();
+  const base::Invocation invocation(program, std::move(words));
+  pid_ = base::fork_child({.output = diverted ? STDERR_FILENO : base::ChildSetup::kInherited});
   if (pid_ < 0) throw system_failure("start the command of -c");
   if (pid_ == 0) {
     gate_.write_end = Descriptor();
-    if (diverted) ::dup2(STDERR_FILENO, STDOUT_FILENO);
-    run_when_released(gate_.read_end.get(), program, std::move(words), messages);
+    run_when_released(gate_.read_end.get(), program, invocation, messages);
   }
 }
 

@@ -3,13 +3,13 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <spawn.h>
 #include <sys/ioctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <cstring>
 
+#include "base/child.hpp"
 #include "loader/base/files.hpp"
 #include "loader/base/text.hpp"
 #include "loader/program/kernel_match.hpp"
@@ -28,18 +28,11 @@ Descriptor try_open() {
 // Returns what modprobe had to say.
 std::string run_modprobe() {
   Pipe said;
-  posix_spawn_file_actions_t actions;
-  ::posix_spawn_file_actions_init(&actions);
-  ::posix_spawn_file_actions_adddup2(&actions, said.write_end.get(), STDOUT_FILENO);
-  ::posix_spawn_file_actions_adddup2(&actions, said.write_end.get(), STDERR_FILENO);
-  char program[] = "modprobe";
-  char module[] = "tapvm";
-  char* const arguments[] = {program, module, nullptr};
-  pid_t child = 0;
-  int error = ::posix_spawn(&child, "/sbin/modprobe", &actions, nullptr, arguments, environ);
-  if (error != 0) error = ::posix_spawnp(&child, program, &actions, nullptr, arguments, environ);
-  ::posix_spawn_file_actions_destroy(&actions);
-  if (error != 0) return system_failure("run modprobe", error).what();
+  const base::ChildSetup setup{.output = said.write_end.get(), .errors = said.write_end.get()};
+  const std::vector<std::string> words{"modprobe", "tapvm"};
+  pid_t child = base::start_child({"/sbin/modprobe", words}, setup);
+  if (child < 0) child = base::start_child({"modprobe", words}, setup);
+  if (child < 0) return system_failure("run modprobe").what();
 
   said.write_end = Descriptor();
   std::string text = read_to_end(said.read_end.get(), 1U << 16, "modprobe's output");

@@ -5,6 +5,7 @@
 #include <span>
 #include <utility>
 
+#include "compiler/target/files/elf_symbols.hpp"
 #include "compiler/target/model/symbol_table.hpp"
 
 namespace tapvm::target {
@@ -31,9 +32,12 @@ std::int32_t goroutine_place(ElfFile& file) {
     const std::uint64_t alignment = std::max<std::uint64_t>(segment.p_align, 1);
     if (segment.p_type == PT_TLS) size = (segment.p_memsz + alignment - 1) / alignment * alignment;
   }
-  if (const Section* table = file.find_section(".symtab"); table != nullptr && size != 0) {
-    for (const auto& [name, symbol] : file.symbols_in(*table)) {
-      if (name == "runtime.tlsg") return static_cast<std::int32_t>(symbol.st_value - size);
+  if (size != 0) {
+    const ElfSymbols symbols(file, ".symtab");
+    for (std::size_t i = 0; i < symbols.size(); ++i) {
+      const ElfSymbol symbol = symbols.at(i);
+      if (std::string_view(symbol.name) == "runtime.tlsg")
+        return static_cast<std::int32_t>(symbol.value - size);
     }
   }
   return size > 8 ? TVM_GOROUTINE_REGISTER : -8;

@@ -89,7 +89,8 @@ void DwarfFile::find_split_units() {
   std::vector<std::string> missing = missing_halves(handle(), elf_->path());
   if (missing.empty()) return;
   // libdw looks beside the file too, but only if it has opened that itself.
-  Handle opened(dwarf_begin(descriptor_.emplace(elf_->path()).get(), DWARF_C_READ), dwarf_end);
+  descriptor_ = open_to_read(elf_->path());
+  Handle opened(dwarf_begin(descriptor_.get(), DWARF_C_READ), dwarf_end);
   Dwarf_CU* first = nullptr;
   if (opened &&
       dwarf_get_units(opened.get(), nullptr, &first, nullptr, nullptr, nullptr, nullptr) == 0) {

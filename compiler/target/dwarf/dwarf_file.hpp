@@ -65,7 +65,7 @@ class DwarfFile {
 
   std::shared_ptr<ElfFile> elf_;
   DwarfOptions options_;
-  std::optional<Descriptor> descriptor_;
+  Descriptor descriptor_;
   Handle supplement_{nullptr, dwarf_end};
   Handle dwarf_;
   std::unique_ptr<Dwarf_CFI, int (*)(Dwarf_CFI*)> unwind_frames_{nullptr, dwarf_cfi_end};

@@ -8,6 +8,8 @@
 #include <span>
 #include <utility>
 
+#include "base/leb128.hpp"
+#include "compiler/target/files/elf_symbols.hpp"
 #include "compiler/target/model/error.hpp"
 
 namespace tapvm::target {
@@ -23,8 +25,8 @@ constexpr std::uint32_t kZstdSection = 2;
 /// How many bytes at the start of `place` a relocation covers, which may be more than there are.
 std::size_t relocation_width(const AbsoluteRelocation& kind, std::span<const char> place) {
   if (kind.bits != AbsoluteRelocation::kLeb128) return (kind.bits + 7) / 8;
-  const auto last = std::ranges::find_if(place, [](char byte) { return (byte & 0x80) == 0; });
-  return static_cast<std::size_t>(last - place.begin()) + 1;
+  const std::size_t length = base::first_leb128({place.data(), place.size()}).length;
+  return length != 0 ? length : place.size() + 1;
 }
 
 void apply_relocation(AbsoluteRelocation::Effect effect, unsigned bits, std::uint64_t value,
@@ -163,6 +165,7 @@ Elf_Data* ElfFile::data_of(const Section& section) {
 
 void ElfFile::relocate(const Section& relocations, Elf_Data& target) {
   Elf_Data* table = data_of(relocations);
+  const ElfSymbols symbols(*this, ".symtab");
   const bool has_addends = relocations.type == SHT_RELA;
   const std::span<const AbsoluteRelocation> kinds = architecture_->linking.absolute;
   const std::span<char> all(static_cast<char*>(target.d_buf), target.d_size);
@@ -182,7 +185,8 @@ void ElfFile::relocate(const Section& relocations, Elf_Data& target) {
     const std::size_t width = relocation_width(*kind, rest);
     if (width > rest.size()) fail("a relocation lies outside its section");
     apply_relocation(has_addends ? kind->effect : AbsoluteRelocation::kAdds, kind->bits,
-                     symbol(GELF_R_SYM(entry.r_info)).st_value + entry.r_addend, rest.first(width));
+                     symbols.at(GELF_R_SYM(entry.r_info)).value + entry.r_addend,
+                     rest.first(width));
   }
 }
 
@@ -215,25 +219,8 @@ std::string_view ElfFile::bytes_at(Address address) {
   return {};
 }
 
-std::size_t ElfFile::symbol_count() {
-  if (symbols_ == nullptr) {
-    const Section* table = find_section(".symtab");
-    if (table == nullptr || table->type != SHT_SYMTAB) return 0;
-    symbols_ = data_of(*table);
-  }
-  return symbols_->d_size / gelf_fsize(handle(), ELF_T_SYM, 1, EV_CURRENT);
-}
-
-GElf_Sym ElfFile::symbol(std::size_t index) {
-  GElf_Sym symbol;
-  if ((symbols_ == nullptr && symbol_count() == 0) ||
-      gelf_getsym(symbols_, static_cast<int>(index), &symbol) == nullptr) {
-    fail("it refers to a symbol that it does not have");
-  }
-  if (is_relocatable_ && symbol.st_shndx < sections_.size()) {
-    symbol.st_value += sections_[symbol.st_shndx].address;
-  }
-  return symbol;
+bool ElfFile::has_symbols() {
+  return ElfSymbols(*this, ".symtab").size() != 0;
 }
 
 std::string_view ElfFile::linked_string(const Section& section, std::uint64_t offset) {
@@ -242,16 +229,6 @@ std::string_view ElfFile::linked_string(const Section& section, std::uint64_t of
   if (offset >= strings.size()) return {};
   const std::string_view rest = strings.substr(static_cast<std::size_t>(offset));
   return rest.substr(0, rest.find('\0'));
-}
-
-std::vector<std::pair<std::string_view, GElf_Sym>> ElfFile::symbols_in(const Section& table) {
-  std::vector<std::pair<std::string_view, GElf_Sym>> symbols;
-  Elf_Data* data = data_of(table);
-  GElf_Sym symbol;
-  for (int i = 0; gelf_getsym(data, i, &symbol) != nullptr; ++i) {
-    symbols.emplace_back(linked_string(table, symbol.st_name), symbol);
-  }
-  return symbols;
 }
 
 std::vector<std::uint8_t> ElfFile::build_id() {

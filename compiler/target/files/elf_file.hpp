@@ -43,6 +43,7 @@ class ElfFile {
   [[nodiscard]] Elf* dwarf_handle();
   [[nodiscard]] const Architecture& architecture() const { return *architecture_; }
   [[nodiscard]] bool is_relocatable() const { return is_relocatable_; }
+  [[nodiscard]] bool has_symbols();
   [[nodiscard]] bool has_dwarf() const { return find_section(".debug_info") != nullptr; }
   [[nodiscard]] std::vector<std::uint8_t> build_id();
 
@@ -67,15 +68,12 @@ class ElfFile {
   /// The file in .gnu_debugdata, with the functions that stripping took out; null if there is none.
   [[nodiscard]] ElfFile* mini_debug_info();
 
-  [[nodiscard]] std::size_t symbol_count();
-  /// Its value is an address, in a module too.
-  [[nodiscard]] GElf_Sym symbol(std::size_t index);
-  /// The entries of a symbol table (.symtab or .dynsym) as they are, each with its name.
-  [[nodiscard]] std::vector<std::pair<std::string_view, GElf_Sym>> symbols_in(const Section& table);
   /// The string at an offset in the table that a section links to; empty if there is none.
   [[nodiscard]] std::string_view linked_string(const Section& section, std::uint64_t offset);
 
  private:
+  friend class ElfSymbols;
+
   void open(char* image, std::size_t size);
   void read_sections();
   Elf_Data* inflated(const Section& section);
@@ -91,7 +89,6 @@ class ElfFile {
   bool is_relocatable_ = false;
   std::vector<Section> sections_;
   std::vector<Elf_Data*> data_;
-  Elf_Data* symbols_ = nullptr;
   std::shared_ptr<ElfFile> loaded_;
   std::unique_ptr<ElfFile> mini_debug_info_;
 };

@@ -42,18 +42,15 @@ ssize_t read_more(const Descriptor& file, std::string& buffer) {
 }  // namespace
 
 // Without O_NONBLOCK, a FIFO in a searched place would stop the compiler for ever.
-Descriptor::Descriptor(const std::string& path)
-    : number_(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {}
-
-Descriptor::~Descriptor() {
-  if (number_ >= 0) close(number_);
+Descriptor open_to_read(const std::string& path) {
+  return Descriptor(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
 }
 
 MappedFile::MappedFile(const std::string& path) {
   const auto fail = [&](const char* why) {
     return Error(fmt::format("cannot read {}: {}", path, why));
   };
-  const Descriptor file(path);
+  const Descriptor file = open_to_read(path);
   struct stat status {};
   if (file.get() < 0 || fstat(file.get(), &status) != 0) throw fail(std::strerror(errno));
   if (!S_ISREG(status.st_mode)) throw fail("it is not a regular file");
@@ -135,7 +132,7 @@ std::vector<std::string> list_directory(const std::string& path) {
 }
 
 std::optional<std::string> read_file(const std::string& path) {
-  const Descriptor file(path);
+  const Descriptor file = open_to_read(path);
   struct stat status {};
   if (file.get() < 0 || fstat(file.get(), &status) != 0 || !S_ISREG(status.st_mode)) {
     return std::nullopt;
@@ -150,7 +147,7 @@ std::optional<std::string> read_file(const std::string& path) {
 }
 
 void each_line(const std::string& path, const std::function<bool(std::string_view)>& visit) {
-  const Descriptor file(path);
+  const Descriptor file = open_to_read(path);
   std::string buffer;
   while (file.get() >= 0 && read_more(file, buffer) > 0) {
     std::string_view rest = buffer;

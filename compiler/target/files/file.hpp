@@ -9,23 +9,14 @@
 #include <string_view>
 #include <vector>
 
+#include "base/descriptor.hpp"
+
 namespace tapvm::target {
 
-/// An open file descriptor; negative if opening failed.
-class Descriptor {
- public:
-  explicit Descriptor(int number) : number_(number) {}
-  /// Opens for reading.
-  explicit Descriptor(const std::string& path);
-  Descriptor(const Descriptor&) = delete;
-  Descriptor& operator=(const Descriptor&) = delete;
-  ~Descriptor();
+using base::Descriptor;
 
-  [[nodiscard]] int get() const { return number_; }
-
- private:
-  int number_;
-};
+/// Empty, with errno set, if the file cannot be opened.
+[[nodiscard]] Descriptor open_to_read(const std::string& path);
 
 /// A private mapping of a whole file: writes to it reach nobody else.
 class MappedFile {

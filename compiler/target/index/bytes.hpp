@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/leb128.hpp"
 #include "compiler/target/model/error.hpp"
 
 namespace tapvm::target {
@@ -44,14 +45,11 @@ class ByteReader {
   ByteReader(std::string_view bytes, const std::string& file) : bytes_(bytes), file_(file) {}
 
   std::uint64_t number() {
-    std::uint64_t value = 0;
-    for (unsigned shift = 0; shift < 64 && !bytes_.empty(); shift += 7) {
-      const auto byte = static_cast<std::uint8_t>(bytes_.front());
-      bytes_.remove_prefix(1);
-      value |= std::uint64_t{byte & 0x7fU} << shift;
-      if (byte < 0x80) return value;
-    }
-    fail();
+    constexpr std::size_t kLongest = 10;
+    const auto [value, length] = base::first_leb128(bytes_.substr(0, kLongest));
+    if (length == 0) fail();
+    bytes_.remove_prefix(length);
+    return value;
   }
   std::uint64_t difference() {
     const std::uint64_t value = number();

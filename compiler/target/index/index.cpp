@@ -5,6 +5,7 @@
 
 #include <utility>
 
+#include "base/checksum.hpp"
 #include "compiler/target/files/cache_directory.hpp"
 #include "compiler/target/index/indexed_object.hpp"
 #include "compiler/target/index/keys.hpp"
@@ -19,7 +20,7 @@ void verify_once(const Store& store, const std::string& path) {
   if (!directory) return;
   // Not the whole path, or each copy that --remote makes would leave a note of its own.
   const std::string name = path.substr(path.rfind('/', path.rfind('/') - 1) + 1);
-  const std::string note = fmt::format("{}/index-{:08x}.checked", *directory, checksum(name));
+  const std::string note = fmt::format("{}/index-{:08x}.checked", *directory, base::checksum(name));
   const std::string content = "1 " + file_signature(path);
   if (read_file(note) == content) return;
   store.verify();

@@ -2,10 +2,11 @@
 #include "compiler/target/index/store.hpp"
 
 #include <fmt/core.h>
-#include <zlib.h>
 #include <zstd.h>
 
 #include <algorithm>
+
+#include "base/checksum.hpp"
 
 namespace tapvm::target {
 namespace {
@@ -16,11 +17,6 @@ constexpr std::size_t kRecentBytes = std::size_t{1} << 20;
 constexpr const char* kRemake = "make it again with: tapvm -r BUILD_DIR --make-index FILE";
 
 }  // namespace
-
-std::uint32_t checksum(std::string_view bytes) {
-  return static_cast<std::uint32_t>(
-      crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()));
-}
 
 Store::Store(const std::string& path)
     : title_("the index " + path), file_(path), decompressor_(ZSTD_createDCtx(), ZSTD_freeDCtx) {
@@ -41,7 +37,7 @@ Store::Store(const std::string& path)
   const std::uint64_t file_size = header.fixed(8);
   const std::uint64_t directory_offset = header.fixed(8);
   const std::uint64_t directory_checksum = header.fixed(4);
-  if (header.fixed(4) != checksum(bytes.substr(0, kIndexHeaderSize - 4))) {
+  if (header.fixed(4) != base::checksum(bytes.substr(0, kIndexHeaderSize - 4))) {
     fail("is corrupt: its header fails its checksum");
   }
   if (bytes.size() != file_size) {
@@ -49,7 +45,7 @@ Store::Store(const std::string& path)
                      bytes.size() < file_size ? "truncated" : "corrupt", bytes.size(), file_size));
   }
   directory_ = bytes.substr(static_cast<std::size_t>(std::min(directory_offset, file_size)));
-  if (checksum(directory_) != directory_checksum ||
+  if (base::checksum(directory_) != directory_checksum ||
       count > directory_.size() / kDirectoryEntrySize) {
     fail("is corrupt: its directory fails its checksum");
   }
@@ -76,7 +72,7 @@ Store::Place Store::place(std::size_t index) const {
 }
 
 void Store::check(const Place& place) const {
-  if (checksum(place.packed) == place.checksum && place.size <= kLargestBlock) return;
+  if (base::checksum(place.packed) == place.checksum && place.size <= kLargestBlock) return;
   fail(fmt::format("is corrupt: the block at byte {} fails its checksum",
                    place.packed.data() - file_.bytes().data()));
 }

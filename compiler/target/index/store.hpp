@@ -26,8 +26,6 @@ inline constexpr std::uint32_t kIndexVersion = 1;
 inline constexpr std::size_t kIndexHeaderSize = 40;
 inline constexpr std::size_t kDirectoryEntrySize = 28;
 
-[[nodiscard]] std::uint32_t checksum(std::string_view bytes);
-
 class Store {
  public:
   /// Returns whether to go on. The views last only for the call.

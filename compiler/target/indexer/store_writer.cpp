@@ -3,6 +3,7 @@
 
 #include <zstd.h>
 
+#include "base/checksum.hpp"
 #include "compiler/target/index/keys.hpp"
 #include "compiler/target/index/store.hpp"
 
@@ -43,7 +44,7 @@ void StoreWriter::add_block(const std::string& first_key, const std::string& byt
   }
   packed.resize(size);
   file_.write_at(end_, packed);
-  blocks_[first_key] = {end_, size, bytes.size(), checksum(packed)};
+  blocks_[first_key] = {end_, size, bytes.size(), base::checksum(packed)};
   end_ += size;
 }
 
@@ -62,8 +63,8 @@ void StoreWriter::finish() {
   ByteWriter header;
   header.raw(kIndexMagic).fixed(kIndexVersion, 4).fixed(blocks_.size(), 4);
   header.fixed(end_ + directory.bytes().size(), 8).fixed(end_, 8);
-  header.fixed(checksum(directory.bytes()), 4);
-  header.fixed(checksum(header.bytes()), 4);
+  header.fixed(base::checksum(directory.bytes()), 4);
+  header.fixed(base::checksum(header.bytes()), 4);
   file_.write_at(0, header.bytes());
   file_.commit();
 }

@@ -7,7 +7,7 @@
 #include <cstring>
 #include <utility>
 
-#include "bytecode/format/crc32.h"
+#include "base/checksum.hpp"
 #include "bytecode/user/riscv.h"
 #include "bytecode/user/steppable.h"
 #include "compiler/target/files/elf_file.hpp"
@@ -70,10 +70,10 @@ std::string Binary::fingerprint() const {
     const auto offset = section != nullptr ? file_offset(section->address) : std::nullopt;
     if (!offset) continue;
     const std::string_view bytes = file_->contents(*section);
-    return fmt::format("{} {} {}", *offset, bytes.size(), tvm_crc32(bytes.data(), bytes.size()));
+    return fmt::format("{} {} {}", *offset, bytes.size(), base::checksum(bytes));
   }
   const std::string_view all = file_->bytes();
-  return fmt::format("0 {} {}", all.size(), tvm_crc32(all.data(), all.size()));
+  return fmt::format("0 {} {}", all.size(), base::checksum(all));
 }
 
 bool Binary::is_thumb(Address address) {

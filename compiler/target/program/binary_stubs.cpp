@@ -5,6 +5,7 @@
 #include <map>
 
 #include "compiler/target/files/elf_file.hpp"
+#include "compiler/target/files/elf_symbols.hpp"
 #include "compiler/target/program/binary.hpp"
 
 namespace tapvm::target {
@@ -14,7 +15,7 @@ std::map<Address, std::string_view> slot_names(ElfFile& file) {
   std::map<Address, std::string_view> names;
   const Section* table = file.find_section(".dynsym");
   if (table == nullptr) return names;
-  const auto symbols = file.symbols_in(*table);
+  const ElfSymbols symbols(file, table->name);
   const std::size_t word = file.architecture().word_size;
   for (const Section& section : file.sections()) {
     if ((section.type != SHT_REL && section.type != SHT_RELA) || section.link != table->index)
@@ -23,7 +24,7 @@ std::map<Address, std::string_view> slot_names(ElfFile& file) {
     for (std::size_t at = 0; at < bytes.size(); at += word * (section.type == SHT_REL ? 2 : 3)) {
       const std::uint64_t index = integer_at(bytes, at + word, word) >> (word == 8 ? 32 : 8);
       if (index != 0 && index < symbols.size())
-        names[integer_at(bytes, at, word)] = symbols[index].first;
+        names[integer_at(bytes, at, word)] = symbols.at(static_cast<std::size_t>(index)).name;
     }
   }
   return names;

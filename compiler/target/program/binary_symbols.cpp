@@ -62,7 +62,7 @@ void Binary::read_symbols() {
     }
   };
   read(*file_, ".dynsym");
-  read(debug_file_ && debug_file_->symbol_count() != 0 ? *debug_file_ : *file_, ".symtab");
+  read(debug_file_ && debug_file_->has_symbols() ? *debug_file_ : *file_, ".symtab");
   symbols_ = std::move(gatherer).finish();
 }
 

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 
+#include "compiler/target/files/elf_symbols.hpp"
 #include "compiler/target/program/binary.hpp"
 
 namespace tapvm::target {
@@ -14,7 +15,7 @@ template <typename Predicate>
 std::optional<Address> find_relocation(ElfFile& file, std::uint32_t kind, Predicate is_wanted) {
   const Section* table = file.find_section(".dynsym");
   if (table == nullptr) return std::nullopt;
-  const auto symbols = file.symbols_in(*table);
+  const ElfSymbols symbols(file, table->name);
   const std::size_t word = file.architecture().word_size;
   const unsigned type_bits = word == 8 ? 32 : 8;
   for (const Section& section : file.sections()) {
@@ -26,8 +27,8 @@ std::optional<Address> find_relocation(ElfFile& file, std::uint32_t kind, Predic
       const std::uint64_t info = integer_at(entries, at + word, word);
       const std::uint64_t number = info >> type_bits;
       if (info - (number << type_bits) != kind || number >= symbols.size()) continue;
-      const auto& [name, symbol] = symbols[static_cast<std::size_t>(number)];
-      if (is_wanted(name, symbol)) return integer_at(entries, at, word);
+      if (is_wanted(symbols.at(static_cast<std::size_t>(number))))
+        return integer_at(entries, at, word);
     }
   }
   return std::nullopt;
@@ -36,15 +37,14 @@ std::optional<Address> find_relocation(ElfFile& file, std::uint32_t kind, Predic
 }  // namespace
 
 std::optional<Address> binding_slot(ElfFile& file, Address address) {
-  return find_relocation(file, file.architecture().linking.bind,
-                         [&](std::string_view, const GElf_Sym& each) {
-                           return each.st_shndx != SHN_UNDEF && each.st_value == address;
-                         });
+  return find_relocation(file, file.architecture().linking.bind, [&](const ElfSymbol& each) {
+    return each.is_defined && each.value == address;
+  });
 }
 
 std::optional<Address> copy_of_global(ElfFile& program, std::string_view name) {
   return find_relocation(program, program.architecture().linking.copy,
-                         [&](std::string_view each, const GElf_Sym&) { return each == name; });
+                         [&](const ElfSymbol& each) { return each.name == name; });
 }
 
 }  // namespace tapvm::target

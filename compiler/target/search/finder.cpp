@@ -82,7 +82,7 @@ Finder::Files Finder::find_files(const std::string& name, const BuildId& id) {
     const bool has_btf =
         file->find_section(".BTF") != nullptr && file->find_section(".BTF.base") == nullptr;
     if (!files.with_btf && has_btf) files.with_btf = file;
-    if (file->symbol_count() == 0) return false;
+    if (!file->has_symbols()) return false;
     if (!files.with_symbols) files.with_symbols = file;
     if (file->has_dwarf()) files.with_dwarf = file;
     return file->has_dwarf();

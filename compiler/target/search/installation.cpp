@@ -41,7 +41,7 @@ std::string between(std::string_view text, std::string_view before, std::string_
 }
 
 std::string banner_release(const std::shared_ptr<ElfFile>& image) {
-  if (!image || image->symbol_count() == 0) return {};
+  if (!image || !image->has_symbols()) return {};
   constexpr std::size_t kLongest = 128;
   for (const Symbol& banner : read_elf_symbols(image)->named("linux_banner")) {
     return between(image->bytes_at(banner.address).substr(0, kLongest), "Linux version ", " ");

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "bytecode/format/crc32.h"
+#include "base/checksum.hpp"
 #include "compiler/target/dwarf/source.hpp"
 #include "compiler/target/files/elf_file.hpp"
 #include "compiler/target/model/provider.hpp"
@@ -73,8 +73,7 @@ bool is_same_build(ElfFile& file, ElfFile& debug_file) {
   if (!file.build_id().empty()) return file.build_id() == debug_file.build_id();
   const std::string_view link = file.contents(".gnu_debuglink");
   const std::string_view bytes = debug_file.bytes();
-  return link.size() > 4 &&
-         integer_at(link, link.size() - 4, 4) == tvm_crc32(bytes.data(), bytes.size());
+  return link.size() > 4 && integer_at(link, link.size() - 4, 4) == base::checksum(bytes);
 }
 
 std::shared_ptr<ElfFile> find_debug_file(Installation& machine,

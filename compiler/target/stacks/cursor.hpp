@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <string_view>
 
+#include "base/leb128.hpp"
 #include "compiler/target/model/location.hpp"
 
 namespace tapvm::target {
@@ -42,13 +43,9 @@ class Cursor {
 
   /// A LEB128 number; a signed one comes in two's complement.
   std::uint64_t number(bool is_signed = false) {
-    std::uint64_t value = 0;
-    unsigned bits = 0;
-    for (std::uint64_t next = 0x80; (next & 0x80) != 0; bits = std::min(bits + 7, 64U)) {
-      next = byte();
-      if (bits < 64) value |= (next & 0x7f) << bits;
-    }
-    return is_signed ? extended(value, bits) : value;
+    const auto [value, length] = base::first_leb128(rest_, is_signed);
+    take(length != 0 ? length : rest_.size() + 1);
+    return value;
   }
 
   std::string_view text() {

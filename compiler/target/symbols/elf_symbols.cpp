@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "compiler/target/files/elf_file.hpp"
+#include "compiler/target/files/elf_symbols.hpp"
 #include "compiler/target/model/error.hpp"
 #include "compiler/target/symbols/readers.hpp"
 #include "compiler/target/symbols/symbol_list.hpp"
@@ -51,48 +52,36 @@ std::vector<ForbiddenRange> module_ranges(ElfFile& file, SymbolTable& symbols) {
   return ranges;
 }
 
-SymbolList::Entry entry_of(const ElfFile& file, const GElf_Sym& symbol, const Section* per_cpu) {
-  const Section& section = file.sections().at(symbol.st_shndx);
-  const bool is_code =
-      GELF_ST_TYPE(symbol.st_info) == STT_FUNC && (section.flags & SHF_EXECINSTR) != 0;
-  const Address thumb_bit = file.architecture().elf_machine == EM_ARM && is_code ? 1 : 0;
-  return {.address = symbol.st_value & ~thumb_bit,
-          .name = symbol.st_name,
-          .size = static_cast<std::uint32_t>(symbol.st_size),
-          .section = file.is_relocatable() ? symbol.st_shndx : std::uint16_t{0},
-          .is_code = is_code,
-          .is_global = GELF_ST_BIND(symbol.st_info) != STB_LOCAL,
-          .is_per_cpu = &section == per_cpu};
+SymbolList::Entry entry_of(const ElfFile& file, const ElfSymbol& symbol, const Section* per_cpu) {
+  return {.address = symbol.address(),
+          .name = symbol.name_offset,
+          .size = static_cast<std::uint32_t>(symbol.size),
+          .section = static_cast<std::uint16_t>(file.is_relocatable() ? symbol.section->index : 0),
+          .is_code = symbol.is_code,
+          .is_global = !symbol.is_local,
+          .is_per_cpu = symbol.section == per_cpu};
 }
 
 }  // namespace
 
 std::shared_ptr<SymbolTable> read_elf_symbols(const std::shared_ptr<ElfFile>& file) {
-  const Section* table = file->find_section(".symtab");
-  const std::vector<Section>& sections = file->sections();
-  if (table == nullptr || table->link >= sections.size()) {
+  const ElfSymbols table(*file, ".symtab");
+  const std::string_view names = table.names();
+  if (names.empty()) {
     throw Error(fmt::format("{} has no symbol table", file->path()), "use an unstripped copy");
   }
-  std::string_view names = file->contents(sections[table->link]);
-  names = names.substr(0, names.rfind('\0') + 1);
-
-  const std::size_t count = file->symbol_count();
   std::vector<SymbolList::Key> keys;
-  keys.reserve(count);
-  for (std::uint32_t i = 0; i < count; ++i) {
-    const GElf_Sym symbol = file->symbol(i);
-    if (GELF_ST_TYPE(symbol.st_info) > STT_FUNC || symbol.st_shndx >= sections.size() ||
-        symbol.st_name >= names.size()) {
-      continue;
-    }
-    if ((sections[symbol.st_shndx].flags & SHF_ALLOC) != 0 && !is_noise(&names[symbol.st_name])) {
-      keys.push_back({symbol.st_name, i});
+  keys.reserve(table.size());
+  for (std::uint32_t i = 0; i < table.size(); ++i) {
+    const ElfSymbol symbol = table.at(i);
+    if (symbol.type <= STT_FUNC && symbol.is_loaded() && symbol.name_offset < names.size() &&
+        !is_noise(symbol.name)) {
+      keys.push_back({symbol.name_offset, i});
     }
   }
   // A kernel has so many symbols that a copy of them would add a tenth to the compiler's memory.
-  const auto read_entry = [file, per_cpu = file->find_section(".data..percpu")](std::uint32_t i) {
-    return entry_of(*file, file->symbol(i), per_cpu);
-  };
+  const auto read_entry = [file, table, per_cpu = file->find_section(".data..percpu")](
+                              std::uint32_t i) { return entry_of(*file, table.at(i), per_cpu); };
   const auto read_forbidden = [file](SymbolTable& symbols) {
     return file->is_relocatable() ? module_ranges(*file, symbols) : kernel_ranges(*file, symbols);
   };

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <charconv>
 
+#include "base/kallsyms.hpp"
 #include "compiler/target/files/file.hpp"
 #include "compiler/target/model/error.hpp"
 #include "compiler/target/symbols/readers.hpp"
@@ -13,35 +14,12 @@
 namespace tapvm::target {
 namespace {
 
-/// "ADDRESS TYPE NAME", and "\t[MODULE]" for a module's symbol.
-struct Line {
-  Address address = 0;
-  char type = 0;
-  std::string_view name;
-  std::string_view module;
-};
-
 /// Consumes the hexadecimal digits at the start of `text`.
 Address take_hex(std::string_view& text) {
   Address value = 0;
   const char* end = std::from_chars(text.data(), text.data() + text.size(), value, 16).ptr;
   text.remove_prefix(static_cast<std::size_t>(end - text.data()));
   return value;
-}
-
-std::optional<Line> parse_line(std::string_view text) {
-  Line line;
-  line.address = take_hex(text);
-  if (text.size() < 4 || text[0] != ' ' || text[2] != ' ') return std::nullopt;
-  line.type = text[1];
-  line.name = text.substr(3);
-  if (text.back() == ']') {
-    const std::size_t bracket = line.name.rfind("\t[");
-    if (bracket == std::string_view::npos) return std::nullopt;
-    line.module = line.name.substr(bracket + 2, line.name.size() - bracket - 3);
-    line.name = line.name.substr(0, bracket);
-  }
-  return line;
 }
 
 /// The linker's labels are listed as text, but are not functions.
@@ -54,7 +32,7 @@ bool is_marker(std::string_view name) {
 }
 
 /// A listing names no sections, but the kernel moves as a whole, and so does a module's text.
-std::uint16_t section_of(const Line& line, bool is_text) {
+std::uint16_t section_of(const base::ListedSymbol& line, bool is_text) {
   if (line.module.empty()) return 0;
   return is_text ? 1 : 2;
 }
@@ -82,7 +60,7 @@ std::shared_ptr<SymbolTable> read_listed_symbols(const SymbolListing& listing,
   bool is_per_cpu = false;
   bool is_in_data = false;
   each_line(listing.path, [&](std::string_view text) {
-    const std::optional<Line> line = parse_line(text);
+    const std::optional<base::ListedSymbol> line = base::parse_listed_symbol(text);
     if (!line) return true;
     // Each object's symbols come together, the kernel's first.
     if (line->module != listing.module) return entries.empty();
@@ -92,14 +70,13 @@ std::shared_ptr<SymbolTable> read_listed_symbols(const SymbolListing& listing,
     }
     // A kernel's data is listed as text if the linker has marked that section as executable.
     is_in_data = line->name == "_sdata" || (is_in_data && line->name != "_edata");
-    const char type = line->type;
-    const bool is_text = !is_in_data && (type == 't' || type == 'T' || type == 'w' || type == 'W');
+    const bool is_text = !is_in_data && line->is_text();
     hides_addresses = hides_addresses && line->address == 0;
     entries.push_back({.address = line->address,
                        .name = static_cast<std::uint32_t>(names->size()),
                        .section = section_of(*line, is_text),
                        .is_code = is_text && !is_marker(line->name),
-                       .is_global = type >= 'A' && type <= 'Z',
+                       .is_global = line->is_global(),
                        .is_per_cpu = is_per_cpu && !is_text});
     names->append(line->name).push_back('\0');
     return true;

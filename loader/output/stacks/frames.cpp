@@ -4,8 +4,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 
+#include "base/kallsyms.hpp"
 #include "loader/base/files.hpp"
 #include "loader/base/text.hpp"
 
@@ -86,15 +86,11 @@ std::optional<std::string> frame_in_line(std::string_view line) {
 void KernelFunctions::read() {
   listing_ = is_regular_file(path_) ? read_file(path_, kLargestListing) : "";
   for (std::string_view rest = *listing_; !rest.empty();) {
-    // ADDRESS TYPE NAME, and for a module a tab and its name.
     const std::string_view line = before(rest, "\n");
     rest.remove_prefix(std::min(line.size() + 1, rest.size()));
-    std::uint64_t address = 0;
-    const char* stop = std::from_chars(line.begin(), line.end(), address, 16).ptr;
-    const std::string_view tail(stop, line.end());
-    if (address == 0 || tail.size() < 4 || tail[3] == '$') continue;
-    const bool is_code = std::string_view("tTwW").find(tail[1]) != std::string_view::npos;
-    symbols_.push_back({address, is_code ? before(tail.substr(3), "\t") : ""});
+    const std::optional<base::ListedSymbol> symbol = base::parse_listed_symbol(line);
+    if (!symbol || symbol->address == 0 || symbol->name.starts_with('$')) continue;
+    symbols_.push_back({symbol->address, symbol->is_text() ? symbol->name : ""});
   }
   // Of several names for one address, the kernel itself gives the first.
   std::ranges::sort(symbols_, [](const Symbol& one, const Symbol& other) {

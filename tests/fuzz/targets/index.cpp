@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // The index reader. Every record that a file holds is asked for, in the way that the compiler asks.
 #include "compiler/target/index/index.hpp"
+#include "base/checksum.hpp"
 
 #include "compiler/target/index/keys.hpp"
 #include "compiler/target/indexer/store_writer.hpp"
@@ -112,11 +113,12 @@ void reseal(std::string& file) {
        left > 0 && entry + kDirectoryEntrySize <= bytes.size();
        entry += kDirectoryEntrySize, left--) {
     const size_t start = std::min(number(entry, 8), bytes.size());
-    set_number(file, entry + 16, checksum(bytes.substr(start, number(entry + 8, 4))), 4);
+    set_number(file, entry + 16, tapvm::base::checksum(bytes.substr(start, number(entry + 8, 4))),
+               4);
   }
   set_number(file, 16, bytes.size(), 8);
-  set_number(file, 32, checksum(bytes.substr(directory)), 4);
-  set_number(file, 36, checksum(bytes.substr(0, 36)), 4);
+  set_number(file, 32, tapvm::base::checksum(bytes.substr(directory)), 4);
+  set_number(file, 36, tapvm::base::checksum(bytes.substr(0, 36)), 4);
 }
 
 // Changes a record beneath the compression.
