@@ -198,8 +198,8 @@ bool is_at(const Global& global, const Symbol& symbol) {
 }
 
 /// Link-time optimization makes an external's symbol local; then it is the one that no static has.
-std::optional<Symbol> external_symbol(Object& object, std::string_view name) {
-  std::vector<Symbol> named = data_symbols(object.provider(), name);
+std::optional<Symbol> external_symbol(Object& object, std::string_view name,
+                                      std::vector<Symbol> named) {
   const auto global = std::ranges::find_if(named, &Symbol::is_global);
   if (global != named.end()) return *global;
   if (named.empty() || object.binary() != nullptr) return std::nullopt;
@@ -210,10 +210,10 @@ std::optional<Symbol> external_symbol(Object& object, std::string_view name) {
 }
 
 /// Nothing for an external that is only declared.
-std::optional<Variable> located(Object& object, const Global& global) {
+std::optional<Variable> located(Object& object, const Global& global,
+                                const std::optional<Symbol>& external) {
   if (global.location.empty()) {
-    const std::optional<Symbol> symbol = external_symbol(object, global.name);
-    return symbol ? std::optional(at_symbol(object, *symbol, global.type)) : std::nullopt;
+    return external ? std::optional(at_symbol(object, *external, global.type)) : std::nullopt;
   }
   Variable variable{global.name, global.type, locate_global(object, global.location)};
   variable.is_per_cpu = std::ranges::any_of(
@@ -289,16 +289,16 @@ std::optional<Variable> Object::global(std::string_view name, std::string_view f
     return at_symbol(*this, named.front(), *type);
   }
 
-  const bool has_external = external_symbol(*this, name).has_value();
+  const std::optional<Symbol> external = external_symbol(*this, name, named);
   std::vector<Global> candidates =
-      provider_->debug_info->globals(name, has_external && named.size() == 1);
+      provider_->debug_info->globals(name, external && named.size() == 1);
   std::erase_if(candidates, [&](const Global& each) {
-    return each.is_external && !has_external && each.location.empty();
+    return each.is_external && !external && each.location.empty();
   });
   const bool is_near = near != nullptr && near->routine != 0 && candidates.size() > 1;
   const std::optional<Global> chosen = choose_global(
       std::move(candidates), file, is_near ? routine_of(*this, *near).first.unit : std::string());
-  return chosen ? located(*this, *chosen) : std::nullopt;
+  return chosen ? located(*this, *chosen, external) : std::nullopt;
 }
 
 std::optional<Variable> Object::global_seen_from(const Site& site, std::string_view name) {
@@ -306,11 +306,13 @@ std::optional<Variable> Object::global_seen_from(const Site& site, std::string_v
   provider_->is_layout_used = true;
   DebugInfo& debug_info = *provider_->debug_info;
   if (const auto own = debug_info.static_beside(routine_of(*this, site).first, site.scope, name)) {
-    return located(*this, *own);
+    return located(*this, *own, std::nullopt);
   }
-  if (binary() == nullptr && !external_symbol(*this, name)) return std::nullopt;
+  const std::optional<Symbol> external =
+      external_symbol(*this, name, data_symbols(*provider_, name));
+  if (binary() == nullptr && !external) return std::nullopt;
   for (const Global& global : debug_info.globals(name, true)) {
-    if (global.is_external) return located(*this, global);
+    if (global.is_external) return located(*this, global, external);
   }
   return std::nullopt;
 }
