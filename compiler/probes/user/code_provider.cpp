@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "compiler/probes/user/code_provider.hpp"
 
-#include <elf.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -30,18 +29,17 @@ bool is_marker_called(const std::string& pattern, std::string name) {
   return target::matches(pattern, name);
 }
 
-// These kernels may turn a uprobe on a five-byte no-op into a call, which writes below the stack
-// pointer. Past its entry, a function may keep its variables there.
+// Past its entry, a function may keep its variables below the stack pointer.
 bool probe_spoils_stack(target::Target& target, target::Object& file, target::Address address) {
-  constexpr std::string_view kNoOp{"\x0f\x1f\x44\0\0", 5};
-  if (file.architecture().elf_machine != EM_X86_64 ||
-      !file.binary()->file().bytes_at(address).starts_with(kNoOp)) {
-    return false;
-  }
-  const char* release = target.release().c_str();
+  const target::KernelTraits* kernel = file.architecture().kernel;
+  const auto is_here = [&](const target::StackSpoiler& spoiler) {
+    return file.binary()->file().bytes_at(address).starts_with(spoiler.bytes) &&
+           strverscmp(target.release().c_str(), spoiler.first_release) >= 0 &&
+           strverscmp(target.release().c_str(), spoiler.mended_release) < 0;
+  };
+  if (kernel == nullptr || std::ranges::none_of(kernel->stack_spoilers, is_here)) return false;
   const std::optional<target::Symbol> owner = file.symbol_at(address);
-  return strverscmp(release, "6.18") >= 0 && strverscmp(release, "7.3") < 0 &&
-         (!owner || owner->address != address);
+  return !owner || owner->address != address;
 }
 
 class UserResolution {

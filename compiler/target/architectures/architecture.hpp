@@ -93,6 +93,14 @@ struct PageOption {
   unsigned shift;
 };
 
+/// An instruction that some kernels, when it is probed in a program, replace by one that writes
+/// below the stack pointer.
+struct StackSpoiler {
+  std::string_view bytes;
+  const char* first_release;
+  const char* mended_release;
+};
+
 struct KernelTraits {
   std::span<const char* const> other_names;  ///< Patterns for those of uname and Debian.
   std::string_view kbuild_name;
@@ -107,6 +115,7 @@ struct KernelTraits {
   std::uint16_t narrow_machine;  ///< Of the 32-bit programs that it runs too, or EM_NONE.
   bool has_watchpoints;          ///< It steps past the access, which would else trap for ever.
   bool has_patchable_entries;
+  std::span<const StackSpoiler> stack_spoilers;
 };
 
 /// A little-endian machine, as data. Each is a file of this folder, and must give every field.

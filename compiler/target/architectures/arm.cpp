@@ -39,7 +39,8 @@ constexpr KernelTraits kArmKernel{
     .forbidden_texts = kArmForbidden,
     .narrow_machine = EM_NONE,
     .has_watchpoints = false,
-    .has_patchable_entries = false};
+    .has_patchable_entries = false,
+    .stack_spoilers = {}};
 
 }  // namespace
 

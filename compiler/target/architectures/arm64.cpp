@@ -55,7 +55,8 @@ constexpr KernelTraits kArm64Kernel{
     .forbidden_texts = kArm64Forbidden,
     .narrow_machine = EM_ARM,
     .has_watchpoints = false,
-    .has_patchable_entries = true};
+    .has_patchable_entries = true,
+    .stack_spoilers = {}};
 
 }  // namespace
 

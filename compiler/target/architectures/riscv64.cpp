@@ -65,7 +65,8 @@ constexpr KernelTraits kRiscvKernel{
     .forbidden_texts = kRiscvForbidden,
     .narrow_machine = EM_NONE,
     .has_watchpoints = false,
-    .has_patchable_entries = true};
+    .has_patchable_entries = true,
+    .stack_spoilers = {}};
 
 }  // namespace
 

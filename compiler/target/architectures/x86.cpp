@@ -45,6 +45,9 @@ constexpr auto kX86Absolute =
 constexpr auto kI386Absolute = std::to_array<AbsoluteRelocation>({{R_386_32, 32}});
 constexpr auto kX86Names = std::to_array<const char*>({"amd64", "x86-64"});
 constexpr auto kX86Forbidden = std::to_array<const char*>({"static_call"});
+// A five-byte no-op may become a call.
+constexpr auto kX86Spoilers =
+    std::to_array<StackSpoiler>({{{"\x0f\x1f\x44\0\0", 5}, "6.18", "7.3"}});
 
 constexpr KernelTraits kX86Kernel{
     .other_names = kX86Names,
@@ -58,7 +61,8 @@ constexpr KernelTraits kX86Kernel{
     .forbidden_texts = kX86Forbidden,
     .narrow_machine = EM_386,
     .has_watchpoints = true,
-    .has_patchable_entries = false};
+    .has_patchable_entries = false,
+    .stack_spoilers = kX86Spoilers};
 
 }  // namespace
 
