@@ -42,12 +42,18 @@ std::vector<std::string> serving_command(const std::string& address, const std::
   // This shell stays, to be killed in ssh's place; tapvm-run then ends as when a link closes.
   if (address == kThisMachine) return {"/bin/sh", "-c", command + "; exit"};
   // These settings, meant for logins, would garble the link or keep the command from running.
+  // OpenSSH before 8.7 lacks the last three. Our IgnoreUnknown takes the place of the user's, so it
+  // must cover whatever that names.
   std::vector<std::string> words{"ssh",
                                  "-T",
                                  "-x",
                                  "-oRemoteCommand=none",
                                  "-oClearAllForwardings=yes",
-                                 "-oPermitLocalCommand=no"};
+                                 "-oPermitLocalCommand=no",
+                                 "-oIgnoreUnknown=*",
+                                 "-oStdinNull=no",
+                                 "-oSessionType=default",
+                                 "-oForkAfterAuthentication=no"};
   if (!may_prompt) words.emplace_back("-oBatchMode=yes");
   words.insert(words.end(), {"--", address, command});
   return words;

@@ -4,11 +4,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 #include <map>
 
+#include "loader/base/files.hpp"
 #include "loader/base/text.hpp"
 #include "loader/remote/mirror.hpp"
+#include "loader/remote/ssh.hpp"
 #include "tests/unit/loader/sandbox.hpp"
 
 namespace tapvm::loader {
@@ -66,6 +69,26 @@ TEST_F(Remote, OneDevicePassesEveryByteUnchanged) {
   EXPECT_EQ(run("probe oneshot { printf(\"a%c%c\\rb\", 0, 255) }", "--remote a"),
             prints(std::string("a\0\xff\rb", 5)));
   EXPECT_THAT(read("ssh.log"), Not(HasSubstr("BatchMode")));
+}
+
+// With -G, the real ssh only prints the settings that it would use.
+TEST_F(Remote, SettingsMeantForLoginsAreOverriddenAndTheRestApply) {
+  write("config",
+        "IgnoreUnknown UseKeychain\nUseKeychain yes\nPort 2222\nRemoteCommand false\n"
+        "StdinNull yes\nSessionType none\nForkAfterAuthentication yes\n");
+  std::vector<std::string> words = serving_command("device", "", true);
+  words[0] = "/usr/bin/ssh";
+  words.insert(words.begin() + 1, {"-G", "-F", path("config")});
+  // An ssh that lacks some of our options sees them as this one sees a made-up one.
+  words.insert(std::ranges::find(words, "-oStdinNull=no"), "-oOfALaterRelease=no");
+  SshProcess ssh(words);
+  const std::string settings = read_to_end(ssh.output.get(), 1U << 20, "ssh's settings");
+  EXPECT_EQ(read_to_end(ssh.errors.get(), 1U << 20, "ssh's errors"), "");
+  EXPECT_EQ(ssh.end(std::chrono::seconds(60)), 0);
+  EXPECT_THAT(split(settings, "\n"),
+              testing::IsSupersetOf({"port 2222", "stdinnull no", "sessiontype default",
+                                     "forkafterauthentication no"}));
+  EXPECT_THAT(settings, Not(HasSubstr("remotecommand")));
 }
 
 TEST_F(Remote, LinesOfSeveralDevicesStayWholeAndInOrder) {
