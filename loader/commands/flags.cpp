@@ -17,6 +17,15 @@ namespace tapvm::loader {
 namespace {
 
 constexpr std::size_t kHelpColumn = 30;
+constexpr std::string_view kEndOfOptions = "--";
+
+// Not "-", a negative number, or text such as "---" and "- a".
+bool looks_like_option(std::string_view word) {
+  const std::size_t dashes = word.find_first_not_of('-');
+  if (dashes != 1 && dashes != 2) return false;
+  const std::string_view no_names = dashes == 1 ? "! \n0123456789" : "! \n";
+  return no_names.find(word[dashes]) == std::string_view::npos;
+}
 
 class Parser : public CLI::App {
  public:
@@ -44,10 +53,9 @@ class Parser : public CLI::App {
 
   // The first argument that looks like an option but is none, or "".
   std::string unknown_option() const {
-    for (const auto& [kind, text] : missing_) {
-      if (kind == CLI::detail::Classifier::SHORT || kind == CLI::detail::Classifier::LONG) {
-        return text;
-      }
+    for (const std::string& text : remaining()) {
+      if (text == kEndOfOptions) break;
+      if (looks_like_option(text)) return text;
     }
     return {};
   }
@@ -79,10 +87,9 @@ class Parser : public CLI::App {
   }
 
   std::vector<std::string> operands() const {
-    std::vector<std::string> operands;
-    for (const auto& [kind, text] : missing_) {
-      if (kind == CLI::detail::Classifier::NONE) operands.push_back(text);
-    }
+    std::vector<std::string> operands = remaining();
+    const auto mark = std::ranges::find(operands, kEndOfOptions);
+    if (mark != operands.end()) operands.erase(mark);
     return operands;
   }
 

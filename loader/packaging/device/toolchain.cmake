@@ -25,7 +25,5 @@ set(flags "-ffunction-sections -fdata-sections -fno-pie -isystem ${TAPVM_SYSROOT
 set(CMAKE_C_FLAGS_INIT ${flags})
 # GCC would note at length that its version 7.1 changed how some arguments are passed.
 set(CMAKE_CXX_FLAGS_INIT "${flags} -flto -Wno-psabi")
-# The usual report of an uncaught exception would add a 45 KB demangler to tapvm-run.
 set(CMAKE_EXE_LINKER_FLAGS_INIT
-    "-static -no-pie -s -flto=auto -Wl,--gc-sections -L${TAPVM_SYSROOT}/usr/lib/${triplet} \
-     -Wl,--defsym=_ZN9__gnu_cxx27__verbose_terminate_handlerEv=abort")
+    "-static -no-pie -s -flto=auto -Wl,--gc-sections -L${TAPVM_SYSROOT}/usr/lib/${triplet}")

@@ -31,6 +31,12 @@ TEST_F(Options, MayFollowTheFileAndLeaveArgumentsAlone) {
   EXPECT_EQ(sh("tapvm a.stp -5 -uo out '[a,b]' '' -- -v && cat out"), prints("-5 [a,b]  -v 4\n"));
 }
 
+TEST_F(Options, AreToldFromArgumentsThatStartWithADash) {
+  write("a.stp", R"(probe oneshot { printdln("|", @1, @2, @3, @4, @5) })");
+  EXPECT_EQ(sh("tapvm a.stp - --- '- a' -- -- --nothing"), prints("-|---|- a|--|--nothing\n"));
+  EXPECT_THAT(sh("tapvm a.stp --5"), FailsWith("unknown option --5"));
+}
+
 TEST_F(Options, MayBeShortenedOrStandOnAnInterpreterLine) {
   EXPECT_EQ(run(kHello, "--skip --compat=4.0"), prints("hello\n"));
   EXPECT_THAT(run(kHello, "--suppress"), FailsWith("could be --suppress-handler-errors or"));
