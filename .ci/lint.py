@@ -15,6 +15,7 @@ from tests.guest.harness import cache, product
 from tests.guest.harness.host import JOBS, ROOT, Argument, DevError, entry_point, install, run
 from tests.guest.harness.kernels import source_tree, tested_series
 from tests.guest.harness.targets import TARGETS
+from tools.lint.layers import faults
 
 Files = Sequence[Path]  # Relative to the top of the tree, where the checks run
 
@@ -131,6 +132,10 @@ def kernels(files: Files) -> list[str]:
     return []
 
 
+def layers(_: Files) -> list[str]:
+    return faults(project_files())  # A circle shows only in the whole tree.
+
+
 def shellcheck(files: Files) -> list[str]:
     install(["shellcheck"])
     scripts = [file for file in files if file.suffix == ".sh"
@@ -154,7 +159,7 @@ def mypy(files: Files) -> list[str]:
 
 
 CHECKS = {check.__name__.replace("_", "-"): check for check in (
-    clang_format, shellcheck, flake8, mypy, checkpatch, sparse, kernels, clang_tidy)}
+    clang_format, layers, shellcheck, flake8, mypy, checkpatch, sparse, kernels, clang_tidy)}
 
 
 def main() -> int:

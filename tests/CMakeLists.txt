@@ -46,3 +46,5 @@ add_test(NAME manual COMMAND /usr/bin/python3 -m unittest tests.manual.architect
 add_test(NAME bench COMMAND /usr/bin/python3 -m unittest tests.bench.reports_test
                             tests.bench.commands_test tests.bench.study_test
          WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+add_test(NAME layers COMMAND /usr/bin/python3 -m unittest tests.tools.layers_test
+         WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
