@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from bench.measurement import DEFAULT_ENGINE, ENGINES, LABELS, PEERS
 from bench.results import RATIO, Cell, Figure, Table
 from bench.workload import Workload
-from tests.guest.harness.targets import Target
+from tools.common.targets import Target
 
 
 def shares(target: Target, workload: Workload) -> dict[str, float]:

@@ -10,11 +10,11 @@ from pathlib import Path
 from bench.measurement import Measurement, Selection, attempt
 from bench.results import Figure, Table
 from bench.workload import USAGE, usage_in
-from tests.guest.harness import fixtures, product
-from tests.guest.harness.guest import Guest
-from tests.guest.harness.host import ROOT, DevError, run
-from tests.guest.harness.kernels import kernel_of
-from tests.guest.harness.targets import TARGETS
+from tools.building import fixtures, product
+from tools.common.host import ROOT, DevError, run
+from tools.common.targets import TARGETS
+from tools.guests.guest import Guest
+from tools.kernels.kernel import kernel_of
 
 X86 = TARGETS["x86"]
 SIZES = (1_000, 8_000)
@@ -87,7 +87,7 @@ def _attaching(selection: Selection) -> Table:
                   "million instructions", "Probes")
     for target in map(TARGETS.__getitem__, selection.targets):
         put = [fixtures.build_program(target, USAGE),
-               fixtures.build_module(target, ROOT / "tests/guest/fixture")]
+               fixtures.build_module(target, ROOT / "tools/guests/fixture")]
         with Guest(target, icount=True, bare=True, optimized=True, put=put) as guest:
             guest.check("insmod fix.ko")
             for suffix, kind in (("", "entries"), (".return", "returns")):

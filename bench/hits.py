@@ -12,11 +12,11 @@ from bench.measurement import ENGINES, PEERS, TRACERS, Measurement, Selection, a
 from bench.results import Cell, Chart, Figure, Table
 from bench.tracers import Bench, Instructions
 from bench.workload import DRIVER, UNTUNED, WORKLOADS, Subject, Workload, subject_of
-from tests.guest.harness import cache
-from tests.guest.harness.guest import PARTS, Guest
-from tests.guest.harness.host import DevError, say
-from tests.guest.harness.kernels import kernel_of
-from tests.guest.harness.targets import TARGETS, Target
+from tools.common import cache
+from tools.common.host import DevError, say
+from tools.common.targets import TARGETS, Target
+from tools.guests.guest import PARTS, Guest
+from tools.kernels.kernel import kernel_of
 
 UPROBE = "uprobe"
 UPROBE_WORKLOADS = ("count", "latency")

@@ -9,11 +9,12 @@ import shutil
 from bench import native
 from bench.measurement import ENGINES
 from bench.workload import Subject, UserSubject, Workload
-from tests.guest.harness import bpftrace, systemtap, unstable
-from tests.guest.harness.guest import Guest
-from tests.guest.harness.host import run
-from tests.guest.harness.kernels import kernel_of
-from tests.guest.harness.targets import USUAL_TARGETS, Target
+from tools.common.host import run
+from tools.common.targets import USUAL_TARGETS, Target
+from tools.guests import unstable
+from tools.guests.guest import Guest
+from tools.kernels.kernel import kernel_of
+from tools.peers import bpftrace, systemtap
 
 BUFFER_MB = 4  # For every tracer that has such a setting
 # The emulator counts each byte that bpftrace clears, and it would clear 1,024 for a string.

@@ -5,8 +5,8 @@ from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 
 from bench.results import Cell, Failure, Table
-from tests.guest.harness.channel import GuestFault
-from tests.guest.harness.host import DevError, say
+from tools.common.host import DevError, say
+from tools.guests.channel import GuestFault
 
 DEFAULT_ENGINE = "auto"
 ENGINES = (DEFAULT_ENGINE, "interpreter", "jit", "native")

@@ -4,11 +4,11 @@
 import tempfile
 from pathlib import Path
 
-from tests.guest.harness import product
-from tests.guest.harness.guest import Guest
-from tests.guest.harness.host import Argument, run
-from tests.guest.harness.kernels import kernel_of
-from tests.guest.harness.targets import TARGETS, Target
+from tools.building import product
+from tools.common.host import Argument, run
+from tools.common.targets import TARGETS, Target
+from tools.guests.guest import Guest
+from tools.kernels.kernel import kernel_of
 
 
 def command(target: Target, script: str, *options: str) -> list[Argument]:

@@ -4,8 +4,8 @@
 from dataclasses import dataclass
 
 from bench.workload import DIRECTORY, subject_of
-from tests.guest.harness import fixtures
-from tests.guest.harness.guest import Guest
+from tools.building import fixtures
+from tools.guests.guest import Guest
 
 
 @dataclass(frozen=True)

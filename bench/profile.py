@@ -18,9 +18,9 @@ from bench.measurement import DEFAULT_ENGINE, ENGINES, Measurement, Selection
 from bench.results import Figure, Table
 from bench.tracers import Bench
 from bench.workload import UNTUNED, WORKLOADS, Subject, Workload, subject_of
-from tests.guest.harness.host import DevError
-from tests.guest.harness.monitor import Monitor
-from tests.guest.harness.targets import TARGETS, Target
+from tools.common.host import DevError
+from tools.common.targets import TARGETS, Target
+from tools.guests.monitor import Monitor
 
 LOG_BYTES = 40 << 20
 LEAST_SHOWN = 1.5  # Instructions per call

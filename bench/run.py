@@ -15,8 +15,8 @@ from bench.measurement import ENGINES, TRACERS, USUAL_TRACERS, Measurement, Sele
 from bench.report import folder, machine, page, stored, text
 from bench.report.stored import Report
 from bench.results import Failure, Table
-from tests.guest.harness.host import DevError, entry_point, say
-from tests.guest.harness.targets import TARGETS, USUAL_TARGETS
+from tools.common.host import DevError, entry_point, say
+from tools.common.targets import TARGETS, USUAL_TARGETS
 
 NAMES = (*TRACERS, *(name for known in MEASUREMENTS for name in (known.name, *known.parts)))
 PLAN_OPTIONS = ("threads", "transports", "sinks", "timed")

@@ -9,8 +9,8 @@ from functools import partial
 from bench import paced
 from bench.measurement import Measurement, Selection, attempt
 from bench.results import Chart, Figure, Table
-from tests.guest.harness.guest import Guest
-from tests.guest.harness.host import DevError
+from tools.common.host import DevError
+from tools.guests.guest import Guest
 
 SIZES = (1_000, 10_000, 100_000)
 GROWTH = 1.1  # The most that a figure may be, as a ratio to that of the smallest array

@@ -15,9 +15,9 @@ from bench.measurement import ENGINES, Measurement, Selection
 from bench.report import stored
 from bench.results import Chart, Table
 from bench.workload import DIRECTORY
-from tests.guest.harness.guest import Guest
-from tests.guest.harness.host import DevError
-from tests.guest.harness.targets import TARGETS
+from tools.common.host import DevError
+from tools.common.targets import TARGETS
+from tools.guests.guest import Guest
 
 # Far fewer than on a device, since a guest is emulated.
 COUNTED_CALLS = 5_000

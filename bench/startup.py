@@ -12,11 +12,12 @@ from bench import native, syscalls
 from bench.measurement import Measurement, Selection
 from bench.results import Figure, Table
 from bench.workload import USAGE, WORKLOADS, usage_in
-from tests.guest.harness import fixtures, product, systemtap
-from tests.guest.harness.guest import Guest
-from tests.guest.harness.host import Argument, run
-from tests.guest.harness.kernels import kernel_of
-from tests.guest.harness.targets import TARGETS
+from tools.building import fixtures, product
+from tools.common.host import Argument, run
+from tools.common.targets import TARGETS
+from tools.guests.guest import Guest
+from tools.kernels.kernel import kernel_of
+from tools.peers import systemtap
 
 X86, N800 = TARGETS["x86"], TARGETS["n800"]
 PROBE_POINT = 'kernel.function("vfs_read")'

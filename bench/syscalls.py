@@ -5,9 +5,9 @@ import shlex
 
 from bench.results import Figure, Table
 from bench.workload import USAGE, usage_in
-from tests.guest.harness import fixtures
-from tests.guest.harness.guest import Guest
-from tests.guest.harness.targets import TARGETS
+from tools.building import fixtures
+from tools.common.targets import TARGETS
+from tools.guests.guest import Guest
 
 GOAL = 300
 # Only the first has the goal. None prints, so the command's own calls cost next to nothing.

@@ -10,9 +10,9 @@ from functools import partial
 from bench import paced
 from bench.measurement import LABELS, Measurement, Selection, attempt
 from bench.results import Cell, Chart, Figure, Table
-from tests.guest.harness import systemtap
-from tests.guest.harness.guest import Guest
-from tests.guest.harness.host import DevError, say
+from tools.common.host import DevError, say
+from tools.guests.guest import Guest
+from tools.peers import systemtap
 
 HANDLER = r'printf("%d %6d %s\n", local_clock_ns(), tid(), execname())'
 TRANSPORTS = {"stream": (), "bulk": ("-b",)}  # Both compilers take these options.

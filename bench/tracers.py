@@ -9,10 +9,10 @@ from shlex import quote
 
 from bench.launch import Launcher
 from bench.workload import DRIVER, RAW, Subject, UserSubject, Workload
-from tests.guest.harness import fixtures
-from tests.guest.harness.guest import Guest
-from tests.guest.harness.host import DevError
-from tests.guest.harness.image import BUSYBOX
+from tools.building import fixtures
+from tools.common.host import DevError
+from tools.guests.guest import Guest
+from tools.guests.image import BUSYBOX
 
 # Calls in a round. The N800's clock moves in steps of 30,518 instructions, which sets the least.
 CALLS = {"getuid": 20_000, "gettimeofday": 20_000, "read": 10_000, "open": 4_000, "socket": 2_000,

@@ -6,7 +6,7 @@ import tomllib
 from dataclasses import dataclass
 from pathlib import Path
 
-from tests.guest.harness.targets import Target
+from tools.common.targets import Target
 
 DIRECTORY = Path(__file__).parent
 DRIVER = DIRECTORY / "programs/driver.c"

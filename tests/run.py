@@ -11,10 +11,11 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 
-from tests.guest.harness import product, toolchains
-from tests.guest.harness.host import JOBS, ROOT, DevError, entry_point, install, run
 from tests.guest.harness.suite import run_suites
-from tests.guest.harness.targets import ARMEL, PORTS, TARGETS, USUAL_TARGETS, Target
+from tools.building import product
+from tools.common import toolchains
+from tools.common.host import JOBS, ROOT, DevError, entry_point, install, run
+from tools.common.targets import ARMEL, PORTS, TARGETS, USUAL_TARGETS, Target
 
 Counts = tuple[int, int]  # Passed, failed
 STAGES = ("unit", "cases", "guest", "fuzz", "examples", "packages", "ports")

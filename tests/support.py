@@ -6,13 +6,13 @@ import re
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 
-from tests.guest.harness import toolchains
-from tests.guest.harness.host import JOBS, ROOT, DevError, entry_point, run
-from tests.guest.harness.kernels import kernel_of
 from tests.guest.harness.passes import RESULTS, Passes
 from tests.guest.harness.suite import run_suites
-from tests.guest.harness.targets import TARGETS
 from tests.run import MOST_AT_ONCE, Counts, attempt, script_cases
+from tools.common import toolchains
+from tools.common.host import JOBS, ROOT, DevError, entry_point, run
+from tools.common.targets import TARGETS
+from tools.kernels.kernel import kernel_of
 
 SLOWEST = "x86-debug"  # It starts first.
 TABLE = re.compile(r"(?<=<!-- table support -->\n).*?(?=<!-- end -->)", re.DOTALL)

@@ -10,10 +10,10 @@ from bench.measurement import Measurement, Selection
 from bench.results import Cell, Chart, Failure, Figure, Table
 from bench.scripts import ours
 from bench.workload import WORKLOADS, subject_of
-from tests.guest.harness import product
-from tests.guest.harness.host import install, run
-from tests.guest.harness.kernels import kernel_of
-from tests.guest.harness.targets import TARGETS
+from tools.building import product
+from tools.common.host import install, run
+from tools.common.targets import TARGETS
+from tools.kernels.kernel import kernel_of
 
 BUILDS = {"With retpolines": "core-retpoline", "Without": "core-plain"}
 # The workloads that need nothing of a kernel but what task.c stands in for.

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bench.workload import DIRECTORY, DRIVER, RAW
-from tests.guest.harness import fixtures
-from tests.guest.harness.host import DevError
-from tests.guest.harness.targets import Target
+from tools.building import fixtures
+from tools.common.host import DevError
+from tools.common.targets import Target
 
 RUNNER = "tapvm-bench"
 # Other tracers' scripts, and those that have no TEST in them.

@@ -13,7 +13,7 @@ from typing import Any
 from bench.measurement import LABELS
 from bench.report.text import number, printable
 from bench.results import RATIO, Chart, Figure, Table
-from tests.guest.harness.host import DevError, install
+from tools.common.host import DevError, install
 
 # tapvm's engines are shades of blue. Okabe and Ito's colours stay apart for the colour-blind.
 TRACER_COLOURS = dict(zip((*LABELS.values(), "tapvm"),

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from bench.report import charts, stored, text
 from bench.report.stored import Report
-from tests.guest.harness.host import DevError
+from tools.common.host import DevError
 
 TABLES = "results.md"
 

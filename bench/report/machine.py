@@ -8,10 +8,10 @@ import time
 from collections.abc import Iterable
 from pathlib import Path
 
-from tests.guest.harness import unstable
-from tests.guest.harness.host import ROOT, DevError, run
-from tests.guest.harness.kernels import kernel_of
-from tests.guest.harness.targets import TARGETS
+from tools.common.host import ROOT, DevError, run
+from tools.common.targets import TARGETS
+from tools.guests import unstable
+from tools.kernels.kernel import kernel_of
 
 PACKAGES = {"QEMU": "qemu-system-common", "SystemTap": "systemtap", "GCC": "libgcc-s1"}
 UNSTABLE_PACKAGES = {"SystemTap, unstable": "systemtap", "bpftrace": "bpftrace", "ply": "ply"}

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from bench.report import charts, folder, text
 from bench.report.stored import Report
-from tests.guest.harness.host import ROOT, DevError, say
+from tools.common.host import ROOT, DevError, say
 
 PAGE = ROOT / "doc/benchmarks.md"
 MACHINE = "machine"

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from bench.results import Cell, Chart, Failure, Figure, Goal, Table
-from tests.guest.harness.host import DevError
+from tools.common.host import DevError
 
 FORMAT = "tapvm-bench"
 VERSION = 1

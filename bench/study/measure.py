@@ -8,10 +8,10 @@ from bench.results import Failure, Table
 from bench.study import micro, screen, tables
 from bench.study.runs import Session
 from bench.study.tracing import Benchmark
-from tests.guest.harness import fixtures
-from tests.guest.harness.channel import GuestFault
-from tests.guest.harness.guest import PARTS, Guest
-from tests.guest.harness.host import DevError, say
+from tools.building import fixtures
+from tools.common.host import DevError, say
+from tools.guests.channel import GuestFault
+from tools.guests.guest import PARTS, Guest
 
 ROUNDS = 10
 RUNS = 3

@@ -11,10 +11,10 @@ from bench.measurement import DEFAULT_ENGINE, LABELS, Selection, attempt
 from bench.results import Chart, Figure, Table
 from bench.tracers import Bench, Instructions
 from bench.workload import WORKLOADS, Subject
-from tests.guest.harness import fixtures
-from tests.guest.harness.guest import PARTS, Guest
-from tests.guest.harness.host import DevError
-from tests.guest.harness.targets import TARGETS, SourceKernel, Target
+from tools.building import fixtures
+from tools.common.host import DevError
+from tools.common.targets import TARGETS, SourceKernel, Target
+from tools.guests.guest import PARTS, Guest
 
 N800 = TARGETS["n800"]
 SUBJECT = Subject("gettimeofday", "ktime_get_real_ts64")

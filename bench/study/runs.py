@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass, field
 
-from tests.guest.harness.host import DevError
+from tools.common.host import DevError
 
 WORDS = ("vm", "process", "signal", "syscall")  # What four_tapsets.stp logs
 _TOTALS = ("CPU time of all processes", "CPU time of the parent", "First byte of the trace",

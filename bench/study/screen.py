@@ -5,9 +5,9 @@ import contextlib
 from collections.abc import Iterator
 from pathlib import Path
 
-from tests.guest.harness import cache
-from tests.guest.harness.guest import Guest
-from tests.guest.harness.host import install, run
+from tools.common import cache
+from tools.common.host import install, run
+from tools.guests.guest import Guest
 
 PROGRAMS = Path(__file__).parent / "programs"
 PACKAGES = ("fonts-dejavu-core", "gcc", "libgtk2.0-dev", "pkgconf", "xvfb")

@@ -9,11 +9,12 @@ from pathlib import Path
 
 from bench import native
 from bench.study.runs import Session, parse_counts
-from tests.guest.harness import product, systemtap
-from tests.guest.harness.guest import Guest, Result
-from tests.guest.harness.host import DevError, run
-from tests.guest.harness.kernels import kernel_of
-from tests.guest.harness.targets import TARGETS
+from tools.building import product
+from tools.common.host import DevError, run
+from tools.common.targets import TARGETS
+from tools.guests.guest import Guest, Result
+from tools.kernels.kernel import kernel_of
+from tools.peers import systemtap
 
 SCRIPT = Path(__file__).parent / "four_tapsets.stp"
 # These turn it into a script that only counts.

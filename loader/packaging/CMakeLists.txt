@@ -45,8 +45,3 @@ endforeach()
 install(CODE "message(STATUS \"To have DKMS build the module, run: \"
                       \"dkms install \${CMAKE_INSTALL_PREFIX}/src/tapvm-${PROJECT_VERSION}\")"
         COMPONENT dkms)
-
-if(TAPVM_TESTS)
-  add_test(NAME install WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
-           COMMAND /usr/bin/python3 -m tests.packaging.installed_test ${PROJECT_BINARY_DIR})
-endif()

@@ -14,9 +14,9 @@ from bench.report import stored
 from bench.results import Failure, Figure, Table
 from bench.tracers import Instructions
 from bench.workload import DIRECTORY, DRIVER, WORKLOADS
-from tests.guest.harness import fixtures
-from tests.guest.harness.host import ROOT, DevError
-from tests.guest.harness.targets import TARGETS
+from tools.building import fixtures
+from tools.common.host import ROOT, DevError
+from tools.common.targets import TARGETS
 
 
 class Commands(unittest.TestCase):

@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 from bench.report import charts, page, stored, text
 from bench.report.stored import Report
 from bench.results import Chart, Failure, Figure, Table
-from tests.guest.harness.host import DevError
+from tools.common.host import DevError
 
 HOSTILE = '<script>|"$\\frac$[x](y)\x1b\n<!-- end -->'
 

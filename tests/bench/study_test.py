@@ -7,7 +7,7 @@ from collections import Counter
 from bench.results import Failure
 from bench.study import tables
 from bench.study.runs import Run, Session, parse_counts
-from tests.guest.harness.host import DevError
+from tools.common.host import DevError
 
 TRACE = b"signal\nvm\nvm\nsyscall\nprocess\n"
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from tests.cases.harness import peer
 from tests.cases.harness.case import Case, Tally, load, select
 from tests.cases.harness.script import Outcome
-from tests.guest.harness.host import ROOT, entry_point
+from tools.common.host import ROOT, entry_point
 
 DIFFERENCES = ROOT / "doc/differences.md"
 

@@ -11,10 +11,10 @@ from pathlib import Path
 
 from tests.cases.harness.case import DIRECTORY, LIBRARY, Case, Tally, select
 from tests.cases.harness.script import Outcome
-from tests.guest.harness import product
-from tests.guest.harness.guest import Guest
-from tests.guest.harness.host import DevError, entry_point
-from tests.guest.harness.targets import TARGETS
+from tools.building import product
+from tools.common.host import DevError, entry_point
+from tools.common.targets import TARGETS
+from tools.guests.guest import Guest
 
 TIMEOUT_SECONDS = 60
 

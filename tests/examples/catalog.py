@@ -7,9 +7,9 @@ import shlex
 from dataclasses import dataclass
 from pathlib import Path
 
-from tests.guest.harness import debian
-from tests.guest.harness.host import DevError, install
-from tests.guest.harness.targets import AMD64, BOOKWORM
+from tools.common import debian
+from tools.common.host import DevError, install
+from tools.common.targets import AMD64, BOOKWORM
 
 LIST = Path(__file__).with_name("examples.tsv")
 PACKAGE = "systemtap-doc"

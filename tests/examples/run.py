@@ -7,10 +7,10 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from tests.guest.harness import product
-from tests.guest.harness.host import JOBS, DevError, entry_point
-from tests.guest.harness.kernels import kernel_of
-from tests.guest.harness.targets import TARGETS
+from tools.building import product
+from tools.common.host import JOBS, DevError, entry_point
+from tools.common.targets import TARGETS
+from tools.kernels.kernel import kernel_of
 
 from .catalog import NEEDS, Example, read_examples
 from .compiling import Compiler, Refused

@@ -7,10 +7,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from tests.guest.harness.fixtures import build_program
-from tests.guest.harness.guest import Guest
-from tests.guest.harness.host import DevError
 from tests.guest.suites.net.base import install_nfs, install_traffic
+from tools.building.fixtures import build_program
+from tools.common.host import DevError
+from tools.guests.guest import Guest
 
 from .catalog import Example
 from .compiling import Probes

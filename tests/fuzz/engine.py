@@ -12,8 +12,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from tests.guest.harness import cache, product
-from tests.guest.harness.host import ROOT, install
+from tools.building import product
+from tools.common import cache
+from tools.common.host import ROOT, install
 
 from . import seeds
 

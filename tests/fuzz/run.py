@@ -5,7 +5,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from tests.guest.harness.host import entry_point
+from tools.common.host import entry_point
 
 from . import engine
 from .engine import FUZZ_TARGETS

@@ -9,8 +9,9 @@ from pathlib import Path
 from tests.cases.harness.case import DIRECTORY, LIBRARY, select
 from tests.cases.harness.script import Script
 from tests.generator.program import generate
-from tests.guest.harness import cache, product
-from tests.guest.harness.host import ROOT, DevError
+from tools.building import product
+from tools.common import cache
+from tools.common.host import ROOT, DevError
 
 STORED = ROOT / "tests/unit/loader/stored"
 GENERATED = 40

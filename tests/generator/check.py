@@ -2,7 +2,7 @@
 """Checks that generated programs do the same with and without -u."""
 
 from tests.cases.harness.case import Tally
-from tests.guest.harness.host import entry_point
+from tools.common.host import entry_point
 
 from .program import generate
 from .repetitive import generate_repetitive

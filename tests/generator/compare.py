@@ -4,7 +4,7 @@
 from tests.cases.harness import peer
 from tests.cases.harness.case import Tally
 from tests.cases.harness.script import Script
-from tests.guest.harness.host import entry_point
+from tools.common.host import entry_point
 
 from .program import LIMITS, generate
 from .trial import disagreement, parse_arguments, run

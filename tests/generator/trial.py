@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from tests.cases.harness.script import Outcome
-from tests.guest.harness import product
+from tools.building import product
 
 from .program import LIMITS
 

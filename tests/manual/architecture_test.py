@@ -12,7 +12,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from tests.guest.harness.host import ROOT
+from tools.common.host import ROOT
 
 PAGE = (ROOT / "doc/architecture.md").read_text()
 

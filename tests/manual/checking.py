@@ -7,7 +7,7 @@ import re
 import subprocess
 from pathlib import Path
 
-from tests.guest.harness.host import ROOT, Argument, DevError, run
+from tools.common.host import ROOT, Argument, DevError, run
 
 from .examples import Kind, kind_of, scripts_of, steps_of
 from .pages import Block

@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from tests.guest.harness.host import ROOT
+from tools.common.host import ROOT
 
 FENCE = re.compile(r"^(?:<!-- (?P<mark>[^\n]*) -->\n)?(?P<indent> *)```(?P<language>[\w-]*)\n"
                    r"(?P<text>.*?)^(?P=indent)```$", re.MULTILINE | re.DOTALL)

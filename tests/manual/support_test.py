@@ -3,9 +3,9 @@
 
 import unittest
 
-from tests.guest.harness.host import DevError
 from tests.guest.harness.passes import RESULTS
 from tests.support import with_table
+from tools.common.host import DevError
 
 ROWS = [("x86", "6.1.0", (573, 0), (438, 2))]
 

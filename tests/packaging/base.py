@@ -5,8 +5,8 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from tests.guest.harness.guest import Guest
-from tests.guest.harness.host import ROOT, Argument, entry_point, run
+from tools.common.host import ROOT, Argument, entry_point, run
+from tools.guests.guest import Guest
 
 VERSION = (ROOT / "debian/changelog").read_text().split()[1].strip("()")
 SLOW_SECONDS = 3600

@@ -4,11 +4,12 @@
 import shutil
 import sys
 
-from tests.guest.harness import cache, product
-from tests.guest.harness.cpio import Archive
 from tests.guest.harness.debian_guest import CCACHE_PATH, DebianGuest
 from tests.guest.harness.debian_root import AVAILABLE
-from tests.guest.harness.host import JOBS, ROOT, install, run
+from tools.building import product
+from tools.common import cache
+from tools.common.host import JOBS, ROOT, install, run
+from tools.guests.cpio import Archive
 
 from .base import VERSION, PackagingCase, main, package
 

@@ -10,7 +10,7 @@ import unittest
 from pathlib import Path
 
 from compiler.native.embed_runtime import IDENTIFYING
-from tests.guest.harness.host import ROOT, install, run
+from tools.common.host import ROOT, install, run
 
 from .base import VERSION, PackagingCase, main
 

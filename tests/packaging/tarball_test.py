@@ -4,11 +4,11 @@
 import sys
 import tarfile
 
-from tests.guest.harness import product
-from tests.guest.harness.guest import PARTS, Guest
-from tests.guest.harness.host import run
-from tests.guest.harness.kernels import kernel_of
-from tests.guest.harness.targets import TARGETS
+from tools.building import product
+from tools.common.host import run
+from tools.common.targets import TARGETS
+from tools.guests.guest import PARTS, Guest
+from tools.kernels.kernel import kernel_of
 
 from .base import VERSION, PackagingCase, main, package
 

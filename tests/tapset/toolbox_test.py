@@ -4,7 +4,7 @@
 import re
 import unittest
 
-from tests.guest.harness.host import ROOT
+from tools.common.host import ROOT
 
 
 class Toolbox(unittest.TestCase):

@@ -10,8 +10,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.guest.harness.kernels import kernel_of
-from tests.guest.harness.targets import TARGETS
+from tools.common.targets import TARGETS
+from tools.kernels.kernel import kernel_of
 
 SCRIPTS = sorted(Path(__file__).parent.glob("*.stp"))
 THREADS = 4

@@ -12,7 +12,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from tests.guest.harness.host import DevError
+from tools.common.host import DevError
 
 from .script import Outcome, Script
 

@@ -9,11 +9,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
-from tests.guest.harness import cache, systemtap
-from tests.guest.harness.guest import Guest
-from tests.guest.harness.host import DevError, run, say
-from tests.guest.harness.kernels import kernel_of
-from tests.guest.harness.targets import TARGETS
+from tools.common import cache
+from tools.common.host import DevError, run, say
+from tools.common.targets import TARGETS
+from tools.guests.guest import Guest
+from tools.kernels.kernel import kernel_of
+from tools.peers import systemtap
 
 from . import batch
 from .case import DIRECTORY, LIBRARY

@@ -7,14 +7,16 @@ from dataclasses import replace
 from pathlib import Path
 from types import TracebackType
 
-from . import cache, image
-from .cpio import Archive
+from tools.common import cache
+from tools.common.host import JOBS, install, run
+from tools.common.targets import TARGETS, DebianKernel
+from tools.guests import image
+from tools.guests.cpio import Archive
+from tools.guests.guest import Guest
+from tools.guests.shares import unshare_command
+from tools.kernels.kernel import kernel_of
+
 from .debian_root import debian_root
-from .guest import Guest
-from .host import JOBS, install, run
-from .kernels import kernel_of
-from .shares import unshare_command
-from .targets import TARGETS, DebianKernel
 
 _X86 = TARGETS["x86"]
 assert isinstance(_X86.kernel, DebianKernel)

@@ -3,10 +3,10 @@
 
 from pathlib import Path
 
-from . import cache
-from .host import install, run, say
-from .kernels import kernel_of
-from .targets import Target
+from tools.common import cache
+from tools.common.host import install, run, say
+from tools.common.targets import Target
+from tools.kernels.kernel import kernel_of
 
 # DKMS brings a compiler, which takes too long to unpack in an emulator.
 INSTALLED = ("ccache", "dkms", "systemd-sysv", "tiny-initramfs")

@@ -4,10 +4,10 @@
 import re
 from pathlib import Path
 
-from . import cache
-from .host import ROOT, run
-from .kernels import kernel_of
-from .targets import TARGETS
+from tools.common import cache
+from tools.common.host import ROOT, run
+from tools.common.targets import TARGETS
+from tools.kernels.kernel import kernel_of
 
 _SUITES = ROOT / "tests/guest/suites"
 _MANUAL = _SUITES / "manual"

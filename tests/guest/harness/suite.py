@@ -14,11 +14,12 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from .guest import Guest, Result
-from .host import ROOT, DevError
-from .kernels import Kernel, kernel_of
+from tools.common.host import ROOT, DevError
+from tools.common.targets import TARGETS, Target
+from tools.guests.guest import Guest, Result
+from tools.kernels.kernel import Kernel, kernel_of
+
 from .passes import Passes
-from .targets import TARGETS, Target
 
 # Unless it counts instructions, a guest's clock runs on while its emulator waits for a CPU.
 # The total goes too: any other cause of a skip has a line of its own.

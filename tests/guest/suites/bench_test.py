@@ -4,8 +4,8 @@
 from bench import scripts, startup
 from bench.device.kit import Subjects
 from bench.results import Failure
-from tests.guest.harness.host import DevError
 from tests.guest.harness.suite import GuestCase
+from tools.common.host import DevError
 
 
 class Kit(GuestCase):

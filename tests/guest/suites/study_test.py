@@ -3,9 +3,9 @@
 
 from bench.study import micro, screen
 from bench.study.tracing import Benchmark
-from tests.guest.harness.fixtures import build_program
-from tests.guest.harness.host import DevError
 from tests.guest.harness.suite import GuestCase
+from tools.building.fixtures import build_program
+from tools.common.host import DevError
 
 
 class Study(GuestCase):

@@ -11,8 +11,9 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from tests.guest.harness import debian, product
-from tests.guest.harness.targets import BOOKWORM
+from tools.building import product
+from tools.common import debian
+from tools.common.targets import BOOKWORM
 
 EXPORTER = product.BUILD / "bin/tapvm-exporter"
 PATIENCE = 300

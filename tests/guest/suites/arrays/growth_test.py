@@ -3,9 +3,9 @@
 
 from pathlib import Path
 
-from tests.guest.harness.fixtures import build_program
 from tests.guest.harness.suite import GuestCase, needing
 from tests.guest.suites.safety.base import CGROUP, SafetyCase
+from tools.building.fixtures import build_program
 
 BURST = Path(__file__).parent / "burst.c"
 KEYS = 100000

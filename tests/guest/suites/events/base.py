@@ -4,9 +4,9 @@
 import shlex
 from pathlib import Path
 
-from tests.guest.harness.fixtures import build_module
-from tests.guest.harness.guest import Guest, Result
 from tests.guest.harness.suite import GuestCase
+from tools.building.fixtures import build_module
+from tools.guests.guest import Guest, Result
 
 HERE = Path(__file__).parent
 

@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Timers and sampling. Where guest time counts instructions, the host's load changes nothing."""
 
-from tests.guest.harness.fixtures import build_program
 from tests.guest.harness.suite import needing
+from tools.building.fixtures import build_program
 
 from .base import HERE, EventCase, KnownCase
 

@@ -1,9 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Puts tapvm-exporter on a guest's PATH. Few suites need it, so guests boot without."""
 
-from tests.guest.harness import cache, image, product
-from tests.guest.harness.cpio import Archive
-from tests.guest.harness.guest import Guest
+from tools.building import product
+from tools.common import cache
+from tools.guests import image
+from tools.guests.cpio import Archive
+from tools.guests.guest import Guest
 
 EXPORTER = "tapvm-exporter"
 

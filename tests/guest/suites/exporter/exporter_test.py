@@ -5,10 +5,10 @@ import json
 import shlex
 import urllib.parse
 
-from tests.guest.harness import debian
-from tests.guest.harness.image import BUSYBOX
 from tests.guest.suites.exporter.command import add_exporter
 from tests.guest.suites.system.base import HIT, SystemCase
+from tools.common import debian
+from tools.guests.image import BUSYBOX
 
 COUNTER = f"""global calls
     probe {HIT} {{ if (execname() == "calls") calls++ }}

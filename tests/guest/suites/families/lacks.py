@@ -5,8 +5,8 @@ import fnmatch
 import functools
 from pathlib import Path
 
-from tests.guest.harness.kernels import kernel_of
-from tests.guest.harness.targets import Target
+from tools.common.targets import Target
+from tools.kernels.kernel import kernel_of
 
 
 def _holds(target: Target, condition: str) -> bool:

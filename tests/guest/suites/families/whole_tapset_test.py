@@ -5,7 +5,7 @@ import re
 import tempfile
 from pathlib import Path
 
-from tests.guest.harness.host import ROOT
+from tools.common.host import ROOT
 
 from .base import FamilyCase
 from .lacks import lacks

@@ -7,10 +7,10 @@ from collections import Counter
 from pathlib import Path
 
 from tests.fuzz import engine
-from tests.guest.harness import cache
-from tests.guest.harness.fixtures import build_program
-from tests.guest.harness.host import ROOT, DevError, say
 from tests.guest.harness.suite import GuestCase
+from tools.building.fixtures import build_program
+from tools.common import cache
+from tools.common.host import ROOT, DevError, say
 
 HERE = Path(__file__).parent
 READER = ("format/crc32.c", "format/layout.c", "format/reader.c", "format/refusal.c", "isa/isa.c")

@@ -4,9 +4,9 @@
 import shlex
 from pathlib import Path
 
-from tests.guest.harness.fixtures import build_program
-from tests.guest.harness.guest import Guest
 from tests.guest.suites.system.base import SystemCase
+from tools.building.fixtures import build_program
+from tools.guests.guest import Guest
 
 # Each of sleepers.c's threads sleeps in this once, and it gives 1.
 SLEEP = 'kprobe.function(%( kernel_v >= "6.15" %? "anon_pipe_read" %: "pipe_read" %))'

@@ -1,9 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """A function has room for one direct call, and yet each tracer of it sees each call once."""
 
-from tests.guest.harness.bpftrace import add_bpftrace
 from tests.guest.harness.suite import needing
 from tests.guest.suites.system.base import CALLED as FUNCTION, CALLED_LATER, in_background
+from tools.peers.bpftrace import add_bpftrace
 
 from .base import SLEEP, SLEEPER, TRACED, ListenerCase, bpftrace, stop
 

@@ -4,9 +4,9 @@
 import re
 import shlex
 
-from tests.guest.harness import image
 from tests.guest.harness.suite import needing
 from tests.guest.suites.system.base import in_background
+from tools.guests import image
 
 from .base import SLEEP, SLEEPER, ListenerCase
 

@@ -5,13 +5,13 @@ import re
 import shlex
 import time
 
-from tests.guest.harness import product
-from tests.guest.harness.host import ROOT, DevError, install
 from tests.guest.harness.suite import LATE_TIMER, GuestCase
 from tests.guest.suites.exporter.command import add_exporter
 from tests.manual.checking import Checker
 from tests.manual.examples import RUN_PAGES, Kind, file_name, kind_of, scripts_of, steps_of
 from tests.manual.pages import Page, all_pages
+from tools.building import product
+from tools.common.host import ROOT, DevError, install
 
 PATIENCE = 300
 

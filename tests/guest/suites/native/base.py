@@ -7,11 +7,11 @@ import tempfile
 import zlib
 from pathlib import Path
 
-from tests.guest.harness.guest import Result
-from tests.guest.harness.kernels import kernel_of
-from tests.guest.harness.targets import Target
 from tests.guest.suites.probes.fixture import compiler
 from tests.guest.suites.system.base import HIT as HIT_BY_DWARF, SystemCase
+from tools.common.targets import Target
+from tools.guests.guest import Result
+from tools.kernels.kernel import kernel_of
 
 HIT = HIT_BY_DWARF.replace("kernel.function", "kprobe.function")
 COUNT = f"global n; probe {HIT} {{ if (pid() == target()) n++ }} probe end {{ println(n) }}"

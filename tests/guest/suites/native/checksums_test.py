@@ -7,8 +7,8 @@ import tempfile
 import zlib
 from pathlib import Path
 
-from tests.guest.harness.host import ROOT, run
 from tests.guest.harness.suite import GuestCase
+from tools.common.host import ROOT, run
 
 
 class Checksums(GuestCase):

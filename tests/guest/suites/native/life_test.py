@@ -4,11 +4,11 @@
 import re
 from pathlib import Path
 
-from tests.guest.harness.fixtures import build_program
-from tests.guest.harness.guest import Guest
-from tests.guest.harness.image import BUSYBOX
 from tests.guest.suites.native.base import COUNT, HIT, NativeCase, engines_in
 from tests.guest.suites.system.base import EITHER_CALLED
+from tools.building.fixtures import build_program
+from tools.guests.guest import Guest
+from tools.guests.image import BUSYBOX
 
 RUN = "tapvm-run -t -c './calls alone 7'"
 

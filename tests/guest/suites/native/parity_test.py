@@ -11,11 +11,11 @@ from pathlib import Path
 from tests.cases.harness.case import DIRECTORY, LIBRARY, select
 from tests.cases.harness.script import Outcome, Script
 from tests.generator.program import LIMITS, generate
-from tests.guest.harness.host import JOBS
-from tests.guest.harness.image import BUSYBOX
 from tests.guest.harness.suite import LATE_TIMER
 from tests.guest.suites.native.base import NativeCase
 from tests.guest.suites.native.corners import CORNERS
+from tools.common.host import JOBS
+from tools.guests.image import BUSYBOX
 
 PROGRAMS_PER_MODULE = 40
 

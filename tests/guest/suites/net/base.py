@@ -7,11 +7,11 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from tests.guest.harness import product
-from tests.guest.harness.fixtures import build_program
-from tests.guest.harness.guest import Guest, Result
-from tests.guest.harness.kernels import kernel_of
 from tests.guest.harness.suite import GuestCase
+from tools.building import product
+from tools.building.fixtures import build_program
+from tools.guests.guest import Guest, Result
+from tools.kernels.kernel import kernel_of
 
 HERE = Path(__file__).parent
 CLIENT, SERVER = "127.0.0.3", "127.0.0.2"

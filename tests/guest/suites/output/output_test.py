@@ -6,8 +6,8 @@ import json
 from pathlib import Path
 from xml.etree import ElementTree
 
-from tests.guest.harness.fixtures import build_program
 from tests.guest.harness.suite import GuestCase, needing
+from tools.building.fixtures import build_program
 
 SHALLOW = "main;three_parts;"
 DEEP = "main;" + "one_part_at_the_bottom_of_a_deep_stack;" * 40

@@ -5,8 +5,8 @@ import re
 import tempfile
 from pathlib import Path
 
-from tests.guest.harness.fixtures import build_module
-from tests.guest.harness.host import ROOT
+from tools.building.fixtures import build_module
+from tools.common.host import ROOT
 
 from .fixture import FixtureCase
 

@@ -1,10 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Compiling in the guest itself, which has no DWARF."""
 
-from tests.guest.harness import product
-from tests.guest.harness.host import ROOT
-from tests.guest.harness.kernels import kernel_of
 from tests.guest.harness.suite import GuestCase
+from tools.building import product
+from tools.common.host import ROOT
+from tools.kernels.kernel import kernel_of
 
 from .fixture import FixtureCase
 

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""Traces the module in tests/guest/fixture with facts from each source."""
+"""Traces the module in tools/guests/fixture with facts from each source."""
 
 import functools
 import shlex
@@ -9,15 +9,16 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from tests.guest.harness import cache, product
-from tests.guest.harness.fixtures import build_module
-from tests.guest.harness.guest import Guest, Result
-from tests.guest.harness.host import ROOT, run
-from tests.guest.harness.kernels import kernel_of
 from tests.guest.harness.suite import GuestCase
-from tests.guest.harness.targets import TARGETS
+from tools.building import product
+from tools.building.fixtures import build_module
+from tools.common import cache
+from tools.common.host import ROOT, run
+from tools.common.targets import TARGETS
+from tools.guests.guest import Guest, Result
+from tools.kernels.kernel import kernel_of
 
-SOURCES = ROOT / "tests/guest/fixture"
+SOURCES = ROOT / "tools/guests/fixture"
 WITH_LINES = ("dwarf", "index")
 WITH_TYPES = (*WITH_LINES, "btf")
 EVERY_SOURCE = (*WITH_TYPES, "symbols")

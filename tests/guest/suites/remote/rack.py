@@ -10,11 +10,11 @@ import tempfile
 import threading
 from pathlib import Path
 
-from tests.guest.harness import product
-from tests.guest.harness.fixtures import build_program
-from tests.guest.harness.guest import Guest
-from tests.guest.harness.host import install, run
-from tests.guest.harness.packaged import add_packaged
+from tools.building import product
+from tools.building.fixtures import build_program
+from tools.common.host import install, run
+from tools.guests.guest import Guest
+from tools.guests.packaged import add_packaged
 
 DROPBEAR = ("dropbear-bin", "libc6", "libcrypt1", "libgcc-s1", "libgmp10", "libtomcrypt1",
             "libtommath1", "zlib1g")

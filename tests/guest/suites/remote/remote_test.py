@@ -6,14 +6,14 @@ import os
 import signal
 import subprocess
 
-from tests.guest.harness import product
-from tests.guest.harness.fixtures import build_program
-from tests.guest.harness.guest import Guest
-from tests.guest.harness.kernels import kernel_of
 from tests.guest.harness.suite import GuestCase
 from tests.guest.suites.remote.rack import Rack
 from tests.guest.suites.system.base import HERE
 from tests.guest.suites.targets.base import HOME, JAIL, SERVICE, UPGRADE, TargetCase
+from tools.building import product
+from tools.building.fixtures import build_program
+from tools.guests.guest import Guest
+from tools.kernels.kernel import kernel_of
 
 BOTH = ("--remote", "x86", "--remote", "root@n800")
 # calls.c makes this call as often as it is told.

@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """What the device gives to whom, and what a script can reach."""
 
-from tests.guest.harness.fixtures import build_module, build_program
-from tests.guest.harness.guest import Guest
+from tools.building.fixtures import build_module, build_program
+from tools.guests.guest import Guest
 
 from .base import HERE, SafetyCase
 

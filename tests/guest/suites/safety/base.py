@@ -4,10 +4,10 @@
 import re
 from pathlib import Path
 
-from tests.guest.harness.fixtures import build_program
-from tests.guest.harness.guest import Guest, Result
-from tests.guest.harness.host import ROOT
 from tests.guest.suites.system.base import SystemCase
+from tools.building.fixtures import build_program
+from tools.common.host import ROOT
+from tools.guests.guest import Guest, Result
 
 HERE = Path(__file__).parent
 CGROUP = "/sys/fs/cgroup/script"

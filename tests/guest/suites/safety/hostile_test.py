@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Files that no compiler wrote, and hits in places where little of the kernel works."""
 
-from tests.guest.harness.fixtures import build_program
 from tests.guest.suites.system.base import in_background
+from tools.building.fixtures import build_program
 
 from . import forge
 from .base import HERE, SafetyCase

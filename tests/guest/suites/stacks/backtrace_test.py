@@ -4,9 +4,9 @@
 import re
 from pathlib import Path
 
-from tests.guest.harness import cache, toolchains
-from tests.guest.harness.host import run
 from tests.guest.harness.suite import GuestCase, needing
+from tools.common import cache, toolchains
+from tools.common.host import run
 
 HERE = Path(__file__).parent
 CHAIN = ["leaf", "middle", "outer", "main"]

@@ -6,8 +6,8 @@ There, local_clock() stands still once interrupts have been off for a tick.
 
 from dataclasses import replace
 
-from tests.guest.harness.guest import Guest
 from tests.guest.harness.suite import GuestCase
+from tools.guests.guest import Guest
 
 
 class UnstableClock(GuestCase):

@@ -4,11 +4,11 @@
 import re
 from dataclasses import replace
 
-from tests.guest.harness import image
-from tests.guest.harness.bpftrace import add_bpftrace
 from tests.guest.harness.suite import needing
 from tests.guest.suites.listeners.base import bpftrace, stop
 from tests.guest.suites.system.base import in_background
+from tools.guests import image
+from tools.peers.bpftrace import add_bpftrace
 
 from .base import BUSY, CALL, StressCase
 

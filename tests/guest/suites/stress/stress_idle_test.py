@@ -3,9 +3,9 @@
 
 from dataclasses import replace
 
-from tests.guest.harness.guest import Guest
 from tests.guest.harness.suite import GuestCase
 from tests.guest.suites.safety.base import skipped
+from tools.guests.guest import Guest
 
 from .base import BUSY
 

@@ -5,10 +5,10 @@ import collections
 import re
 from pathlib import Path
 
-from tests.guest.harness.channel import KERNEL_FAULT
-from tests.guest.harness.fixtures import build_program
-from tests.guest.harness.host import ROOT, say
 from tests.guest.suites.safety.base import CGROUP
+from tools.building.fixtures import build_program
+from tools.common.host import ROOT, say
+from tools.guests.channel import KERNEL_FAULT
 
 from .base import BUSY, CALL, EVERY_KIND, StressCase
 

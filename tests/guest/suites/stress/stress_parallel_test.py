@@ -3,10 +3,10 @@
 
 import re
 
-from tests.guest.harness.fixtures import build_program
 from tests.guest.harness.suite import GuestCase
 from tests.guest.suites.arrays.growth_test import BURST
 from tests.threads.check import SCRIPTS, records_of, text_of
+from tools.building.fixtures import build_program
 
 HITS = 100000
 SECOND_CPU = "/sys/devices/system/cpu/cpu1/online"

@@ -4,11 +4,11 @@
 import shlex
 from pathlib import Path
 
-from tests.guest.harness.fixtures import build_module
 from tests.guest.harness.suite import needing
 from tests.guest.suites.probes.fixture import FixtureCase, play
 from tests.guest.suites.safety.base import skipped
 from tests.guest.suites.system.base import in_background
+from tools.building.fixtures import build_module
 
 from .base import BUSY, CALL, EVERY_KIND, ONLINE, StressCase
 

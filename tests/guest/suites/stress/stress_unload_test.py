@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """What the stress leaves behind. Tests run by name, so this comes after the others here."""
 
-from tests.guest.harness import image
 from tests.guest.harness.suite import GuestCase
+from tools.guests import image
 
 
 class Unload(GuestCase):

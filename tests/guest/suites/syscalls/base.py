@@ -3,11 +3,11 @@
 
 from pathlib import Path
 
-from tests.guest.harness import toolchains
-from tests.guest.harness.fixtures import build_program
-from tests.guest.harness.guest import Guest
 from tests.guest.harness.suite import GuestCase
-from tests.guest.harness.targets import TARGETS
+from tools.building.fixtures import build_program
+from tools.common import toolchains
+from tools.common.targets import TARGETS
+from tools.guests.guest import Guest
 
 SOURCE = Path(__file__).parent / "workload.c"
 FLAGS = ("-O1", "-Wno-unused-result")

@@ -5,9 +5,9 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from tests.guest.harness.fixtures import build_module
-from tests.guest.harness.host import ROOT
 from tests.guest.harness.suite import GuestCase
+from tools.building.fixtures import build_module
+from tools.common.host import ROOT
 
 ADDRESS = 0xadd
 # A call's number and arguments, before and after.

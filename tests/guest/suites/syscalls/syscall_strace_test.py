@@ -4,8 +4,8 @@
 import re
 from dataclasses import dataclass
 
-from tests.guest.harness.host import install
-from tests.guest.harness.packaged import add_packaged
+from tools.common.host import install
+from tools.guests.packaged import add_packaged
 
 from .base import MINE, SyscallCase
 

@@ -3,8 +3,8 @@
 
 from pathlib import Path
 
-from tests.guest.harness.fixtures import build_program
 from tests.guest.harness.suite import GuestCase, needing
+from tools.building.fixtures import build_program
 
 
 class UntouchedStrings(GuestCase):

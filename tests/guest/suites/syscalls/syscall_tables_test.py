@@ -4,9 +4,9 @@
 import re
 import sys
 
-from tests.guest.harness.host import ROOT, run
-from tests.guest.harness.kernels import source_tree
 from tests.guest.harness.suite import GuestCase
+from tools.common.host import ROOT, run
+from tools.kernels.kernel import source_tree
 
 DECODER = re.compile(r"^function (__sys_\w+):string\(value:long\) \{(.*?)\}$", re.M | re.S)
 HEADERS = ("include/uapi/linux/*.h", "include/linux/socket.h", "include/linux/net.h",

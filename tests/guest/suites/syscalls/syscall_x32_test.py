@@ -6,9 +6,9 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from tests.guest.harness.fixtures import build_module
-from tests.guest.harness.host import ROOT
 from tests.guest.harness.suite import GuestCase
+from tools.building.fixtures import build_module
+from tools.common.host import ROOT
 
 X32_BIT = 0x40000000
 

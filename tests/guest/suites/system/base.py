@@ -4,9 +4,9 @@
 import shlex
 from pathlib import Path
 
-from tests.guest.harness.fixtures import build_program
-from tests.guest.harness.guest import Guest
 from tests.guest.harness.suite import GuestCase
+from tools.building.fixtures import build_program
+from tools.guests.guest import Guest
 
 HERE = Path(__file__).parent
 # Called once by each of calls.c's gettimeofday calls. Later schedulers call the first too.

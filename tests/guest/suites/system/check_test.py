@@ -4,9 +4,9 @@
 import json
 import re
 
-from tests.guest.harness import image
-from tests.guest.harness.guest import Guest
 from tests.guest.harness.suite import GuestCase, needing
+from tools.guests import image
+from tools.guests.guest import Guest
 
 KINDS = {"kernel returns": "CONFIG_KRETPROBES", "tracepoints": "CONFIG_TRACEPOINTS",
          "system calls": "CONFIG_TRACEPOINTS", "user functions": "CONFIG_UPROBES",

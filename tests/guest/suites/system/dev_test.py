@@ -6,9 +6,9 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from tests.guest.harness.fixtures import build_module
-from tests.guest.harness.host import ROOT
 from tests.guest.suites.system.base import HERE, SystemCase
+from tools.building.fixtures import build_module
+from tools.common.host import ROOT
 
 
 class Dev(SystemCase):

@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """A run-time error ends the script with its place in the source, and harms nothing."""
 
-from tests.guest.harness import image
 from tests.guest.suites.system.base import HIT, SystemCase
+from tools.guests import image
 
 
 class RunTimeErrors(SystemCase):

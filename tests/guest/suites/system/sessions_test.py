@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """How sessions start and end, and who may have one."""
 
-from tests.guest.harness import image
 from tests.guest.suites.system.base import EITHER_CALLED, HIT, SystemCase, in_background
+from tools.guests import image
 
 COUNT_CALLS = f"""global n; probe {HIT} {{ if (execname() == "calls") n++ }}
                   probe end {{ println("end ", n) }}"""

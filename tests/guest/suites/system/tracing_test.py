@@ -6,11 +6,11 @@ import re
 import tempfile
 from pathlib import Path
 
-from tests.guest.harness import product
-from tests.guest.harness.host import run
-from tests.guest.harness.kernels import kernel_of
-from tests.guest.harness.targets import TARGETS
 from tests.guest.suites.system.base import COUNT, HIT, SystemCase, in_background
+from tools.building import product
+from tools.common.host import run
+from tools.common.targets import TARGETS
+from tools.kernels.kernel import kernel_of
 
 # A program that does nothing but hit a probe would otherwise be stopped as an overload.
 BUSY = "-DSTP_NO_OVERLOAD"

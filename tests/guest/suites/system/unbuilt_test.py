@@ -5,9 +5,9 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from tests.guest.harness import image
-from tests.guest.harness.host import ROOT, run
 from tests.guest.harness.suite import GuestCase
+from tools.common.host import ROOT, run
+from tools.guests import image
 
 
 class Unbuilt(GuestCase):

@@ -1,8 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """The module works when it is built without the JIT."""
 
-from tests.guest.harness import image, product
 from tests.guest.suites.system.base import COUNT, SystemCase
+from tools.building import product
+from tools.guests import image
 
 
 class WithoutJit(SystemCase):

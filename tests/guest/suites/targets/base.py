@@ -8,12 +8,12 @@ import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
-from tests.guest.harness import cache, toolchains
-from tests.guest.harness.guest import Guest, Result
-from tests.guest.harness.host import run
 from tests.guest.harness.suite import GuestCase
-from tests.guest.harness.targets import Architecture
 from tests.guest.suites.uprobes.base import LINKERS
+from tools.common import cache, toolchains
+from tools.common.host import run
+from tools.common.targets import Architecture
+from tools.guests.guest import Guest, Result
 
 SOURCES = Path(__file__).with_name("programs")
 HOME = "/work/service"

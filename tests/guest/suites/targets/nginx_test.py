@@ -5,9 +5,9 @@ import json
 import shutil
 from pathlib import Path
 
-from tests.guest.harness import cache
-from tests.guest.harness.debian import unpacked
-from tests.guest.harness.host import install
+from tools.common import cache
+from tools.common.debian import unpacked
+from tools.common.host import install
 
 from .base import TargetCase
 

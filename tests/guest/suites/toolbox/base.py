@@ -6,9 +6,9 @@ import shlex
 from dataclasses import dataclass
 from pathlib import Path
 
-from tests.guest.harness.fixtures import build_program
-from tests.guest.harness.guest import Guest, Result
 from tests.guest.harness.suite import GuestCase
+from tools.building.fixtures import build_program
+from tools.guests.guest import Guest, Result
 
 # The name of a scene's process and of its files, as a report must show it.
 NASTY = r"a\nb\033[2J"

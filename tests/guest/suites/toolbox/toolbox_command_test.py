@@ -3,8 +3,8 @@
 
 import re
 
-from tests.guest.harness.host import ROOT
 from tests.guest.harness.suite import GuestCase
+from tools.common.host import ROOT
 
 SCRIPTS = {path.stem: path.read_text() for path in ROOT.glob("tapset/toolbox/*.stp")}
 

@@ -10,13 +10,13 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from tests.guest.harness import cache, toolchains
-from tests.guest.harness.guest import Guest, Result
-from tests.guest.harness.host import install, run
-from tests.guest.harness.kernels import kernel_of
 from tests.guest.harness.suite import GuestCase
-from tests.guest.harness.targets import Architecture
 from tests.guest.suites.probes.fixture import compiler
+from tools.common import cache, toolchains
+from tools.common.host import install, run
+from tools.common.targets import Architecture
+from tools.guests.guest import Guest, Result
+from tools.kernels.kernel import kernel_of
 
 SOURCES = Path(__file__).with_name("programs")
 HOME = "/work/uprobes"

@@ -5,9 +5,9 @@ import functools
 import shutil
 from pathlib import Path
 
-from tests.guest.harness import cache, toolchains
-from tests.guest.harness.host import ROOT, install, run
 from tests.guest.harness.suite import needing
+from tools.common import cache, toolchains
+from tools.common.host import ROOT, install, run
 
 from .base import HOME, LINKERS, UserCase
 

@@ -7,9 +7,9 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from tests.guest.harness import debian
-from tests.guest.harness.host import run
 from tests.guest.harness.suite import needing
+from tools.common import debian
+from tools.common.host import run
 
 from .base import HOME, UserCase
 

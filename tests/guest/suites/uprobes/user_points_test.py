@@ -6,10 +6,10 @@ import shlex
 import subprocess
 from pathlib import Path
 
-from tests.guest.harness.fixtures import build_program
-from tests.guest.harness.host import run
 from tests.guest.harness.suite import GuestCase, needing
 from tests.guest.suites.probes.fixture import compiler
+from tools.building.fixtures import build_program
+from tools.common.host import run
 
 from .base import HOME, UserCase, line_of
 

@@ -5,9 +5,9 @@ import re
 import shlex
 from pathlib import Path
 
-from tests.guest.harness import cache
-from tests.guest.harness.host import install, run
 from tests.guest.harness.suite import GuestCase
+from tools.common import cache
+from tools.common.host import install, run
 
 from .base import UserCase
 

@@ -6,9 +6,10 @@ import shlex
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from tools.common.host import DevError, say
+
 from .cpio import Archive
 from .guest import Guest
-from .host import DevError, say
 
 # These belong to the guest: it has its own, or sees the host's already.
 GUEST_OWN = ("/bin", "/boot", "/dev", "/lib", "/lib64", "/proc", "/sbin", "/sys", "/usr",

@@ -7,13 +7,14 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from . import cache, toolchains, unstable
-from .guest import Guest
-from .host import install, run
-from .kernels import kernel_of
-from .packaged import add_packaged
-from .product import MODULE_PACKAGES
-from .targets import Target
+from tools.building.product import MODULE_PACKAGES
+from tools.common import cache, toolchains
+from tools.common.host import install, run
+from tools.common.targets import Target
+from tools.guests import unstable
+from tools.guests.guest import Guest
+from tools.guests.packaged import add_packaged
+from tools.kernels.kernel import kernel_of
 
 RUNTIME = Path("/usr/share/systemtap/runtime")
 # staprun and the libraries that it loads, for a guest that cannot borrow the host's.

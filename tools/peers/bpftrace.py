@@ -1,9 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """The newest bpftrace, as a peer to compare with and to run beside."""
 
-from . import unstable
-from .guest import Guest
-from .host import DevError
+from tools.common.host import DevError
+from tools.guests import unstable
+from tools.guests.guest import Guest
 
 
 def package() -> unstable.Package:

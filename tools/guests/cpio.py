@@ -5,7 +5,7 @@ import os
 import stat
 from pathlib import Path, PurePosixPath
 
-from .host import DevError
+from tools.common.host import DevError
 
 
 class Archive:

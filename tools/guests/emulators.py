@@ -4,9 +4,9 @@
 import shutil
 from pathlib import Path
 
-from . import cache, debian, suite_tools
-from .host import install
-from .targets import AMD64, Target
+from tools.common import cache, debian, suite_tools
+from tools.common.host import install
+from tools.common.targets import AMD64, Target
 
 
 def emulator(target: Target) -> Path:

@@ -59,7 +59,7 @@ class DebianKernel:
 
 @dataclass(frozen=True)
 class SourceKernel:
-    config: str  # In tests/guest/kernels/, applied on top of allnoconfig
+    config: str  # In tools/kernels/configs/, applied on top of allnoconfig
     image: str
     device_tree: str | None = None
     without: tuple[str, ...] = ()  # Options to leave out

@@ -8,8 +8,9 @@ import tarfile
 import tempfile
 from pathlib import Path
 
-from tests.guest.harness import cache, product, toolchains
-from tests.guest.harness.host import JOBS, ROOT, DevError, install, run, say
+from tools.building import product
+from tools.common import cache, toolchains
+from tools.common.host import JOBS, ROOT, DevError, install, run, say
 
 from .kernel_tree import KernelTree
 

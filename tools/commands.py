@@ -10,12 +10,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from types import FrameType
 
-from . import product
-from .guest import PARTS, Guest
-from .host import entry_point
-from .kernels import kernel_of
-from .mirror import Mirror
-from .targets import TARGETS
+from tools.building import product
+from tools.common.host import entry_point
+from tools.common.targets import TARGETS
+from tools.guests.guest import PARTS, Guest
+from tools.guests.mirror import Mirror
+from tools.kernels.kernel import kernel_of
 
 FORWARDED_INTERRUPTS = 2
 

@@ -9,7 +9,7 @@ import select
 import struct
 import time
 
-from .host import DevError
+from tools.common.host import DevError
 
 MAX_PAYLOAD = 65535
 PAGE = 4096

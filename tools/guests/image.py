@@ -5,14 +5,15 @@ import lzma
 import os
 from pathlib import Path
 
-from . import debian
-from .cpio import Archive
-from .fixtures import build_program
-from .host import ROOT
-from .kernels import kernel_of
-from .targets import DebianKernel, Target
+from tools.building.fixtures import build_program
+from tools.common import debian
+from tools.common.host import ROOT
+from tools.common.targets import DebianKernel, Target
+from tools.kernels.kernel import kernel_of
 
-BOOT = ROOT / "tests/guest/boot"
+from .cpio import Archive
+
+BOOT = ROOT / "tools/guests/boot"
 BUSYBOX = "/opt/busybox/busybox"
 COMMANDS = "/opt/tapvm/bin"
 MODULE = "/opt/tapvm/tapvm.ko"

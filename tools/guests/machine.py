@@ -11,14 +11,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from . import cache, shares
+from tools.building.fixtures import build_program
+from tools.common import cache
+from tools.common.host import ROOT, run, say
+from tools.common.targets import Target
+from tools.kernels.kernel import kernel_of
+
+from . import shares
 from .channel import Channel
 from .emulators import emulator
-from .fixtures import build_program
-from .host import ROOT, run, say
-from .kernels import kernel_of
 from .monitor import Monitor
-from .targets import Target
 
 
 class Machine(contextlib.ExitStack):
@@ -84,7 +86,7 @@ class Machine(contextlib.ExitStack):
         """Kernel options. On a busy host, the guest's own measurements can be far out."""
         if self._icount:
             return ""
-        khz = int(run(build_program(self._target, ROOT / "tests/guest/boot/tsc_rate.c")))
+        khz = int(run(build_program(self._target, ROOT / "tools/guests/boot/tsc_rate.c")))
         config = (kernel_of(self._target).tree / ".config").read_text()
         ticks_per_second = int(re.findall(r"^CONFIG_HZ=(\d+)", config, re.MULTILINE)[0])
         return f" tsc_early_khz={khz} lpj={khz * 1000 // ticks_per_second}"

@@ -8,11 +8,12 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from . import cache, toolchains
-from .host import JOBS, install, run
-from .kernels import kbuild_variables, kernel_of
+from tools.common import cache, toolchains
+from tools.common.host import JOBS, install, run
+from tools.common.targets import Target
+from tools.kernels.kernel import kbuild_variables, kernel_of
+
 from .product import MODULE_PACKAGES
-from .targets import Target
 
 
 def build_program(target: Target, source: Path, flags: Sequence[str] = ("-O2",)) -> Path:

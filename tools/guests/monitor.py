@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 from typing import Any
 
-from .host import DevError
+from tools.common.host import DevError
 
 
 class Monitor:

@@ -2,7 +2,7 @@
 /*
  * Process 1 of a guest: runs the host's shell commands, one at a time, and carries their input,
  * output and status over one device. A frame is a type byte, a 16-bit little-endian length and
- * that many bytes. harness/channel.py is the other end.
+ * that many bytes. tools/guests/channel.py is the other end.
  */
 #define _GNU_SOURCE
 #include <errno.h>

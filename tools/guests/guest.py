@@ -10,13 +10,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from types import TracebackType
 
-from . import image, product, unstable
+from tools.building import product
+from tools.common.host import DevError, install
+from tools.common.targets import TARGETS, Target
+from tools.kernels.kernel import kernel_of
+
+from . import image, unstable
 from .channel import MAX_PAYLOAD, Frame
 from .cpio import Archive
-from .host import DevError, install
-from .kernels import kernel_of
 from .machine import Machine
-from .targets import TARGETS, Target
 
 PARTS = ("commands", "module")
 KILL_GRACE_SECONDS = 60

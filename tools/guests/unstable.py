@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import cache, debian
-from .targets import AMD64
+from tools.common import cache, debian
+from tools.common.targets import AMD64
 
 SHARE = "unstable"  # The folder in the cache, and its tag for a workstation guest
 MOUNT_POINT = Path("/opt", SHARE)

@@ -9,9 +9,10 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import cache, debian, suite_tools, toolchains
-from .host import JOBS, ROOT, DevError, install, run, say
-from .targets import AMD64, BOOKWORM, Architecture, DebianKernel, SourceKernel, Suite, Target
+from tools.common import cache, debian, suite_tools, toolchains
+from tools.common.host import JOBS, ROOT, DevError, install, run, say
+from tools.common.targets import (AMD64, BOOKWORM, Architecture, DebianKernel, SourceKernel, Suite,
+                                  Target)
 
 
 @dataclass(frozen=True)
@@ -170,7 +171,7 @@ def _add_build_products(tree: Path, release: str) -> None:
 def _built(target: Target, spec: SourceKernel) -> Kernel:
     if spec.clang:
         install([f"{tool}-{spec.clang}" for tool in ("clang", "lld", "llvm")])
-    config = ROOT / "tests/guest/kernels" / spec.config
+    config = ROOT / "tools/kernels/configs" / spec.config
     products = [spec.image, *filter(None, [spec.device_tree]), "modules"]
 
     def fill(tree: Path) -> None:

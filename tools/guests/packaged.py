@@ -4,10 +4,11 @@
 import re
 from collections.abc import Sequence
 
-from . import debian
+from tools.common import debian
+from tools.common.host import run
+
 from .cpio import Archive
 from .guest import Guest
-from .host import run
 
 
 def add_packaged(guest: Guest, packages: Sequence[str], programs: Sequence[str]) -> None:

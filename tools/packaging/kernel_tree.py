@@ -6,9 +6,9 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from tests.guest.harness.host import DevError
-from tests.guest.harness.kernels import tested_series
-from tests.guest.harness.targets import ARM64, ARMEL, RISCV64, Architecture
+from tools.common.host import DevError
+from tools.common.targets import ARM64, ARMEL, RISCV64, Architecture
+from tools.kernels.kernel import tested_series
 
 ARCHITECTURES = {"CONFIG_ARM": ARMEL, "CONFIG_ARM64": ARM64, "CONFIG_ARCH_RV64I": RISCV64}
 

@@ -6,7 +6,7 @@ import os
 import subprocess
 from pathlib import Path
 
-from .host import install
+from tools.common.host import install
 
 
 @functools.cache

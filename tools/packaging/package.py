@@ -5,8 +5,8 @@ import argparse
 import os
 from pathlib import Path
 
-from tests.guest.harness import product
-from tests.guest.harness.host import DevError, entry_point
+from tools.building import product
+from tools.common.host import DevError, entry_point
 
 from .debs import build_debs
 from .kernel_tree import read_kernel_tree, require_dwarf

@@ -11,11 +11,13 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from tests.guest.harness import cache, product
-from tests.guest.harness.host import JOBS, ROOT, Argument, DevError, entry_point, install, run
-from tests.guest.harness.kernels import source_tree, tested_series
-from tests.guest.harness.targets import TARGETS
-from tools.lint.layers import faults
+from tools.building import product
+from tools.common import cache
+from tools.common.host import JOBS, ROOT, Argument, DevError, entry_point, install, run
+from tools.common.targets import TARGETS
+from tools.kernels.kernel import source_tree, tested_series
+
+from .layers import faults
 
 Files = Sequence[Path]  # Relative to the top of the tree, where the checks run
 

@@ -8,10 +8,10 @@ import subprocess
 import time
 from pathlib import Path
 
-from . import cache, debian, toolchains
-from .host import JOBS, ROOT, Argument, DevError, install, run, say
-from .kernels import headers_of, kernel_of
-from .targets import Architecture, Target
+from tools.common import cache, debian, toolchains
+from tools.common.host import JOBS, ROOT, Argument, DevError, install, run, say
+from tools.common.targets import Architecture, Target
+from tools.kernels.kernel import headers_of, kernel_of
 
 BUILD = ROOT / "build"
 COMMANDS = ("tapvm", "tapvm-run")

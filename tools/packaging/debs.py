@@ -5,8 +5,9 @@ import os
 import shutil
 from pathlib import Path
 
-from tests.guest.harness import cache, product
-from tests.guest.harness.host import JOBS, ROOT, install, run, say
+from tools.building import product
+from tools.common import cache
+from tools.common.host import JOBS, ROOT, install, run, say
 
 SOURCES = ("CMakeLists.txt", "LICENSE", "README.md", "CHANGELOG.md", "base", "bytecode",
            "compiler", "debian", "doc", "kvm-module", "loader", "tapset")
