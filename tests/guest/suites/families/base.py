@@ -2,16 +2,14 @@
 """Compiles scripts on the host, where debug information is quick to read, and runs them."""
 
 import shlex
-import subprocess
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
+from tests.guest.harness.compiling import on_host
 from tests.guest.harness.suite import GuestCase
-from tools.building import product
 from tools.building.fixtures import build_module, build_program
 from tools.guests.guest import Guest, Result
-from tools.kernels.kernel import kernel_of
 
 HERE = Path(__file__).parent
 MACROS = """
@@ -41,13 +39,9 @@ class FamilyCase(GuestCase):
         return ["--facts=btf"] if self.kernel.has("CONFIG_DEBUG_INFO_BTF") else []
 
     def on_host(self, *arguments: str, directory: str | None = None) -> Result:
-        target = self.guest.target
-        module = f'module("{build_module(target, HERE / "events")}").'
-        done = subprocess.run(
-            [product.host_build("tapvm") / "bin/tapvm", "-r", kernel_of(target).tree,
-             *(argument.replace("KNOWN.", module) for argument in arguments)],
-            capture_output=True, cwd=directory, check=False)
-        return Result(done.returncode, done.stdout, done.stderr)
+        module = f'module("{build_module(self.guest.target, HERE / "events")}").'
+        expanded = [argument.replace("KNOWN.", module) for argument in arguments]
+        return on_host("-r", self.kernel.tree, *expanded, directory=directory)
 
     def trace(self, script: str, command: str, *options: str, running: str = "") -> list[str]:
         """The lines that a script and a shell command print. The command's shell is the target."""

@@ -2,28 +2,16 @@
 """Builds native code on the host, which is far quicker than in a guest."""
 
 import re
-import subprocess
 import tempfile
 import zlib
 from pathlib import Path
 
-from tests.guest.suites.probes.fixture import compiler
+from tests.guest.harness.compiling import on_host
 from tests.guest.suites.system.base import HIT as HIT_BY_DWARF, SystemCase
-from tools.common.targets import Target
 from tools.guests.guest import Result
-from tools.kernels.kernel import kernel_of
 
 HIT = HIT_BY_DWARF.replace("kernel.function", "kprobe.function")
 COUNT = f"global n; probe {HIT} {{ if (pid() == target()) n++ }} probe end {{ println(n) }}"
-
-
-def on_host(target: Target, directory: Path, *arguments: str) -> Result:
-    """Runs tapvm for the target's kernel. The arguments must stop it before it runs anything."""
-    assert any(word in ("-p3", "-p4", "--make-native") for word in arguments)
-    command = [str(compiler()), "-r", str(kernel_of(target).tree)]
-    done = subprocess.run([*command, *arguments], cwd=directory, stdin=subprocess.DEVNULL,
-                          capture_output=True, check=False)
-    return Result(done.returncode, done.stdout, done.stderr)
 
 
 def engines_in(report: str) -> list[str]:
@@ -39,7 +27,7 @@ class NativeCase(SystemCase):
         self.assertEqual(self.native_modules(), [])
 
     def host(self, *arguments: str) -> Result:
-        return on_host(self.guest.target, self.scratch, *arguments)
+        return on_host("-r", self.kernel.tree, *arguments, directory=self.scratch)
 
     def install(self, name: str, script: str, *options: str) -> None:
         """Compiles a script to NAME.tvm, on the host and in the guest."""

@@ -2,15 +2,14 @@
 """What the tests of the network probes have in common. All traffic stays inside the guest."""
 
 import shlex
-import subprocess
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
+from tests.guest.harness.compiling import on_host
 from tests.guest.harness.suite import GuestCase
-from tools.building import product
 from tools.building.fixtures import build_program
-from tools.guests.guest import Guest, Result
+from tools.guests.guest import Guest
 from tools.kernels.kernel import kernel_of
 
 HERE = Path(__file__).parent
@@ -47,10 +46,8 @@ class NetworkCase(GuestCase):
     def trace_from_host(self, script: str, command: str, *options: str) -> list[str]:
         """Also for probes in inlined code, which a guest that has only BTF cannot find."""
         with tempfile.TemporaryDirectory() as directory:
-            done = subprocess.run(
-                [product.host_build("tapvm") / "bin/tapvm", "-r", self.kernel.tree, *options, "-p4",
-                 "-m", "traffic", "-e", script], capture_output=True, cwd=directory, check=False)
-            self.output(Result(done.returncode, done.stdout, done.stderr))
+            self.output(on_host("-r", self.kernel.tree, *options, "-p4", "-m", "traffic",
+                                "-e", script, directory=directory))
             self.guest.put(Path(directory, "traffic.tvm"))
         return self.output(
             self.guest.run(f"tapvm-run -c {shlex.quote(command)} traffic.tvm")).splitlines()

@@ -4,13 +4,12 @@
 import functools
 import shlex
 import shutil
-import subprocess
 import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from tests.guest.harness.compiling import compiler, on_host
 from tests.guest.harness.suite import GuestCase
-from tools.building import product
 from tools.building.fixtures import build_module
 from tools.common import cache
 from tools.common.host import ROOT, run
@@ -22,11 +21,6 @@ SOURCES = ROOT / "tools/guests/fixture"
 WITH_LINES = ("dwarf", "index")
 WITH_TYPES = (*WITH_LINES, "btf")
 EVERY_SOURCE = (*WITH_TYPES, "symbols")
-
-
-@functools.cache
-def compiler() -> Path:
-    return product.host_build("tapvm") / "bin/tapvm"
 
 
 @functools.cache
@@ -110,9 +104,7 @@ class FixtureCase(GuestCase):
         name = self.guest.target.name
         place = ["--index", index(name)] if source == "index" else ["-r", tree(name)]
         expanded = [argument.replace("FIX.", 'module("fix").') for argument in arguments]
-        done = subprocess.run([compiler(), *map(str, place), f"--facts={source}", *expanded],
-                              capture_output=True, cwd=directory, check=False)
-        return Result(done.returncode, done.stdout, done.stderr)
+        return on_host(*map(str, place), f"--facts={source}", *expanded, directory=directory)
 
     def install(self, source: str, script: str, *options: str) -> str:
         """Compiles a script into the guest's trace.tvm, and returns the warnings."""

@@ -5,8 +5,8 @@ import shlex
 import tempfile
 from pathlib import Path
 
+from tests.guest.harness.compiling import on_host
 from tests.guest.harness.suite import needing
-from tests.guest.suites.native.base import on_host
 
 from .base import CALLS, CGROUPS, GETPPID, HOME, LATER, SERVICE, UPGRADE, TargetCase
 
@@ -78,8 +78,8 @@ class NativeCode(TargetCase):
 
     def test_target_is_each_of_several(self):
         with tempfile.TemporaryDirectory() as folder:
-            self.output(on_host(self.guest.target, Path(folder), "-p4", "-m", "several", "--native",
-                                "-e", f"{self.counter([IS_TARGET])} {self.driver()}"))
+            self.output(on_host("-r", self.kernel.tree, "-p4", "-m", "several", "--native", "-e",
+                                f"{self.counter([IS_TARGET])} {self.driver()}", directory=folder))
             self.guest.put(Path(folder) / "several.tvm")
         self.start("workers=1")
         result = self.guest.run("tapvm-run --engine=native --name service several.tvm")

@@ -10,13 +10,12 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from tests.guest.harness.compiling import on_host
 from tests.guest.harness.suite import GuestCase
-from tests.guest.suites.probes.fixture import compiler
 from tools.common import cache, toolchains
 from tools.common.host import install, run
 from tools.common.targets import Architecture
 from tools.guests.guest import Guest, Result
-from tools.kernels.kernel import kernel_of
 
 SOURCES = Path(__file__).with_name("programs")
 HOME = "/work/uprobes"
@@ -127,10 +126,8 @@ class UserCase(GuestCase):
         return text.replace("DIR", f"{HOME}/{self.flavour}")
 
     def on_host(self, *arguments: str, directory: str | None = None) -> Result:
-        done = subprocess.run([compiler(), "-r", kernel_of(self.guest.target).tree, "--sysroot",
-                               self.root, *map(self.expand, arguments)],
-                              capture_output=True, cwd=directory, check=False)
-        return Result(done.returncode, done.stdout, done.stderr)
+        return on_host("-r", self.kernel.tree, "--sysroot", self.root, *map(self.expand, arguments),
+                       directory=directory)
 
     def install(self, script: str, *options: str) -> None:
         with tempfile.TemporaryDirectory() as directory:

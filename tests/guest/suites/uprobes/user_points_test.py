@@ -3,11 +3,10 @@
 
 import re
 import shlex
-import subprocess
 from pathlib import Path
 
+from tests.guest.harness.compiling import on_host
 from tests.guest.harness.suite import GuestCase, needing
-from tests.guest.suites.probes.fixture import compiler
 from tools.building.fixtures import build_program
 from tools.common.host import run
 
@@ -231,7 +230,6 @@ class NoOps(GuestCase):
         program = build_program(self.guest.target, Path(__file__).with_name("no_op.c"), ("-g",))
         script = f'probe process("{program}").statement("main@no_op.c:6") {{ println($kept) }}'
         for release, is_refused in ("6.17.9", False), ("6.18.0-1-amd64", True), ("7.3.8", False):
-            done = subprocess.run([compiler(), "-r", release, "-a", "x86_64", "-p2", "-e", script],
-                                  capture_output=True, text=True)
-            self.assertEqual((done.returncode, "could overwrite" in done.stderr),
-                             (int(is_refused), is_refused), done.stderr)
+            result = on_host("-r", release, "-a", "x86_64", "-p2", "-e", script)
+            self.assertEqual((result.status, "could overwrite" in result.err),
+                             (int(is_refused), is_refused), result.err)
