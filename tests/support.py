@@ -23,11 +23,12 @@ def _suites(target: str, passes: Passes) -> list[Counts]:
 
 
 def _cases(target: str, passes: Passes) -> list[Counts]:
-    if earlier := passes.count(target, "cases"):
+    mark = passes.of_cases(target)
+    if earlier := mark.count():
         return [(earlier, 0)]
     [(passed, failed)] = script_cases(target)
     if not failed:
-        passes.add(target, "cases", count=passed)
+        mark.record(passed)
     return [(passed, failed)]
 
 

@@ -2,6 +2,8 @@
 """The tests that have passed with the files as they are, so that a long run can be taken up."""
 
 import re
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from tools.common import cache
@@ -23,6 +25,20 @@ def _folder_of(file: Path) -> Path | None:
     return None
 
 
+@dataclass(frozen=True)
+class Mark:
+    """The record of how many checks have passed under one name."""
+
+    file: Path
+
+    def count(self) -> int:
+        return int(self.file.read_text() or 0) if self.file.exists() else 0
+
+    def record(self, count: int) -> None:
+        self.file.parent.mkdir(parents=True, exist_ok=True)
+        self.file.write_text(str(count))
+
+
 class Passes:
     def __init__(self) -> None:
         listing = run("git", "ls-files", "-z", "--cached", "--others", "--exclude-standard",
@@ -36,21 +52,18 @@ class Passes:
                                   for name in re.findall(r"suites\.(\w+)\.", file.read_text())}
                          for folder, own in files.items() if folder}
 
-    def count(self, target: str, name: str, module: str = "") -> int:
-        """How many checks passed under that name, of the Python module's if it is a guest test."""
-        mark = self._mark(target, name, module)
-        return int(mark.read_text() or 0) if mark.exists() else 0
+    def of_cases(self, target: str) -> Mark:
+        return self._mark(target, "cases", [])
 
-    def add(self, target: str, name: str, module: str = "", count: int = 1) -> None:
-        mark = self._mark(target, name, module)
-        mark.parent.mkdir(parents=True, exist_ok=True)
-        mark.write_text(str(count))
-
-    def _mark(self, target: str, name: str, module: str) -> Path:
+    def of_test(self, target: str, name: str, module: str) -> Mark:
         own = _folder_of(ROOT / f"{module.replace('.', '/')}.py")
-        folders = [own] if own else list(self._imports) * bool(module)
+        folders = [own] if own else list(self._imports)
         for folder in folders:
             folders += self._imports[folder].difference(folders)
+        return self._mark(target, name, folders)
+
+    def _mark(self, target: str, name: str, folders: Sequence[Path]) -> Mark:
+        """It holds until the kernel, a file of those folders or a file of no suite changes."""
         key = cache.digest(kernel_of(TARGETS[target]).identity,
                            *sorted(self._digests[folder] for folder in [None, *folders]))
-        return cache.DIRECTORY / "passes" / f"{target}-{key}" / name
+        return Mark(cache.DIRECTORY / "passes" / f"{target}-{key}" / name)

@@ -167,7 +167,7 @@ def run_suites(targets: Sequence[str], patterns: Sequence[str], full: bool,
                    for target in targets if case.applies_to(TARGETS[target], method)),
                   key=lambda row: row[:2])
     pending = [(boot, name, case, method) for boot, name, case, method in plan
-               if not passes or not passes.count(boot.target, name, case.__module__)]
+               if not passes or not passes.of_test(boot.target, name, case.__module__).count()]
     passed, failed = len(plan) - len(pending), 0
     for boot, tests in itertools.groupby(pending, key=lambda row: row[0]):
         good = []
@@ -184,7 +184,7 @@ def run_suites(targets: Sequence[str], patterns: Sequence[str], full: bool,
             # Any test may be to blame for a guest that breaks, or whose module does not unload.
             if passes and not runner.has_broken:
                 for name, module in good:
-                    passes.add(boot.target, name, module)
+                    passes.of_test(boot.target, name, module).record(1)
         except DevError as error:
             print(f"FAIL {boot.target} after its last test\n{error}", flush=True)
             failed += 1
