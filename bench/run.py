@@ -16,7 +16,7 @@ from bench.report import folder, machine, page, stored, text
 from bench.report.stored import Report
 from bench.results import Failure, Table
 from tools.common.host import DevError, entry_point, say
-from tools.common.targets import TARGETS, USUAL_TARGETS
+from tools.common.targets import TARGETS, USUAL_TARGETS, Target
 
 NAMES = (*TRACERS, *(name for known in MEASUREMENTS for name in (known.name, *known.parts)))
 PLAN_OPTIONS = ("threads", "transports", "sinks", "timed")
@@ -77,6 +77,10 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
+def _unusual_targets(options: argparse.Namespace) -> list[Target]:
+    return [TARGETS[name] for name in options.target or () if name not in USUAL_TARGETS]
+
+
 def _misuse(options: argparse.Namespace, subjects: kit.Subjects) -> str | None:
     for name in options.only:
         if name not in (ENGINES if subjects else NAMES):
@@ -89,7 +93,7 @@ def _misuse(options: argparse.Namespace, subjects: kit.Subjects) -> str | None:
         return "--pack needs one --target, and takes no -e: give that to tapvm-bench"
     if any(getattr(options, name) for name in PLAN_OPTIONS) and (options.pack or not subjects):
         return "--threads, --transport, --to and --timed are for measuring FILE.st, -e or --raw"
-    others = [TARGETS[name] for name in options.target or () if name not in USUAL_TARGETS]
+    others = _unusual_targets(options)
     if not subjects and not options.pack and not all(other.workstation for other in others):
         return f"the measurements run only on {' and '.join(USUAL_TARGETS)}, and other x86 guests"
     return None
@@ -102,8 +106,7 @@ def _chosen(options: argparse.Namespace, subjects: kit.Subjects) -> Sequence[Mea
         return [Measurement("scripts", "", partial(scripts.tables, "scripts", "Scripts", plan))]
     if options.profile:
         return [profile.MEASUREMENT]
-    is_usual = {*(options.target or ())} <= {*USUAL_TARGETS}
-    possible = MEASUREMENTS if is_usual else (hits.MEASUREMENT, hits.HELD_OUT)
+    possible = (hits.MEASUREMENT, hits.HELD_OUT) if _unusual_targets(options) else MEASUREMENTS
     named = [known for known in MEASUREMENTS if {known.name, *known.parts} & {*options.only}]
     if unfit := [known.name for known in named if known not in possible]:
         raise DevError(f"{unfit[0]} runs only on {' and '.join(USUAL_TARGETS)}; leave out --target")

@@ -23,6 +23,11 @@ def _suite(*names: str) -> Suite | None:
     return None if names == (host,) else Suite(names, is_newer)
 
 
+# A guest's kernel, and a device's programs and compiler, are the same on every host.
+BULLSEYE, BOOKWORM, TRIXIE = map(_suite, ("bullseye", "bookworm", "trixie"))
+_BACKPORTS = ("trixie", "trixie-backports")
+
+
 @dataclass(frozen=True)
 class Architecture:
     debian: str
@@ -64,7 +69,7 @@ class SourceKernel:
     device_tree: str | None = None
     without: tuple[str, ...] = ()  # Options to leave out
     borrows: str | None = None  # Another configuration, whose general options it has too
-    suite: Suite | None = _suite("bookworm")  # Of the source
+    suite: Suite | None = BOOKWORM  # Of the source
     clang: int | None = None  # The version that builds it, in place of GCC
 
 
@@ -95,10 +100,6 @@ class Target:
         # Only a packaged kernel's headers are within the guest's reach.
         return traits | {"workstation", *(["headers"] * isinstance(self.kernel, DebianKernel))}
 
-
-# A guest's kernel, and a device's programs and compiler, are the same on every host.
-BULLSEYE, BOOKWORM, TRIXIE = map(_suite, ("bullseye", "bookworm", "trixie"))
-_BACKPORTS = ("trixie", "trixie-backports")
 
 AMD64 = Architecture("amd64", "x86", "", ("g++",), "qemu-system-x86_64", "qemu-system-x86", 64)
 ARMEL = Architecture("armel", "arm", "arm-linux-gnueabi-", ("g++-arm-linux-gnueabi",),
