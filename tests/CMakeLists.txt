@@ -36,7 +36,8 @@ endif()
 add_subdirectory(fuzz)
 add_subdirectory(threads)
 
-add_test(NAME install COMMAND /usr/bin/python3 -m tests.packaging.installed_test ${PROJECT_BINARY_DIR}
+add_test(NAME install
+         COMMAND /usr/bin/python3 -m tests.packaging.installed_test ${PROJECT_BINARY_DIR}
          WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 add_test(NAME tapset-reference COMMAND /usr/bin/python3 -m tests.tapset.reference_test
          WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})

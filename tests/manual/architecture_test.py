@@ -53,7 +53,8 @@ class Architecture(unittest.TestCase):
             self.assertEqual(done.returncode, 0, done.stderr)
 
     def test_the_files_that_it_names_exist(self):
-        names = re.findall(r"`((?:bytecode|compiler|kvm-module|loader|tapset|tests)/[^`]*)`", PAGE)
+        rooms = "base|bytecode|compiler|kvm-module|loader|tapset|tests|tools"
+        names = re.findall(rf"`((?:{rooms})/[^`]*)`", PAGE)
         self.assertIn("kvm-module/tapvm.h", names)
         names = [name.replace("NAME", "arm64") for name in names]
         self.assertEqual([name for name in names if not (ROOT / name).exists()], [])
