@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <string>
 #include <string_view>
 
 namespace tapvm::base {
@@ -28,6 +29,11 @@ struct Leb128 {
     return number;
   }
   return {};
+}
+
+inline void append_leb128(std::string& bytes, std::uint64_t value) {
+  for (; value >= 0x80; value >>= 7) bytes += static_cast<char>(value | 0x80);
+  bytes += static_cast<char>(value);
 }
 
 }  // namespace tapvm::base

@@ -155,8 +155,7 @@ class Compilation {
         diagnostic.message += " [-W]";
       }
       result_.ok = result_.ok && diagnostic.severity != Severity::kError;
-      result_.messages += render(diagnostic, sources_);
-      result_.diagnostics.push_back(std::move(diagnostic));
+      result_.reports.push_back(make_report(diagnostic, sources_));
     }
     if (result_.ok) return;
     result_.text.clear();
@@ -176,6 +175,12 @@ class Compilation {
 };
 
 }  // namespace
+
+std::string CompileResult::messages() const {
+  std::string lines;
+  for (const Report& report : reports) lines += render(report);
+  return lines;
+}
 
 CompileResult compile(const CompileOptions& options) {
   CompileResult result;

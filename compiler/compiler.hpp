@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "compiler/diagnostics/diagnostic.hpp"
+#include "compiler/diagnostics/report.hpp"
 #include "compiler/syntax/limits.hpp"
 #include "compiler/target/target.hpp"
 
@@ -55,11 +55,13 @@ struct CompileOptions {
 
 struct CompileResult {
   bool ok = false;
-  std::vector<Diagnostic> diagnostics;
-  std::string messages;                   // The diagnostics rendered, for stderr.
+  std::vector<Report> reports;
   std::string text;                       // For stdout: the product of every goal but kBytecode.
   std::vector<std::uint8_t> bytecode;     // A .tvm file.
   std::vector<std::string> target_files;  // What was read or sought about the kernel.
+
+  // The reports as plain text.
+  std::string messages() const;
 };
 
 // The largest script, so that a caller need not read further; anything longer is refused.

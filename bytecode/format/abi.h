@@ -119,6 +119,22 @@ struct tvm_status {
 /* The script called error(), so the message is its own. */
 #define TVM_ERROR_RAISED 0x1
 
+/* What kind of error it is. The flags hold this from TVM_ERROR_CODE_SHIFT up. */
+enum tvm_error_code {
+	TVM_CODE_OTHER,
+	TVM_CODE_ACTIONS,	/* MAXACTION, or its kin, is spent */
+	TVM_CODE_TIME,		/* the handler would keep its CPU for too long */
+	TVM_CODE_NESTING,
+	TVM_CODE_MAP_ENTRIES,	/* an array that has no size is full */
+	TVM_CODE_ARRAY_SIZE,	/* one that has a size is */
+	TVM_CODE_FAULT,		/* memory cannot be read or written */
+	TVM_CODE_DIVISION,
+	TVM_CODE_EMPTY_AGGREGATE,
+	TVM_ERROR_CODES
+};
+
+#define TVM_ERROR_CODE_SHIFT 8
+
 struct tvm_error {
 	u32 site;
 	u32 flags;

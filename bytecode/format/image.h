@@ -207,6 +207,39 @@ struct tvm_location {
 	u32 flags;
 };
 
+/* A program has this setting if `meanings` describes all of its prints that are more than text. */
+#define TVM_MEANINGS_SETTING "meanings"
+
+enum tvm_meaning_kind {
+	/* A named value of the print that was described last. */
+	TVM_MEANS_FIELD,
+	/* The unread global `name`. The arguments are any keys and then the value. */
+	TVM_MEANS_GLOBAL,
+	/* The same, where the value is the count, min, max, sum and average, or nothing if it is empty. */
+	TVM_MEANS_AGGREGATE,
+	TVM_MEANS_RECORD,
+	/* A record whose text the loader makes from its fields. */
+	TVM_MEANS_PLAIN_RECORD,
+	/* The fields, which have no names, are the keys of the histogram that is printed next. */
+	TVM_MEANS_HISTOGRAM_KEYS,
+	/*
+	 * Some of the text of an event that takes several prints. With no field it starts the event, and
+	 * `name` is that of its list. With one, it adds that value to the list.
+	 */
+	TVM_MEANS_PART,
+	/* These end such an event: a record, or a stack whose list is its frames and field its weight. */
+	TVM_MEANS_RECORD_END,
+	TVM_MEANS_STACK_END,
+	TVM_MEANING_KINDS
+};
+
+/* For the loader: what the prints that use a format stand for. No other print uses that string. */
+struct tvm_meaning {
+	u32 kind;		/* enum tvm_meaning_kind */
+	u32 name;
+	u32 subject;		/* the format; for a field, its place among the format's arguments */
+};
+
 struct tvm_image {
 	struct tvm_bytes *strings;
 	struct tvm_global *globals;
@@ -219,6 +252,7 @@ struct tvm_image {
 	struct tvm_table *tables;
 	struct tvm_setting *settings;
 	struct tvm_location *locations;
+	struct tvm_meaning *meanings;
 	/* For the loader: at most one, a .ko file. */
 	struct tvm_bytes *native_modules;
 	u32 string_count;
@@ -232,6 +266,7 @@ struct tvm_image {
 	u32 table_count;
 	u32 setting_count;
 	u32 location_count;
+	u32 meaning_count;
 	u32 native_module_count;
 };
 

@@ -81,5 +81,10 @@ const struct tvm_section tvm_sections[TVM_SECTION_COUNT] = {
 		FIELD(U32, location, token),
 		FIELD(U32, location, flags),
 	} },
+	{ SECTION(66, meaning, meanings, meaning_count), {
+		FIELD(U32, meaning, kind),
+		FIELD(U32, meaning, name),
+		FIELD(U32, meaning, subject),
+	} },
 	{ SECTION(70, bytes, native_modules, native_module_count), { { TVM_FIELD_BYTES, 0 } } },
 };

@@ -33,7 +33,7 @@ struct tvm_section {
 	struct tvm_field fields[14];
 };
 
-#define TVM_SECTION_COUNT 11
+#define TVM_SECTION_COUNT 12
 
 /* By rising id. */
 extern const struct tvm_section tvm_sections[TVM_SECTION_COUNT];

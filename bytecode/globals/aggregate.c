@@ -113,7 +113,7 @@ bool tvm_aggregate_figure(const struct tvm_array *array, u32 cursor, enum tvm_fi
 
 static enum tvm_outcome fail_empty(struct tvm_context *context)
 {
-	return tvm_fail(context, "empty aggregate");
+	return tvm_fail_as(context, TVM_CODE_EMPTY_AGGREGATE, "empty aggregate");
 }
 
 enum tvm_outcome tvm_aggregate_extract(struct tvm_context *context, const struct tvm_array *array,

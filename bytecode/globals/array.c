@@ -160,8 +160,9 @@ static enum tvm_outcome make_room(struct tvm_context *context, struct tvm_array 
 	if (array->global->flags & TVM_GLOBAL_WRAPS)
 		return remove_entry(context, array, tvm_entry(array, 0)->next);
 	if (array->global->capacity)
-		return tvm_fail(context, "Array overflow, check size limit (%u)", array->capacity);
-	return tvm_fail(context, "Array overflow, check MAXMAPENTRIES");
+		return tvm_fail_as(context, TVM_CODE_ARRAY_SIZE,
+				   "Array overflow, check size limit (%u)", array->capacity);
+	return tvm_fail_as(context, TVM_CODE_MAP_ENTRIES, "Array overflow, check MAXMAPENTRIES");
 }
 
 /* The verifier lets any string go where there is room only for a packed stack. */

@@ -16,7 +16,7 @@ enum tvm_outcome tvm_enter(struct tvm_context *context, const struct tvm_code *c
 		/* A failed call is paid for too, or catching it would make calls free. */
 		enum tvm_outcome outcome = tvm_spend(context, TVM_STEPS_PER_ACTION);
 
-		return outcome ? outcome : tvm_fail(context, "MAXNESTING exceeded");
+		return outcome ? outcome : tvm_fail_as(context, TVM_CODE_NESTING, "MAXNESTING exceeded");
 	}
 	*header = (struct tvm_frame){ code, frame, depth + 1, interpreted };
 	for (i = 0; i < callee->int_parameters; i++)

@@ -73,8 +73,11 @@ static __always_inline s32 tvm_check_cursor(struct tvm_context *context,
 	TVM_INT(a) = value;							\
 })
 #define AT(field)	CURSOR(tvm_check_cursor(context, ARRAY, TVM_ANY_INT(field)))
-#define DIVISOR		({ if (unlikely(!TVM_ANY_INT(c))) return tvm_fail(context, "division by 0"); \
-			   TVM_ANY_INT(c); })
+#define DIVISOR ({								\
+	if (unlikely(!TVM_ANY_INT(c)))						\
+		return tvm_fail_as(context, TVM_CODE_DIVISION, "division by 0");	\
+	TVM_ANY_INT(c);								\
+})
 #define MAKE_TEXT(call) ({							\
 	struct tvm_text *text = code->c ? context->result : TVM_TEXT(a);	\
 										\

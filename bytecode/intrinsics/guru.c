@@ -21,8 +21,8 @@ enum tvm_outcome tvm_write_bytes(struct tvm_context *context, const void *from, 
 			return outcome;
 		part = min_t(u32, size - done, TVM_READ_BLOCK);
 		if (!tvm_port_write((const char *)from + done, to, part, user))
-			return tvm_fail(context, "%s write fault at 0x%llx", user ? "user" : "kernel",
-					(unsigned long long)to);
+			return tvm_fail_as(context, TVM_CODE_FAULT, "%s write fault at 0x%llx",
+					   user ? "user" : "kernel", (unsigned long long)to);
 	}
 	return TVM_OK;
 }

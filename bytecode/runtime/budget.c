@@ -6,9 +6,10 @@
 #define MAX_HIT_NS		2000000000ULL
 #define MAX_STEPS_AT_ONCE	(1U << 25)
 
-static enum tvm_outcome exhausted(struct tvm_context *context, const char *reason)
+static enum tvm_outcome exhausted(struct tvm_context *context, enum tvm_error_code code,
+				  const char *reason)
 {
-	tvm_fail(context, "%s", reason);
+	tvm_fail_as(context, code, "%s", reason);
 	return TVM_EXHAUSTED;
 }
 
@@ -19,7 +20,7 @@ static enum tvm_outcome check_time(struct tvm_context *context, u64 steps)
 	if (context->pending & TVM_RUNS_ALONE)
 		return host->breathe(host->owner) ? TVM_OK : TVM_ABORTED;
 	if (steps > MAX_STEPS_AT_ONCE || tvm_port_stopwatch_ns() > context->deadline_ns)
-		return exhausted(context, "handler would keep its CPU for too long");
+		return exhausted(context, TVM_CODE_TIME, "handler would keep its CPU for too long");
 	return TVM_OK;
 }
 
@@ -41,7 +42,7 @@ enum tvm_outcome tvm_refill(struct tvm_context *context, u64 steps)
 	}
 	left = context->reserve + context->budget;
 	if (steps > left)
-		return exhausted(context, "MAXACTION exceeded");
+		return exhausted(context, TVM_CODE_ACTIONS, "MAXACTION exceeded");
 	left -= steps;
 	context->budget = min_t(u64, left, TVM_BUDGET_SLICE);
 	context->reserve = left - context->budget;

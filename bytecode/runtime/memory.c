@@ -5,8 +5,8 @@
 enum tvm_outcome tvm_unreadable(struct tvm_context *context, const char *what, s64 address,
 				bool user)
 {
-	return tvm_fail(context, "%s %s fault at 0x%llx", user ? "user" : "kernel", what,
-			(unsigned long long)address);
+	return tvm_fail_as(context, TVM_CODE_FAULT, "%s %s fault at 0x%llx",
+			   user ? "user" : "kernel", what, (unsigned long long)address);
 }
 
 enum tvm_outcome tvm_read_bytes(struct tvm_context *context, char *to, s64 address, u32 size,

@@ -7,12 +7,14 @@ struct tvm_renderer {
 	const struct tvm_image *image;
 	tvm_warning_fn *warn;
 	tvm_command_fn *command;
+	tvm_values_fn *take_histogram;
 	void *owner;
 	const void *arguments[TVM_MAX_ARGUMENTS];
 	/* For each string, once it has been used as a format. */
 	struct {
 		struct tvm_template *template;
 		const struct tvm_plain_format *plain;
+		tvm_values_fn *take;
 	} formats[];
 };
 
@@ -36,6 +38,17 @@ void tvm_renderer_on_command(struct tvm_renderer *renderer, tvm_command_fn *comm
 	renderer->command = command;
 }
 
+void tvm_renderer_claim_format(struct tvm_renderer *renderer, u32 format, tvm_values_fn *take)
+{
+	if (format < renderer->image->string_count)
+		renderer->formats[format].take = take;
+}
+
+void tvm_renderer_claim_histograms(struct tvm_renderer *renderer, tvm_values_fn *take)
+{
+	renderer->take_histogram = take;
+}
+
 void tvm_renderer_destroy(struct tvm_renderer *renderer)
 {
 	u32 i;
@@ -52,10 +65,36 @@ static noinline struct tvm_template *parse_template(struct tvm_renderer *rendere
 
 	if (template) {
 		tvm_template_init(template, renderer->image, index, 0);
-		renderer->formats[index].plain = template->plain;
+		if (!renderer->formats[index].take)
+			renderer->formats[index].plain = template->plain;
 	}
 	renderer->formats[index].template = template;
 	return template;
+}
+
+struct tvm_bytes tvm_value_text(const void *argument)
+{
+	const struct tvm_text *text = argument;
+
+	return (struct tvm_bytes){ text->bytes, text->size };
+}
+
+void tvm_render_values(const struct tvm_renderer *renderer, const struct tvm_values *values,
+		       struct tvm_sink *sink)
+{
+	if (values->counts)
+		tvm_histogram_draw(sink, &renderer->image->globals[values->index], values->counts);
+	else
+		tvm_template_draw(renderer->formats[values->index].template, values->arguments, sink);
+}
+
+static void deliver(const struct tvm_renderer *renderer, tvm_values_fn *take,
+		    struct tvm_values values, struct tvm_sink *sink)
+{
+	if (take)
+		take(renderer->owner, &values);
+	else
+		tvm_render_values(renderer, &values, sink);
 }
 
 static bool render_print(struct tvm_renderer *renderer, const struct tvm_item *item, u32 index,
@@ -70,17 +109,21 @@ static bool render_print(struct tvm_renderer *renderer, const struct tvm_item *i
 		template = parse_template(renderer, index);
 	if (!template || !tvm_template_unpack(template, item, renderer->arguments))
 		return false;
-	tvm_template_draw(template, renderer->arguments, sink);
+	deliver(renderer, renderer->formats[index].take,
+		(struct tvm_values){ .index = index, .arguments = renderer->arguments }, sink);
 	return true;
 }
 
-static bool render_histogram(const struct tvm_image *image, const struct tvm_item *item, u32 index,
-			     struct tvm_sink *sink)
+static bool render_histogram(const struct tvm_renderer *renderer, const struct tvm_item *item,
+			     u32 index, struct tvm_sink *sink)
 {
+	const struct tvm_image *image = renderer->image;
+
 	if (index >= image->global_count || !image->globals[index].histogram ||
 	    item->size != sizeof(*item) + tvm_histogram_buckets(&image->globals[index]) * 8)
 		return false;
-	tvm_histogram_draw(sink, &image->globals[index], (const u64 *)(item + 1));
+	deliver(renderer, renderer->take_histogram,
+		(struct tvm_values){ .index = index, .counts = (const u64 *)(item + 1) }, sink);
 	return true;
 }
 
@@ -111,7 +154,7 @@ static noinline bool render_in_general(struct tvm_renderer *renderer, const stru
 	if (likely(kind == TVM_ITEM_PRINT))
 		return render_print(renderer, item, index, sink);
 	if (kind == TVM_ITEM_HISTOGRAM)
-		return render_histogram(renderer->image, item, index, sink);
+		return render_histogram(renderer, item, index, sink);
 	return pass_on(renderer, item, kind, index, sink);
 }
 

@@ -343,6 +343,11 @@ static inline void tvm_need_scratch(struct tvm_machine *machine, size_t size)
 __printf(2, 3)
 enum tvm_outcome tvm_fail(struct tvm_context *context, const char *format, ...);
 
+/* The same, for an error that has a code of its own. */
+__printf(3, 4)
+enum tvm_outcome tvm_fail_as(struct tvm_context *context, enum tvm_error_code code,
+			     const char *format, ...);
+
 /* Spends steps that the present slice does not hold. */
 enum tvm_outcome tvm_refill(struct tvm_context *context, u64 steps);
 

@@ -1,16 +1,35 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "bytecode/session/errors.h"
 
-enum tvm_outcome tvm_fail(struct tvm_context *context, const char *format, ...)
+__printf(3, 0)
+static void set_error(struct tvm_context *context, enum tvm_error_code code, const char *format,
+		      va_list arguments)
 {
 	struct tvm_text *message = context->message;
+
+	vsnprintf(message->bytes, TVM_MESSAGE_SIZE, format, arguments);
+	tvm_text_seal(message, strlen(message->bytes));
+	context->error_flags = code << TVM_ERROR_CODE_SHIFT;
+}
+
+enum tvm_outcome tvm_fail(struct tvm_context *context, const char *format, ...)
+{
 	va_list arguments;
 
 	va_start(arguments, format);
-	vsnprintf(message->bytes, TVM_MESSAGE_SIZE, format, arguments);
+	set_error(context, TVM_CODE_OTHER, format, arguments);
 	va_end(arguments);
-	tvm_text_seal(message, strlen(message->bytes));
-	context->error_flags = 0;
+	return TVM_FAILED;
+}
+
+enum tvm_outcome tvm_fail_as(struct tvm_context *context, enum tvm_error_code code,
+			     const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	set_error(context, code, format, arguments);
+	va_end(arguments);
 	return TVM_FAILED;
 }
 

@@ -8,10 +8,10 @@
 
 #include <algorithm>
 #include <optional>
-#include <tuple>
 
 #include "base/checksum.hpp"
 #include "compiler/cache/key.hpp"
+#include "compiler/cache/trim.hpp"
 #include "compiler/target/files/cache_directory.hpp"
 #include "compiler/target/files/file.hpp"
 #include "compiler/target/index/bytes.hpp"
@@ -24,14 +24,44 @@ using target::ByteWriter;
 using Clock = std::chrono::system_clock;
 
 /// An entry is this, a CRC-32 of the rest, the key, the dependencies and the result.
-constexpr std::string_view kMagic = "tapvm cache 1\n";
-constexpr std::string_view kSuffix = ".entry";
+constexpr std::string_view kMagic = "tapvm cache 2\n";
+
+void write_remark(ByteWriter& out, const Remark& remark) {
+  out.text(remark.message).text(remark.file).number(remark.line).number(remark.column);
+  out.text(remark.excerpt).text(remark.caret);
+}
+
+Remark read_remark(ByteReader& in) {
+  const auto text = [&] { return std::string(in.text()); };
+  const auto number = [&] { return static_cast<std::uint32_t>(in.number()); };
+  return {text(), text(), number(), number(), text(), text()};
+}
+
+// Only a compilation without errors is kept.
+void write_warning(ByteWriter& out, const Report& warning) {
+  write_remark(out, warning.remark);
+  out.number(warning.hints.size());
+  for (const std::string& hint : warning.hints) out.text(hint);
+  out.number(warning.notes.size());
+  for (const Remark& note : warning.notes) write_remark(out, note);
+}
+
+Report read_warning(ByteReader& in) {
+  Report warning{Severity::kWarning, read_remark(in)};
+  warning.hints.resize(in.count());
+  for (std::string& hint : warning.hints) hint = in.text();
+  warning.notes.resize(in.count());
+  for (Remark& note : warning.notes) note = read_remark(in);
+  return warning;
+}
 
 std::string encode(const std::string& key, const CompileResult& result) {
   ByteWriter body;
   body.text(key).number(result.target_files.size());
   for (const std::string& path : result.target_files) body.text(path).text(dependency_state(path));
-  body.text(result.messages).text(result.text);
+  body.number(result.reports.size());
+  for (const Report& warning : result.reports) write_warning(body, warning);
+  body.text(result.text);
   body.text({reinterpret_cast<const char*>(result.bytecode.data()), result.bytecode.size()});
   return ByteWriter().raw(kMagic).fixed(base::checksum(body.bytes()), 4).raw(body.bytes()).bytes();
 }
@@ -52,7 +82,8 @@ std::optional<CompileResult> load(const std::string& path, const std::string& ke
     file = in.text();
     if (in.text() != dependency_state(file)) return std::nullopt;
   }
-  result.messages = in.text();
+  result.reports.resize(in.count());
+  for (Report& warning : result.reports) warning = read_warning(in);
   result.text = in.text();
   const std::string_view bytecode = in.text();
   result.bytecode.assign(bytecode.begin(), bytecode.end());
@@ -61,36 +92,11 @@ std::optional<CompileResult> load(const std::string& path, const std::string& ke
   return std::nullopt;
 }
 
-Clock::time_point time_of(const timespec& time) {
-  return Clock::time_point(std::chrono::duration_cast<Clock::duration>(
-      std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec)));
-}
-
 /// A file that changed under the compiler may have been read as it was before.
 bool changed_between(const std::string& path, Clock::time_point start, Clock::time_point end) {
   struct stat status {};
   return !is_synthetic(path) && stat(path.c_str(), &status) == 0 &&
          time_of(status.st_ctim) > start && time_of(status.st_ctim) <= end;
-}
-
-/// Keeps the most recently used entries that fit, and returns how many others it removed.
-std::size_t trim(const std::string& directory, std::uint64_t capacity) {
-  std::vector<std::tuple<Clock::time_point, std::uint64_t, std::string>> entries;
-  for (const std::string& name : target::list_directory(directory)) {
-    std::string path = fmt::format("{}/{}", directory, name);
-    struct stat status {};
-    if (name.ends_with(kSuffix) && stat(path.c_str(), &status) == 0) {
-      entries.emplace_back(time_of(status.st_mtim), status.st_size, std::move(path));
-    }
-  }
-  std::sort(entries.rbegin(), entries.rend());
-  std::uint64_t total = 0;
-  std::size_t removed = 0;
-  for (const auto& [used, size, path] : entries) {
-    total += size;
-    if ((total > capacity || capacity == 0) && unlink(path.c_str()) == 0) ++removed;
-  }
-  return removed;
 }
 
 }  // namespace
@@ -102,7 +108,8 @@ CompileResult compile_cached(const CompileOptions& options, const Policy& policy
   if (!directory) return compiler(options);
 
   const std::string key = make_key(options);
-  const std::string path = fmt::format("{}/{:08x}{}", *directory, base::checksum(key), kSuffix);
+  const std::string path =
+      fmt::format("{}/{:08x}{}", *directory, base::checksum(key), kEntrySuffix);
   if (std::optional<CompileResult> kept =
           policy.mode == Mode::kUse ? load(path, key) : std::nullopt) {
     utimensat(AT_FDCWD, path.c_str(), nullptr, 0);
@@ -121,14 +128,16 @@ CompileResult compile_cached(const CompileOptions& options, const Policy& policy
   if (std::any_of(result.target_files.begin(), result.target_files.end(), changed)) return result;
   const std::string entry = encode(key, result);
   if (entry.size() > policy.capacity) return result;
-  trim(*directory, policy.capacity - entry.size());
+  trim(*directory, kEntrySuffix, policy.capacity - entry.size());
   target::store_in_cache(path, entry);
   return result;
 }
 
 std::size_t clear() {
   const std::optional<std::string> directory = target::open_cache_directory();
-  return directory ? trim(*directory, 0) : 0;
+  if (!directory) return 0;
+  trim(*directory, kCopySuffix, 0);
+  return trim(*directory, kEntrySuffix, 0);
 }
 
 }  // namespace tapvm::cache

@@ -25,12 +25,12 @@ struct Policy {
 };
 
 /// Calls `compiler`, unless it has succeeded before with the same script, options, library and
-/// kernel. A result from the cache has its warnings in `messages` only.
+/// kernel.
 CompileResult compile_cached(
     const CompileOptions& options, const Policy& policy = {},
     const std::function<CompileResult(const CompileOptions&)>& compiler = compile);
 
-/// Removes every entry, and returns how many there were.
+/// Empties the cache, and returns how many compilations it held.
 std::size_t clear();
 
 }  // namespace tapvm::cache

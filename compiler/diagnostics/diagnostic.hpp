@@ -66,7 +66,4 @@ class Diagnostics {
   std::size_t warnings_ = 0;
 };
 
-// "FILE:LINE:COLUMN: error: MESSAGE", the source line with a caret, then notes and hints.
-std::string render(const Diagnostic& diagnostic, const SourceManager& sources);
-
 }  // namespace tapvm

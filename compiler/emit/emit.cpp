@@ -107,6 +107,7 @@ void add_code(Image& image, const Program& program, ir::Module& module, const ir
     }
   }
   add_sites(image, module, encoder);
+  encoder.add_meanings();
 }
 
 void add_user_tables(Image& image, const EmitOptions& options) {
@@ -143,6 +144,7 @@ std::vector<std::uint8_t> emit(const Program& program, const SourceManager& sour
   add_locations(image, sources);
   add_target_settings(image, target);
   for (const auto& [key, value] : options.settings) add_setting(image, key, value);
+  add_setting(image, TVM_MEANINGS_SETTING, "1");
   // Inlining must not make a recursion run out sooner.
   add_setting(image, "nesting",
               std::to_string(graph.recursive() ? nesting_as_written : graph.depth()));

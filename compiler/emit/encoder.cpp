@@ -43,7 +43,7 @@ void count_entry_slot(const ir::Instruction& instruction, tvm_function& record) 
 }  // namespace
 
 Encoder::Encoder(const ir::Module& module, const std::vector<std::uint32_t>& order, Image& image)
-    : module_(module), image_(image), numbers_(module.functions.size()) {
+    : module_(module), image_(image), prints_(module, image), numbers_(module.functions.size()) {
   for (std::uint32_t number = 0; number < order.size(); ++number) numbers_[order[number]] = number;
 }
 
@@ -84,13 +84,10 @@ void Encoder::find_offsets(const ir::Function& function) {
 
 void Encoder::add_instruction(const ir::Instruction& instruction, std::uint32_t function_start) {
   const auto here = static_cast<std::uint32_t>(image_.instructions.size());
-  image_.instructions.push_back({instruction.opcode, static_cast<u16>(instruction.operands.size()),
+  const std::vector<tvm_operand> operands = operands_of(instruction);
+  image_.instructions.push_back({instruction.opcode, static_cast<u16>(operands.size()),
                                  static_cast<u32>(image_.operands.size()), TVM_NOWHERE});
-  const char* letter = ir::describe(instruction.opcode).operands;
-  for (const ir::Operand operand : instruction.operands) {
-    image_.operands.push_back({encode(operand, *letter), operand.kind});
-    if (*letter != '*') ++letter;
-  }
+  image_.operands.insert(image_.operands.end(), operands.begin(), operands.end());
   if (instruction.guard != ir::kNoLabel)
     add_guard(here, function_start + offsets_[instruction.guard]);
 
@@ -106,6 +103,17 @@ void Encoder::add_guard(std::uint32_t instruction, std::uint32_t target) {
     guards.push_back({instruction, instruction, target});
   }
   ++guards.back().end;
+}
+
+std::vector<tvm_operand> Encoder::operands_of(const ir::Instruction& instruction) {
+  if (instruction.opcode == TVM_PRINT) return prints_.operands_of(instruction);
+  std::vector<tvm_operand> operands;
+  const char* letter = ir::describe(instruction.opcode).operands;
+  for (const ir::Operand operand : instruction.operands) {
+    operands.push_back({encode(operand, *letter), operand.kind});
+    if (*letter != '*') ++letter;
+  }
+  return operands;
 }
 
 std::int64_t Encoder::encode(ir::Operand operand, char letter) {

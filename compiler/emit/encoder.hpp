@@ -8,6 +8,7 @@
 
 #include "compiler/emit/image.hpp"
 #include "compiler/emit/needs.hpp"
+#include "compiler/emit/prints.hpp"
 #include "compiler/ir/analysis/slots.hpp"
 
 namespace tapvm::emission {
@@ -24,15 +25,18 @@ class Encoder {
   std::uint32_t number_of(std::uint32_t function) const { return numbers_[function]; }
   // Its place among the image's addresses, where it is added if need be.
   std::uint32_t address_number(const ir::Address& address);
+  void add_meanings() { prints_.add_meanings(); }
 
  private:
   void find_offsets(const ir::Function& function);
   void add_instruction(const ir::Instruction& instruction, std::uint32_t function_start);
   void add_guard(std::uint32_t instruction, std::uint32_t target);
+  std::vector<tvm_operand> operands_of(const ir::Instruction& instruction);
   std::int64_t encode(ir::Operand operand, char letter);
 
   const ir::Module& module_;
   Image& image_;
+  PrintEncoder prints_;
   std::vector<std::uint32_t> numbers_;
   std::map<std::tuple<std::uint32_t, std::uint32_t, std::int64_t>, std::uint32_t> addresses_;
   std::vector<std::uint32_t> offsets_;  // By label, in the function being added.

@@ -67,6 +67,7 @@ std::vector<std::uint8_t> write_verified(Image& image) {
   attach(image.addresses, view.addresses, view.address_count);
   attach(image.settings, view.settings, view.setting_count);
   attach(image.locations, view.locations, view.location_count);
+  attach(image.meanings, view.meanings, view.meaning_count);
 
   tvm_refusal refusal{};
   if (!tvm_verify(&view, &refusal)) report(image, refusal);

@@ -25,6 +25,7 @@ struct Image {
   std::vector<tvm_address> addresses;
   std::vector<tvm_setting> settings;
   std::vector<tvm_location> locations;
+  std::vector<tvm_meaning> meanings;
 
   // By instruction; unknown for one that cannot fail.
   std::vector<Location> origins;

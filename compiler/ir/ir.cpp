@@ -77,4 +77,9 @@ std::uint32_t StringPool::intern(std::string_view text) {
   return id;
 }
 
+std::uint32_t StringPool::add_apart(std::string_view text) {
+  strings_.emplace_back(text);
+  return size() - 1;
+}
+
 }  // namespace tapvm::ir

@@ -74,6 +74,8 @@ struct Instruction {
   // Whether it can raise an error that `catch` sees. A spent budget is not one.
   bool raises = false;
   Label guard = kNoLabel;  // Where such an error goes; set only if it raises.
+  // Of a print: its place in Module::meanings. Its fields are then the last operands.
+  std::optional<std::uint32_t> meaning{};
 
   bool is_label() const { return opcode == kLabel; }
   bool is_branch() const { return opcode >= TVM_JEQ && opcode <= TVM_JGE; }
@@ -146,6 +148,8 @@ void tidy(Function& function);
 class StringPool {
  public:
   std::uint32_t intern(std::string_view text);
+  // A number that intern() never gives.
+  std::uint32_t add_apart(std::string_view text);
   std::string_view operator[](std::uint32_t id) const { return strings_[id]; }
   std::uint32_t size() const { return static_cast<std::uint32_t>(strings_.size()); }
   Operand constant(std::string_view text) { return {TVM_OPERAND_STRING, intern(text)}; }
@@ -161,6 +165,13 @@ struct Address {
   std::int64_t offset = 0;
 };
 
+// What a print stands for, besides its text.
+struct Meaning {
+  tvm_meaning_kind kind{};
+  std::string name;
+  std::vector<std::string> fields{};
+};
+
 // The functions that the sites of one handler run.
 struct Probe {
   const Handler* handler = nullptr;
@@ -174,6 +185,7 @@ struct Module {
   StringPool strings;
   StringPool regex_tables;
   std::vector<Address> addresses;
+  std::vector<Meaning> meanings;
   std::vector<Function> functions;
   std::vector<Probe> probes;
   // For each array that has some, the keys that are packed stacks, one to a bit.

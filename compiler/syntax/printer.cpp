@@ -7,6 +7,8 @@
 
 #include "compiler/diagnostics/text.hpp"
 #include "compiler/syntax/operators.hpp"
+#include "compiler/syntax/record_functions.hpp"
+#include "compiler/syntax/walk.hpp"
 
 namespace tapvm {
 namespace {
@@ -127,11 +129,23 @@ class Printer {
     }
   }
 
+  void put_record(const Expr& print) {
+    const std::span<const Expr> rest = std::span(print.operands).subspan(1);
+    const char* comma = rest.empty() ? "" : ", ";
+    const auto* function = std::ranges::find(kRecordFunctions, print.number, &RecordFunction::kind);
+    if (function == std::end(kRecordFunctions)) {
+      return write("printf(", quote(print.text), comma, rest, ")");
+    }
+    if (function->kind == TVM_MEANS_PLAIN_RECORD) return put_call(function->name, print.operands);
+    write(function->name, "(", print.operands[0], ", ", quote(print.text), comma, rest, ")");
+  }
+
   void put_builtin(const Expr& expr) {
     const std::vector<Expr>& in = expr.operands;
     switch (expr.kind) {
       case ExprKind::kPrint:
       case ExprKind::kSprint:
+        if (has_meaning(expr)) return put_record(expr);
         put(expr.kind == ExprKind::kPrint ? "print" : "sprint");
         if (expr.text.empty()) return put_call("", in);
         return write("f(", quote(expr.text), in.empty() ? "" : ", ", std::span(in), ")");

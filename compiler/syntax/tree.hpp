@@ -71,7 +71,9 @@ enum class ExprKind : std::uint8_t {
   kCall,       // text is the name; [arguments]; after sema, index is into Program::functions.
   kIntrinsic,  // index is the number in the intrinsic table; [arguments]
   kPrint,      // text is a printf format that fits [arguments]. Or text is empty and the one
-               // operand is a kHistogram. Every print function comes down to this.
+           // operand is a kHistogram. Every print function comes down to this. If number is not 0,
+           // it is a tvm_meaning_kind, and the operands are [kString name, arguments...,
+           // then a kString name and a value for each field].
   kSprint,     // The same, yielding the string.
   kExtract,    // extractor [place]; number is the shift of @variance.
   kHistogram,  // [place] for @hist_log; [place, three kNumber: low, high, step] for @hist_linear.

@@ -72,6 +72,11 @@ inline bool prints_histogram(const Expr& print) {
          print.operands[0].kind == ExprKind::kHistogram;
 }
 
+// For the same: whether it carries named values as well as text.
+inline bool has_meaning(const Expr& print) {
+  return print.number != 0;
+}
+
 // The kVariable at the bottom of a place or a histogram.
 template <typename Node>
 Node& variable_of(Node& place) {

@@ -16,8 +16,15 @@
 namespace tapvm::loader {
 
 namespace {
+
 constexpr std::size_t kPage = 4096;
+
+std::string temporary_pattern() {
+  const char* parent = std::getenv("TMPDIR");
+  return std::string(parent != nullptr ? parent : "/tmp") + "/tapvmXXXXXX";
 }
+
+}  // namespace
 
 Descriptor open_to_read(const std::string& path) {
   Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
@@ -70,10 +77,17 @@ void refuse_to_overwrite(const std::string& input, const std::string& output) {
 }
 
 std::string make_temporary_directory() {
-  const char* parent = std::getenv("TMPDIR");
-  std::string path = std::string(parent != nullptr ? parent : "/tmp") + "/tapvmXXXXXX";
+  std::string path = temporary_pattern();
   if (::mkdtemp(path.data()) == nullptr) throw system_failure("create " + path);
   return path;
+}
+
+Descriptor open_temporary_file() {
+  std::string path = temporary_pattern();
+  Descriptor file(::mkostemp(path.data(), O_CLOEXEC));
+  if (!file) throw system_failure("create " + path);
+  ::unlink(path.c_str());
+  return file;
 }
 
 std::optional<std::vector<std::string>> list_directory(const std::string& path) {

@@ -27,6 +27,8 @@ void refuse_to_overwrite(const std::string& input, const std::string& output);
 
 // A new directory under $TMPDIR.
 std::string make_temporary_directory();
+// A file under $TMPDIR that has no name.
+Descriptor open_temporary_file();
 // The names in a directory, without . and .. ; nothing, with errno set, if it cannot be read.
 std::optional<std::vector<std::string>> list_directory(const std::string& path);
 

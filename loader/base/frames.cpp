@@ -19,13 +19,13 @@ void append_frame(std::string& bytes, char kind, std::string_view text) {
   bytes += text;
 }
 
-std::optional<RawFrame> take_raw_frame(std::string& bytes, std::string_view sender) {
+std::optional<RawFrame> take_raw_frame(std::string_view& bytes, std::string_view sender) {
   if (bytes.size() < kHeaderSize) return std::nullopt;
   const auto size = static_cast<std::size_t>(little_endian(bytes, 1, 4));
   if (size > kLargestText) throw Failure("what " + std::string(sender) + " sent is damaged");
   if (bytes.size() < kHeaderSize + size) return std::nullopt;
-  RawFrame frame{bytes[0], bytes.substr(kHeaderSize, size)};
-  bytes.erase(0, kHeaderSize + size);
+  const RawFrame frame{bytes[0], bytes.substr(kHeaderSize, size)};
+  bytes.remove_prefix(kHeaderSize + size);
   return frame;
 }
 

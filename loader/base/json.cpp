@@ -59,18 +59,16 @@ bool append_base64(std::string& json, std::string_view bytes) {
 
 using AppendText = bool (*)(std::string&, std::string_view);
 
-bool append_value(std::string& json, const JsonValue& value, AppendText append_text) {
+bool append_value(std::string& json, const ScriptValue& value, AppendText append_text) {
   if (const auto* text = std::get_if<std::string_view>(&value)) return append_text(json, *text);
-  const auto* number = std::get_if<std::int64_t>(&value);
-  json += number != nullptr ? std::to_string(*number)
-                            : std::to_string(*std::get_if<std::uint64_t>(&value));
+  json += std::to_string(std::get<std::int64_t>(value));
   return true;
 }
 
-bool append_list(std::string& json, std::span<const JsonValue> values, AppendText append_text) {
+bool append_list(std::string& json, std::span<const ScriptValue> values, AppendText append_text) {
   bool exact = true;
   json += '[';
-  for (const JsonValue& value : values) {
+  for (const ScriptValue& value : values) {
     if (&value != values.data()) json += ',';
     exact &= append_value(json, value, append_text);
   }
@@ -99,10 +97,10 @@ JsonObject& JsonObject::number(std::string_view name, std::int64_t number) {
 }
 
 JsonObject& JsonObject::count(std::string_view name, std::uint64_t count) {
-  return value(name, count);
+  return raw(name, std::to_string(count));
 }
 
-JsonObject& JsonObject::value(std::string_view name, const JsonValue& value) {
+JsonObject& JsonObject::value(std::string_view name, const ScriptValue& value) {
   start(name);
   if (append_value(fields_, value, append_quoted)) return *this;
   start(name, kExactSuffix);
@@ -110,7 +108,7 @@ JsonObject& JsonObject::value(std::string_view name, const JsonValue& value) {
   return *this;
 }
 
-JsonObject& JsonObject::list(std::string_view name, std::span<const JsonValue> values) {
+JsonObject& JsonObject::list(std::string_view name, std::span<const ScriptValue> values) {
   start(name);
   if (append_list(fields_, values, append_quoted)) return *this;
   start(name, kExactSuffix);
@@ -124,23 +122,25 @@ JsonObject& JsonObject::raw(std::string_view name, std::string_view json) {
   return *this;
 }
 
-JsonObject& JsonObject::add(const JsonObject& more) {
-  if (!fields_.empty() && !more.fields_.empty()) fields_ += ',';
-  fields_ += more.fields_;
-  return *this;
+JsonObject& JsonObject::truth(std::string_view name, bool truth) {
+  return raw(name, truth ? "true" : "false");
 }
 
-JsonObject position_fields(std::string_view position) {
-  const std::size_t second = position.rfind(':');
-  const std::size_t first = position.substr(0, second).rfind(':');
-  if (first == std::string_view::npos) return {};
-  const auto line = parse_digits(position.substr(first + 1, second - first - 1), 10);
-  const auto column = parse_digits(position.substr(second + 1), 10);
-  if (!line || !column) return {};
-  return JsonObject()
-      .text("file", position.substr(0, first))
-      .count("line", *line)
-      .count("column", *column);
+JsonObject& JsonObject::null(std::string_view name) {
+  return raw(name, "null");
+}
+
+JsonObject& JsonObject::object(std::string_view name, const JsonObject& object) {
+  return raw(name, object.str());
+}
+
+JsonObject& JsonObject::objects(std::string_view name, std::span<const JsonObject> objects) {
+  raw(name, "[");
+  for (const JsonObject& each : objects) {
+    fields_.append(&each == objects.data() ? "" : ",").append(each.str());
+  }
+  fields_ += ']';
+  return *this;
 }
 
 }  // namespace tapvm::loader

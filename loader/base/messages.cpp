@@ -29,27 +29,30 @@ void Messages::redirect(Sink sink) {
   sink_ = std::move(sink);
 }
 
-void Messages::error(std::string_view text, std::string_view hint, const JsonObject& facts) {
-  say({"error", "ERROR:", color::kError}, text, hint, facts);
+void Messages::forward_to(Forward forward) {
+  const std::lock_guard lock(mutex_);
+  forward_ = std::move(forward);
 }
 
-void Messages::warning(std::string_view text, std::string_view hint, const JsonObject& facts) {
-  if (warnings_suppressed_ || (verbosity_ < 2 && is_repeat(text))) return;
-  say({"warning", "WARNING:", color::kWarning}, text, hint, facts);
+void Messages::error(std::string_view text, std::string_view hint, std::string_view code) {
+  say({Message::Kind::kError, std::string(text), std::string(hint), std::string(code)});
+}
+
+void Messages::warning(std::string_view text, std::string_view hint) {
+  if (!warnings_suppressed_ && (verbosity_ >= 2 || !is_repeat(text))) loss(text, hint);
 }
 
 void Messages::loss(std::string_view text, std::string_view hint) {
-  say({"warning", "WARNING:", color::kWarning}, text, hint, {});
+  say({Message::Kind::kWarning, std::string(text), std::string(hint)});
 }
 
 void Messages::lost(std::string_view cause, std::uint64_t count, std::string_view text,
-                    std::string_view hint, const JsonObject& facts) {
-  say({"loss", "WARNING:", color::kWarning}, text, hint,
-      JsonObject().text("cause", cause).count("count", count).add(facts));
+                    std::string_view hint) {
+  say({Message::Kind::kLoss, std::string(text), std::string(hint), std::string(cause), count});
 }
 
 void Messages::note(std::string_view text) {
-  say({"note", nullptr, nullptr}, text, {}, {});
+  say({Message::Kind::kNote, std::string(text)});
 }
 
 void Messages::detail(std::string_view text) {
@@ -63,22 +66,9 @@ bool Messages::is_repeat(std::string_view text) {
   return false;
 }
 
-void Messages::say(const Kind& kind, std::string_view text, std::string_view hint,
-                   const JsonObject& facts) {
-  if (text.ends_with('\n')) text.remove_suffix(1);
-  if (style_.json) {
-    JsonObject object(kind.type);
-    object.text("message", text).add(facts);
-    if (!hint.empty()) object.text("hint", hint);
-    return pass_on(object.line());
-  }
-  const auto label = [&](const char* word, const char* color) {
-    return (style_.color ? painted(word, color) : word) + ' ';
-  };
-  std::string lines = kind.label != nullptr ? label(kind.label, kind.color) : "";
-  lines += printable(text) + '\n';
-  if (!hint.empty()) lines += "  " + label("hint:", color::kHint) + printable(hint) + '\n';
-  pass_on(lines);
+void Messages::say(const Message& message) {
+  if (const std::lock_guard lock(mutex_); forward_) return forward_(message);
+  pass_on(style_.json ? as_json(message) : as_text(message, style_.color));
 }
 
 void Messages::pass_on(std::string_view lines) {

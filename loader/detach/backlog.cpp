@@ -5,87 +5,124 @@
 
 #include <algorithm>
 
-#include "loader/base/messages.hpp"
 #include "loader/base/text.hpp"
+#include "loader/events/wire.hpp"
 
 namespace tapvm::loader {
 
 namespace {
 
 constexpr std::size_t kSparedMessages = 256;
-// Small writes are joined up to about this size, which is the step in which output is overwritten.
-constexpr std::size_t kFrameSize = 4096;
+// Small events are joined up to about this size, which is the step in which output is overwritten.
+constexpr std::size_t kEntrySize = 4096;
 
-Frame take_front(std::deque<Frame>& frames) {
-  Frame frame = std::move(frames.front());
-  frames.pop_front();
-  return frame;
+template <typename Item>
+Item take_front(std::deque<Item>& items) {
+  Item item = std::move(items.front());
+  items.pop_front();
+  return item;
 }
 
-// A line that was printed in parts stays in one frame, unless it is endless.
-bool can_grow(const Frame& frame) {
-  return frame.kind == Frame::kOutput &&
-         frame.text.size() < (frame.text.ends_with('\n') ? kFrameSize : 32 * kFrameSize);
+std::uint64_t lines_in(std::string_view text) {
+  return static_cast<std::uint64_t>(std::count(text.begin(), text.end(), '\n'));
 }
 
 }  // namespace
 
-void Backlog::add(Frame::Kind kind, std::string_view text) {
+void Backlog::add(const Event& event) {
+  if (const auto* print = std::get_if<Print>(&event.body))
+    return add_text(print->text, print->role);
+  if (entries_.empty() || entries_.back().kind != Entry::Kind::kEvents ||
+      entries_.back().bytes.size() >= kEntrySize) {
+    if (!entries_.empty()) entries_.back().bytes.shrink_to_fit();
+    entries_.push_back({Entry::Kind::kEvents});
+  }
+  Entry& last = entries_.back();
+  size_ -= last.bytes.size();
+  append_event(last.bytes, event);
+  size_ += last.bytes.size();
+  last.text_lines += lines_in(event.text());
+  last.text_size += event.text().size();
+}
+
+// A line that was printed in parts stays in one entry, unless it is endless.
+void Backlog::add_text(std::string_view text, Print::Role role) {
   size_ += text.size();
-  if (kind == Frame::kOutput && !frames_.empty() && can_grow(frames_.back())) {
-    const bool is_full = frames_.back().text.size() >= kFrameSize;
-    const std::size_t line_end = text.find('\n');
-    const std::string_view joined =
-        is_full && line_end != std::string_view::npos ? text.substr(0, line_end + 1) : text;
-    frames_.back().text += joined;
-    text.remove_prefix(joined.size());
+  if (!entries_.empty() && entries_.back().kind == Entry::Kind::kText &&
+      entries_.back().role == role) {
+    std::string& last = entries_.back().bytes;
+    if (last.size() < (last.ends_with('\n') ? kEntrySize : 32 * kEntrySize)) {
+      const std::size_t line_end = text.find('\n');
+      const bool takes_one_line = last.size() >= kEntrySize && line_end != std::string_view::npos;
+      const std::string_view joined = takes_one_line ? text.substr(0, line_end + 1) : text;
+      last += joined;
+      text.remove_prefix(joined.size());
+    }
   }
-  if (!text.empty()) frames_.push_back({kind, std::string(text)});
-  while (size_ > capacity_ && frames_.size() > 1) overwrite_oldest();
+  if (!text.empty()) entries_.push_back({Entry::Kind::kText, role, std::string(text)});
 }
 
-void Backlog::overwrite_oldest() {
-  Frame oldest = take_front(frames_);
-  size_ -= oldest.text.size();
-  if (oldest.kind == Frame::kOutput) {
-    bytes_lost_ += oldest.text.size();
-    lines_lost_ +=
-        static_cast<std::uint64_t>(std::count(oldest.text.begin(), oldest.text.end(), '\n'));
-  } else if (spared_messages_.size() < kSparedMessages) {
-    spared_messages_.push_back(std::move(oldest));
+void Backlog::add(const Message& message) {
+  append_message(entries_.emplace_back(Entry{Entry::Kind::kMessage}).bytes, message);
+  size_ += entries_.back().bytes.size();
+}
+
+void Backlog::overwrite_excess() {
+  while (size_ > capacity_ && entries_.size() > 1) {
+    Entry oldest = take_front(entries_);
+    size_ -= oldest.bytes.size();
+    if (oldest.kind != Entry::Kind::kMessage) {
+      const bool is_text = oldest.kind == Entry::Kind::kText;
+      bytes_lost_ += is_text ? oldest.bytes.size() : oldest.text_size;
+      lines_lost_ += is_text ? lines_in(oldest.bytes) : oldest.text_lines;
+      has_lost_output_ = true;
+    } else if (spared_messages_.size() < kSparedMessages) {
+      spared_messages_.push_back(std::move(oldest.bytes));
+    } else {
+      ++messages_lost_;
+    }
+  }
+}
+
+bool Backlog::take(std::string& frames) {
+  if (empty()) return false;
+  if (!spared_messages_.empty()) {
+    frames += take_front(spared_messages_);
+  } else if (has_lost_output_ || messages_lost_ != 0) {
+    announce_losses(frames);
   } else {
-    ++messages_lost_;
+    const Entry oldest = take_front(entries_);
+    size_ -= oldest.bytes.size();
+    if (oldest.kind == Entry::Kind::kText) {
+      append_event(frames, {Print{oldest.bytes, oldest.role}});
+    } else {
+      frames += oldest.bytes;
+    }
   }
-}
-
-std::optional<Frame> Backlog::take() {
-  if (!spared_messages_.empty()) return take_front(spared_messages_);
-  if (bytes_lost_ != 0 || messages_lost_ != 0) return loss_notice();
-  if (frames_.empty()) return std::nullopt;
-  size_ -= frames_.front().text.size();
-  return take_front(frames_);
+  return true;
 }
 
 bool Backlog::empty() const {
-  return frames_.empty() && spared_messages_.empty() && bytes_lost_ == 0 && messages_lost_ == 0;
+  return entries_.empty() && spared_messages_.empty() && !has_lost_output_ && messages_lost_ == 0;
 }
 
-Frame Backlog::loss_notice() {
-  Frame notice{Frame::kMessage, {}};
-  Messages messages([&](std::string_view text) { notice.text += text; });
-  messages.set_style({.json = json_});
-  if (bytes_lost_ != 0) {
-    messages.lost("output_overwritten", lines_lost_,
-                  fmt::format("overwrote the oldest {} of output ({}) while detached",
-                              count_of(lines_lost_, "line"), count_of(bytes_lost_, "byte")),
-                  "keep more with -s MEGABYTES (tapvm-run -b), or write to a file with -o");
+void Backlog::announce_losses(std::string& frames) {
+  if (has_lost_output_) {
+    append_message(frames,
+                   {Message::Kind::kLoss,
+                    fmt::format("overwrote the oldest {} of output ({}) while detached",
+                                count_of(lines_lost_, "line"), count_of(bytes_lost_, "byte")),
+                    "keep more with -s MEGABYTES (tapvm-run -b), or write to a file with -o",
+                    "output_overwritten", lines_lost_});
   }
   if (messages_lost_ != 0) {
-    messages.lost("messages_overwritten", messages_lost_,
-                  fmt::format("overwrote {} while detached", count_of(messages_lost_, "message")));
+    append_message(frames,
+                   {Message::Kind::kLoss,
+                    fmt::format("overwrote {} while detached", count_of(messages_lost_, "message")),
+                    "", "messages_overwritten", messages_lost_});
   }
+  has_lost_output_ = false;
   bytes_lost_ = lines_lost_ = messages_lost_ = 0;
-  return notice;
 }
 
 }  // namespace tapvm::loader

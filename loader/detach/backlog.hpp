@@ -4,34 +4,48 @@
 #include <cstddef>
 #include <cstdint>
 #include <deque>
-#include <optional>
-#include <string_view>
+#include <string>
 
-#include "loader/detach/protocol.hpp"
+#include "loader/events/event.hpp"
 
 namespace tapvm::loader {
 
-// The newest output of a detached session, and its messages, in order. Output is overwritten by
+// The newest events of a detached session, and its messages, in order. Output is overwritten by
 // whole lines, and never crowds out a message. What is lost is counted, and announced in its place.
 class Backlog {
  public:
-  explicit Backlog(std::size_t capacity, bool json = false) : capacity_(capacity), json_(json) {}
+  explicit Backlog(std::size_t capacity) : capacity_(capacity) {}
 
-  // Whether adding this much would overwrite nothing.
-  bool has_room_for(std::size_t size) const { return frames_.empty() || size_ + size <= capacity_; }
-  void add(Frame::Kind kind, std::string_view text);
-  std::optional<Frame> take();
+  bool is_full() const { return size_ >= capacity_; }
+  // These may take it beyond its capacity, until overwrite_excess().
+  void add(const Event& event);
+  void add(const Message& message);
+  void overwrite_excess();
+  // Appends the oldest that it holds, as the frames of events/wire.hpp. False if it is empty.
+  bool take(std::string& frames);
   bool empty() const;
 
  private:
-  void overwrite_oldest();
-  Frame loss_notice();
+  // Either text that may yet grow, or whole frames.
+  struct Entry {
+    enum class Kind : std::uint8_t { kText, kEvents, kMessage };
+
+    Kind kind;
+    Print::Role role{};
+    std::string bytes{};
+    // Of the text that its events stand for.
+    std::uint64_t text_lines = 0;
+    std::uint64_t text_size = 0;
+  };
+
+  void add_text(std::string_view text, Print::Role role);
+  void announce_losses(std::string& frames);
 
   std::size_t capacity_;
-  bool json_;
   std::size_t size_ = 0;
-  std::deque<Frame> frames_;
-  std::deque<Frame> spared_messages_;  // Older than all of the frames.
+  std::deque<Entry> entries_;
+  std::deque<std::string> spared_messages_;  // Older than all of the entries.
+  bool has_lost_output_ = false;
   std::uint64_t bytes_lost_ = 0;
   std::uint64_t lines_lost_ = 0;
   std::uint64_t messages_lost_ = 0;

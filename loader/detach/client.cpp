@@ -9,10 +9,12 @@
 #include <cstdlib>
 
 #include "loader/base/files.hpp"
+#include "loader/base/signals.hpp"
 #include "loader/base/text.hpp"
 #include "loader/detach/protocol.hpp"
 #include "loader/detach/session_name.hpp"
-#include "loader/run/signals.hpp"
+#include "loader/events/wire.hpp"
+#include "loader/output/output.hpp"
 
 namespace tapvm::loader {
 
@@ -22,14 +24,14 @@ constexpr std::size_t kReadSize = std::size_t{64} << 10;
 
 class Client {
  public:
-  // Output is discarded if `output` is null.
-  Client(const std::string& name, const OutputOptions* output, Messages& messages)
-      : name_(name), output_(output), messages_(messages) {}
+  // Output is discarded if `output` is empty.
+  Client(const std::string& name, std::optional<OutputOptions> output, Messages& messages)
+      : name_(name), output_(std::move(output)), messages_(messages) {}
 
   int run() {
     source_ = name_.connect();
     if (source_) {
-      order(output_ != nullptr ? Order::kAttach : Order::kRemove);
+      order(output_ ? Order::kAttach : Order::kRemove);
       if (const auto status = follow()) return *status;
       if (greeted_) throw cut_off();
       // It ended just as we called.
@@ -54,65 +56,82 @@ class Client {
       if ((ready & 1) != 0) obey(signals_.take());
       if ((ready & 2) == 0) continue;
       if (!read_some(source_.get(), received, kReadSize, "session " + name_.text())) break;
-      while (const auto frame = take_frame(received)) status = show(*frame);
+      take_frames(received, "the detached session",
+                  [&](const RawFrame& frame) { status = show(frame); });
+      if (sink_) sink_->flush();
     }
     // Even no stacks make a picture.
-    if (status && output_ != nullptr && is_of_stacks(output_->format)) write({});
-    if (destination_) destination_->close();
+    if (status && output_ && is_of_stacks(output_->format)) write({Print{}});
+    if (sink_) sink_->close();
     return status;
   }
 
   void obey(unsigned requests) {
     if ((requests & kStopRequest) != 0) order(Order::kStop);
     if ((requests & kDetachRequest) != 0) order(Order::kDetach);
-    if ((requests & kSwitchFileRequest) != 0 && destination_) destination_->switch_file();
+    if ((requests & kSwitchFileRequest) != 0 && sink_) sink_->switch_file();
   }
 
-  std::optional<int> show(const Frame& frame) {
-    if (!greeted_ && (frame.kind != Frame::kGreeting || frame.text != kGreeting)) {
+  std::optional<int> show(const RawFrame& frame) {
+    if (!greeted_) {
+      greet(frame);
+    } else if (const auto event = event_in(frame)) {
+      write(*event);
+    } else if (const auto message = message_in(frame)) {
+      if (sink_) sink_->flush();
+      messages_.say(*message);
+    } else {
+      return heed(static_cast<Signal>(frame.kind), frame.text);
+    }
+    return std::nullopt;
+  }
+
+  void greet(const RawFrame& frame) {
+    is_rendered_ = frame.text == kFirstGreeting;
+    if (static_cast<Signal>(frame.kind) != Signal::kGreeting ||
+        (frame.text != kGreeting && !is_rendered_)) {
       throw Failure(
           fmt::format("session {} does not speak this release's protocol", name_.text()),
           "use the tapvm-run of the release that started it, or remove " + name_.remains_path());
     }
     greeted_ = true;
-    switch (frame.kind) {
-      case Frame::kGreeting:
-        messages_.detail("Attached to " + name_.text() + ".");
+    messages_.detail("Attached to " + name_.text() + ".");
+  }
+
+  std::optional<int> heed(Signal signal, std::string_view text) {
+    switch (signal) {
+      case Signal::kGreeting:
         break;
-      case Frame::kJson:
-        is_json_ = true;
+      case Signal::kJson:
+        stay_in_json();
         break;
-      case Frame::kOutput:
-        write(frame.text);
+      case Signal::kRenderedMessage:
+        messages_.style().json ? messages_.note(text) : messages_.pass_on(text);
         break;
-      case Frame::kMessage:
-        pass_on(frame.text);
-        break;
-      case Frame::kBusy:
+      case Signal::kBusy:
         throw Failure(fmt::format("another tapvm-run is attached to {}", name_.text()),
                       "detach that one first, with Ctrl-\\ or SIGQUIT");
-      case Frame::kDetached:
+      case Signal::kDetached:
         messages_.note(name_.detached_notice());
         return EXIT_SUCCESS;
-      case Frame::kEnded:
-        return output_ != nullptr && !frame.text.empty() ? frame.text[0] : EXIT_SUCCESS;
+      case Signal::kEnded:
+        return output_ && !text.empty() ? text[0] : EXIT_SUCCESS;
     }
     return std::nullopt;
   }
 
-  // The file is made only now, so that being turned away destroys nothing.
-  void write(std::string_view text) {
-    if (output_ == nullptr) return;
-    if (!destination_) {
-      destination_ = open_text_destination(*output_, &messages_);
-      if (!is_json_) destination_ = encoded_as(output_->format, std::move(destination_));
-    }
-    destination_->write(0, text);
-    destination_->flush();
+  // Unless stacks are asked for. What is JSON already is passed on as text.
+  void stay_in_json() {
+    if (output_ && is_of_stacks(output_->format)) return;
+    if (output_) output_->format = is_rendered_ ? Format::kText : Format::kJson;
+    messages_.set_style({.json = !is_rendered_});
   }
 
-  void pass_on(std::string_view message) {
-    messages_.style().json && !is_json_ ? messages_.note(message) : messages_.pass_on(message);
+  // The file is made only now, so that being turned away destroys nothing.
+  void write(const Event& event) {
+    if (!output_) return;
+    if (!sink_) sink_ = open_output(*output_, messages_);
+    sink_->take(event);
   }
 
   Failure cut_off() const {
@@ -128,27 +147,29 @@ class Client {
   }
 
   SessionName name_;
-  const OutputOptions* output_;
+  std::optional<OutputOptions> output_;
   Messages& messages_;
   Signals signals_;
   Descriptor source_;
-  std::unique_ptr<Destination> destination_;
+  std::unique_ptr<EventSink> sink_;
   bool greeted_ = false;
-  bool is_json_ = false;
+  bool is_rendered_ = false;  // By a session of version 1.
 };
 
 }  // namespace
 
 int attach_to_session(const std::string& name, const OutputOptions& output, Messages& messages) {
   check_output_options(output);
-  return Client(name, &output, messages).run();
+  return Client(name, output, messages).run();
 }
 
 int remove_sessions(const std::string& name, Messages& messages) {
+  const Style style = messages.style();  // A session in JSON changes it.
   int status = EXIT_SUCCESS;
   for (const std::string& each : name == "*" ? SessionName::all() : std::vector{name}) {
     try {
-      Client(each, nullptr, messages).run();
+      messages.set_style(style);
+      Client(each, std::nullopt, messages).run();
     } catch (const Failure& failure) {
       messages.error(failure);
       status = EXIT_FAILURE;

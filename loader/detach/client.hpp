@@ -4,7 +4,7 @@
 #include <string>
 
 #include "loader/base/messages.hpp"
-#include "loader/output/destination.hpp"
+#include "loader/output/files/options.hpp"
 
 namespace tapvm::loader {
 

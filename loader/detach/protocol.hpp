@@ -4,8 +4,6 @@
 // What a daemon and `tapvm-run` say to each other. The client sends single bytes. The daemon sends
 // frames, the first being a greeting; the file that an ended session leaves holds the same frames.
 
-#include <cstddef>
-#include <optional>
 #include <string>
 #include <string_view>
 
@@ -20,28 +18,23 @@ enum class Order : char {
   kDetach = 'd',
 };
 
-struct Frame {
-  enum Kind : char {
-    kGreeting = 'g',
-    kOutput = 'o',
-    kMessage = 'm',  // Lines for standard error.
-    kJson = 'j',     // Follows the greeting if output and messages are JSON already.
-    kBusy = 'b',     // Each of the rest is the last frame.
-    kDetached = 'd',
-    kEnded = 'e',  // One byte: the exit status.
-  };
-
-  Kind kind;
-  std::string text;
+// Between the first frame and the last come those of events/wire.hpp.
+enum class Signal : char {
+  kGreeting = 'g',
+  kJson = 'j',  // Follows the greeting if the session was started in JSON.
+  kBusy = 'b',  // Each of these three is the last frame.
+  kDetached = 'd',
+  kEnded = 'e',            // One byte: the exit status.
+  kRenderedMessage = 'm',  // Only in version 1.
 };
 
 // Names the version of the protocol and of the file.
-inline constexpr std::string_view kGreeting = "tapvm session 1";
+inline constexpr std::string_view kGreeting = "tapvm session 2";
+// Its output is all text, which after kJson is JSON already.
+inline constexpr std::string_view kFirstGreeting = "tapvm session 1";
 
-inline std::optional<Frame> take_frame(std::string& bytes) {
-  std::optional<RawFrame> frame = take_raw_frame(bytes, "the detached session");
-  if (!frame) return std::nullopt;
-  return Frame{static_cast<Frame::Kind>(frame->kind), std::move(frame->text)};
+inline void append_signal(std::string& bytes, Signal signal, std::string_view text = {}) {
+  append_frame(bytes, static_cast<char>(signal), text);
 }
 
 }  // namespace tapvm::loader

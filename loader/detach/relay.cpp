@@ -8,6 +8,8 @@
 #include <cstdlib>
 
 #include "loader/base/files.hpp"
+#include "loader/detach/protocol.hpp"
+#include "loader/events/wire.hpp"
 
 namespace tapvm::loader {
 
@@ -18,13 +20,13 @@ constexpr std::chrono::seconds kPatience{5};
 
 std::string greeting(bool json) {
   std::string bytes;
-  append_frame(bytes, Frame::kGreeting, kGreeting);
-  if (json) append_frame(bytes, Frame::kJson);
+  append_signal(bytes, Signal::kGreeting, kGreeting);
+  if (json) append_signal(bytes, Signal::kJson);
   return bytes;
 }
 
 void append_ending(std::string& bytes, int exit_status) {
-  append_frame(bytes, Frame::kEnded, std::string(1, static_cast<char>(exit_status)));
+  append_signal(bytes, Signal::kEnded, std::string(1, static_cast<char>(exit_status)));
 }
 
 ssize_t send_some(const Descriptor& socket, std::string_view bytes) {
@@ -42,10 +44,20 @@ std::optional<Order> first_order(const Descriptor& socket) {
 
 }  // namespace
 
-class Relay::Inlet final : public Destination {
+template <typename Item>
+void Relay::keep(const Item& item) {
+  std::unique_lock lock(mutex_);
+  room_.wait(lock, [&] { return !attached_ || !backlog_.is_full(); });
+  const bool was_empty = backlog_.empty();
+  backlog_.add(item);
+  if (!attached_) return backlog_.overwrite_excess();
+  if (was_empty) bell_.ring();
+}
+
+class Relay::Inlet final : public EventSink {
  public:
   explicit Inlet(Relay& relay) : relay_(relay) {}
-  void write(std::uint32_t, std::string_view text) override { relay_.add(Frame::kOutput, text); }
+  void take(const Event& event) override { relay_.keep(event); }
 
  private:
   Relay& relay_;
@@ -57,26 +69,19 @@ Relay::Relay(SessionName name, std::size_t backlog_size, bool json,
       listener_(name_.listen()),
       stop_script_(std::move(stop_script)),
       json_(json),
-      backlog_(backlog_size, json) {}
+      backlog_(backlog_size) {}
 
 Relay::~Relay() {
   end_thread(EXIT_FAILURE);
   if (listener_) ::unlink(name_.socket_path().c_str());
 }
 
-std::unique_ptr<Destination> Relay::destination() {
+std::unique_ptr<EventSink> Relay::inlet() {
   return std::make_unique<Inlet>(*this);
 }
 
-Messages::Sink Relay::message_sink() {
-  return [this](std::string_view text) { add(Frame::kMessage, text); };
-}
-
-void Relay::add(Frame::Kind kind, std::string_view text) {
-  std::unique_lock lock(mutex_);
-  room_.wait(lock, [&] { return !attached_ || backlog_.has_room_for(text.size()); });
-  backlog_.add(kind, text);
-  if (attached_) bell_.ring();
+void Relay::add(const Message& message) {
+  keep(message);
 }
 
 void Relay::serve() {
@@ -97,7 +102,8 @@ void Relay::finish(int exit_status) {
   end_thread(exit_status);
   if (!ending_sent_ && (!backlog_.empty() || exit_status != EXIT_SUCCESS)) {
     std::string remains = greeting(json_);
-    while (const auto frame = backlog_.take()) append_frame(remains, frame->kind, frame->text);
+    while (backlog_.take(remains)) {
+    }
     append_ending(remains, exit_status);
     write_file_atomically(name_.remains_path(), remains, 0600);
   }
@@ -108,11 +114,14 @@ void Relay::finish(int exit_status) {
   client_.release();
 }
 
-void Relay::abandon() {
-  while (const auto frame = backlog_.take()) {
-    (frame->kind == Frame::kOutput ? write_standard_output
-                                   : Messages::to_standard_error)(frame->text);
+void Relay::abandon(EventSink& output, Messages& messages) {
+  for (std::string frames; backlog_.take(frames);) {
+    take_frames(frames, "the backlog", [&](const RawFrame& frame) {
+      if (const auto event = event_in(frame)) output.take(*event);
+      if (const auto message = message_in(frame)) messages.say(*message);
+    });
   }
+  output.close();
 }
 
 void Relay::run() {
@@ -132,14 +141,7 @@ bool Relay::refill() {
   const std::lock_guard lock(mutex_);
   if (!client_) return !exit_status_;
   if (ending_sent_) return !unsent_.empty();
-  while (unsent_.empty() && !closing_) {
-    const auto frame = backlog_.take();
-    if (!frame) break;
-    if (!discarding_ || frame->kind != Frame::kOutput) {
-      append_frame(unsent_, frame->kind, frame->text);
-    }
-    room_.notify_all();
-  }
+  if (unsent_.empty() && !closing_ && backlog_.take(unsent_)) room_.notify_all();
   if (unsent_.empty() && exit_status_) {
     append_ending(unsent_, *exit_status_);
     closing_ = ending_sent_ = true;
@@ -153,13 +155,12 @@ void Relay::accept_client() {
   if (order != Order::kAttach && order != Order::kRemove) return;
   if (client_) {
     std::string answer = greeting(json_);
-    append_frame(answer, Frame::kBusy);
+    append_signal(answer, Signal::kBusy);
     send_some(caller, answer);
     return;
   }
   set_client(std::move(caller));
-  discarding_ = order == Order::kRemove;
-  if (discarding_) stop_script_();
+  if (order == Order::kRemove) stop_script_();
 }
 
 void Relay::take_orders() {
@@ -168,7 +169,7 @@ void Relay::take_orders() {
   while ((got = ::recv(client_.get(), &order, 1, MSG_DONTWAIT)) == 1) {
     if (order == Order::kStop) stop_script_();
     if (order == Order::kDetach && !closing_) {
-      append_frame(unsent_, Frame::kDetached);
+      append_signal(unsent_, Signal::kDetached);
       closing_ = true;
     }
   }

@@ -11,7 +11,7 @@
 #include "loader/base/messages.hpp"
 #include "loader/detach/backlog.hpp"
 #include "loader/detach/session_name.hpp"
-#include "loader/output/destination.hpp"
+#include "loader/events/sink.hpp"
 
 namespace tapvm::loader {
 
@@ -26,20 +26,21 @@ class Relay {
   ~Relay();
 
   const SessionName& name() const { return name_; }
-  std::unique_ptr<Destination> destination();
-  Messages::Sink message_sink();
+  std::unique_ptr<EventSink> inlet();
+  void add(const Message& message);
 
   // Starts the thread that answers clients.
   void serve();
   // Gives the rest to the client, or else leaves it in the run directory for a later one.
   void finish(int exit_status);
-  // For a script that ended before it was detached: prints the backlog.
-  void abandon();
+  // For a script that ended before it was detached: gives `output` the backlog.
+  void abandon(EventSink& output, Messages& messages);
 
  private:
   class Inlet;
 
-  void add(Frame::Kind kind, std::string_view text);
+  template <typename Item>
+  void keep(const Item& item);
   void end_thread(int exit_status);
 
   void run();
@@ -65,7 +66,6 @@ class Relay {
   // The serving thread's own.
   Descriptor client_;
   std::string unsent_;
-  bool discarding_ = false;
   bool closing_ = false;  // The client's last frame is queued.
   bool ending_sent_ = false;
 };

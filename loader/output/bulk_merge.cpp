@@ -10,6 +10,7 @@
 #include "loader/base/files.hpp"
 #include "loader/base/text.hpp"
 #include "loader/output/bulk_reader.hpp"
+#include "loader/output/output.hpp"
 
 namespace tapvm::loader {
 
@@ -36,7 +37,7 @@ std::list<BulkReader> open_inputs(const MergeOptions& options, Messages& message
 }
 
 // Returns how many blocks of the run are in none of the files.
-std::uint64_t merge(std::list<BulkReader>& readers, bool labels, Destination& destination) {
+std::uint64_t merge(std::list<BulkReader>& readers, bool labels, EventSink& output) {
   const auto later = [](const BulkReader* one, const BulkReader* other) {
     return one->block()->sequence > other->block()->sequence;
   };
@@ -59,13 +60,13 @@ std::uint64_t merge(std::list<BulkReader>& readers, bool labels, Destination& de
       text += block.text;
     }
     if (text.size() >= kMergedWriteSize) {
-      destination.write(0, text);
+      output.take({Print{text}});
       text.clear();
     }
     reader->advance();
     if (reader->block()) queue.push(reader);
   }
-  destination.write(0, text);
+  output.take({Print{text}});
   return missing;
 }
 
@@ -75,10 +76,9 @@ bool merge_bulk_files(const MergeOptions& options, Messages& messages) {
   std::list<BulkReader> readers = open_inputs(options, messages);
   if (readers.empty()) return false;
 
-  const auto destination =
-      encoded_as(options.output.format, open_text_destination(options.output, &messages));
-  const std::uint64_t missing = merge(readers, options.labels, *destination);
-  destination->close();
+  const auto output = open_output(options.output, messages);
+  const std::uint64_t missing = merge(readers, options.labels, *output);
+  output->close();
   if (missing != 0) {
     messages.loss(
         fmt::format("these files lack {} of the run's output", count_of(missing, "block")),

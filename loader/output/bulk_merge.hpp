@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "loader/base/messages.hpp"
-#include "loader/output/destination.hpp"
+#include "loader/output/files/options.hpp"
 
 namespace tapvm::loader {
 

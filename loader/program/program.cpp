@@ -4,10 +4,10 @@
 #include <fmt/core.h>
 
 #include "bytecode/disassembler/disassembler.h"
-#include "bytecode/runtime/sink.h"
 #include "bytecode/verifier/verifier.h"
 #include "loader/base/files.hpp"
 #include "loader/base/text.hpp"
+#include "loader/program/drawn_text.hpp"
 
 namespace tapvm::loader {
 
@@ -100,8 +100,9 @@ std::optional<Place> Program::place_of(u32 instruction) const {
     }
   }
   if (found == nullptr || found->line == 0) return std::nullopt;
-  return Place{fmt::format("{}:{}:{}", text(found->file), found->line, found->column),
-               text(found->token), (found->flags & TVM_LOCATION_LIBRARY) != 0};
+  return Place{{std::string(text(found->file)), found->line, found->column},
+               text(found->token),
+               (found->flags & TVM_LOCATION_LIBRARY) != 0};
 }
 
 std::optional<Place> Program::place_of_function(u32 function) const {
@@ -125,26 +126,14 @@ void Program::verify() const {
 Failure Program::refused(const tvm_refusal& refusal) const {
   std::string message = describe_refusal(name_, refusal);
   if (const auto place = place_of(refusal.instruction)) {
-    message += fmt::format(" (in the code for {})", place->position);
+    message += fmt::format(" (in the code for {})", place->position.text());
   }
   return Failure(message, cure_for(refusal.rule));
 }
 
 std::string Program::listing() const {
   verify();
-  struct Collector {
-    std::string text;
-    char buffer[4096];
-  } collector;
-  const auto collect = [](tvm_sink* sink) {
-    auto* into = static_cast<Collector*>(sink->owner);
-    into->text.append(into->buffer, sink->at);
-    sink->at = into->buffer;
-  };
-  tvm_sink sink{collector.buffer, std::end(collector.buffer), collect, &collector, false};
-  tvm_disassemble(&image(), &sink);
-  collect(&sink);
-  return std::move(collector.text);
+  return drawn_text([&](tvm_sink* sink) { tvm_disassemble(&image(), sink); });
 }
 
 }  // namespace tapvm::loader

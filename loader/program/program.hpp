@@ -10,13 +10,14 @@
 
 #include "bytecode/format/image.h"
 #include "loader/base/failure.hpp"
+#include "loader/base/message.hpp"
 #include "loader/program/settings.hpp"
 
 namespace tapvm::loader {
 
 // A place in the script.
 struct Place {
-  std::string position;  // FILE:LINE:COLUMN
+  SourcePosition position;
   std::string_view token;
   bool in_library = false;
 };

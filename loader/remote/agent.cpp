@@ -15,6 +15,7 @@
 #include "loader/base/files.hpp"
 #include "loader/base/text.hpp"
 #include "loader/program/kernel_match.hpp"
+#include "loader/remote/fingerprint.hpp"
 #include "loader/remote/link.hpp"
 #include "loader/remote/uplink.hpp"
 
@@ -64,35 +65,59 @@ std::optional<Found> send_first_link(Link& link, const std::string& path) {
 }
 
 // Piece by piece, since the file may be large beside this machine's memory.
-Found send_path(Link& link, const std::string& path) {
+Found read_in_pieces(const std::string& path, const std::function<void(std::string_view)>& take) {
+  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  char piece[kLinkPiece];
+  for (std::size_t taken = 0; taken <= kLargestFetch;) {
+    const ssize_t size = ::read(file.get(), piece, sizeof piece);
+    if (size <= 0) return size == 0 ? Found::kFile : Found::kNothing;
+    take({piece, static_cast<std::size_t>(size)});
+    taken += static_cast<std::size_t>(size);
+  }
+  return Found::kTooLarge;
+}
+
+bool has_fingerprint(Link& link, const std::string& path, const std::string& known) {
+  Fingerprint fingerprint;
+  Clock::time_point last_sign = Clock::now();
+  const Found found = read_in_pieces(path, [&](std::string_view piece) {
+    fingerprint.add(piece);
+    if (Clock::now() - last_sign < std::chrono::milliseconds(250)) return;
+    send_and_wait(link, Word::kAlive);
+    last_sign = Clock::now();
+  });
+  return found == Found::kFile && fingerprint.text() == known;
+}
+
+Found send_path(Link& link, const std::string& path, const std::string& known) {
   if (const std::optional<Found> found = send_first_link(link, path)) return *found;
   struct stat status {};
   if (::stat(path.c_str(), &status) != 0) return Found::kNothing;
   if (S_ISDIR(status.st_mode)) return send_directory(link, path);
   if (!S_ISREG(status.st_mode)) return Found::kNothing;
   if (status.st_size > off_t{kLargestFetch}) return Found::kTooLarge;
-  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  char piece[kLinkPiece];
-  for (std::size_t sent = 0; sent <= kLargestFetch;) {
-    const ssize_t size = ::read(file.get(), piece, sizeof piece);
-    if (size <= 0) return size == 0 ? Found::kFile : Found::kNothing;
-    send_and_wait(link, Word::kContents, {piece, static_cast<std::size_t>(size)});
-    sent += static_cast<std::size_t>(size);
-  }
-  return Found::kTooLarge;
+  if (!known.empty() && has_fingerprint(link, path, known)) return Found::kSame;
+  return read_in_pieces(
+      path, [&](std::string_view piece) { send_and_wait(link, Word::kContents, piece); });
 }
 
 // Answers the host until it gives the fields of kRun. None if it leaves instead.
-std::vector<std::string> await_job(Link& link, std::string& program) {
+std::vector<std::string> await_job(Link& link, RemoteJob& job) {
+  std::string known;
   do {
     while (const std::optional<Link::Said> said = link.next()) {
       if (said->word == Word::kRun) return unpack_fields(said->text);
-      if (said->word == Word::kFetch) {
-        const auto found = static_cast<char>(send_path(link, said->text));
+      if (said->word == Word::kKnown) {
+        known = said->text;
+      } else if (said->word == Word::kFetch) {
+        const auto found = static_cast<char>(send_path(link, said->text, std::exchange(known, {})));
         send_and_wait(link, Word::kFound, {&found, 1});
       } else if (said->word == Word::kProgram) {
-        program += said->text;
+        job.program += said->text;
         send_and_wait(link, Word::kAlive);
+      } else if (said->word == Word::kWantsEvents) {
+        job.wants_events = true;
+        job.arguments = unpack_fields(said->text);
       }
     }
     wait_for({{link.in(), POLLIN}});
@@ -137,20 +162,21 @@ int serve_host(const std::function<int(RemoteJob)>& work) {
   send_and_wait(link, Word::kKernel,
                 pack_fields({kernel.machine, kernel.release, kernel.version, kernel.build_id()}));
 
-  std::string program;
-  std::vector<std::string> fields = await_job(link, program);
+  RemoteJob job{};
+  const std::vector<std::string> fields = await_job(link, job);
   if (fields.empty()) return EXIT_SUCCESS;
   const std::chrono::seconds patience(parse_option_number("the timeout", fields[0], 1, INT32_MAX));
-  fields.erase(fields.begin());
+  job.arguments.insert(job.arguments.end(), fields.begin() + 1, fields.end());
 
   // The uplink signals this group as a terminal would, and nothing else may be in it.
   ::setpgid(0, 0);
   restore_signals();
   survive(SIGINT);
   survive(SIGHUP);
-  Uplink uplink(link, patience);
-  const int status =
-      work({std::move(fields), std::move(program), uplink.output(), uplink.messages()});
+  Uplink uplink(link, patience, job.wants_events);
+  job.output = uplink.output();
+  job.messages = uplink.messages();
+  const int status = work(std::move(job));
   uplink.finish(status);
   return status;
 }

@@ -14,6 +14,7 @@ struct RemoteJob {
   std::string program;                 // A .tvm file.
   int output;                          // The descriptors for the script's output, and for messages.
   int messages;
+  bool wants_events;  // On both, in place of their text.
 };
 
 // Talks to the host over standard input and output, and does the one job that it asks for.

@@ -3,6 +3,8 @@
 
 #include <fmt/core.h>
 
+#include "loader/events/wire.hpp"
+
 namespace tapvm::loader {
 
 namespace {
@@ -20,15 +22,18 @@ Connection::Connection(std::size_t number, std::vector<std::string> command, Mer
   make_nonblocking(ssh_.errors);
 }
 
-void Connection::request(const std::string& path) {
+void Connection::request(const std::string& path, const std::string& known) {
   state_ = State::kFetching;
+  if (!known.empty()) link_.send(Word::kKnown, known);
   link_.send(Word::kFetch, path);
 }
 
-void Connection::run(std::string_view program, const std::vector<std::string>& fields) {
+void Connection::run(const DeviceJob& job, std::chrono::seconds patience) {
   state_ = State::kRunning;
-  link_.send_in_pieces(Word::kProgram, program);
-  link_.send(Word::kRun, pack_fields(fields));
+  link_.send_in_pieces(Word::kProgram, job.program);
+  link_.send(Word::kWantsEvents, pack_fields(job.event_arguments));
+  link_.send(Word::kRun,
+             pack_fields({std::to_string(patience.count())}) + pack_fields(job.arguments));
 }
 
 void Connection::fail(const Failure& failure) {
@@ -102,13 +107,17 @@ void Connection::hear(const Link::Said& said) {
       state_ = State::kIdle;
       return;
     case Word::kOutput:
-      return merger_.add(number_, Merger::kOutput, said.text);
+      return merger_.add_rendered(number_, said.text);
+    case Word::kEvents:
+      return hear_events(events_, said.text);
+    case Word::kTypedMessages:
+      return hear_events(messages_, said.text);
     case Word::kCommandOutput:
       return merger_.add(number_, Merger::kCommandOutput, said.text);
     case Word::kCommandErrors:
       return merger_.add(number_, Merger::kCommandErrors, said.text);
     case Word::kMessage:
-      return merger_.add(number_, Merger::kMessages, said.text);
+      return merger_.add(number_, Merger::kRenderedMessages, said.text);
     case Word::kEnded:
       require(!said.text.empty());
       has_failed_ = said.text[0] != 0;
@@ -116,6 +125,13 @@ void Connection::hear(const Link::Said& said) {
     default:
       return;
   }
+}
+
+void Connection::hear_events(std::string& stream, std::string_view piece) {
+  take_frames(stream.append(piece), "the device", [this](const RawFrame& frame) {
+    if (const auto event = event_in(frame)) merger_.add(number_, *event);
+    if (auto message = message_in(frame)) merger_.say(number_, std::move(*message));
+  });
 }
 
 // False once there is nothing more for now.

@@ -31,6 +31,12 @@ struct Fetched {
   std::string contents;
 };
 
+struct DeviceJob {
+  std::string_view program;
+  std::vector<std::string> arguments;        // Of tapvm-run.
+  std::vector<std::string> event_arguments;  // More, for a device that sends events.
+};
+
 // The host's end of the link to one device. Whatever goes wrong is said, and ends only this.
 class Connection {
  public:
@@ -47,9 +53,10 @@ class Connection {
   // Once it has connected.
   const DeviceKernel& kernel() const { return kernel_; }
 
-  void request(const std::string& path);
+  // `known` is the fingerprint of a copy that this machine has, or "".
+  void request(const std::string& path, const std::string& known);
   Fetched take_answer() { return std::exchange(fetched_, {}); }
-  void run(std::string_view program, const std::vector<std::string>& fields);
+  void run(const DeviceJob& job, std::chrono::seconds patience);
   // Any thread may.
   void tell(Word word) { link_.send(word); }
   void fail(const Failure& failure);
@@ -60,6 +67,7 @@ class Connection {
 
  private:
   void hear(const Link::Said& said);
+  void hear_events(std::string& stream, std::string_view piece);
   bool pass_on_complaints();
   Failure ended_early();
   void close();
@@ -74,6 +82,9 @@ class Connection {
   Clock::duration silence_{};
   DeviceKernel kernel_;
   Fetched fetched_;
+  // The frames of which only a part has come.
+  std::string events_;
+  std::string messages_;
 };
 
 }  // namespace tapvm::loader

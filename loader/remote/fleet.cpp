@@ -17,14 +17,18 @@ namespace {
 using State = Connection::State;
 
 constexpr std::chrono::milliseconds kFleetTick{250};
+// Devices that connect within this of the first start with it, so that their traces cover one time.
+constexpr std::chrono::seconds kTimeToJoin{1};
 
 // Several prompts at once would be answered at random.
 bool may_prompt(const RemoteOptions& options) {
   return options.addresses.size() == 1;
 }
 
+}  // namespace
+
 // Keeps the devices from giving up, even while a slow reader of the output holds this process.
-class Heartbeat {
+class Fleet::Heartbeat {
  public:
   Heartbeat(std::deque<Connection>& devices, Clock::duration period)
       : thread_([this, &devices, period] {
@@ -45,8 +49,6 @@ class Heartbeat {
   std::thread thread_;
 };
 
-}  // namespace
-
 Fleet::Fleet(const RemoteOptions& options, Merger& merger) : options_(options), merger_(merger) {
   if (may_prompt(options)) terminal_ = Descriptor(::open("/dev/tty", O_RDONLY | O_CLOEXEC));
   if (terminal_ && ::tcgetattr(terminal_.get(), &terminal_modes_) != 0) terminal_ = Descriptor();
@@ -56,14 +58,20 @@ Fleet::Fleet(const RemoteOptions& options, Merger& merger) : options_(options), 
   }
 }
 
-std::vector<Fleet::Group> Fleet::connect(Signals& signals) {
-  while (any_is(State::kConnecting)) {
+Fleet::~Fleet() = default;
+
+std::vector<Fleet::Group> Fleet::gather(Signals& signals, bool waits_for_all) {
+  for (Deadline departure; any_is(State::kConnecting);) {
+    if (!waits_for_all && any_is(State::kIdle)) {
+      if (!departure) departure = Clock::now() + kTimeToJoin;
+      if (has_started() || Clock::now() >= *departure) break;
+    }
     serve(signals);
     // ssh is about to be killed, perhaps at a prompt for which it has turned the echo off.
     if (is_interrupted_ && terminal_ && ::tcgetpgrp(terminal_.get()) == ::getpgrp()) {
       ::tcsetattr(terminal_.get(), TCSANOW, &terminal_modes_);
     }
-    require_no_interruption();
+    heed_interruption();
   }
   std::vector<Group> groups;
   for (Connection& device : devices_) {
@@ -75,28 +83,34 @@ std::vector<Fleet::Group> Fleet::connect(Signals& signals) {
   return groups;
 }
 
-Fetched Fleet::fetch(Connection& device, const std::string& path, Signals& signals) {
+Fetched Fleet::fetch(Connection& device, const std::string& path, const std::string& known,
+                     Signals& signals) {
   if (device.state() != State::kIdle) return {};
-  device.request(path);
+  device.request(path, known);
   while (device.state() == State::kFetching && !is_interrupted_) serve(signals);
   return device.take_answer();
 }
 
-void Fleet::require_no_interruption() const {
-  if (is_interrupted_) throw Failure("interrupted before the script was started");
+void Fleet::heed_interruption() {
+  if (!is_interrupted_ && !merger_.has_failed()) return;
+  const Failure interrupted("interrupted before the script was started");
+  if (!has_started()) throw Failure(interrupted);
+  for (Connection& device : devices_) {
+    if (device.state() != State::kRunning) device.fail(interrupted);
+  }
 }
 
-void Fleet::start(Connection& device, std::string_view program,
-                  std::vector<std::string> arguments) {
+void Fleet::start(Connection& device, const DeviceJob& job) {
   if (device.state() != State::kIdle) return;
-  arguments.insert(arguments.begin(), std::to_string(options_.patience.count()));
-  device.run(program, arguments);
+  merger_.open();
+  device.run(job, options_.patience);
+  if (heartbeat_) return;
+  heartbeat_ =
+      std::make_unique<Heartbeat>(devices_, Clock::duration(options_.patience) / kSignsPerSilence);
 }
 
 void Fleet::follow(Signals& signals) {
-  const Heartbeat heartbeat(devices_, Clock::duration(options_.patience) / kSignsPerSilence);
-  for (bool has_told = false; any_is(State::kRunning);) {
-    serve(signals);
+  for (bool has_told = false; any_is(State::kRunning); serve(signals)) {
     if ((is_interrupted_ || merger_.has_failed()) && !std::exchange(has_told, true)) {
       for (Connection& device : devices_) device.tell(Word::kStop);
     }

@@ -96,9 +96,12 @@ bool Link::find_greeting() {
 }
 
 std::optional<Link::Said> Link::next() {
-  std::optional<RawFrame> frame = take_raw_frame(received_, "the other machine");
+  std::string_view rest = received_;
+  const std::optional<RawFrame> frame = take_raw_frame(rest, "the other machine");
   if (!frame) return std::nullopt;
-  return Said{static_cast<Word>(frame->kind), std::move(frame->text)};
+  Said said{static_cast<Word>(frame->kind), std::string(frame->text)};
+  received_.erase(0, received_.size() - rest.size());
+  return said;
 }
 
 }  // namespace tapvm::loader

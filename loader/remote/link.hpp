@@ -21,17 +21,21 @@ inline constexpr std::string_view kRemoteGreeting = "\ntapvm remote 1\n";
 
 enum class Word : char {
   // From the host.
-  kFetch = 'f',    // A path. Answered by kContents, if it has any, and then by kFound.
-  kProgram = 'p',  // The next piece of a .tvm file. Answered by kAlive.
-  kRun = 'r',      // Fields: the seconds of silence to allow, then arguments of tapvm-run.
+  kFetch = 'f',        // A path. Answered by kContents, if it has any, and then by kFound.
+  kKnown = 'h',        // Before kFetch: the fingerprint of a copy that the host has.
+  kWantsEvents = 'w',  // Before kRun. Fields: more arguments, for a device that can send events.
+  kProgram = 'p',      // The next piece of a .tvm file. Answered by kAlive.
+  kRun = 'r',          // Fields: the seconds of silence to allow, then arguments of tapvm-run.
   kStop = 's',
 
   // From the device.
-  kKernel = 'k',    // First of all. Fields: the machine, release, version and build id.
-  kContents = 'c',  // The next piece of what was found.
-  kFound = 'n',     // One byte: a Found.
-  kOutput = 'o',
-  kMessage = 'm',        // What tapvm-run would say on standard error.
+  kKernel = 'k',         // First of all. Fields: the machine, release, version and build id.
+  kContents = 'c',       // The next piece of what was found.
+  kFound = 'n',          // One byte: a Found.
+  kOutput = 'o',         // What tapvm-run would write on standard output,
+  kMessage = 'm',        // and on standard error.
+  kEvents = 'v',         // After kWantsEvents these two take their place. Each carries a stream of
+  kTypedMessages = 'u',  // the frames of events/wire.hpp, in pieces.
   kCommandOutput = 'x',  // The standard output and error of the commands of -c and system().
   kCommandErrors = 'y',
   kEnded = 'e',  // One byte: the exit status.
@@ -45,6 +49,7 @@ enum class Found : char {
   kDirectory = 'd',  // The contents are its names, as fields. Those of directories end in a slash.
   kLink = 'k',  // Two fields: the shortest start of the path that is a link, and its real path.
   kTooLarge = 'l',
+  kSame = 's',  // A file that is as kKnown said.
 };
 
 inline constexpr std::size_t kLinkPiece = std::size_t{32} << 10;

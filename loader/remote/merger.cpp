@@ -3,7 +3,7 @@
 
 #include <fmt/core.h>
 
-#include "loader/base/text.hpp"
+#include "loader/output/output.hpp"
 
 namespace tapvm::loader {
 
@@ -12,23 +12,28 @@ namespace {
 // A longer line is broken, so that a device cannot take all of this machine's memory.
 constexpr std::size_t kLongestLine = std::size_t{16} << 20;
 
-bool is_json_record(std::string_view line) {
-  if (!line.starts_with(R"({"type":)") || !line.ends_with('}')) return false;
-  while (!line.empty()) {
-    const Character character = first_character(line);
-    if (character.length == 0 || character.code < ' ') return false;
-    line.remove_prefix(character.length);
-  }
-  return true;
-}
-
 }  // namespace
+
+class Merger::Inlet final : public EventSink {
+ public:
+  Inlet(Merger& merger, std::size_t device) : merger_(merger), device_(device) {}
+  void take(const Event& event) override { merger_.take_prepared(device_, event); }
+
+ private:
+  Merger& merger_;
+  std::size_t device_;
+};
 
 Merger::Merger(const RemoteOptions& options, const OutputOptions& output, Messages& messages)
     : options_(options),
       output_(output),
       messages_(messages),
-      splitters_(options.addresses.size() * kStreams, LineSplitter(kLongestLine)) {}
+      splitters_(options.addresses.size() * kStreams, LineSplitter(kLongestLine)) {
+  for (std::size_t device = 0; device < options.addresses.size(); ++device) {
+    inlets_.push_back(
+        prepared_for(output.format, std::make_unique<Inlet>(*this, device), messages));
+  }
+}
 
 template <typename Action>
 void Merger::attempt(const Action& action) {
@@ -38,22 +43,48 @@ void Merger::attempt(const Action& action) {
   } catch (const Failure& failure) {
     has_failed_ = true;
     messages_.error(std::string(failure.what()) + "; the rest of the output is lost",
-                    failure.hint());
+                    failure.hint(), "output");
   }
 }
 
 void Merger::open() {
-  destination_ = open_text_destination(output_, &messages_);
+  if (!format_) format_ = open_format(output_, messages_);
 }
 
-bool Merger::passes_unchanged(Stream stream) const {
-  return stream <= kCommandOutput && options_.addresses.size() == 1 &&
-         options_.prefix == RemotePrefix::kNone && output_.format != Format::kJson &&
-         output_.rotation.bytes == 0;
+bool Merger::is_marked() const {
+  return options_.addresses.size() > 1 || options_.prefix != RemotePrefix::kNone;
+}
+
+std::string Merger::prefix(std::size_t device, Stream stream) const {
+  if (options_.prefix == RemotePrefix::kNumber) return fmt::format("{}: ", device);
+  const bool is_output = stream == kResult || stream == kCommandOutput || stream == kScriptText;
+  return options_.prefix == RemotePrefix::kNone && is_output ? "" : address(device) + ": ";
+}
+
+void Merger::add(std::size_t device, const Event& event) {
+  if (format_) attempt([&] { inlets_[device]->take(event); });
+}
+
+void Merger::add_rendered(std::size_t device, std::string_view text) {
+  if (output_.format == Format::kJson) {
+    messages_.warning(address(device) + ": its tapvm-run sends only text, so each line is a print",
+                      "update tapvm-run there");
+  }
+  add(device, {Print{text}});
+}
+
+void Merger::take_prepared(std::size_t device, const Event& event) {
+  if (output_.format == Format::kText) return add(device, kScriptText, event.text());
+  const bool names_host = output_.format == Format::kJson || is_marked();
+  format_->take({event.body, names_host ? std::string_view(address(device)) : ""});
 }
 
 void Merger::add(std::size_t device, Stream stream, std::string_view text) {
-  if (passes_unchanged(stream)) return write(stream, text);
+  // A device that sends no events does not know that standard output is taken.
+  if (stream == kCommandOutput && output_.format != Format::kText) stream = kCommandErrors;
+  if (prefix(device, stream).empty() && !is_marked() && output_.rotation.bytes == 0) {
+    return write(stream, text);
+  }
   std::string lines;
   splitters_[device * kStreams + stream].add(
       text, [&](std::string_view line) { take_line(device, stream, line, lines); });
@@ -61,7 +92,9 @@ void Merger::add(std::size_t device, Stream stream, std::string_view text) {
 }
 
 void Merger::finish(std::size_t device) {
-  for (const Stream stream : {kOutput, kCommandOutput, kMessages, kCommandErrors, kSshMessages}) {
+  attempt([&] { inlets_[device]->close(); });
+  for (const Stream stream :
+       {kScriptText, kResult, kCommandOutput, kRenderedMessages, kCommandErrors, kSshMessages}) {
     std::string last;
     splitters_[device * kStreams + stream].finish(
         [&](std::string_view line) { take_line(device, stream, line, last); });
@@ -69,19 +102,19 @@ void Merger::finish(std::size_t device) {
   }
 }
 
-void Merger::report(std::size_t device, const Failure& failure) {
-  messages_.error(fmt::format("{}: {}", address(device), failure.what()), failure.hint(),
-                  JsonObject().text("host", address(device)));
+void Merger::say(std::size_t device, Message message) {
+  flush();
+  message.host = address(device);
+  message.prefix = prefix(device, kRenderedMessages);
+  messages_.say(message);
 }
 
-std::string Merger::marked(std::size_t device, Stream stream, std::string_view line) const {
-  // As the outermost frame, the host gives each device a tower of its own.
-  if (stream == kOutput && is_of_stacks(output_.format)) {
-    return fmt::format("{};{}", address(device), line);
-  }
-  if (options_.prefix == RemotePrefix::kNumber) return fmt::format("{}: {}", device, line);
-  if (options_.prefix == RemotePrefix::kNone && stream <= kCommandOutput) return std::string(line);
-  return fmt::format("{}: {}", address(device), line);
+void Merger::report(std::size_t device, const Failure& failure) {
+  messages_.say({.kind = Message::Kind::kError,
+                 .text = fmt::format("{}: {}", address(device), failure.what()),
+                 .hint = failure.hint(),
+                 .code = "device",
+                 .host = address(device)});
 }
 
 // Says the line, or appends it to `text`.
@@ -89,38 +122,29 @@ void Merger::take_line(std::size_t device, Stream stream, std::string_view line,
                        std::string& text) {
   if (line.ends_with('\n')) line.remove_suffix(1);
   if (stream == kSshMessages && line.ends_with('\r')) line.remove_suffix(1);
-  const bool is_json =
-      output_.format == Format::kJson && (stream == kOutput || stream == kMessages);
-  if (is_json && is_json_record(line)) {
-    line.remove_suffix(1);
-    text += fmt::format("{},\"host\":{}}}\n", line, json_string(address(device)));
-  } else if (is_json || stream >= kMessages) {
-    messages_.note(marked(device, stream, line));
-  } else {
-    text += marked(device, stream, line) + '\n';
+  const std::string marked = prefix(device, stream).append(line);
+  if (stream == kCommandErrors || stream == kSshMessages || stream == kRenderedMessages) {
+    return messages_.note(marked);
   }
+  text.append(marked) += '\n';
 }
 
 void Merger::write(Stream stream, std::string_view text) {
   if (text.empty()) return;
-  if (stream >= kMessages) return messages_.pass_on(text);
-  attempt([&] {
-    if (stream == kOutput && destination_) return destination_->write(0, text);
-    messages_.write_output(text);
-  });
+  attempt(
+      [&] { stream == kScriptText ? format_->take({Print{text}}) : messages_.write_output(text); });
 }
 
 void Merger::flush() {
-  if (destination_) attempt([&] { destination_->flush(); });
+  if (format_) attempt([&] { format_->flush(); });
 }
 
 void Merger::switch_file() {
-  if (destination_) attempt([&] { destination_->switch_file(); });
+  if (format_) attempt([&] { format_->switch_file(); });
 }
 
 void Merger::close() {
-  flush();
-  if (destination_) attempt([&] { destination_->close(); });
+  if (format_) attempt([&] { format_->close(); });
 }
 
 }  // namespace tapvm::loader

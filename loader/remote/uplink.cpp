@@ -16,7 +16,13 @@ namespace {
 constexpr int kUplinkTickMilliseconds = 150;
 }
 
-Uplink::Uplink(Link& link, std::chrono::seconds patience) : link_(link), patience_(patience) {
+Uplink::Uplink(Link& link, std::chrono::seconds patience, bool sends_events)
+    : link_(link),
+      patience_(patience),
+      streams_{{{sends_events ? Word::kEvents : Word::kOutput},
+                {Word::kCommandOutput},
+                {Word::kCommandErrors},
+                {sends_events ? Word::kTypedMessages : Word::kMessage}}} {
   for (const Stream& stream : streams_) make_nonblocking(stream.pipe.read_end);
   if (::dup2(streams_[1].pipe.write_end.get(), STDOUT_FILENO) < 0 ||
       ::dup2(streams_[2].pipe.write_end.get(), STDERR_FILENO) < 0) {

@@ -15,7 +15,7 @@ namespace tapvm::loader {
 // silent. As a thread of the loader, it is not traced.
 class Uplink {
  public:
-  Uplink(Link& link, std::chrono::seconds patience);
+  Uplink(Link& link, std::chrono::seconds patience, bool sends_events);
   Uplink(const Uplink&) = delete;
   Uplink& operator=(const Uplink&) = delete;
   ~Uplink();
@@ -40,8 +40,7 @@ class Uplink {
 
   Link& link_;
   const Clock::duration patience_;
-  std::array<Stream, 4> streams_{
-      {{Word::kOutput}, {Word::kCommandOutput}, {Word::kCommandErrors}, {Word::kMessage}}};
+  std::array<Stream, 4> streams_;
   Clock::time_point last_heard_ = Clock::now();
   bool is_ending_ = false;
   bool is_lost_ = false;

@@ -7,7 +7,7 @@
 #include <mutex>
 #include <thread>
 
-#include "loader/output/printer.hpp"
+#include "loader/events/printer.hpp"
 #include "loader/session/session.hpp"
 
 namespace tapvm::loader {

@@ -39,6 +39,12 @@ constexpr SkipWording kUnseenReturns = {
     "return_missed", "return", "missed, as the call could not be followed to its end",
     "if the function ends in a call of another, probe that one's return instead"};
 
+// In the order of tvm_error_code.
+constexpr const char* kErrorCodes[] = {"runtime",     "max_action",       "too_slow",
+                                       "max_nesting", "array_full",       "array_full",
+                                       "bad_address", "division_by_zero", "empty_aggregate"};
+static_assert(std::size(kErrorCodes) == TVM_ERROR_CODES);
+
 bool runs_alone(const tvm_site& site) {
   return (tvm_probe_kinds[site.kind].context & TVM_CONTEXT_ALONE) != 0;
 }
@@ -105,6 +111,11 @@ std::string engines_of(const tvm_site_report& report, const Swaps& swaps, std::s
       stretch(report.engine, report.hits - before.hits, report.total_ns - before.total_ns));
 }
 
+tvm_error_code code_of(const tvm_error& error) {
+  const u32 code = error.flags >> TVM_ERROR_CODE_SHIFT;
+  return code < TVM_ERROR_CODES ? static_cast<tvm_error_code>(code) : TVM_CODE_OTHER;
+}
+
 std::string raise_hint(std::string_view name, u32 value) {
   return fmt::format("{} is {}; raise it with -D{}=N", name, value, name);
 }
@@ -118,24 +129,28 @@ Reporter::Reporter(const Program& program, const tvm_parameters& in_force, Messa
       refusal_reported_(program.sites().size()) {}
 
 void Reporter::script_error(const tvm_error& error) {
-  std::string message(field_text(error.message));
+  const bool is_raised = (error.flags & TVM_ERROR_RAISED) != 0;
   const auto place = place_of(error);
-  const JsonObject facts =
-      position_fields(place ? place->position : "").add(probe_field(error.site));
-  if ((error.flags & TVM_ERROR_RAISED) != 0) return messages_.error(message, {}, facts);
+  Message message{.kind = Message::Kind::kError,
+                  .text = std::string(field_text(error.message)),
+                  .code = is_raised ? "raised" : kErrorCodes[code_of(error)],
+                  .position = place ? place->position : SourcePosition(),
+                  .probe = probe_at(error.site)};
+  if (is_raised) return messages_.say(message);
 
   if (place) {
-    if (!place->token.empty()) message += fmt::format(" near {}", place->token);
-    message += " at " + place->position;
-  } else if (error.site < program_.sites().size()) {
-    message += fmt::format(" in probe {}", program_.text(program_.sites()[error.site].point));
+    if (!place->token.empty()) message.text += fmt::format(" near {}", place->token);
+    message.text += " at " + place->position.text();
+  } else if (!message.probe.empty()) {
+    message.text += " in probe " + message.probe;
   }
-  messages_.error(message, cure_for(error), facts);
+  message.hint = cure_for(error);
+  messages_.say(message);
 }
 
-JsonObject Reporter::probe_field(std::size_t site) const {
+std::string Reporter::probe_at(std::size_t site) const {
   if (site >= program_.sites().size()) return {};
-  return JsonObject().text("probe", program_.text(program_.sites()[site].point));
+  return std::string(program_.text(program_.sites()[site].point));
 }
 
 // The innermost place that the script's author wrote; failing that, the innermost.
@@ -165,21 +180,24 @@ std::string Reporter::budget_cure(u32 site) const {
 }
 
 std::string Reporter::cure_for(const tvm_error& error) const {
-  const std::string_view message = field_text(error.message);
-  if (message.starts_with("MAXACTION")) return budget_cure(error.site);
-  if (message.starts_with("MAXNESTING")) return raise_hint("MAXNESTING", in_force_.nesting);
-  if (message.ends_with("MAXMAPENTRIES") && (in_force_.flags & TVM_RUN_GROWING_ARRAYS) != 0) {
-    return "the array could not grow far or fast enough; delete old keys, or take its memory at "
-           "the start with a size, as in `global a[500000]`, or with -DMAXMAPENTRIES=N";
+  switch (code_of(error)) {
+    case TVM_CODE_ACTIONS:
+      return budget_cure(error.site);
+    case TVM_CODE_NESTING:
+      return raise_hint("MAXNESTING", in_force_.nesting);
+    case TVM_CODE_MAP_ENTRIES:
+      if ((in_force_.flags & TVM_RUN_GROWING_ARRAYS) == 0) {
+        return raise_hint("MAXMAPENTRIES", in_force_.map_entries);
+      }
+      return "the array could not grow far or fast enough; delete old keys, or take its memory at "
+             "the start with a size, as in `global a[500000]`, or with -DMAXMAPENTRIES=N";
+    case TVM_CODE_ARRAY_SIZE:
+      return "declare the array larger, as in `global a[10000]`, or let it wrap, as in `global a%`";
+    case TVM_CODE_FAULT:
+      return "check the address first, or put the read inside try { } catch { }";
+    default:
+      return {};
   }
-  if (message.ends_with("MAXMAPENTRIES")) return raise_hint("MAXMAPENTRIES", in_force_.map_entries);
-  if (message.starts_with("Array overflow")) {
-    return "declare the array larger, as in `global a[10000]`, or let it wrap, as in `global a%`";
-  }
-  if (message.find("fault at") != std::string_view::npos) {
-    return "check the address first, or put the read inside try { } catch { }";
-  }
-  return {};
 }
 
 bool Reporter::refused_sites(SiteReports reports) {
@@ -257,14 +275,14 @@ void Reporter::other_copies(SiteReports reports) {
 bool Reporter::stop_cause(const tvm_status& status) {
   if (status.stop_cause == TVM_STOP_SKIPPED) {
     messages_.error("Skipped too many probes, check MAXSKIPPED",
-                    raise_hint("MAXSKIPPED", in_force_.skipped));
+                    raise_hint("MAXSKIPPED", in_force_.skipped), "max_skipped");
     return false;
   }
   if (status.stop_cause == TVM_STOP_OVERLOAD) {
     messages_.error(
         fmt::format("probe overhead exceeded threshold: handlers took over {}% of a CPU",
                     in_force_.overload_percent),
-        "probe less or filter earlier; -DSTP_NO_OVERLOAD turns this check off");
+        "probe less or filter earlier; -DSTP_NO_OVERLOAD turns this check off", "overload");
     return false;
   }
   return true;
@@ -285,11 +303,19 @@ void Reporter::losses(const tvm_status& status, SiteReports reports) {
     if (status.skipped[cause] != 0) skipped_hits(reports, static_cast<tvm_skip_cause>(cause));
   }
   const u64 skipped = std::accumulate(std::begin(status.skipped), std::end(status.skipped), u64{0});
-  if (status.errors != 0 || skipped != 0) {
-    messages_.warning(
-        fmt::format("Number of errors: {}, skipped probes: {}", status.errors, skipped), {},
-        JsonObject().count("errors", status.errors).count("skipped", skipped));
+  if ((status.errors != 0 || skipped != 0) && !messages_.suppresses_warnings()) {
+    messages_.say(
+        {.kind = Message::Kind::kWarning,
+         .text = fmt::format("Number of errors: {}, skipped probes: {}", status.errors, skipped),
+         .totals = Message::Totals{status.errors, skipped}});
   }
+}
+
+// -w hides it, but a program that reads JSON gets every loss.
+void Reporter::minor_loss(const char* cause, u64 count, std::string_view text,
+                          std::string_view hint) {
+  if (messages_.suppresses_warnings() && !messages_.style().json) return;
+  messages_.lost(cause, count, text, hint);
 }
 
 void Reporter::cut_strings(u64 count) {
@@ -301,17 +327,14 @@ void Reporter::cut_strings(u64 count) {
     text = fmt::format("cut {}", count_of(count, "procfs file or string"));
     hint.insert(0, "enlarge a file with .maxsize(N) or -DSTP_PROCFS_BUFSIZE=N; ");
   }
-  // A program that reads JSON gets every loss, even under -w.
-  if (messages_.style().json) return messages_.lost("string_cut", count, text, hint);
-  messages_.warning(text, hint);
+  minor_loss("string_cut", count, text, hint);
 }
 
 void Reporter::unread_values(u64 count) {
   const std::string text = fmt::format("could not read {}", count_of(count, "value"));
   const std::string hint =
       "each was given as 0, \"\" or a mark; the tapset's reference says when a function does that";
-  if (messages_.style().json) return messages_.lost("value_unread", count, text, hint);
-  messages_.warning(text, hint);
+  minor_loss("value_unread", count, text, hint);
 }
 
 void Reporter::skipped_hits(SiteReports reports, tvm_skip_cause cause) {
@@ -345,8 +368,12 @@ void Reporter::list_losses(std::string_view cause, const std::vector<ProbeLoss>&
       json || messages_.verbosity() > 0 ? losses.size() : std::min(losses.size(), kListedProbes);
   for (std::size_t i = 0; i < shown; ++i) {
     const ProbeLoss& loss = losses[i];
-    messages_.lost(cause, loss.count, loss.text, json || i + 1 == losses.size() ? hint : "",
-                   probe_field(loss.site));
+    messages_.say({.kind = Message::Kind::kLoss,
+                   .text = loss.text,
+                   .hint = std::string(json || i + 1 == losses.size() ? hint : ""),
+                   .code = std::string(cause),
+                   .count = loss.count,
+                   .probe = probe_at(loss.site)});
   }
   if (shown == losses.size()) return;
   messages_.loss(
@@ -354,42 +381,24 @@ void Reporter::list_losses(std::string_view cause, const std::vector<ProbeLoss>&
       hint);
 }
 
-std::vector<JsonObject> Reporter::hit_objects(SiteReports reports) const {
-  std::vector<JsonObject> objects;
+void Reporter::timings(SiteReports reports, const Swaps& swaps,
+                       const std::function<void(const Event&)>& take) const {
+  take({Print{"----- probe hit report: \n", Print::Role::kHeading}});
   for (std::size_t index = 0; index < reports.size(); ++index) {
     const tvm_site_report& report = reports[index];
     if (report.hits == 0) continue;
     const tvm_site& site = program_.sites()[index];
     const auto place = program_.place_of_function(site.handler);
-    objects.push_back(JsonObject("timing")
-                          .add(probe_field(index))
-                          .text("from", program_.text(site.name))
-                          .add(position_fields(place ? place->position : ""))
-                          .count("hits", report.hits)
-                          .count("min_ns", report.min_ns)
-                          .count("avg_ns", report.total_ns / report.hits)
-                          .count("max_ns", report.max_ns)
-                          .text("engine", engine_name(report.engine)));
+    const u64 average = report.total_ns / report.hits;
+    const std::string line = printable(
+        fmt::format("{}, ({}), hits: {}, nsecs: {}min/{}avg/{}max, from: {}, index: {}, engine: {}",
+                    program_.text(site.point), place ? place->position.text() : "no source",
+                    report.hits, report.min_ns, average, report.max_ns, program_.text(site.name),
+                    index, engines_of(report, swaps, index)));
+    take({Timing{program_.text(site.point), program_.text(site.name),
+                 place ? place->position : SourcePosition(), report.hits, report.min_ns, average,
+                 report.max_ns, engine_name(report.engine), line + '\n'}});
   }
-  return objects;
-}
-
-std::string Reporter::hit_report(SiteReports reports, const Swaps& swaps) const {
-  std::string text = "----- probe hit report: \n";
-  for (std::size_t index = 0; index < reports.size(); ++index) {
-    const tvm_site_report& report = reports[index];
-    if (report.hits == 0) continue;
-    const tvm_site& site = program_.sites()[index];
-    const auto place = program_.place_of_function(site.handler);
-    text += printable(
-        fmt::format("{}, ({}), hits: {}, nsecs: {}min/{}avg/{}max, from: {}, index: {}, "
-                    "engine: {}",
-                    program_.text(site.point), place ? place->position : "no source", report.hits,
-                    report.min_ns, report.total_ns / report.hits, report.max_ns,
-                    program_.text(site.name), index, engines_of(report, swaps, index)));
-    text += '\n';
-  }
-  return text;
 }
 
 }  // namespace tapvm::loader

@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #pragma once
 
+#include <functional>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "loader/base/messages.hpp"
+#include "loader/events/event.hpp"
 #include "loader/native/engines.hpp"
 #include "loader/program/program.hpp"
 
@@ -28,8 +30,8 @@ class Reporter {
   bool stop_cause(const tvm_status& status);
   void losses(const tvm_status& status, SiteReports reports);
   // For -t.
-  std::string hit_report(SiteReports reports, const Swaps& swaps = {}) const;
-  std::vector<JsonObject> hit_objects(SiteReports reports) const;
+  void timings(SiteReports reports, const Swaps& swaps,
+               const std::function<void(const Event&)>& take) const;
 
  private:
   struct ProbeLoss {
@@ -41,7 +43,8 @@ class Reporter {
   std::optional<Place> place_of(const tvm_error& error) const;
   std::string cure_for(const tvm_error& error) const;
   std::string budget_cure(u32 site) const;
-  JsonObject probe_field(std::size_t site) const;
+  std::string probe_at(std::size_t site) const;
+  void minor_loss(const char* cause, u64 count, std::string_view text, std::string_view hint);
   void cut_strings(u64 count);
   void unread_values(u64 count);
   void skipped_hits(SiteReports reports, tvm_skip_cause cause);

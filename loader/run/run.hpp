@@ -9,7 +9,7 @@
 #include "base/targets.hpp"
 #include "loader/base/messages.hpp"
 #include "loader/native/options.hpp"
-#include "loader/output/destination.hpp"
+#include "loader/output/files/options.hpp"
 #include "loader/program/program.hpp"
 
 namespace tapvm::loader {

@@ -12,6 +12,8 @@
 #include "loader/base/text.hpp"
 #include "loader/detach/daemon.hpp"
 #include "loader/native/profile.hpp"
+#include "loader/output/bulk_writer.hpp"
+#include "loader/output/output.hpp"
 #include "loader/program/limits.hpp"
 #include "loader/run/readiness.hpp"
 
@@ -46,7 +48,7 @@ Supervisor::Supervisor(const Job& job)
       shell_commands_(job.in_force.string_size, job.options.output.needs_standard_output_alone(),
                       job.messages),
       printer_(
-          job.program, first_destination(), job.messages, [this] { signals_.post(kStopRequest); },
+          job.program, first_sink(), job.messages, [this] { signals_.post(kStopRequest); },
           [this](std::string_view command) { queue_command(command); }),
       reader_(job.session, printer_, job.messages) {}
 
@@ -62,13 +64,13 @@ std::unique_ptr<Relay> Supervisor::make_relay(const std::string& name) {
                                  [this] { signals_.post(kStopRequest); });
 }
 
-std::unique_ptr<Destination> Supervisor::first_destination() {
+std::unique_ptr<EventSink> Supervisor::first_sink() {
   if (job_.settings.contains(setting::kBulk)) {
     const long cpus = job_.options.runtime == Runtime::kUser ? 1 : ::sysconf(_SC_NPROCESSORS_ONLN);
-    return open_bulk_destination(job_.options.output, static_cast<u32>(cpus), job_.options.detach);
+    return open_bulk_files(job_.options.output, static_cast<u32>(cpus), job_.options.detach);
   }
-  if (relay_ && !writes_files()) return encoded_as(format(), relay_->destination());
-  return encoded_as(format(), open_text_destination(job_.options.output, &job_.messages));
+  if (relay_ && !writes_files()) return relay_->inlet();
+  return open_output(job_.options.output, job_.messages);
 }
 
 // The main thread starts it, and so not before the probes are attached.
@@ -95,10 +97,10 @@ int Supervisor::run() {
 
   const int status = failed_ || printer_.failed() ? EXIT_FAILURE : EXIT_SUCCESS;
   if (detached_) {
-    job_.messages.redirect(Messages::to_standard_error);
+    job_.messages.forward_to({});
     relay_->finish(status);
-  } else if (relay_) {
-    relay_->abandon();
+  } else if (relay_ && !writes_files()) {
+    relay_->abandon(*open_output(job_.options.output, job_.messages), job_.messages);
   }
   return status;
 }
@@ -114,7 +116,7 @@ bool Supervisor::start() {
   const tvm_status status = job_.session.status();
   if (status.sites_refused != 0 && !reporter_.refused_sites(job_.session.site_reports())) {
     failed_ = true;
-    job_.messages.error("none of the script's probes could be attached");
+    job_.messages.error("none of the script's probes could be attached", {}, "not_attached");
     return false;
   }
   job_.messages.detail("Pass 5: starting run.");
@@ -208,8 +210,8 @@ void Supervisor::detach() {
 
   detached_ = true;
   job_.messages.set_style({.json = format() == Format::kJson});
-  job_.messages.redirect(relay_->message_sink());
-  if (!writes_files()) printer_.redirect(encoded_as(format(), relay_->destination()));
+  job_.messages.forward_to([this](const Message& message) { relay_->add(message); });
+  if (!writes_files()) printer_.redirect(relay_->inlet());
   relay_->serve();
   reader_.resume();
 }
@@ -261,11 +263,8 @@ void Supervisor::stop() {
 }
 
 void Supervisor::report_hits(Reporter::SiteReports reports) {
-  if (format() == Format::kJson) {
-    for (const JsonObject& object : reporter_.hit_objects(reports)) printer_.print_object(object);
-  } else {
-    printer_.print_text(reporter_.hit_report(reports, job_.engines.swaps()));
-  }
+  reporter_.timings(reports, job_.engines.swaps(),
+                    [this](const Event& event) { printer_.print(event); });
   printer_.flush();
 }
 

@@ -4,15 +4,15 @@
 #include <memory>
 #include <optional>
 
+#include "loader/base/signals.hpp"
 #include "loader/detach/relay.hpp"
+#include "loader/events/printer.hpp"
 #include "loader/native/engines.hpp"
-#include "loader/output/printer.hpp"
 #include "loader/run/input.hpp"
 #include "loader/run/reader.hpp"
 #include "loader/run/report.hpp"
 #include "loader/run/run.hpp"
 #include "loader/run/shell_commands.hpp"
-#include "loader/run/signals.hpp"
 #include "loader/run/target_command.hpp"
 #include "loader/session/session.hpp"
 
@@ -42,7 +42,7 @@ class Supervisor {
   bool writes_files() const;
   Format format() const { return job_.options.output.format; }
   std::unique_ptr<Relay> make_relay(const std::string& name);
-  std::unique_ptr<Destination> first_destination();
+  std::unique_ptr<EventSink> first_sink();
 
   void queue_command(std::string_view command);
 

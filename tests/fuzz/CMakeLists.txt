@@ -34,9 +34,7 @@ sources_under_test(loader_base loader/base/*.cpp)
 sources_under_test(loader_program
   loader/program/editor.cpp loader/program/limits.cpp loader/program/program.cpp)
 sources_under_test(loader_bulk
-  loader/output/bulk_format.cpp loader/output/bulk_merge.cpp loader/output/bulk_reader.cpp
-  loader/output/file_series.cpp loader/output/json_destination.cpp loader/output/stacks/*.cpp
-  loader/output/text_destination.cpp)
+  loader/output/*.cpp loader/events/wire.cpp)
 sources_under_test(index_reader
   compiler/target/architectures/*.cpp
   compiler/target/files/cache_directory.cpp compiler/target/files/file.cpp

@@ -91,10 +91,15 @@ class BodyLowering {
   Operands comparable(Operands sides);
   Operand call(const Expr& expr);
   Operand match(const Expr& expr);
+  Operand target_primitive(const Expr& expr);
+
+  // printing.cpp
   Operand print(const Expr& expr);
+  Operand print_histogram(const Expr& expr);
+  Operand print_with_meaning(const Expr& expr);
+  void give_meaning(Meaning meaning);
   Operand print_piecewise(const Expr& expr, const Operands& arguments);
   Operand print_once(const Expr& expr, std::string_view format, Operands arguments);
-  Operand target_primitive(const Expr& expr);
 
   // places.cpp
   Place place(const Expr& expr);

@@ -3,7 +3,6 @@
 #include <utility>
 
 #include "compiler/diagnostics/diagnostic.hpp"
-#include "compiler/ir/format.hpp"
 #include "compiler/ir/lower/body.hpp"
 #include "compiler/regex/regex.hpp"
 
@@ -239,48 +238,6 @@ Operand BodyLowering::match(const Expr& expr) {
   }
   const Operand which = selector(table->second);
   return compute(TVM_MATCH, {value(expr.operands[0]), which}, expr.location);
-}
-
-Operand BodyLowering::print(const Expr& expr) {
-  if (prints_histogram(expr)) {
-    const Expr& histogram = expr.operands[0];
-    const Expr& aggregate = histogram.operands[0];
-    return compute(expr.kind == ExprKind::kPrint ? TVM_HPRINT : TVM_HFORMAT,
-                   {global_of(aggregate), find(aggregate)}, histogram.location, true);
-  }
-  Operands arguments = values(expr.operands);
-  if (arguments.size() > TVM_MAX_ARGUMENTS) return print_piecewise(expr, arguments);
-  return print_once(expr, expr.text, std::move(arguments));
-}
-
-// For more arguments than one instruction takes, as a pretty-printed structure may have.
-Operand BodyLowering::print_piecewise(const Expr& expr, const Operands& arguments) {
-  Operand text = zero(true);
-  std::string format;
-  auto first = arguments.begin();
-  std::size_t count = 0;
-  const auto flush = [&] {
-    const auto last = first + static_cast<std::ptrdiff_t>(std::exchange(count, 0));
-    const Operand part = print_once(expr, std::exchange(format, {}), Operands(first, last));
-    if (expr.kind == ExprKind::kSprint) text = compute(TVM_CONCAT, {text, part});
-    first = last;
-  };
-  for (const FormatPiece& piece : split_format(expr.text)) {
-    if (count + piece.argument_count > TVM_MAX_ARGUMENTS) flush();
-    format += piece.source;
-    count += piece.argument_count;
-  }
-  flush();
-  return text;
-}
-
-Operand BodyLowering::print_once(const Expr& expr, std::string_view format, Operands arguments) {
-  const std::vector<FormatPiece> pieces = split_format(format);
-  const bool raises = std::any_of(pieces.begin(), pieces.end(),
-                                  [](const FormatPiece& piece) { return piece.reads_memory(); });
-  arguments.insert(arguments.begin(), selector(shared_.module.strings.intern(format)));
-  return compute(expr.kind == ExprKind::kPrint ? TVM_PRINT : TVM_FORMAT, std::move(arguments),
-                 expr.location, raises);
 }
 
 Operand BodyLowering::target_primitive(const Expr& expr) {

@@ -226,7 +226,7 @@ bool fold(Instruction& instruction, StringPool& strings) {
       return fold_intrinsic(instruction, strings);
     case TVM_PRINT:
     case TVM_FORMAT:
-      return fold_format(instruction, strings);
+      return !instruction.meaning && fold_format(instruction, strings);
     default:
       return false;
   }

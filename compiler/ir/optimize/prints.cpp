@@ -40,7 +40,7 @@ bool merge_prints(Function& function, StringPool& strings) {
   bool changed = false;
   Instruction* pending = nullptr;
   for (Instruction& instruction : function.code) {
-    if (instruction.opcode == TVM_PRINT && !instruction.raises) {
+    if (instruction.opcode == TVM_PRINT && !instruction.raises && !instruction.meaning) {
       if (pending != nullptr) changed |= merge(*pending, instruction, strings);
       pending = &instruction;
     } else if (pending != nullptr && !can_print_after(*pending, instruction)) {

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "bytecode/format/image.h"
 #include "compiler/sema/elision/elide.hpp"
 #include "compiler/sema/elision/prune.hpp"
 #include "compiler/sema/model/uses.hpp"
@@ -49,8 +50,10 @@ class Display {
 
   static std::string_view conversion(Type type) { return type == Type::kString ? "\"%s\"" : "%d"; }
 
-  static Stmt print(std::string format, std::vector<Expr> arguments) {
+  Stmt print(std::string format, std::vector<Expr> arguments) const {
+    arguments.insert(arguments.begin(), typed(Type::kString, build::string(global_.name)));
     Expr call = typed(Type::kVoid, build::node(ExprKind::kPrint, std::move(arguments)));
+    call.number = global_.type == Type::kStats ? TVM_MEANS_AGGREGATE : TVM_MEANS_GLOBAL;
     call.text = std::move(format);
     return build::evaluate(std::move(call));
   }

@@ -104,7 +104,7 @@ std::vector<Type> format_arguments(const std::string& format) {
 }
 
 void write_format(Expr& print) {
-  if (!print.text.empty() || prints_histogram(print)) return;
+  if (!print.text.empty() || prints_histogram(print) || has_meaning(print)) return;
   std::vector<Expr> arguments;
   for (Expr& value : print.operands) {
     if (value.kind == ExprKind::kString && value.text.find('%') == std::string::npos) {

@@ -10,6 +10,7 @@
 #include "compiler/sema/elision/elide.hpp"
 #include "compiler/sema/names/name_tables.hpp"
 #include "compiler/sema/names/print_calls.hpp"
+#include "compiler/sema/names/record_calls.hpp"
 #include "compiler/syntax/build.hpp"
 #include "compiler/syntax/embedded_c.hpp"
 #include "compiler/syntax/failure.hpp"
@@ -117,6 +118,7 @@ class Resolver::BodyResolver {
       if (resolve_print_call(call) || resolve_intrinsic(call)) return;
       const Overloads& overloads =
           resolver_.scopes_.functions(call.text, call.operands.size(), location.file);
+      if (overloads.empty() && resolve_record_call(call)) return;
       if (overloads.empty()) throw resolver_.scopes_.explain_missing(call);
       call.scope = Scope::kGlobal;
       call.index = resolver_.function_index(overloads, 0);

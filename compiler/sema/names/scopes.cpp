@@ -7,6 +7,7 @@
 
 #include "compiler/diagnostics/text.hpp"
 #include "compiler/sema/names/print_calls.hpp"
+#include "compiler/sema/names/record_calls.hpp"
 
 namespace tapvm {
 namespace {
@@ -89,6 +90,7 @@ CompileError Scopes::explain_missing(const Expr& call) {
   if (++suggestions_ <= kMaxSuggestions) {
     std::vector<std::string> names = context_.library.names(NameKind::kFunction);
     for (std::string& name : print_function_names()) names.push_back(std::move(name));
+    for (std::string& name : record_function_names()) names.push_back(std::move(name));
     hint = suggest(call.text, names);
     if (hint.empty()) hint = suggest(call.text, {"foreach", "if", "return", "while"});
   }

@@ -253,7 +253,14 @@ class Inference {
     const Type result = call.kind == ExprKind::kSprint ? Type::kString : Type::kLong;
     if (call.text.empty()) return any_operands(call, result);
     const std::vector<Type> types = format_arguments(call.text);
-    for (std::size_t i = 0; i < types.size(); ++i) expect(call.operands[i], types[i]);
+    const std::size_t first = has_meaning(call) ? 1 : 0;
+    for (std::size_t i = 0; i < call.operands.size(); ++i) {
+      if (i >= first && i - first < types.size()) {
+        expect(call.operands[i], types[i - first]);
+      } else {
+        infer(call.operands[i]);
+      }
+    }
     return fixed(call, result);
   }
 

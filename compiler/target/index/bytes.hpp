@@ -15,8 +15,7 @@ namespace tapvm::target {
 class ByteWriter {
  public:
   ByteWriter& number(std::uint64_t value) {
-    for (; value >= 0x80; value >>= 7) bytes_.push_back(static_cast<char>(value | 0x80));
-    bytes_.push_back(static_cast<char>(value));
+    base::append_leb128(bytes_, value);
     return *this;
   }
   /// Zigzag, so that small negative numbers are short too.

@@ -12,6 +12,7 @@
 #include "loader/commands/common.hpp"
 #include "loader/detach/client.hpp"
 #include "loader/detach/session_name.hpp"
+#include "loader/events/wire.hpp"
 #include "loader/output/bulk_merge.hpp"
 #include "loader/program/kernel_match.hpp"
 #include "loader/program/limits.hpp"
@@ -143,11 +144,22 @@ int run_file(Options& options, const Arguments& operands, Messages& messages) {
   return run_with_globals(std::move(program), options, messages);
 }
 
-int check_machine(const Options& options, int output) {
-  Checklist list(options.common.run.output.format);
+int check_machine(const Options& options, Messages& messages) {
+  Checklist list;
   check_runtime(list);
-  write_all(output, list.text(), "standard output");
-  return list.has_failures() ? EXIT_FAILURE : EXIT_SUCCESS;
+  return list.write(options.common.run.output, messages);
+}
+
+void send_messages(const RemoteJob& job, Messages& messages) {
+  const auto send = [to = job.messages](std::string_view bytes) {
+    write_all(to, bytes, "the link");
+  };
+  if (!job.wants_events) return messages.redirect(send);
+  messages.forward_to([send](const Message& message) {
+    std::string frame;
+    append_message(frame, message);
+    send(frame);
+  });
 }
 
 // A job from `tapvm --remote`, whose one operand names the session.
@@ -155,9 +167,10 @@ int do_job(RemoteJob job, Messages& messages) {
   Options options;
   const Arguments operands = parse_arguments(syntax_for(options), std::move(job.arguments));
   set_up_messages(options.common, messages);
-  if (options.mode == Mode::kCheck) return check_machine(options, job.output);
   RunOptions& run = options.common.run;
   run.output.descriptor = job.output;
+  run.output.sends_events = job.wants_events;
+  if (options.mode == Mode::kCheck) return check_machine(options, messages);
   if (!operands.empty()) run.name = session_name_for(operands[0]);
   return run_with_globals(Program("the script", std::move(job.program)), options, messages);
 }
@@ -181,12 +194,11 @@ int tapvm_run(Arguments arguments, Mode mode, Messages& messages) {
   if (options.mode >= Mode::kCheck && !operands.empty()) throw Failure("--check takes no file");
   if (options.mode == Mode::kCheck) {
     require_only_check(options.common.run);
-    return check_machine(options, STDOUT_FILENO);
+    return check_machine(options, messages);
   }
   if (options.mode == Mode::kServe) {
     return serve_host([&](RemoteJob job) {
-      messages.redirect(
-          [to = job.messages](std::string_view text) { write_all(to, text, "the link"); });
+      send_messages(job, messages);
       try {
         return do_job(std::move(job), messages);
       } catch (const Failure& failure) {

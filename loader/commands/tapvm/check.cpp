@@ -104,12 +104,11 @@ void check_compiling(const TapvmOptions& options, Checklist& list) try {
   throw Failure(error.what(), error.hint());
 }
 
-int check_this_machine(const TapvmOptions& options) {
-  Checklist list(options.common.run.output.format);
+int check_this_machine(const TapvmOptions& options, Messages& messages) {
+  Checklist list;
   check_compiling(options, list);
   check_runtime(list);
-  write_standard_output(list.text());
-  return list.has_failures() ? EXIT_FAILURE : EXIT_SUCCESS;
+  return list.write(options.common.run.output, messages);
 }
 
 }  // namespace tapvm::loader

@@ -10,6 +10,6 @@ namespace tapvm::loader {
 void check_compiling(const TapvmOptions& options, Checklist& list);
 
 // --check. Returns the exit status.
-int check_this_machine(const TapvmOptions& options);
+int check_this_machine(const TapvmOptions& options, Messages& messages);
 
 }  // namespace tapvm::loader

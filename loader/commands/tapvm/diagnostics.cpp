@@ -1,60 +1,45 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "loader/commands/tapvm/diagnostics.hpp"
 
-#include "compiler/diagnostics/rendered.hpp"
 #include "loader/base/text.hpp"
 
 namespace tapvm::loader {
 
 namespace {
 
-using Entries = std::vector<RenderedEntry>;
-
-std::string in_color(const Entries& entries) {
-  // In the order of RenderedEntry::Kind.
-  constexpr const char* kColors[] = {color::kError, color::kWarning, color::kHint, color::kHint};
-  std::string text;
-  for (const RenderedEntry& entry : entries) {
-    if (!entry.place.empty()) text += painted(std::string(entry.place) + ':', color::kPlace) + ' ';
-    text += painted(entry.label, kColors[entry.kind]) + ' ' + entry.message + '\n';
-    if (entry.caret.empty()) continue;
-    text.append(entry.source) += '\n' + painted(entry.caret, color::kCaret) + '\n';
-  }
-  return text;
+std::string in_color(std::string_view text, ReportPart part) {
+  // In the order of ReportPart.
+  constexpr const char* kColors[] = {color::kError, color::kWarning, color::kHint, color::kPlace,
+                                     color::kCaret};
+  return painted(text, kColors[static_cast<std::size_t>(part)]);
 }
 
-JsonObject fields_of(const RenderedEntry& entry) {
-  return JsonObject().text("message", entry.message).add(position_fields(entry.place));
+SourcePosition position_of(const Remark& remark) {
+  return {remark.file, remark.line, remark.column};
 }
 
-std::string in_json(const Entries& entries) {
-  std::string lines;
-  for (auto entry = entries.begin(); entry != entries.end();) {
-    JsonObject object(entry->kind == RenderedEntry::kWarning ? "warning" : "error");
-    object.add(fields_of(*entry));
-    std::vector<std::string> hints;
-    std::vector<std::string> notes;
-    for (++entry; entry != entries.end() && entry->kind >= RenderedEntry::kHint; ++entry) {
-      if (entry->kind == RenderedEntry::kHint) {
-        hints.push_back(entry->message);
-      } else {
-        notes.push_back(fields_of(*entry).str());
-      }
-    }
-    if (!hints.empty()) object.text("hint", join(hints, "\n"));
-    if (!notes.empty()) object.raw("notes", '[' + join(notes, ",") + ']');
-    lines += object.line();
-  }
-  return lines;
+Message message_of(const Report& report) {
+  Message message{
+      .kind = report.severity == Severity::kError ? Message::Kind::kError : Message::Kind::kWarning,
+      .text = report.remark.message,
+      .hint = join(report.hints, "\n"),
+      .code = "compile",
+      .position = position_of(report.remark)};
+  for (const Remark& note : report.notes)
+    message.notes.push_back({note.message, position_of(note)});
+  return message;
 }
 
 }  // namespace
 
 void report_diagnostics(const CompileResult& result, Messages& messages) {
-  const Style& style = messages.style();
-  if (!style.json && !style.color) return messages.pass_on(result.messages);
-  const Entries entries = read_rendered(result.messages);
-  messages.pass_on(style.json ? in_json(entries) : in_color(entries));
+  for (const Report& report : result.reports) {
+    if (messages.style().json) {
+      messages.say(message_of(report));
+    } else {
+      messages.pass_on(render(report, messages.style().color ? Painter(in_color) : Painter()));
+    }
+  }
 }
 
 }  // namespace tapvm::loader

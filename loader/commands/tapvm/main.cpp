@@ -113,7 +113,7 @@ int tapvm(std::vector<std::string> arguments, Messages& messages) {
     throw Failure("--check takes no script", "to check a script, compile it with -p3");
   }
   if (!options.remote.addresses.empty()) return run_remotely(options, messages);
-  return options.check ? check_this_machine(options) : compile_and_run(options, messages);
+  return options.check ? check_this_machine(options, messages) : compile_and_run(options, messages);
 }
 
 }  // namespace

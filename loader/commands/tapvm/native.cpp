@@ -9,8 +9,8 @@
 #include "compiler/native/source.hpp"
 #include "loader/base/files.hpp"
 #include "loader/base/progress.hpp"
+#include "loader/base/signals.hpp"
 #include "loader/native/profile.hpp"
-#include "loader/run/signals.hpp"
 
 namespace tapvm::loader {
 

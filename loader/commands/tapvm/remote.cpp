@@ -3,11 +3,13 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cstdlib>
 
 #include "loader/base/progress.hpp"
 #include "loader/base/text.hpp"
 #include "loader/commands/tapvm/check.hpp"
+#include "loader/commands/tapvm/device_files.hpp"
 #include "loader/commands/tapvm/device_targets.hpp"
 #include "loader/commands/tapvm/diagnostics.hpp"
 #include "loader/commands/tapvm/products.hpp"
@@ -42,12 +44,16 @@ std::vector<std::string> far_arguments(const TapvmOptions& options, const Connec
   if (run.namespaces_pid != 0) add("--target-namespaces", std::to_string(run.namespaces_pid));
   if (run.runtime == Runtime::kUser) add("--runtime", "user");
   if (run.engines.engine != TVM_ENGINE_AUTO) add("--engine", engine_name(run.engines.engine));
-  if (run.output.format != Format::kText) {
-    add("--format", run.output.format == Format::kJson ? "json" : "folded");
-  }
+  if (is_of_stacks(run.output.format)) add("--format", "folded");
   if (options.check) words.emplace_back("--check");
   if (!run.name.empty()) words.insert(words.end(), {"--", run.name});
   return words;
+}
+
+// A device that sends no events gives text instead, since its JSON could not name the host.
+std::vector<std::string> event_arguments(const TapvmOptions& options) {
+  if (options.common.run.output.format != Format::kJson) return {};
+  return {"--format", "json"};
 }
 
 // The paths in messages are the device's, not those of their copies.
@@ -58,11 +64,18 @@ void rename_paths(std::string& text, const std::string& root, const std::string&
   }
 }
 
-// The devices that run one kernel, and what is made for them.
+void reword(Report& report, const std::function<void(std::string&)>& change) {
+  change(report.remark.message);
+  for (std::string& hint : report.hints) change(hint);
+  for (Remark& note : report.notes) change(note.message);
+}
+
+// Devices that run one kernel and are ready together, and what is made for them.
 struct Batch {
   Fleet::Group devices;
   TapvmOptions options;
-  std::optional<Program> program{};
+  std::shared_ptr<const Program> program{};
+  bool is_finished = false;
 };
 
 class RemoteRun {
@@ -74,13 +87,20 @@ class RemoteRun {
         merger_(options.remote, options.common.run.output, messages),
         fleet_(options.remote, merger_) {}
 
+  // A device that is slow to connect joins when it can, so that the others need not wait for it.
   int run() {
-    compile_all();
-    // A native build handles signals itself, so it cannot be done while compiling.
-    for (Batch& batch : batches_) {
-      if (batch.program) attempt(batch, [&] { finish_program(batch); });
+    const bool runs = options_.check || (options_.last_pass == kRunPass && is_script());
+    signals_.emplace();
+    for (std::vector<Batch> batches; !(batches = gather(!runs)).empty();) {
+      prepare(batches);
+      if (!runs) break;
+      for (const Batch& batch : batches) start(batch);
     }
-    if (options_.check || (options_.last_pass == kRunPass && is_script())) run_all();
+    for (const std::string& unused : targets_.unused()) {
+      messages_.warning(fmt::format("no device that answered runs the kernel of {}", unused));
+    }
+    fleet_.follow(*signals_);
+    merger_.close();
     return has_failed_check_ || fleet_.has_failures() || merger_.has_failed() ? EXIT_FAILURE
                                                                               : EXIT_SUCCESS;
   }
@@ -92,41 +112,60 @@ class RemoteRun {
   void attempt(const Batch& batch, const Work& work) try {
     work();
   } catch (const Failure& failure) {
-    fleet_.require_no_interruption();
+    fleet_.heed_interruption();
     for (Connection* device : batch.devices) device->fail(failure);
   }
 
-  void compile_all() {
-    Signals signals;
+  std::vector<Batch> gather(bool waits_for_all) {
     std::optional<Progress> progress;
     // It would erase the question that ssh may ask about a single device.
-    if (options_.remote.addresses.size() > 1) progress.emplace(messages_, "Connecting");
-    for (Fleet::Group& group : fleet_.connect(signals)) batches_.push_back({group, options_});
-    progress.emplace(messages_, "Compiling");
-    if (batches_.size() > 1 && !options_.name.empty() && options_.last_pass == kWritePass) {
+    if (options_.remote.addresses.size() > 1 && !fleet_.has_started()) {
+      progress.emplace(messages_, "Connecting");
+    }
+    std::vector<Batch> batches;
+    for (Fleet::Group& group : fleet_.gather(*signals_, waits_for_all)) {
+      const auto earlier = std::ranges::find(finished_, group[0]->kernel(), [](const Batch& batch) {
+        return batch.devices[0]->kernel();
+      });
+      batches.push_back(earlier != finished_.end() ? *earlier : Batch{{}, options_});
+      batches.back().devices = std::move(group);
+    }
+    if (batches.size() > 1 && !options_.name.empty() && options_.last_pass == kWritePass) {
       throw Failure(
-          fmt::format("-m names one file, but the devices run {} kernels", batches_.size()),
+          fmt::format("-m names one file, but the devices run {} kernels", batches.size()),
           "leave it out, and each file gets a name of its own");
     }
-    for (Batch& batch : batches_) {
-      batch.options.compile.target = targets_.choose(batch.devices[0]->kernel());
-      attempt(batch, [&] {
-        // If the device that supplies the files fails, the next one does.
-        for (Connection* source : batch.devices) {
-          if (compile_with(*source, batch, signals)) return;
-        }
-      });
+    return batches;
+  }
+
+  void prepare(std::vector<Batch>& batches) {
+    for (Batch& batch : batches) {
+      if (batch.is_finished) continue;
+      attempt(batch, [&] { compile_for(batch); });
+      if (!batch.program) continue;
+      signals_.reset();  // A native build handles signals itself.
+      attempt(batch, [&] { finish_program(batch); });
+      signals_.emplace();
     }
-    for (const std::string& unused : targets_.unused()) {
-      messages_.warning(fmt::format("no device that answered runs the kernel of {}", unused));
+  }
+
+  void compile_for(Batch& batch) {
+    const Progress progress(messages_, "Compiling");
+    batch.options.compile.target = targets_.choose(batch.devices[0]->kernel());
+    // If the device that supplies the files fails, the next one does.
+    for (Connection* source : batch.devices) {
+      if (!source->has_failed() && compile_with(*source, batch)) return;
     }
   }
 
   // False if the device failed meanwhile.
-  bool compile_with(Connection& source, Batch& batch, Signals& signals) {
+  bool compile_with(Connection& source, Batch& batch) {
     const DeviceKernel& kernel = source.kernel();
-    Mirror mirror(kernel.release,
-                  [&](const std::string& path) { return fleet_.fetch(source, path, signals); });
+    Mirror mirror(kernel.release, [&](const std::string& path) {
+      return fetch_once(source.address(), path, options_.cache.mode, [&](const std::string& known) {
+        return fleet_.fetch(source, path, known, *signals_);
+      });
+    });
     std::optional<Failure> trouble;
     TapvmOptions options = batch.options;
     if (target::TargetOptions& target = options.compile.target; target.sysroot.empty()) {
@@ -144,19 +183,21 @@ class RemoteRun {
       rename_paths(text, mirror.root(), source.address());
     };
     const auto is_sound = [&] {
-      fleet_.require_no_interruption();
+      fleet_.heed_interruption();
       if (trouble) throw Failure(*trouble);
       return !source.has_failed();
     };
 
     if (options.check) {
-      Checklist list(options.common.run.output.format);
+      Checklist list;
       check_compiling(options, list);
-      std::string text = list.text();
-      rename(text);
+      list.reword(rename);
       if (!is_sound()) return false;
       has_failed_check_ |= list.has_failures();
-      for (Connection* device : batch.devices) merger_.add(device->number(), Merger::kOutput, text);
+      merger_.open();
+      for (const Connection* device : batch.devices) {
+        list.for_each_event([&](const Event& event) { merger_.add(device->number(), event); });
+      }
       return true;
     }
 
@@ -170,15 +211,15 @@ class RemoteRun {
     }
     CompileResult result = compile(options.compile);
     if (!is_sound()) return false;
-    rename(result.messages);
+    for (Report& report : result.reports) reword(report, rename);
     report_diagnostics(result, messages_);
-    merger_.add(source.number(), Merger::kCommandOutput, result.text);
+    merger_.add(source.number(), Merger::kResult, result.text);
     if (!result.ok) {
       throw Failure(fmt::format("{} for its kernel, {} on {}",
                                 is_script() ? "the script does not compile" : "there is no result",
                                 kernel.release, kernel.machine));
     }
-    if (is_script()) batch.program = program_of(result, options);
+    if (is_script()) batch.program = std::make_shared<Program>(program_of(result, options));
     return true;
   }
 
@@ -191,26 +232,20 @@ class RemoteRun {
   void finish_program(Batch& batch) {
     TapvmOptions& options = batch.options;
     if (options.last_pass == kRunPass) options.name.clear();  // Here -m only names the session.
-    batch.program =
-        write_products(to_store(*batch.program, options.common.run), options, messages_);
+    batch.program = std::make_shared<Program>(
+        write_products(to_store(*batch.program, options.common.run), options, messages_));
     if (options.last_pass == kRunPass && Input::is_wanted_by(*batch.program)) {
       messages_.warning("input probes get nothing with --remote");
     }
+    batch.is_finished = true;
+    finished_.push_back(batch);
   }
 
-  // All start together, so that their traces cover the same time.
-  void run_all() {
-    if (!fleet_.has_ready_device()) return;
-    Signals signals;
-    if (!options_.check) merger_.open();
-    for (const Batch& batch : batches_) {
-      for (Connection* device : batch.devices) {
-        fleet_.start(*device, batch.program ? batch.program->bytes() : "",
-                     far_arguments(options_, *device));
-      }
+  void start(const Batch& batch) {
+    const std::string_view program = batch.program ? std::string_view(batch.program->bytes()) : "";
+    for (Connection* device : batch.devices) {
+      fleet_.start(*device, {program, far_arguments(options_, *device), event_arguments(options_)});
     }
-    fleet_.follow(signals);
-    merger_.close();
   }
 
   const TapvmOptions& options_;
@@ -218,7 +253,8 @@ class RemoteRun {
   DeviceTargets targets_;
   Merger merger_;
   Fleet fleet_;
-  std::vector<Batch> batches_;
+  std::optional<Signals> signals_;
+  std::vector<Batch> finished_;
   bool has_failed_check_ = false;
 };
 

@@ -52,6 +52,11 @@ std::string frame_named(std::string_view name) {
   return frame.empty() ? kUnknownFrame : printable(frame);
 }
 
+bool reads_as_stack(std::string_view stack) {
+  return stack.find(';') != std::string_view::npos || stack.find(' ') == std::string_view::npos ||
+         (stack.starts_with('[') && stack.ends_with(']'));
+}
+
 // [ADDRESS :] NAME+0xOFFSET[/0xSIZE] [FILE], or ADDRESS [FILE+0xOFFSET], or "... (REASON)".
 std::optional<std::string> frame_in_line(std::string_view line) {
   if (line.starts_with(' ')) line.remove_prefix(1);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // The script parser. It gives a tree that prints as a script that parses alike, or a located error.
-#include "compiler/diagnostics/diagnostic.hpp"
+#include "compiler/diagnostics/report.hpp"
 #include "compiler/syntax/parser.hpp"
 #include "compiler/syntax/printer.hpp"
 #include "tests/fuzz/fuzzer.hpp"
@@ -29,7 +29,7 @@ bool parses(std::string_view text, const Parse& parse) {
   } catch (const CompileError& error) {
     const Location& where = error.diagnostic().location;
     FUZZ_REQUIRE(where.file == file && size_t{where.offset} + where.length <= text.size());
-    FUZZ_REQUIRE(render(error.diagnostic(), sources).starts_with("input:"));
+    FUZZ_REQUIRE(render(make_report(error.diagnostic(), sources)).starts_with("input:"));
     return false;
   }
 }

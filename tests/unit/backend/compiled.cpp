@@ -9,6 +9,7 @@
 #include "bytecode/runtime/sink.h"
 #include "compiler/conditions.hpp"
 #include "compiler/deep_stack.hpp"
+#include "compiler/diagnostics/report.hpp"
 #include "compiler/emit/emit.hpp"
 #include "compiler/sema/elaborate.hpp"
 #include "compiler/sema/points/basic_providers.hpp"
@@ -59,7 +60,8 @@ std::vector<std::uint8_t> compile_script(const std::string& script, bool optimiz
                                      diagnostics,
                                      {.keep_unused_code = true, .show_unread_globals = false}});
   for (const Diagnostic& diagnostic : diagnostics.all()) {
-    if (diagnostic.severity == Severity::kError) throw CompileError(render(diagnostic, sources));
+    if (diagnostic.severity == Severity::kError)
+      throw CompileError(render(make_report(diagnostic, sources)));
   }
   return emit(program, sources, target, {.optimize = optimize});
 }

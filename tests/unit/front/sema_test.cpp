@@ -19,8 +19,8 @@ using ::testing::StartsWith;
 
 std::string warnings(const std::string& script, const CompileOptions& options = {}) {
   const CompileResult result = run(Goal::kElaborate, script, options);
-  EXPECT_TRUE(result.ok) << result.messages;
-  return result.messages;
+  EXPECT_TRUE(result.ok) << result.messages();
+  return result.messages();
 }
 
 TEST(Types, FlowThroughCallsArraysAndLoops) {

@@ -30,20 +30,21 @@ std::string repeat(const std::string& text, std::size_t times) {
 std::string parsed(const std::string& script, CompileOptions options) {
   const CompileResult result = run(Goal::kParse, script, std::move(options));
   const std::string heading = "# parse tree dump\n# file \"t.stp\"\n";
-  return result.ok ? squeeze(result.text.substr(heading.size())) : result.messages;
+  return result.ok ? squeeze(result.text.substr(heading.size())) : result.messages();
 }
 
 std::string elaborated(const std::string& script, CompileOptions options) {
   const CompileResult result = run(Goal::kElaborate, script, std::move(options));
-  return result.ok ? squeeze(result.text) : result.messages;
+  return result.ok ? squeeze(result.text) : result.messages();
 }
 
 void expect_refused(Goal goal, const std::vector<Complaint>& complaints) {
   for (const auto& [script, message] : complaints) {
     const CompileResult result = run(goal, script);
-    SCOPED_TRACE(script.substr(0, 200) + "\nshould say: " + message + "\nsays: " + result.messages);
+    SCOPED_TRACE(script.substr(0, 200) + "\nshould say: " + message +
+                 "\nsays: " + result.messages());
     EXPECT_FALSE(result.ok);
-    EXPECT_NE(result.messages.find(message), std::string::npos);
+    EXPECT_NE(result.messages().find(message), std::string::npos);
   }
 }
 

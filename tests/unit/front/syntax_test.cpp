@@ -195,7 +195,7 @@ std::vector<std::string> deep_scripts(std::size_t depth) {
 TEST(Limits, NestingJustBelowTheLimitElaborates) {
   for (const std::string& script : deep_scripts(limits::kNesting - 10)) {
     const CompileResult result = run(Goal::kElaborate, script);
-    EXPECT_TRUE(result.ok) << result.messages;
+    EXPECT_TRUE(result.ok) << result.messages();
   }
 }
 

@@ -4,6 +4,7 @@
 
 #include <gmock/gmock.h>
 
+#include "compiler/diagnostics/report.hpp"
 #include "compiler/sema/elaborate.hpp"
 #include "compiler/sema/listing.hpp"
 #include "compiler/syntax/build.hpp"
@@ -93,7 +94,8 @@ class Targets : public ::testing::Test {
     program_ = elaborate({sources, library, providers, diagnostics, options_});
     if (!diagnostics.has_errors()) return squeeze(list_program(program_));
     std::string errors;
-    for (const Diagnostic& diagnostic : diagnostics.all()) errors += render(diagnostic, sources);
+    for (const Diagnostic& diagnostic : diagnostics.all())
+      errors += render(make_report(diagnostic, sources));
     return errors;
   }
 

@@ -3,6 +3,7 @@
 #include "loader/base/text.hpp"
 #include "loader/output/bulk_format.hpp"
 #include "loader/output/bulk_merge.hpp"
+#include "loader/output/bulk_writer.hpp"
 #include "tests/unit/loader/sandbox.hpp"
 
 namespace tapvm::loader {
@@ -15,8 +16,10 @@ class Bulk : public Sandbox {
  protected:
   // CPU 0 prints the even lines, and CPU 1 the odd.
   void record(const std::string& name, int lines, Rotation rotation = {}) {
-    const auto files = open_bulk_destination({path(name), rotation}, 2, false);
-    for (int line = 0; line < lines; ++line) files->write(line % 2, numbered_lines(line, line + 1));
+    const auto files = open_bulk_files({path(name), rotation}, 2, false);
+    for (int line = 0; line < lines; ++line) {
+      files->take({Print{.text = numbered_lines(line, line + 1), .cpu = line % 2U}});
+    }
     files->close();
   }
 

@@ -91,6 +91,64 @@ TEST_F(Json, KnowsAGlobalByAnyNameAndTakesNoPrintForOne) {
             prints(print_line("n=2\\n")));
 }
 
+TEST_F(Json, TellsAGlobalFromAPrintOfTheSameFormat) {
+  const char* script = R"(global n probe oneshot { n = 5; printf("n=%d\n", target()) })";
+  const Outcome expected =
+      prints(print_line("n=0\\n") + R"({"type":"scalar","name":"n","value":5,"text":"n=5\n"})"
+                                    "\n");
+  EXPECT_EQ(json(script), expected);
+  EXPECT_EQ(json(script, "-u"), expected);
+  EXPECT_EQ(json(R"(probe oneshot { printf("printf=%d\n", target()) })"),
+            prints(print_line("printf=0\\n")));
+}
+
+TEST_F(Json, GivesAHistogramItsKeys) {
+  const char* script = R"(global h, other, calls
+    function key() { return ++calls }
+    probe oneshot { h["a\n", 1] <<< 4; other <<< 1
+                    try { print(@hist_log(h["absent", 0])) } catch {}
+                    print(@hist_log(h["a\n", key()])); print(@hist_log(other)) })";
+  EXPECT_THAT(split(json(script).out, "\n"),
+              ElementsAre(StartsWith(R"({"type":"histogram","name":"h","keys":["a\n",1],"scale")"),
+                          StartsWith(R"({"type":"histogram","name":"other","scale")")));
+  EXPECT_THAT(run(script).out, StartsWith("value |"));
+}
+
+TEST_F(Json, GivesTheFramesOfAStack) {
+  EXPECT_EQ(
+      json(R"(probe oneshot { print_folded("a;b", "", "", 3); print_folded("c", "", "", -1) })"),
+      prints(R"({"type":"stack","frames":["a\\x3bb"],"weight":3,"text":"a\\x3bb 3\n"})"
+             "\n" +
+             print_line("c -1\\n")));
+}
+
+TEST_F(Json, GivesEachErrorItsCode) {
+  for (const auto& [body, code] : {std::pair{"while (1) {}", "max_action"},
+                                   {"println(f(target()))", "max_nesting"},
+                                   {"for (i = 0; ; i++) small[i] = small[0]", "array_full"},
+                                   {"println(kernel_long(8))", "bad_address"},
+                                   {"if (target()) s <<< 1; println(@max(s))", "empty_aggregate"},
+                                   {"println(matched(1))", "runtime"},
+                                   {R"(error("MAXACTION exceeded"))", "raised"}}) {
+    const Outcome outcome = json(
+        fmt::format("global small[2], s function f(n) {{ return f(n) + 1 }} probe begin {{ {} }}",
+                    body),
+        "-w");
+    EXPECT_THAT(outcome, FailsWith(fmt::format(R"("code":"{}"}})", code)));
+  }
+  EXPECT_THAT(json(R"(probe begin { error("MAXACTION exceeded") })").err,
+              testing::Not(HasSubstr("hint")));
+  EXPECT_THAT(json("probe oneshot { println(1) }", "-o /dev/full"),
+              FailsWith(R"("code":"output")"));
+  EXPECT_THAT(json("probe oneshot {}", "--wrong"), FailsWith(R"("code":"failed")"));
+}
+
+TEST_F(Json, TakesNoLineOfAScriptOrItsNameForADiagnostic) {
+  write("a:1:2: error: b.stp", "probe begin { println($1, @cast(0, \"x\\nnote: y\")) }");
+  EXPECT_THAT(split(sh("tapvm --format=json 'a:1:2: error: b.stp'").err, "\n"),
+              testing::Each(HasSubstr(R"("file":"a:1:2: error: b.stp","line":1,)")));
+}
+
 TEST_F(Json, GivesTheBoundsOfBuckets) {
   EXPECT_THAT(
       json(R"(global h probe oneshot { h <<< 1 << 63; h <<< -5; h <<< 0; h <<< 4; h <<< 7
@@ -122,13 +180,15 @@ TEST_F(Json, LocatesErrorsOfEveryStage) {
   EXPECT_EQ(json("probe begin {\n prinln(1) }"),
             (Outcome{1, "",
                      R"({"type":"error","message":"unknown function 'prinln'","file":"<input>",)"
-                     R"("line":2,"column":2,"hint":"did you mean 'println'?"})"
+                     R"("line":2,"column":2,"hint":"did you mean 'println'?","code":"compile"})"
                      "\n"}));
   EXPECT_THAT(
       json("global a\nglobal a probe begin {}").err,
       MatchesRegex(R"(.*"line":2,.*"notes":\[\{"message":"[^"]+","file":"<input>","line":1,.*)"));
-  EXPECT_THAT(json("probe begin { println(1 / target()) }"),
-              FailsWith(R"("file":"<input>","line":1,"column":25,"probe":"begin"})"));
+  EXPECT_THAT(
+      json("probe begin { println(1 / target()) }"),
+      FailsWith(
+          R"("file":"<input>","line":1,"column":25,"probe":"begin","code":"division_by_zero"})"));
   EXPECT_THAT(json(R"(probe begin { error("a\nb") })"),
               FailsWith(R"({"type":"error","message":"a\nb","file":"<input>","line":1,)"));
   for (const char* command : {"tapvm --wrong --format json", "tapvm-run --form=json absent.tvm",
@@ -179,19 +239,18 @@ TEST_F(Json, ServesADetachedSessionWhicheverSideAskedForIt) {
   EXPECT_EQ(sh("tapvm-run -A one --format=json"),
             (Outcome{0, numbered_prints(1, 2), "{\"type\":\"warning\",\"message\":\"w\"}\n"}));
   EXPECT_EQ(run(script, "-F -m two").status, 0);
-  EXPECT_EQ(
-      sh("tapvm-run -A two --format=json"),
-      (Outcome{0, numbered_prints(1, 2), "{\"type\":\"note\",\"message\":\"WARNING: w\"}\n"}));
+  EXPECT_EQ(sh("tapvm-run -A two --format=json"),
+            (Outcome{0, numbered_prints(1, 2), "{\"type\":\"warning\",\"message\":\"w\"}\n"}));
 }
 
 TEST_F(Json, OverwritesABacklogByWholeLinesAndCountsThem) {
-  json("probe oneshot { for (i = 0; i < 50000; i++) println(i) }", "-s 1 -F -m full");
+  json("probe oneshot { for (i = 0; i < 200000; i++) println(i) }", "-s 1 -F -m full");
   await([&] { return exists("run/full.ended"); });
   const Outcome outcome = sh("tapvm-run -A full");
-  const int lost = 50000 - static_cast<int>(split(outcome.out, "\n").size());
+  const int lost = 200000 - static_cast<int>(split(outcome.out, "\n").size());
   EXPECT_THAT(outcome.err,
               HasSubstr(fmt::format(R"("cause":"output_overwritten","count":{},)", lost)));
-  EXPECT_TRUE(outcome.out == numbered_prints(lost, 50000));
+  EXPECT_TRUE(outcome.out == numbered_prints(lost, 200000));
 }
 
 TEST_F(Json, ComesToBulkFilesWhenTheyAreMerged) {

@@ -6,6 +6,7 @@
 #include "compiler/compiler.hpp"
 #include "loader/base/text.hpp"
 #include "loader/detach/backlog.hpp"
+#include "loader/events/wire.hpp"
 #include "loader/program/editor.hpp"
 #include "loader/program/kernel_match.hpp"
 #include "loader/program/limits.hpp"
@@ -32,7 +33,7 @@ Program compiled(const std::string& script, const Settings& settings = {}) {
   options.scripts = {{"t.stp", script}};
   options.user_runtime = true;
   const CompileResult result = compile(options);
-  EXPECT_TRUE(result.ok) << result.messages;
+  EXPECT_TRUE(result.ok) << result.messages();
   const Program program("t.tvm", {result.bytecode.begin(), result.bytecode.end()});
   Editor editor(program);
   editor.store(settings);
@@ -293,15 +294,21 @@ TEST(CommandWords, NeedAShellOnlyForWhatAShellDoes) {
 
 TEST(Backlog, KeepsTheNewestWholeLinesAndEveryMessageAndCountsTheRest) {
   Backlog backlog(20'000);
-  backlog.add(Frame::kMessage, "early\n");
+  backlog.add(Message{.text = "early"});
   for (int line = 0; line < 10'000; ++line) {
-    backlog.add(Frame::kOutput, (line == 0 ? "" : "\n") + std::to_string(line));
+    backlog.add(Event{Print{(line == 0 ? "" : "\n") + std::to_string(line)}});
+    backlog.overwrite_excess();
   }
-  backlog.add(Frame::kOutput, "\n");
+  backlog.add(Event{Print{"\n"}});
+  backlog.overwrite_excess();
   std::string out;
   std::string err;
-  while (const auto frame = backlog.take())
-    (frame->kind == Frame::kOutput ? out : err) += frame->text;
+  for (std::string frames; backlog.take(frames);) {
+    take_frames(frames, "the backlog", [&](const RawFrame& frame) {
+      if (const auto event = event_in(frame)) out += event->text();
+      if (const auto message = message_in(frame)) err += as_text(*message, false);
+    });
+  }
 
   const int first = std::stoi(out);
   EXPECT_EQ(out, numbered_lines(first, 10'000));

@@ -9,6 +9,7 @@
 #include <map>
 
 #include "loader/base/files.hpp"
+#include "loader/base/frames.hpp"
 #include "loader/base/text.hpp"
 #include "loader/remote/mirror.hpp"
 #include "loader/remote/ssh.hpp"
@@ -31,6 +32,7 @@ case $2 in
 refusing) echo "ssh: connect to host refusing port 22: Connection refused" >&2; exit 255 ;;
 empty) echo "sh: tapvm-run: not found" >&2; exit 127 ;;
 mute) exec sleep 600 ;;
+late) until [ -e go ]; do sleep 0.05; done ;;
 damaged) printf '\ntapvm remote 1\nk\377\377\377\377'; exec sleep 600 ;;
 chatty) printf 'Welcome!\n\033[2Jno newline' ;;
 esac
@@ -146,6 +148,43 @@ TEST_F(Remote, ADeviceThatNeverAnswersIsGivenUp) {
               FailsWith("ERROR: mute: no answer for 1 second"));
   EXPECT_NE(::kill(std::stoi(read("mute.pid")), 0), 0);
   EXPECT_EQ(read("out"), "earlier");
+}
+
+TEST_F(Remote, LiveDevicesDoNotWaitForOneThatIsSilentAndALateOneJoins) {
+  const Process process = start_script(
+      kUpAndDown,
+      "-v --remote mute --remote a --remote late --remote-prefix=host --remote-timeout 600");
+  await_text(process.out, "a: up\n");
+  write("go", "");
+  await_text(process.out, "late: up\n");
+  ::kill(process.pid, SIGINT);
+  const Outcome outcome = finish(process);
+  EXPECT_THAT(lines_of(outcome),
+              UnorderedElementsAre("a: up", "a: down", "late: up", "late: down"));
+  EXPECT_THAT(outcome, FailsWith("ERROR: mute: interrupted before the script was started"));
+  EXPECT_EQ(outcome.err.find("Pass 1:"), outcome.err.rfind("Pass 1:"));
+}
+
+TEST_F(Remote, AFileIsSentOnceUntilItChanges) {
+  write("bin/counted", "#!/bin/sh\ntapvm-run \"$1\" | tee sent\n");
+  const auto sends_program = [&](const std::string& options = "") {
+    const Outcome outcome =
+        sh("TAPVM_CACHE_DIR=$PWD/cache $BUILT/tapvm --remote direct:// --remote-command counted -l "
+           "'process(\"" +
+           path("program") + "\").function(\"main\")' " + options);
+    EXPECT_EQ(outcome, prints("process(\"" + path("program") + "\").function(\"main\")\n"));
+    return read("sent").size() > read("program").size();
+  };
+  sh("cp $BUILT/tapvm-run program");
+  EXPECT_TRUE(sends_program());
+  EXPECT_FALSE(sends_program());
+  EXPECT_TRUE(sends_program("--disable-cache"));
+  sh("cp -p program old; printf x | dd of=program bs=1 seek=15 conv=notrunc; touch -r old program");
+  EXPECT_TRUE(sends_program());
+  EXPECT_FALSE(sends_program());
+  sh("for copy in cache/*.copy; do echo damage >> $copy; done");
+  EXPECT_TRUE(sends_program());
+  EXPECT_EQ(sh("TAPVM_CACHE_DIR=$PWD/cache tapvm --clean-cache; ls cache"), prints(""));
 }
 
 TEST_F(Remote, CtrlCReachesSshTooAndYetTheEndProbesAreHeard) {
@@ -310,6 +349,28 @@ TEST_F(Remote, TheDeviceSpeaksVersionOneOfTheProtocol) {
   EXPECT_THAT(outcome.out,
               testing::EndsWith(frame('c', "contents") + frame('n', "f") + frame('a', "") +
                                 frame('o', "42\n") + frame('e', {"\0", 1})));
+}
+
+TEST_F(Remote, TheHostUnderstandsADeviceThatSendsOnlyText) {
+  std::string kernel = "\ntapvm remote 1\n";
+  append_frame(kernel, 'k', pack_fields({"x86_64", "6.1.0", "#1", ""}));
+  write("kernel", kernel);
+  std::string output;
+  append_frame(output, 'o', "f;g 1\n");
+  append_frame(output, 'm', "WARNING: w\n");
+  append_frame(output, 'e', {"\0", 1});
+  write("output", output);
+  write("bin/old",
+        "#!/bin/sh\ncat kernel; head -c 1 >/dev/null; cat output; exec cat >/dev/null\n");
+  const std::string options = "--remote direct:// --remote-command old --sysroot / --format=";
+  const char* script = "probe oneshot { println(1) }";
+  for (const char* format : {"text", "folded"}) {
+    EXPECT_EQ(run(script, options + format), (Outcome{0, "f;g 1\n", "direct://: WARNING: w\n"}));
+  }
+  const Outcome outcome = run(script, options + "json");
+  EXPECT_EQ(outcome.out, R"({"type":"print","text":"f;g 1\n","host":"direct://"})"
+                         "\n");
+  EXPECT_THAT(outcome.err, HasSubstr("update tapvm-run there"));
 }
 
 TEST_F(Remote, AMirrorKeepsWhatADeviceSendsInsideItself) {

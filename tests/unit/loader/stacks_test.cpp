@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // --format=folded and --format=flamegraph, against doc/output.md.
 
+#include <fmt/core.h>
+
 #include <csignal>
 
 #include "loader/base/text.hpp"
-#include "loader/output/destination.hpp"
-#include "loader/output/stacks/flame_graph.hpp"
+#include "loader/output/output.hpp"
+#include "loader/output/stacks/frames.hpp"
+#include "loader/output/stacks/stack_totals.hpp"
 #include "tests/unit/loader/sandbox.hpp"
 
 namespace tapvm::loader {
@@ -19,10 +22,10 @@ using testing::Not;
 class Folding : public Sandbox {
  protected:
   // The text comes a byte at a time.
-  std::string fold(std::string_view text) {
-    const auto destination = open_text_destination({path("out"), {}, Format::kFolded}, &messages_);
-    for (const char& byte : text) destination->write(0, {&byte, 1});
-    destination->close();
+  std::string fold(std::string_view text, Format format = Format::kFolded) {
+    const auto output = open_output({path("out"), {}, format}, messages_);
+    for (const char& byte : text) output->take({Print{{&byte, 1}}});
+    output->close();
     return read("out");
   }
 };
@@ -126,9 +129,67 @@ TEST_F(Folding, SaysSoWhenThereAreNoSamples) {
   EXPECT_THAT(read("none.svg"), HasSubstr(">No samples"));
 }
 
-TEST(FlameGraph, PlacesEachFrameOnItsCaller) {
-  const std::string svg =
-      draw_flame_graph({{"a", 10000}, {"a;b_[k]", 20000}, {"a.x;b", 9999}, {"tiny", 1}});
+TEST_F(Folding, ReadsNoTextBesideTypedStacks) {
+  for (const char* stacks :
+       {R"(a["f"] = 3)", R"(a["f"] <<< 3)", R"(print_folded("f", "", "", 3))"}) {
+    const std::string script =
+        fmt::format(R"(global a probe oneshot {{ {}; printf("elapsed_ms %d\n", 5000) }})", stacks);
+    EXPECT_EQ(run(script, "--format=folded -w"), (Outcome{0, "f 3\n", "elapsed_ms 5000\n"}));
+    run(script, "-F -m kept -w");
+    EXPECT_EQ(sh("tapvm-run -A kept --format=folded"), (Outcome{0, "f 3\n", "elapsed_ms 5000\n"}));
+  }
+  // Neither of these globals could be a stack.
+  EXPECT_EQ(
+      run(R"(global n, s probe oneshot { n = 1; s[1] = "x"; println("f;g 2") })", "--format=folded")
+          .out,
+      "f;g 2\n");
+}
+
+TEST_F(Folding, KeepsAnArrayWhoseFormatTheScriptUsesToo) {
+  EXPECT_EQ(
+      run(R"(global a probe oneshot { a["f"] = 3; printf("a[\"%s\"]=%d\n", ctime(0), target()) })",
+          "--format=folded"),
+      (Outcome{0, "f 3\n", "a[\"Thu Jan  1 00:00:00 1970\"]=0\n"}));
+}
+
+// Together they would take about 130 MB.
+constexpr char kManyStacks[] = R"(probe oneshot {
+  for (i = 0; i < 400000; i++) printf("main;%0200d;f 2\n", i * 7919 % 400000)
+  println("main;", sprintf("%0200d", 0), ";f 1") })";
+
+TEST_F(Folding, AddsUpMoreStacksThanMemoryHolds) {
+  run(kManyStacks, "-p4 -m many -DMAXACTION_INTERRUPTIBLE=9999999");
+  const std::string limited = "ulimit -d 60000; tapvm-run many.tvm ";
+  EXPECT_EQ(sh(limited + "--format=folded -o out"), prints(""));
+  EXPECT_EQ(sh("LC_ALL=C sort -cu out && awk '{ n += $2 } END { print NR, n }' out; head -1 out | "
+               "tail -c 6"),
+            prints("400000 800001\n0;f 3\n"));
+  EXPECT_EQ(sh(limited + "--format=flamegraph -o out"), prints(""));
+  EXPECT_THAT(read("out"), HasSubstr("A total of 800,001, in 400,000 stacks."));
+
+  EXPECT_THAT(sh("export TMPDIR=absent; " + limited + "--format=folded -o out").err,
+              HasSubstr("stacks as [other stacks]: cannot create absent/"));
+  EXPECT_EQ(sh("awk '{ n += $NF } END { print n }' out; grep -c other out"), prints("800001\n1\n"));
+}
+
+TEST(StackTotals, MergesAnyNumberOfRuns) {
+  StackTotals totals(1);
+  std::map<std::string, std::uint64_t, StackOrder> expected;
+  for (unsigned i = 1; i < 1000; ++i) {
+    const std::string stack = fmt::format("{}{}{}", i % 7, i % 2 == 0 ? ';' : '.', i % 31);
+    totals.add(stack, i);
+    expected[stack] += i;
+  }
+  std::vector<std::pair<const std::string, std::uint64_t>> found;
+  totals.for_each(
+      [&](std::string_view stack, std::uint64_t weight) { found.emplace_back(stack, weight); });
+  EXPECT_THAT(found, testing::ElementsAreArray(expected));
+}
+
+using FlameGraph = Folding;
+
+TEST_F(FlameGraph, PlacesEachFrameOnItsCaller) {
+  const std::string svg = fold("a 10000\na;b_[k] 20000\na.x;b 9999\ntiny 1\n", Format::kFlameGraph);
   for (
       const char* box : {
           R"(x="0.0000%" y="36" width="100.0000%" height="18" data-start="0" data-weight="40000"><title>all: 40,000)",
@@ -141,8 +202,8 @@ TEST(FlameGraph, PlacesEachFrameOnItsCaller) {
   EXPECT_THAT(svg, Not(HasSubstr("tiny")));
 }
 
-TEST(FlameGraph, KeepsNamesText) {
-  EXPECT_THAT(draw_flame_graph({{"<script>&]]>\\x3b\\x0a\uffff", 1}}),
+TEST_F(FlameGraph, KeepsNamesText) {
+  EXPECT_THAT(fold("<script>&]]>\\x3b\\x0a\uffff 1\n", Format::kFlameGraph),
               HasSubstr(R"(>&lt;script&gt;&amp;]]&gt;;\x0a\xef\xbf\xbf</text>)"));
 }
 

@@ -40,6 +40,28 @@ TEST_F(Stored, TheVersion1ProgramHasEveryOpcodeThatNeedsNoKernel) {
   }
 }
 
+TEST_F(Stored, AProgramWithoutMeaningsGivesWhatItGaveInEachFormat) {
+  for (const std::string format : {"json", "folded"}) {
+    EXPECT_EQ(sh("tapvm-run stored/v1_globals.tvm --format=" + format).out,
+              read("stored/v1_globals." + format));
+  }
+}
+
+TEST_F(Stored, WhatAVersion1SessionLeftUnreadIsShown) {
+  const auto attach = [&](const std::string& name, const char* format) {
+    return sh("mkdir -pm 700 run; cp stored/" + name + ".ended run; tapvm-run -A " + name + format);
+  };
+  EXPECT_EQ(attach("v1_text", ""), (Outcome{0, "1\n", "WARNING: w\n"}));
+  const std::string line = R"({"type":"print","text":"1\n"})"
+                           "\n";
+  EXPECT_EQ(attach("v1_text", " --format=json").out, line);
+  for (const char* format : {"", " --format=json"}) {
+    EXPECT_EQ(attach("v1_json", format), (Outcome{0, line,
+                                                  R"({"type":"warning","message":"w"})"
+                                                  "\n"}));
+  }
+}
+
 TEST_F(Stored, AVersion1BulkTraceMerges) {
   EXPECT_EQ(sh("tapvm-merge stored/v1_1 stored/v1_0"), prints(read("stored/v1_merged.txt")));
 }

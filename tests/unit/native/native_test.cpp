@@ -29,7 +29,7 @@ CompileResult compile_text(const std::string& script, bool guru) {
 
 Program compiled(const std::string& script, bool guru = false) {
   const CompileResult result = compile_text(script, guru);
-  EXPECT_TRUE(result.ok) << result.messages;
+  EXPECT_TRUE(result.ok) << result.messages();
   Program program("test", {result.bytecode.begin(), result.bytecode.end()});
   if (!guru) return program;
   Editor editor(program);
@@ -140,7 +140,7 @@ TEST(Guru, IsRefusedAtTheUsersOwnText) {
         {"probe begin { __tvm_write_integer(0, 1, 1, 0) }", "needs guru mode"}}) {
     const CompileResult refused = compile_text(script, false);
     EXPECT_FALSE(refused.ok);
-    EXPECT_THAT(refused.messages, HasSubstr(message));
+    EXPECT_THAT(refused.messages(), HasSubstr(message));
     EXPECT_TRUE(compile_text(script, true).ok) << script;
   }
 }
@@ -166,7 +166,7 @@ TEST(Guru, EmbeddedCKeepsItsLinesAndTypes) {
                               "\t\tTVM_C_LONG(arg_b);"));
   EXPECT_TRUE(requires_native(program, {}, true));
   EXPECT_THAT(failure_of([&] { requires_native(program, {}, false); }), HasSubstr("embedded C"));
-  EXPECT_THAT(compile_text("probe begin { %{ STAP_GLOBAL_GET_x() %} }", true).messages,
+  EXPECT_THAT(compile_text("probe begin { %{ STAP_GLOBAL_GET_x() %} }", true).messages(),
               HasSubstr("not supported"));
 }
 
@@ -176,7 +176,7 @@ TEST(Guru, TopLevelCMayComeFromAnArgumentOrAMacro) {
   options.arguments = {"%{ int one; %}"};
   options.guru = true;
   const CompileResult result = compile(options);
-  ASSERT_TRUE(result.ok) << result.messages;
+  ASSERT_TRUE(result.ok) << result.messages();
   const std::string file(result.bytecode.begin(), result.bytecode.end());
   EXPECT_THAT(file, HasSubstr(" int one; "));
   EXPECT_THAT(file, HasSubstr(" int two; "));

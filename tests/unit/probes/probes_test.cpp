@@ -54,7 +54,7 @@ TEST(Modules, AreNeverPrograms) {
     options.scripts = {{"<input>", std::string("probe ") + point + " { exit() }"}};
     const CompileResult result = compile(options);
     EXPECT_FALSE(result.ok) << point;
-    EXPECT_THAT(result.messages, testing::HasSubstr(R"(write process("/bin/ls"))"));
+    EXPECT_THAT(result.messages(), testing::HasSubstr(R"(write process("/bin/ls"))"));
   }
 }
 

@@ -124,7 +124,7 @@ TEST_F(ProgramFiles, OfRunningProcessesAreMarkedForTheCache) {
   options.scripts = {{"<input>", "probe process.plt(\"getpid\") { println($$name) }"}};
   options.target.targets.pids = {static_cast<std::uint32_t>(getpid())};
   const CompileResult result = compile(options);
-  ASSERT_TRUE(result.ok) << result.messages;
+  ASSERT_TRUE(result.ok) << result.messages();
   EXPECT_THAT(result.target_files, Contains(target::kProcesses));
 }
 
@@ -135,7 +135,7 @@ TEST_F(ProgramFiles, AreWhatACachedCompilationDependsOn) {
   options.scripts = {{"<input>", "probe process.plt { println($$name) }"}};
   options.target.command = program;
   const CompileResult result = compile(options);
-  ASSERT_TRUE(result.ok) << result.messages;
+  ASSERT_TRUE(result.ok) << result.messages();
   EXPECT_THAT(result.target_files, Contains(program));
 
   const std::string state = cache::dependency_state(program);

@@ -27,13 +27,13 @@ CompileResult run(Goal goal, const std::string& script, const char* architecture
 
 std::string listed(const std::string& points, const char* architecture = "x86_64") {
   const CompileResult result = run(Goal::kListProbes, points, architecture);
-  return result.text + result.messages;
+  return result.text + result.messages();
 }
 
 std::string refusal(const std::string& script, const char* architecture = "x86_64") {
   const CompileResult result = run(Goal::kBytecode, script, architecture);
   EXPECT_FALSE(result.ok) << script;
-  return result.messages;
+  return result.messages();
 }
 
 class EachArchitecture : public ::testing::TestWithParam<const char*> {
@@ -85,7 +85,7 @@ TEST_P(EachArchitecture, EveryVariableCompiles) {
   script += "probe syscall.*.return { println(name, retval, retstr, $return, $$return, $$parms) }";
   const CompileResult result = run(Goal::kBytecode, script, GetParam());
   EXPECT_TRUE(result.ok);
-  EXPECT_EQ(result.messages, "");
+  EXPECT_EQ(result.messages(), "");
 }
 
 TEST(Syscalls, ListsLikeAnyAlias) {

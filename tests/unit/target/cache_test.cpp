@@ -26,9 +26,10 @@ class Cache : public ::testing::Test {
     bool did = false;
     const CompileResult result = compile_cached(options_, policy_, [&](const CompileOptions&) {
       did = true;
-      return CompileResult{succeeds_, {}, "a warning\n", "text", {1, 0, 2}, {files_ + "/vmlinux"}};
+      const Report warning{Severity::kWarning, {"odd", "f", 1, 2, "ab", " ^"}, {"cure"}, {{"too"}}};
+      return CompileResult{succeeds_, {warning}, "text", {1, 0, 2}, {files_ + "/vmlinux"}};
     });
-    EXPECT_EQ(result.messages, "a warning\n");
+    EXPECT_EQ(result.messages(), "f:1:2: warning: odd\n    ab\n     ^\n  hint: cure\nnote: too\n");
     EXPECT_EQ(result.text, "text");
     EXPECT_THAT(result.bytecode, ::testing::ElementsAre(1, 0, 2));
     return did;

@@ -1,0 +1,23 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <sys/stat.h>
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace tapvm::cache {
+
+/// How the names of the cache's files end: compilations, and copies of devices' files.
+inline constexpr std::string_view kEntrySuffix = ".entry";
+inline constexpr std::string_view kCopySuffix = ".copy";
+
+std::chrono::system_clock::time_point time_of(const timespec& time);
+
+/// Keeps the most recently used files of one kind that fit, and returns how many others it removed.
+std::size_t trim(const std::string& directory, std::string_view suffix, std::uint64_t capacity);
+
+}  // namespace tapvm::cache
