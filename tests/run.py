@@ -46,9 +46,10 @@ def count(name: str, command: Sequence[str], directory: str) -> Counts:
 
 
 def unit_tests() -> list[Counts]:
-    # They compile, compress and serve fixtures with known debug information, and draw charts.
-    install(["clang", "dwz", "libdebuginfod1", "openssh-client", "pahole", "python3-matplotlib", "rustc", "xz-utils",
-             "zstd"])
+    # They compile, compress and serve fixtures with known debug information, draw charts, and
+    # ask ssh for its settings.
+    install(["clang", "dwz", "libdebuginfod1", "openssh-client", "pahole", "python3-matplotlib",
+             "rustc", "xz-utils", "zstd"])
     toolchains.provide(ARMEL)
     build = product.host_build("all")
     counts = []

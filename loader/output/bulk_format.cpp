@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "loader/output/bulk_format.hpp"
 
-#include <zlib.h>
-
+#include "base/checksum.hpp"
 #include "loader/base/text.hpp"
 
 namespace tapvm::loader::bulk {
@@ -16,8 +15,7 @@ constexpr std::size_t kCpuAt = 24;
 constexpr std::size_t kSizeAt = 28;
 
 std::uint32_t checksum_of(std::string_view block) {
-  const auto* bytes = reinterpret_cast<const Bytef*>(block.data());
-  return static_cast<std::uint32_t>(crc32_z(0, bytes + kRunAt, block.size() - kRunAt));
+  return base::checksum(block.substr(kRunAt));
 }
 
 }  // namespace

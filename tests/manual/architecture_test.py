@@ -39,15 +39,16 @@ class Architecture(unittest.TestCase):
     def test_the_examples_compile(self):
         """But for the module's part, which needs a kernel."""
         tree = Path(self.enterContext(tempfile.TemporaryDirectory()))
-        for folder in ("base", "bytecode", "compiler", "kvm-module", "tapset"):
+        for folder in ("base", "bytecode", "compiler", "kvm-module", "loader", "tapset"):
             shutil.copytree(ROOT / folder, tree / folder)
         apply(tree)
         sources = [name for name, *_ in changes()
                    if name.endswith((".c", ".cpp")) and not name.startswith("kvm-module/")]
-        self.assertEqual(len(sources), 3)
+        self.assertEqual(len(sources), 6)
         for name in (*sources, "bytecode/interpreter/interpreter.c"):
             standard = "-std=c++20" if name.endswith(".cpp") else "-std=gnu11"
             done = subprocess.run(["gcc", standard, "-fsyntax-only", "-Wall", "-Werror", "-I.",
+                                   '-DTAPVM_VERSION=""',
                                    "-Ibytecode/platform/hosted", name],
                                   cwd=tree, capture_output=True, text=True)
             self.assertEqual(done.returncode, 0, done.stderr)

@@ -50,9 +50,10 @@ std::vector<std::string> far_arguments(const TapvmOptions& options, const Connec
   return words;
 }
 
-// A device that sends no events gives text instead, since its JSON could not name the host.
+// These ask for every event with its values. A device that sends no events gives text instead.
 std::vector<std::string> event_arguments(const TapvmOptions& options) {
-  if (options.common.run.output.format != Format::kJson) return {};
+  const Format format = options.common.run.output.format;
+  if (format == Format::kText || is_of_stacks(format)) return {};
   return {"--format", "json"};
 }
 

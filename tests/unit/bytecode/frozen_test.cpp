@@ -159,6 +159,19 @@ TEST(Frozen, ConstantsOfTheFile) {
   EXPECT_STREQ(TVM_KERNEL_ANCHOR, "register_kprobe");
 }
 
+TEST(Frozen, Meanings) {
+  EXPECT_COUNTING(TVM_MEANS_FIELD, TVM_MEANS_GLOBAL, TVM_MEANS_AGGREGATE, TVM_MEANS_RECORD,
+                  TVM_MEANS_PLAIN_RECORD, TVM_MEANS_HISTOGRAM_KEYS, TVM_MEANS_PART,
+                  TVM_MEANS_RECORD_END, TVM_MEANS_STACK_END);
+  tvm_meaning meaning{.kind = 1, .name = 2, .subject = 3};
+  tvm_image image{};
+  image.meanings = &meaning;
+  image.meaning_count = 1;
+  Bytes file(tvm_image_write(&image, nullptr, 0));
+  tvm_image_write(&image, file.data(), file.size());
+  EXPECT_EQ(Bytes(file.begin() + 16, file.end()), (Bytes{66, 4, 1, 1, 2, 3}));
+}
+
 TEST(Frozen, TablesOfUserFiles) {
   EXPECT_NUMBERS((Numbers{0, 1, 2, 3, 4, 6, 8, 10, 12, 14}), TVM_USER_VERSION, TVM_USER_WORD_SIZE,
                  TVM_USER_END, TVM_USER_MARK_PLACE, TVM_USER_MARK, TVM_USER_STRINGS,
@@ -196,7 +209,10 @@ TEST(Frozen, ConstantsOfTheDevice) {
                   TVM_SKIP_BEGINNING);
   EXPECT_COUNTING(TVM_ITEM_PRINT, TVM_ITEM_HISTOGRAM, TVM_ITEM_WARNING, TVM_ITEM_COMMAND,
                   TVM_ITEM_TEXT);
-  EXPECT_NUMBERS((Numbers{8}), TVM_SITE_ORIGIN_SHIFT);
+  EXPECT_COUNTING(TVM_CODE_OTHER, TVM_CODE_ACTIONS, TVM_CODE_TIME, TVM_CODE_NESTING,
+                  TVM_CODE_MAP_ENTRIES, TVM_CODE_ARRAY_SIZE, TVM_CODE_FAULT, TVM_CODE_DIVISION,
+                  TVM_CODE_EMPTY_AGGREGATE);
+  EXPECT_NUMBERS((Numbers{8, 8}), TVM_SITE_ORIGIN_SHIFT, TVM_ERROR_CODE_SHIFT);
   EXPECT_NUMBERS((Numbers{1, 2, 4, 8}), TVM_RUN_TIMING, TVM_RUN_TRACE_LOADER, TVM_RUN_GURU,
                  TVM_RUN_GROWING_ARRAYS);
   EXPECT_NUMBERS((Numbers{1, 4, 0xffffffff, 0xffffffff}), TVM_ERROR_RAISED, TVM_ITEM_KIND_BITS,

@@ -125,7 +125,7 @@ TEST_F(Json, GivesTheFramesOfAStack) {
 TEST_F(Json, GivesEachErrorItsCode) {
   for (const auto& [body, code] : {std::pair{"while (1) {}", "max_action"},
                                    {"println(f(target()))", "max_nesting"},
-                                   {"for (i = 0; ; i++) small[i] = small[0]", "array_full"},
+                                   {"for (i = 0; ; i++) small[i] = small[0] + 1", "array_full"},
                                    {"println(kernel_long(8))", "bad_address"},
                                    {"if (target()) s <<< 1; println(@max(s))", "empty_aggregate"},
                                    {"println(matched(1))", "runtime"},

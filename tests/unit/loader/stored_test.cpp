@@ -42,6 +42,7 @@ TEST_F(Stored, TheVersion1ProgramHasEveryOpcodeThatNeedsNoKernel) {
 
 TEST_F(Stored, AProgramWithoutMeaningsGivesWhatItGaveInEachFormat) {
   for (const std::string format : {"json", "folded"}) {
+    ASSERT_TRUE(exists("stored/v1_globals." + format));
     EXPECT_EQ(sh("tapvm-run stored/v1_globals.tvm --format=" + format).out,
               read("stored/v1_globals." + format));
   }

@@ -3,6 +3,7 @@
 
 from tests.guest.harness.suite import needing
 from tests.guest.suites.families.lacks import lacks
+from tools.common.targets import USUAL_TARGETS
 
 from .base import TCP, NetworkCase
 
@@ -34,8 +35,11 @@ class Mib(NetworkCase):
         load = f"./tap misdeliver && ./sockets pressure && ./sockets trouble && {TCP}"
         if self.kernel.has("CONFIG_IPV6"):
             load += " && ./sockets tcp ::1 ::1 && ./sockets strays"
+        # A wildcard would also reach what another kernel lacks.
+        is_usual = self.guest.target.name in USUAL_TARGETS
+        points = "ipmib.*, tcpmib.*, linuxmib.*" if is_usual else "?, ".join(aliases) + "?"
         lines = self.trace_from_host(
-            f"probe {'?, '.join(aliases)}? {{}} probe end {{ {report} }}",
+            f"probe {points} {{}} probe end {{ {report} }}",
             f"{SNAPSHOT} >before && {load} && {SNAPSHOT} >after")
         counted = {name: int(count) for name, count in map(str.split, lines)}
         before, after = self.counters("before"), self.counters("after")
