@@ -218,7 +218,7 @@ enum tvm_meaning_kind {
 	/* The same, where the value is the count, min, max, sum and average, or nothing if it is empty. */
 	TVM_MEANS_AGGREGATE,
 	TVM_MEANS_RECORD,
-	/* A record whose text the loader makes from its fields. */
+	/* A record whose format the compiler has made, to show each field. */
 	TVM_MEANS_PLAIN_RECORD,
 	/* The fields, which have no names, are the keys of the histogram that is printed next. */
 	TVM_MEANS_HISTOGRAM_KEYS,

@@ -53,7 +53,7 @@ static const char *take_conversion(const char **at, const char *end, struct tvm_
 		take(at, end, 'l');
 	if (*at == end)
 		return "the format ends inside a conversion; write %% for a percent sign";
-	if (!**at || !strchr("bcdimMopsuxX", **at))
+	if (!**at || !strchr("bcdimMopqsuxX", **at))
 		return "unknown conversion; those known are b, c, d, i, m, M, o, p, s, u, x and X";
 	piece->conversion = **at == 'i' ? 'd' : **at;
 	++*at;
@@ -252,6 +252,22 @@ static void put_hex_dump(struct tvm_sink *sink, const struct tvm_piece *piece, c
 	pad(sink, piece, 2 * size, true);
 }
 
+static void put_quoted(struct tvm_sink *sink, const char *bytes, u32 size)
+{
+	char drawn[64] = { '"' };
+	u32 i, used = 1;
+
+	for (i = 0; i < size && !sink->cut; i++) {
+		used += tvm_escape(bytes[i], '"', drawn + used);
+		if (used + TVM_ESCAPE_SIZE > sizeof(drawn)) {
+			tvm_sink_write(sink, drawn, used);
+			used = 0;
+		}
+	}
+	drawn[used] = '"';
+	tvm_sink_write(sink, drawn, used + 1);
+}
+
 void tvm_format_bytes(struct tvm_sink *sink, const struct tvm_piece *piece, const char *bytes,
 		      u32 size)
 {
@@ -259,6 +275,8 @@ void tvm_format_bytes(struct tvm_sink *sink, const struct tvm_piece *piece, cons
 		size = min_t(u32, size, piece->precision);
 	if (piece->conversion == 'M')
 		put_hex_dump(sink, piece, (const u8 *)bytes, size);
+	else if (piece->conversion == 'q')
+		put_quoted(sink, bytes, size);
 	else
 		put_padded(sink, piece, bytes, size);
 }

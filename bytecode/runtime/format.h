@@ -21,15 +21,21 @@ TVM_BEGIN_C
 /* The most bytes that one %m or %M reads. */
 #define TVM_FORMAT_MAX_MEMORY	TVM_FORMAT_MAX_WIDTH
 
-/* Literal text, then a conversion. %s takes a string, and every other conversion an integer. */
+/* Literal text, then a conversion. %s and %q take a string, and the others an integer. */
 struct tvm_piece {
 	const char *text;
 	u32 text_size;
-	char conversion;	/* one of "bcdmMopsuxX" (%i is 'd'), or 0 for none */
+	char conversion;	/* one of "bcdmMopqsuxX" (%i is 'd'), or 0 for none */
 	u8 flags;
 	s16 width;		/* -1 for none */
 	s16 precision;		/* -1 for none */
 };
+
+/* %q is for records, not for scripts' formats. It draws a string as C would, with its quotes. */
+static inline bool tvm_takes_string(const struct tvm_piece *piece)
+{
+	return piece->conversion == 's' || piece->conversion == 'q';
+}
 
 /*
  * Parses the piece at *at, which must be before `end`, and moves past it.
@@ -37,7 +43,7 @@ struct tvm_piece {
  */
 const char *tvm_format_next(const char **at, const char *end, struct tvm_piece *piece);
 
-/* Draws a conversion, without the piece's text. The second serves %s, %m and %M. */
+/* Draws a conversion, without the piece's text. The second serves %s, %q, %m and %M. */
 void tvm_format_int(struct tvm_sink *sink, const struct tvm_piece *piece, s64 value);
 void tvm_format_bytes(struct tvm_sink *sink, const struct tvm_piece *piece, const char *bytes,
 		      u32 size);

@@ -5,8 +5,10 @@
 
 static bool is_plain(const struct tvm_piece *piece)
 {
-	return !(piece->flags & (TVM_FORMAT_WIDTH_ARGUMENT | TVM_FORMAT_PRECISION_ARGUMENT)) &&
-	       piece->conversion != 'm' && piece->conversion != 'M';
+	if (piece->flags & TVM_FORMAT_PRECISION_ARGUMENT)
+		return piece->conversion == 's' && !(piece->flags & TVM_FORMAT_WIDTH_ARGUMENT);
+	return !(piece->flags & TVM_FORMAT_WIDTH_ARGUMENT) && piece->conversion != 'm' &&
+	       piece->conversion != 'M' && piece->conversion != 'q';
 }
 
 static enum tvm_plain_kind kind_of(const struct tvm_piece *piece)
@@ -30,6 +32,11 @@ static struct tvm_plain_step *add_piece(struct tvm_plain_step *step, const struc
 	for (i = 0; i < piece->text_size; i++) {
 		step += step->size == STEP_TEXT_SIZE;
 		step->text[step->size++] = piece->text[i];
+	}
+	if (piece->flags & TVM_FORMAT_PRECISION_ARGUMENT) {
+		step += step->size || step->piece;
+		step->kind = TVM_PLAIN_NUMBER_FIELD;
+		step->piece = piece;
 	}
 	if (piece->conversion) {
 		step += step->size || step->piece;
@@ -198,6 +205,8 @@ char *tvm_plain_number_field(char *to, const struct tvm_piece *piece, s64 value)
 {
 	char drawn[8];
 
+	if (piece->conversion == 's')	/* the precision of "%.*s" */
+		return to;
 	if (piece->conversion != 'd' || (u64)value >= TVM_PLAIN_SHORT || piece->precision >= 0 ||
 	    piece->flags & (TVM_FORMAT_PLUS | TVM_FORMAT_SPACE))
 		return put_other_field(to, piece, value);

@@ -2,6 +2,7 @@
 /*
  * A quick way to draw the commonest formats: those with no `*` and no memory dump. It makes sure of
  * the room once, and copies whole words where the CPU can. It serves both sprintf and the reader.
+ * It also takes "%.*s" with an empty string, which is how a record carries a number unseen.
  */
 #ifndef TVM_PLAIN_H
 #define TVM_PLAIN_H
@@ -49,7 +50,8 @@ struct tvm_plain_format {
 /* The most steps that a piece adds to a format's first. */
 static inline u32 tvm_plain_steps(const struct tvm_piece *piece)
 {
-	return (piece->text_size + 7) / 8 + !!piece->conversion;
+	return (piece->text_size + 7) / 8 + !!piece->conversion +
+	       !!(piece->flags & TVM_FORMAT_PRECISION_ARGUMENT);
 }
 
 /* Fills zeroed memory. False if the template is not plain. */
@@ -156,6 +158,12 @@ static __always_inline char *tvm_plain_number(char *to, const struct tvm_plain_s
 	return tvm_plain_decimal(to, value);
 }
 
+static __always_inline bool tvm_plain_declines(const struct tvm_plain_step *step, size_t size)
+{
+	return unlikely(step->kind != TVM_PLAIN_STRING) && size &&
+	       step->piece->flags & TVM_FORMAT_PRECISION_ARGUMENT;
+}
+
 static __always_inline char *tvm_plain_string(char *to, const struct tvm_plain_step *step,
 					      const char *bytes, size_t size)
 {
@@ -173,7 +181,7 @@ static __always_inline char *tvm_plain_own_text(char *to, const struct tvm_plain
 	return to + step->size;
 }
 
-/* NULL if the text might be longer than `most`. */
+/* NULL if the text might be longer than `most`, or needs the general way. */
 static __always_inline char *tvm_plain_draw_arguments(const struct tvm_plain_format *format,
 						      const void *const *arguments, char *to,
 						      size_t most)
@@ -189,7 +197,7 @@ static __always_inline char *tvm_plain_draw_arguments(const struct tvm_plain_for
 		} else if (step->kind != TVM_PLAIN_NO_VALUE) {
 			const struct tvm_text *text = *arguments++;
 
-			if (unlikely(text->size > most))
+			if (unlikely(text->size > most) || tvm_plain_declines(step, text->size))
 				return NULL;
 			most -= text->size;
 			to = tvm_plain_string(to, step, text->bytes, text->size);
@@ -207,7 +215,7 @@ static inline bool tvm_plain_fits(const struct tvm_plain_format *format, u32 ite
 	return format->most_text + item_size <= (size_t)(sink->end - sink->at);
 }
 
-/* False if the item does not suit the format. */
+/* False if the item does not suit the format, or needs the general way. */
 static __always_inline bool tvm_plain_draw(const struct tvm_plain_format *format,
 					   const struct tvm_item *item, struct tvm_sink *sink)
 {
@@ -228,7 +236,7 @@ static __always_inline bool tvm_plain_draw(const struct tvm_plain_format *format
 				return false;
 			size = ((const struct tvm_text *)from)->size;
 			from += sizeof(struct tvm_text);
-			if (unlikely(size >= (size_t)(end - from)))
+			if (unlikely(size >= (size_t)(end - from)) || tvm_plain_declines(step, size))
 				return false;
 			to = tvm_plain_string(to, step, from, size);
 			from += (size | 7) + 1;

@@ -168,8 +168,9 @@ static bool render_item(struct tvm_renderer *renderer, const struct tvm_item *it
 	if (likely(index < renderer->image->string_count)) {
 		const struct tvm_plain_format *plain = renderer->formats[index].plain;
 
-		if (likely(plain && tvm_plain_fits(plain, item->size, sink)))
-			return tvm_plain_draw(plain, item, sink);
+		if (likely(plain && tvm_plain_fits(plain, item->size, sink) &&
+			   tvm_plain_draw(plain, item, sink)))
+			return true;
 	}
 	return render_in_general(renderer, item, sink);
 }

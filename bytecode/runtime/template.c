@@ -11,7 +11,7 @@ static u32 slots_of(const struct tvm_piece *piece)
 
 static bool takes_text(const struct tvm_piece *piece)
 {
-	return piece->conversion == 's' || piece->conversion == 'm' || piece->conversion == 'M';
+	return tvm_takes_string(piece) || piece->conversion == 'm' || piece->conversion == 'M';
 }
 
 u64 tvm_template_size(struct tvm_bytes format)
@@ -51,7 +51,7 @@ static void add_slots(struct tvm_template *template, const struct tvm_piece *pie
 	if (!takes_text(piece))
 		return;
 	last = &template->slots[template->slot_count - 1];
-	if (piece->conversion == 's') {
+	if (tvm_takes_string(piece)) {
 		last->kind = TVM_SLOT_TEXT;
 		template->item_size += tvm_text_stride(string_size);
 	} else {

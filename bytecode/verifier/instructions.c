@@ -154,7 +154,7 @@ static bool check_format(struct check *check, u32 index)
 		if (piece.flags & TVM_FORMAT_PRECISION_ARGUMENT)
 			expect(&check->list, false);
 		if (piece.conversion)
-			expect(&check->list, piece.conversion == 's');
+			expect(&check->list, tvm_takes_string(&piece));
 	}
 	check->list.known = true;
 	check->formats[index] = check->list;

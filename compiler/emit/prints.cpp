@@ -26,6 +26,11 @@ std::vector<tvm_operand> PrintEncoder::operands_of(const ir::Instruction& print)
     format.text += field.is_string() ? "%.0s" : "%.*s";
     if (!field.is_string()) arguments.emplace_back();
   }
+  // "%c" alone reaches the ring as a bare byte, without its format.
+  if (meaning != nullptr && format.text == "%c") {
+    format.text += "%.0s";
+    arguments.emplace_back();
+  }
 
   std::vector<tvm_operand> operands{{number_of(format), TVM_OPERAND_INDEX}};
   for (const std::optional<ir::Operand>& argument : arguments) {

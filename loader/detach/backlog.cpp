@@ -15,6 +15,7 @@ namespace {
 constexpr std::size_t kSparedMessages = 256;
 // Small events are joined up to about this size, which is the step in which output is overwritten.
 constexpr std::size_t kEntrySize = 4096;
+constexpr std::size_t kMostExpansion = 3;
 
 template <typename Item>
 Item take_front(std::deque<Item>& items) {
@@ -29,6 +30,12 @@ std::uint64_t lines_in(std::string_view text) {
 
 }  // namespace
 
+// Fields do not shorten the text that is kept, unless they would take too much memory.
+std::size_t Backlog::Entry::size() const {
+  if (kind != Kind::kEvents) return bytes.size();
+  return std::max(static_cast<std::size_t>(text_size), bytes.size() / kMostExpansion);
+}
+
 void Backlog::add(const Event& event) {
   if (const auto* print = std::get_if<Print>(&event.body))
     return add_text(print->text, print->role);
@@ -38,11 +45,11 @@ void Backlog::add(const Event& event) {
     entries_.push_back({Entry::Kind::kEvents});
   }
   Entry& last = entries_.back();
-  size_ -= last.bytes.size();
+  size_ -= last.size();
   append_event(last.bytes, event);
-  size_ += last.bytes.size();
   last.text_lines += lines_in(event.text());
   last.text_size += event.text().size();
+  size_ += last.size();
 }
 
 // A line that was printed in parts stays in one entry, unless it is endless.
@@ -70,7 +77,7 @@ void Backlog::add(const Message& message) {
 void Backlog::overwrite_excess() {
   while (size_ > capacity_ && entries_.size() > 1) {
     Entry oldest = take_front(entries_);
-    size_ -= oldest.bytes.size();
+    size_ -= oldest.size();
     if (oldest.kind != Entry::Kind::kMessage) {
       const bool is_text = oldest.kind == Entry::Kind::kText;
       bytes_lost_ += is_text ? oldest.bytes.size() : oldest.text_size;
@@ -92,7 +99,7 @@ bool Backlog::take(std::string& frames) {
     announce_losses(frames);
   } else {
     const Entry oldest = take_front(entries_);
-    size_ -= oldest.bytes.size();
+    size_ -= oldest.size();
     if (oldest.kind == Entry::Kind::kText) {
       append_event(frames, {Print{oldest.bytes, oldest.role}});
     } else {

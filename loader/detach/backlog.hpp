@@ -36,6 +36,9 @@ class Backlog {
     // Of the text that its events stand for.
     std::uint64_t text_lines = 0;
     std::uint64_t text_size = 0;
+
+    // What counts against the capacity.
+    std::size_t size() const;
   };
 
   void add_text(std::string_view text, Print::Role role);

@@ -2,9 +2,7 @@
 #include "loader/events/decoder.hpp"
 
 #include <algorithm>
-
-#include "bytecode/runtime/format.h"
-#include "loader/base/text.hpp"
+#include <cstdlib>
 
 namespace tapvm::loader {
 
@@ -65,34 +63,7 @@ GlobalValue global_of(const Meaning& meaning, const tvm_values& values, std::str
   return global;
 }
 
-// So that no string can pass for another field, or for another line.
-std::string quoted(std::string_view text) {
-  std::string escaped;
-  for (const char byte : text) {
-    char escape[TVM_ESCAPE_SIZE];
-    if ((byte & 0x80) != 0) {
-      escaped += byte;
-    } else {
-      escaped.append(escape, tvm_escape(byte, '"', escape));
-    }
-  }
-  return '"' + printable(escaped) + '"';
-}
-
 }  // namespace
-
-std::string Decoder::plain_line(const tvm_values& values) const {
-  const Meaning& meaning = meanings_.by_format().at(values.index);
-  std::string line(meaning.name);
-  for (const Meaning::Field& field : meaning.fields) {
-    const ScriptValue value = argument_of(meaning, values, field.argument);
-    const auto* text = std::get_if<std::string_view>(&value);
-    line.append(" ").append(field.name).append("=");
-    line += text != nullptr ? quoted(*text) : std::to_string(std::get<std::int64_t>(value));
-  }
-  line += '\n';
-  return line;
-}
 
 void Decoder::decode(const tvm_values& values, std::string_view text, EventSink& sink) {
   if (values.counts != nullptr) {
@@ -109,8 +80,6 @@ void Decoder::decode(const tvm_values& values, std::string_view text, EventSink&
     case TVM_MEANS_GLOBAL:
     case TVM_MEANS_AGGREGATE:
       return sink.take({global_of(meaning, values, text)});
-    case TVM_MEANS_PLAIN_RECORD:
-      return sink.take({record_of(meaning, values, plain_line(values))});
     case TVM_MEANS_HISTOGRAM_KEYS:
       keys_.clear();
       return keep(record, keys_);

@@ -18,8 +18,6 @@ class Decoder {
   explicit Decoder(const Program& program) : program_(program), meanings_(program) {}
 
   const Meanings& meanings() const { return meanings_; }
-  // The line of a TVM_MEANS_PLAIN_RECORD.
-  std::string plain_line(const tvm_values& values) const;
 
   // `text` is what the item's format draws.
   void decode(const tvm_values& values, std::string_view text, EventSink& sink);

@@ -19,7 +19,7 @@ std::vector<bool> texts_among_arguments(std::string_view format) {
     if (piece.conversion == 0) continue;
     if ((piece.flags & TVM_FORMAT_WIDTH_ARGUMENT) != 0) is_text.push_back(false);
     if ((piece.flags & TVM_FORMAT_PRECISION_ARGUMENT) != 0) is_text.push_back(false);
-    is_text.push_back(std::string_view("smM").find(piece.conversion) != std::string_view::npos);
+    is_text.push_back(std::string_view("sqmM").find(piece.conversion) != std::string_view::npos);
   }
   return is_text;
 }
@@ -49,11 +49,12 @@ bool is_sound(const Meaning& meaning) {
   }
 }
 
-// An unread array does, if its values are numbers.
+// An unread array does, if its values are numbers and some key is a string.
 bool gives_stacks(const Meaning& meaning) {
-  const std::size_t count = meaning.is_text.size();
-  if (meaning.kind == TVM_MEANS_GLOBAL) return count > 1 && !meaning.is_text.back();
-  if (meaning.kind == TVM_MEANS_AGGREGATE) return count > kFigures;
+  if (meaning.kind == TVM_MEANS_GLOBAL || meaning.kind == TVM_MEANS_AGGREGATE) {
+    const std::vector<bool>& is_text = meaning.is_text;
+    return std::find(is_text.begin(), is_text.end(), true) != is_text.end() && !is_text.back();
+  }
   return meaning.kind == TVM_MEANS_STACK_END;
 }
 

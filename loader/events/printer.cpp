@@ -47,14 +47,13 @@ void Printer::make_renderer() {
                           [](void* owner, tvm_command command, const char* text, u32 size) {
                             static_cast<Printer*>(owner)->obey(command, {text, size});
                           });
+  if (!events_->wants_values()) return;
   const auto take = [](void* owner, const tvm_values* values) {
     static_cast<Printer*>(owner)->take_values(*values);
   };
-  if (events_->wants_values()) tvm_renderer_claim_histograms(renderer_.get(), take);
+  tvm_renderer_claim_histograms(renderer_.get(), take);
   for (const auto& [format, meaning] : decoder_.meanings().by_format()) {
-    if (events_->wants_values() || meaning.kind == TVM_MEANS_PLAIN_RECORD) {
-      tvm_renderer_claim_format(renderer_.get(), format, take);
-    }
+    tvm_renderer_claim_format(renderer_.get(), format, take);
   }
 }
 
@@ -98,12 +97,6 @@ void Printer::print_by_cpu(std::span<const std::byte> records) {
 }
 
 void Printer::take_values(const tvm_values& values) {
-  if (!events_->wants_values()) {
-    return attempt([&] {
-      const std::string line = decoder_.plain_line(values);
-      tvm_sink_write(&sink_, line.data(), line.size());
-    });
-  }
   hand_over(pending().size());
   attempt([&] {
     const auto draw = [&](tvm_sink* sink) { tvm_render_values(renderer_.get(), &values, sink); };

@@ -86,6 +86,8 @@ void Connection::hear(const Link::Said& said) {
   const auto require = [](bool is_sound) {
     if (!is_sound) throw Failure("what the device sent is damaged");
   };
+  const bool is_rendered = said.word == Word::kOutput || said.word == Word::kMessage;
+  if (is_rendered && !std::exchange(sends_text_, true)) merger_.expect_rendered(number_);
   switch (said.word) {
     case Word::kKernel: {
       const std::vector<std::string> fields = unpack_fields(said.text);
@@ -107,7 +109,7 @@ void Connection::hear(const Link::Said& said) {
       state_ = State::kIdle;
       return;
     case Word::kOutput:
-      return merger_.add_rendered(number_, said.text);
+      return merger_.add(number_, {Print{said.text}});
     case Word::kEvents:
       return hear_events(events_, said.text);
     case Word::kTypedMessages:

@@ -78,6 +78,7 @@ class Connection {
   Link link_;
   State state_ = State::kConnecting;
   bool is_greeted_ = false;
+  bool sends_text_ = false;
   bool has_failed_ = false;
   Clock::duration silence_{};
   DeviceKernel kernel_;

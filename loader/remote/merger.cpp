@@ -65,12 +65,13 @@ void Merger::add(std::size_t device, const Event& event) {
   if (format_) attempt([&] { inlets_[device]->take(event); });
 }
 
-void Merger::add_rendered(std::size_t device, std::string_view text) {
-  if (output_.format == Format::kJson) {
-    messages_.warning(address(device) + ": its tapvm-run sends only text, so each line is a print",
-                      "update tapvm-run there");
-  }
-  add(device, {Print{text}});
+void Merger::expect_rendered(std::size_t device) {
+  if (output_.format != Format::kJson) return;
+  messages_.say({.kind = Message::Kind::kWarning,
+                 .text = address(device) + ": its tapvm-run sends only text, so each line of "
+                                           "output is a print, and each message a note",
+                 .hint = "update tapvm-run there",
+                 .host = address(device)});
 }
 
 void Merger::take_prepared(std::size_t device, const Event& event) {
@@ -124,7 +125,8 @@ void Merger::take_line(std::size_t device, Stream stream, std::string_view line,
   if (stream == kSshMessages && line.ends_with('\r')) line.remove_suffix(1);
   const std::string marked = prefix(device, stream).append(line);
   if (stream == kCommandErrors || stream == kSshMessages || stream == kRenderedMessages) {
-    return messages_.note(marked);
+    return messages_.say(
+        {.text = marked, .host = stream == kRenderedMessages ? address(device) : ""});
   }
   text.append(marked) += '\n';
 }

@@ -35,8 +35,8 @@ class Merger {
   // Until this is first called, the file of -o is left as it is.
   void open();
   void add(std::size_t device, const Event& event);
-  // The output of a device that sends no events.
-  void add_rendered(std::size_t device, std::string_view text);
+  // Says what the format loses with a device that sends no events.
+  void expect_rendered(std::size_t device);
   void add(std::size_t device, Stream stream, std::string_view text);
   void say(std::size_t device, Message message);
   void report(std::size_t device, const Failure& failure);

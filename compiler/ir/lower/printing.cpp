@@ -43,7 +43,7 @@ Operand BodyLowering::print_with_meaning(const Expr& expr) {
   for (std::size_t at = 1 + shown; at < expr.operands.size(); at += 2) {
     meaning.fields.push_back(expr.operands[at].text);
     arguments.push_back(value(expr.operands[at + 1]));
-    plain_line += ' ' + meaning.fields.back() + (arguments.back().is_string() ? "=\"%s\"" : "=%d");
+    plain_line += ' ' + meaning.fields.back() + (arguments.back().is_string() ? "=%q" : "=%d");
   }
   const bool is_plain = meaning.kind == TVM_MEANS_PLAIN_RECORD;
   const Operand nothing =

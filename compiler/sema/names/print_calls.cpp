@@ -90,8 +90,10 @@ std::vector<Type> format_arguments(const std::string& format) {
   const char* end = format.data() + format.size();
   for (const char* at = format.data(); at < end;) {
     tvm_piece piece{};
-    if (const char* fault = tvm_format_next(&at, end, &piece)) {
-      throw CompileError(fmt::format("invalid format: {}", fault))
+    const char* fault = tvm_format_next(&at, end, &piece);
+    if (fault != nullptr || piece.conversion == 'q') {
+      throw CompileError(
+          fmt::format("invalid format: {}", fault != nullptr ? fault : "unknown conversion"))
           .hint(
               "the conversions are %d %i %u %x %X %o %p %c %s %b %m %M, and %% for a percent sign");
     }

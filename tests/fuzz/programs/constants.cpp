@@ -78,7 +78,7 @@ std::string random_format(Random& random) {
       format += random.of({"", "", "*", "1", "2", "4", "17", "600", "99999"});
       format += random.of({"", "", ".*", ".0", ".1", ".8", ".70", ".9000"});
     }
-    format += random.of({'d', 'd', 's', 's', 'b', 'c', 'm', 'M', 'o', 'p', 'u', 'x', 'X'});
+    format += random.of({'d', 'd', 's', 's', 'b', 'c', 'm', 'M', 'o', 'p', 'q', 'u', 'x', 'X'});
   }
   return format;
 }

@@ -37,7 +37,7 @@ std::string format_types(std::string_view format) {
   for (const char* at = format.data(); at < end && tvm_format_next(&at, end, &piece) == nullptr;) {
     if ((piece.flags & TVM_FORMAT_WIDTH_ARGUMENT) != 0) types += 'i';
     if ((piece.flags & TVM_FORMAT_PRECISION_ARGUMENT) != 0) types += 'i';
-    if (piece.conversion != 0) types += piece.conversion == 's' ? 's' : 'i';
+    if (piece.conversion != 0) types += tvm_takes_string(&piece) ? 's' : 'i';
   }
   return types;
 }

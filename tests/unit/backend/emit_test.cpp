@@ -173,17 +173,19 @@ TEST(Sites, RunInTheOrderOfTheirNumbers) {
               ElementsAre(StartsWith("begin(-1):"), StartsWith("begin:"), StartsWith("begin(2):")));
 }
 
+constexpr char kMeanings[] = "meanings = \"1\"";
+
 TEST(Settings, GiveTheNestingThatCallsNeed) {
   const std::string calls = "function f() { g() } function g() { print(1) } probe begin { f() }";
-  EXPECT_THAT(Compiled(calls, false).lines("setting "), ElementsAre("nesting = \"2\""));
-  EXPECT_THAT(Compiled(calls).lines("setting "), ElementsAre("nesting = \"0\""));
+  EXPECT_THAT(Compiled(calls, false).lines("setting "), ElementsAre(kMeanings, "nesting = \"2\""));
+  EXPECT_THAT(Compiled(calls).lines("setting "), ElementsAre(kMeanings, "nesting = \"0\""));
   EXPECT_THAT(Compiled("function f() { print(1); f() } probe begin { f() }").lines("setting "),
-              ElementsAre("nesting = \"13\""));
+              ElementsAre(kMeanings, "nesting = \"13\""));
 }
 
 TEST(Settings, NameTheArchitectureWhoseRegistersAreRead) {
   EXPECT_THAT(Compiled("probe hit { print($register) }").lines("setting "),
-              ElementsAre("arch = \"x86_64\"", "nesting = \"0\""));
+              ElementsAre("arch = \"x86_64\"", kMeanings, "nesting = \"0\""));
 }
 
 TEST(Refusals, PointAtWhatNeedsRegistersInBegin) {

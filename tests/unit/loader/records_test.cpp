@@ -19,7 +19,7 @@ TEST_F(Records, AreALineOfTextThatNoValueCanForge) {
   const char* script = R"(probe oneshot {
     print_record("open", "pid", target() - 1, "path", "é \"\\\n\033\xff" . "x=1"); print_record("bare") })";
   for (const char* options : {"", "-u"}) {
-    EXPECT_EQ(run(script, options), prints(R"(open pid=-1 path="é \"\\\n\033\xffx=1")"
+    EXPECT_EQ(run(script, options), prints(R"(open pid=-1 path="\303\251 \"\\\n\033\377x=1")"
                                            "\nbare\n"));
   }
 }
@@ -29,7 +29,7 @@ TEST_F(Records, HaveTypedFieldsInJson) {
                 "--format=json"),
             prints(R"({"type":"record","name":"open","fields":{"type":4611686018427387904,)"
                    R"("text":"\ufffd","text_base64":"/w=="},)"
-                   R"("text":"open type=4611686018427387904 text=\"\\xff\"\n"})"
+                   R"("text":"open type=4611686018427387904 text=\"\\377\"\n"})"
                    "\n"));
 }
 
@@ -44,6 +44,24 @@ TEST_F(Records, MayHaveATextOfTheirOwn) {
         run(script, options + " --format=json").out,
         HasSubstr(R"("fields":{"n":7,"hidden":-7696581394432,"word":"unseen"},"text":"  7|x"})"));
   }
+}
+
+TEST_F(Records, MayShowOneCharacterOrALongString) {
+  EXPECT_THAT(run(R"(probe oneshot { c = target() + 65; printf_record("r", "%c", c, "a", c) })",
+                  "--format=json")
+                  .out,
+              HasSubstr(R"("fields":{"a":65},"text":"A")"));
+  std::string escapes;
+  for (int i = 0; i < 200; ++i) escapes += i % 7 == 0 ? "a" : "\\001";
+  const std::string line = "r s=\"" + escapes + "\"\n";
+  EXPECT_EQ(run("probe oneshot { print_record(\"r\", \"s\", \"" + escapes + "\") }"), prints(line));
+}
+
+TEST_F(Records, LeaveAScriptsOwnConversionsAsTheyWere) {
+  EXPECT_EQ(run(R"(probe oneshot { s = ""
+    for (i = 0; i < 3; i++) { printf("<%3.*s>", i, s); print(sprintf("[%.*s]", i, s)); s .= "ab" } })"),
+            prints("<   >[]<  a>[a]< ab>[ab]"));
+  EXPECT_THAT(run(R"(probe oneshot { printf("%q", "a") })"), FailsWith("unknown conversion"));
 }
 
 TEST_F(Records, EvaluateEachValueOnceAndInOrder) {
@@ -134,12 +152,12 @@ TEST_F(Records, AndAllOtherEventsComeWholeFromADevice) {
 }
 
 TEST_F(Records, AreOverwrittenWholeInABacklogAndCounted) {
-  run(R"(probe oneshot { for (i = 0; i < 60000; i++) print_record("r", "i", i) })",
+  run(R"(probe oneshot { for (i = 0; i < 200000; i++) print_record("r", "i", i) })",
       "-s 1 -F -m full");
   await([&] { return exists("run/full.ended"); });
   const Outcome outcome = sh("tapvm-run -A full");
   const std::vector<std::string> lines = split(outcome.out, "\n");
-  const std::size_t lost = 60000 - lines.size();
+  const std::size_t lost = 200000 - lines.size();
   EXPECT_EQ(lines.at(0), fmt::format("r i={}", lost));
   EXPECT_THAT(outcome.err, HasSubstr(fmt::format("overwrote the oldest {} lines", lost)));
 }

@@ -367,7 +367,7 @@ TEST_F(Remote, TheHostUnderstandsADeviceThatSendsOnlyText) {
   for (const char* format : {"text", "folded"}) {
     EXPECT_EQ(run(script, options + format), (Outcome{0, "f;g 1\n", "direct://: WARNING: w\n"}));
   }
-  const Outcome outcome = run(script, options + "json");
+  const Outcome outcome = run(script, options + "json -w");
   EXPECT_EQ(outcome.out, R"({"type":"print","text":"f;g 1\n","host":"direct://"})"
                          "\n");
   EXPECT_THAT(outcome.err, HasSubstr("update tapvm-run there"));

@@ -138,11 +138,11 @@ TEST_F(Folding, ReadsNoTextBesideTypedStacks) {
     run(script, "-F -m kept -w");
     EXPECT_EQ(sh("tapvm-run -A kept --format=folded"), (Outcome{0, "f 3\n", "elapsed_ms 5000\n"}));
   }
-  // Neither of these globals could be a stack.
-  EXPECT_EQ(
-      run(R"(global n, s probe oneshot { n = 1; s[1] = "x"; println("f;g 2") })", "--format=folded")
-          .out,
-      "f;g 2\n");
+  // None of these globals could be a stack.
+  EXPECT_EQ(run(R"(global n, s, t probe oneshot { n = 1; s[1] = "x"; t[1] = 0; println("f;g 2") })",
+                "--format=folded")
+                .out,
+            "f;g 2\n");
 }
 
 TEST_F(Folding, KeepsAnArrayWhoseFormatTheScriptUsesToo) {

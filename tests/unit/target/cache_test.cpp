@@ -90,7 +90,7 @@ TEST_F(Cache, CanBeBypassed) {
 
 TEST_F(Cache, ReplacesADamagedEntry) {
   expect_one_miss();
-  run("sed -i s/warning/wording/ " + target::open_cache_directory().value() + "/*.entry");
+  run("sed -i s/cure/care/ " + target::open_cache_directory().value() + "/*.entry");
   expect_one_miss();
   run("truncate -s 16 " + target::open_cache_directory().value() + "/*.entry");
   expect_one_miss();

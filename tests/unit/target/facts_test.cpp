@@ -361,7 +361,7 @@ TEST(Btf, RefusesAFunctionWhoseNamesakeWasAlwaysInlined) {
   Target target(options_for(built_kernel("x86_64", "-O2", option), Source::Btf));
   Object& kernel = target.kernel();
   EXPECT_THAT(error_of([&] { (void)kernel.variables(only_site(kernel, "shadowed")); }),
-              HasSubstr("'shadowed'"));
+              ::testing::AllOf(HasSubstr("'shadowed'"), HasSubstr("needs debug information")));
 }
 
 // Its types have the sizes that they have on x86_64.
