@@ -223,10 +223,7 @@ static noinline void tapvm_never_called(void)
 
 kprobe_opcode_t *tapvm_never_called_address(void)
 {
-	/* A Thumb function's pointer is odd, and so not its start. */
-	unsigned long mark = IS_ENABLED(CONFIG_THUMB2_KERNEL);
-
-	return (kprobe_opcode_t *)((unsigned long)tapvm_never_called & ~mark);
+	return (kprobe_opcode_t *)tapvm_function_start(tapvm_never_called);
 }
 
 static int add_tier(struct tapvm_growth *growth, u32 instances)

@@ -40,6 +40,7 @@ struct tapvm_user_abi {
  *				only if a function can start with code where kprobes are refused
  * tapvm_can_step		false for an instruction on which the kernel allows a kprobe, but
  *				would then never get past
+ * tapvm_untagged		a user's pointer without the top bits that the CPU ignores
  * tapvm_jit_entry		where to call the code that the eBPF JIT has put at an address
  * TAPVM_WALKS_CALLERS		whether it has its own tapvm_walk_callers()
  * tapvm_is_among_modules	whether an address is in their area

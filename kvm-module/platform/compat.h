@@ -270,4 +270,13 @@ static inline void tapvm_uprobes_sync(void)
 #endif
 #endif
 
+/* With Clang's first kind of CFI, until Linux 6.0, a function's pointer leads into a jump table. */
+#ifndef function_nocfi
+#define function_nocfi(function) (function)
+#endif
+
+/* Where a function's code starts. A pointer to a Thumb function has its lowest bit set. */
+#define tapvm_function_start(function) \
+	((unsigned long)function_nocfi(function) & ~(unsigned long)IS_ENABLED(CONFIG_THUMB2_KERNEL))
+
 #endif

@@ -46,16 +46,6 @@ static __always_inline bool tapvm_is_address(s64 address)
 	return address == (unsigned long)address || address == (long)address;
 }
 
-/* arm64 ignores the top byte of a user's pointer, where programs keep tags. */
-static __always_inline unsigned long tapvm_untagged(unsigned long address)
-{
-#ifdef CONFIG_ARM64
-	return untagged_addr(address);
-#else
-	return address;
-#endif
-}
-
 static __always_inline bool tvm_port_peek(void *to, s64 address, u32 size)
 {
 	return likely(tapvm_is_address(address) &&

@@ -5,6 +5,7 @@
 
 #include <linux/kprobes.h>
 
+#include "kvm-module/platform/compat.h"
 #include "kvm-module/probes/probes.h"
 
 void tapvm_modules_init(void);
@@ -24,10 +25,10 @@ void tapvm_put_module(struct module *module);
 /* Whether the program relies on the layouts or offsets of another build of this module. */
 bool tapvm_is_other_build(const struct tvm_machine *machine, const struct module *module);
 
-/* The address of TVM_KERNEL_ANCHOR. A pointer to a Thumb function has its lowest bit set. */
+/* The address of TVM_KERNEL_ANCHOR. */
 static inline unsigned long tapvm_kernel_anchor(void)
 {
-	return (unsigned long)register_kprobe & ~(unsigned long)IS_ENABLED(CONFIG_THUMB2_KERNEL);
+	return tapvm_function_start(register_kprobe);
 }
 
 #endif

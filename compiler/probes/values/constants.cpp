@@ -116,7 +116,10 @@ std::int64_t page_shift(target::Target& target) {
 
 // Known only with the configuration, since KASAN doubles it, unless the hardware does its checks.
 std::int64_t thread_size(target::Target& target) {
-  const std::int64_t plain = target.architecture().kernel->stack_size;
+  const auto order = configured(target, "CONFIG_THREAD_SIZE_ORDER");
+  const std::int64_t plain = order && *order >= 0 && *order < 16
+                                 ? std::int64_t{1} << (page_shift(target) + *order)
+                                 : target.architecture().kernel->stack_size;
   const bool is_doubled =
       configured(target, "CONFIG_KASAN") && !configured(target, "CONFIG_KASAN_HW_TAGS");
   return std::max(is_doubled ? 2 * plain : plain, std::int64_t{1} << page_shift(target));

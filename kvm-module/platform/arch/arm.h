@@ -33,6 +33,7 @@ static inline void tapvm_mend_return_registers(struct pt_regs *regs)
 #define TAPVM_CODE_AROUND		4104
 
 #define tapvm_can_step(address)		true
+#define tapvm_untagged(address)		(address)
 #define tapvm_jit_entry(code)		(code)
 #define TAPVM_WALKS_CALLERS		0
 

@@ -28,6 +28,7 @@
 #define TAPVM_CODE_AROUND		64
 
 #define tapvm_can_step(address)		true
+#define tapvm_untagged(address)		untagged_addr(address)
 #define tapvm_jit_entry(code)		(code)
 #define TAPVM_WALKS_CALLERS		0
 

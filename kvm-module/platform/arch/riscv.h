@@ -32,6 +32,8 @@
 
 bool tapvm_can_step(unsigned long address);
 
+/* How many bits a tag has is up to each process. */
+#define tapvm_untagged(address)		(current->mm ? untagged_addr(address) : (address))
 #define tapvm_jit_entry(code)		(code)
 #define TAPVM_WALKS_CALLERS		1
 #define TAPVM_LEGACY_RANGE_END 0
@@ -59,10 +61,10 @@ static inline bool tapvm_is_ftrace_site(unsigned long address)
 #if CONFIG_PGTABLE_LEVELS == 5
 #undef p4d_offset_lockless
 #define p4d_offset_lockless(pgdp, pgd, address) \
-	(pgtable_l5_enabled ? pgd_pgtable(pgd) + p4d_index(address) : (p4d_t *)(pgdp))
+	(mm_p4d_folded(NULL) ? (p4d_t *)(pgdp) : pgd_pgtable(pgd) + p4d_index(address))
 #undef pud_offset_lockless
 #define pud_offset_lockless(p4dp, p4d, address) \
-	(pgtable_l4_enabled ? p4d_pgtable(p4d) + pud_index(address) : (pud_t *)(p4dp))
+	(mm_pud_folded(NULL) ? (pud_t *)(p4dp) : p4d_pgtable(p4d) + pud_index(address))
 #endif
 
 static inline bool is_linear_memory(unsigned long address)

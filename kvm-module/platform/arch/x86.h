@@ -32,6 +32,7 @@ unsigned long tapvm_leave_helper(const struct tvm_thread *thread,
 
 void *tapvm_jit_entry(void *code);
 
+#define tapvm_untagged(address)		(address)
 #define tapvm_can_step(address)		true
 #define TAPVM_WALKS_CALLERS		IS_ENABLED(CONFIG_UNWINDER_ORC)
 
