@@ -254,18 +254,19 @@ static void put_hex_dump(struct tvm_sink *sink, const struct tvm_piece *piece, c
 
 static void put_quoted(struct tvm_sink *sink, const char *bytes, u32 size)
 {
-	char drawn[64] = { '"' };
-	u32 i, used = 1;
+	const char *run = bytes, *end = bytes + size;
+	char escaped[TVM_ESCAPE_SIZE];
 
-	for (i = 0; i < size && !sink->cut; i++) {
-		used += tvm_escape(bytes[i], '"', drawn + used);
-		if (used + TVM_ESCAPE_SIZE > sizeof(drawn)) {
-			tvm_sink_write(sink, drawn, used);
-			used = 0;
-		}
+	tvm_sink_write(sink, "\"", 1);
+	for (; bytes < end; bytes++) {
+		if (likely(*bytes >= ' ' && *bytes <= '~' && *bytes != '"' && *bytes != '\\'))
+			continue;
+		tvm_sink_write(sink, run, bytes - run);
+		tvm_sink_write(sink, escaped, tvm_escape(*bytes, '"', escaped));
+		run = bytes + 1;
 	}
-	drawn[used] = '"';
-	tvm_sink_write(sink, drawn, used + 1);
+	tvm_sink_write(sink, run, end - run);
+	tvm_sink_write(sink, "\"", 1);
 }
 
 void tvm_format_bytes(struct tvm_sink *sink, const struct tvm_piece *piece, const char *bytes,

@@ -13,6 +13,8 @@ static bool is_plain(const struct tvm_piece *piece)
 
 static enum tvm_plain_kind kind_of(const struct tvm_piece *piece)
 {
+	if (piece->flags & TVM_FORMAT_PRECISION_ARGUMENT)
+		return TVM_PLAIN_EMPTY_FIELD;
 	if (piece->conversion == 's')
 		return tvm_is_bare(piece) ? TVM_PLAIN_STRING : TVM_PLAIN_STRING_FIELD;
 	return piece->conversion == 'd' && tvm_is_bare(piece) ? TVM_PLAIN_DECIMAL :
@@ -177,6 +179,8 @@ static noinline char *put_other_field(char *to, const struct tvm_piece *piece, s
 	char drawn[TVM_PLAIN_NUMBER_SIZE + TVM_PLAIN_OVERRUN], *end = drawn;
 	char conversion = piece->conversion;
 
+	if (conversion == 's')	/* the precision of "%.*s" */
+		return to;
 	if (piece->precision >= 0 || piece->flags & (TVM_FORMAT_PLUS | TVM_FORMAT_SPACE))
 		return put_in_general(to, piece, value);
 	if (conversion == 'b')
@@ -205,8 +209,6 @@ char *tvm_plain_number_field(char *to, const struct tvm_piece *piece, s64 value)
 {
 	char drawn[8];
 
-	if (piece->conversion == 's')	/* the precision of "%.*s" */
-		return to;
 	if (piece->conversion != 'd' || (u64)value >= TVM_PLAIN_SHORT || piece->precision >= 0 ||
 	    piece->flags & (TVM_FORMAT_PLUS | TVM_FORMAT_SPACE))
 		return put_other_field(to, piece, value);

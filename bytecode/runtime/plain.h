@@ -30,6 +30,8 @@ enum tvm_plain_kind {
 	/* Any other conversion, as `piece` says. */
 	TVM_PLAIN_NUMBER_FIELD,
 	TVM_PLAIN_STRING_FIELD,
+	/* The string of a "%.*s". */
+	TVM_PLAIN_EMPTY_FIELD,
 };
 
 /* A value, and then a little of the format's own text. */
@@ -160,8 +162,7 @@ static __always_inline char *tvm_plain_number(char *to, const struct tvm_plain_s
 
 static __always_inline bool tvm_plain_declines(const struct tvm_plain_step *step, size_t size)
 {
-	return unlikely(step->kind != TVM_PLAIN_STRING) && size &&
-	       step->piece->flags & TVM_FORMAT_PRECISION_ARGUMENT;
+	return unlikely(step->kind != TVM_PLAIN_STRING) && step->kind == TVM_PLAIN_EMPTY_FIELD && size;
 }
 
 static __always_inline char *tvm_plain_string(char *to, const struct tvm_plain_step *step,

@@ -5,6 +5,7 @@
 #include <linux/uaccess.h>
 
 #include "bytecode/intrinsics/guru.h"
+#include "kvm-module/platform/arch.h"
 #include "kvm-module/platform/signals.h"
 
 #ifndef __put_kernel_nofault

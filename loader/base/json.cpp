@@ -3,6 +3,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "loader/base/text.hpp"
 
 namespace tapvm::loader {
@@ -18,9 +20,17 @@ bool needs_escape(char32_t code) {
 
 // False if any byte had to be replaced.
 bool append_quoted(std::string& json, std::string_view text) {
+  const auto is_plain = [](char byte) {
+    return byte >= ' ' && byte <= '~' && byte != '"' && byte != '\\';
+  };
   bool exact = true;
   json += '"';
   while (!text.empty()) {
+    const auto plain =
+        static_cast<std::size_t>(std::ranges::find_if_not(text, is_plain) - text.begin());
+    json.append(text.data(), plain);
+    text.remove_prefix(plain);
+    if (text.empty()) break;
     const auto [code, length] = first_character(text);
     if (length == 0) {
       json += "\\ufffd";

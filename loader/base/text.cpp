@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <charconv>
 
 #include "loader/base/failure.hpp"
@@ -21,7 +22,9 @@ std::size_t printable_length(std::string_view text) {
 }  // namespace
 
 std::string printable(std::string_view text) {
-  std::string result;
+  const auto is_plain = [](char byte) { return byte >= ' ' && byte <= '~'; };
+  std::string result(text.begin(), std::ranges::find_if_not(text, is_plain));
+  text.remove_prefix(result.size());
   while (!text.empty()) {
     const std::size_t length = printable_length(text);
     if (length != 0) {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "loader/output/formats/stack_format.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include "loader/base/text.hpp"
 #include "loader/output/stacks/frames.hpp"
@@ -11,7 +11,9 @@ namespace tapvm::loader {
 void StackFormat::take(const Event& event) {
   const auto* stack = std::get_if<Stack>(&event.body);
   if (stack == nullptr || stack->weight == 0) return;
-  std::string folded = printable(fmt::format("{}", fmt::join(stack->frames, ";")));
+  joined_.clear();
+  for (const std::string_view frame : stack->frames) (joined_ += ';') += frame;
+  std::string folded = printable(std::string_view(joined_).substr(joined_.empty() ? 0 : 1));
   while (!reads_as_stack(folded)) folded.replace(folded.find(' '), 1, "\\x20");
   if (folded.empty()) folded = "[no stack]";
   // As the outermost frame, the host gives each device a tower of its own.

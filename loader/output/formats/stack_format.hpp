@@ -22,6 +22,7 @@ class StackFormat : public BufferedFormat {
 
   Messages& messages_;
   StackTotals stacks_;
+  std::string joined_;  // Kept for its memory.
 };
 
 }  // namespace tapvm::loader

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "loader/output/stacks/stack_reader.hpp"
 
+#include <algorithm>
+
 #include "loader/base/line_splitter.hpp"
 #include "loader/base/text.hpp"
 #include "loader/output/stacks/frames.hpp"
@@ -71,6 +73,7 @@ class StackReader final : public EventStage {
 
   void give(std::string_view folded, std::uint64_t weight) {
     Stack stack{{}, weight, {}};
+    stack.frames.reserve(static_cast<std::size_t>(std::ranges::count(folded, ';')) + 1);
     for (std::size_t start = 0; start <= folded.size(); start += stack.frames.back().size() + 1) {
       stack.frames.push_back(folded.substr(start, folded.find(';', start) - start));
     }
