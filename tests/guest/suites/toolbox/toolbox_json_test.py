@@ -130,11 +130,12 @@ class SelectingOpens(ToolboxCase):
                           f'["<unreadable at 0x10>","EFAULT",{host}]'])
 
     def test_here(self):
-        self.select("tapvm --example opens --format=json -c './scenes alone opens'")
+        self.select("tapvm --example opens --format=json "
+                    "-c './scenes alone opens > facts'")
 
     def test_on_a_device(self):
         self.select("tapvm --example opens --format=json --remote direct:// "
-                    "-c '/work/scenes alone opens'", host='"direct://"')
+                    "-c '/work/scenes alone opens > /work/facts'", host='"direct://"')
 
     def test_detached(self):
         stop = 'probe syscall.sync { exit() }'
