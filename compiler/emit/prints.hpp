@@ -6,6 +6,7 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "compiler/emit/image.hpp"
@@ -27,7 +28,10 @@ class PrintEncoder {
     std::optional<std::uint32_t> meaning;
     std::vector<std::uint32_t> field_places{};
 
-    auto operator<=>(const Format&) const = default;
+    bool operator<(const Format& other) const {
+      return std::tie(text, meaning, field_places) <
+             std::tie(other.text, other.meaning, other.field_places);
+    }
   };
 
   std::uint32_t number_of(const Format& format);
