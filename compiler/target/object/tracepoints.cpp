@@ -47,10 +47,10 @@ class Systems {
           .debug_info->static_beside(routine, 0, variable_of(name))
           .has_value();
     };
-    // Most headers are named after their system.
+    // Most headers are named after their system. Clang may leave its string without a symbol.
     const std::string_view file = header.substr(header.rfind('/') + 1);
     std::string stem(file.substr(0, file.rfind('.')));
-    if (std::ranges::find(names_, stem) != names_.end() && is_in_unit(stem)) return stem;
+    if (is_in_unit(stem)) return stem;
     std::vector<std::string> candidates = names_;
     std::erase_if(candidates, [&](const std::string& name) { return !is_in_unit(name); });
     if (candidates.size() > 1) {

@@ -95,7 +95,8 @@ void KernelFunctions::read() {
     rest.remove_prefix(std::min(line.size() + 1, rest.size()));
     const std::optional<base::ListedSymbol> symbol = base::parse_listed_symbol(line);
     if (!symbol || symbol->address == 0 || symbol->name.starts_with('$')) continue;
-    symbols_.push_back({symbol->address, symbol->is_text() ? symbol->name : ""});
+    // Link-time optimization adds this to a static function's name, and it differs in each build.
+    symbols_.push_back({symbol->address, symbol->is_text() ? before(symbol->name, ".llvm.") : ""});
   }
   // Of several names for one address, the kernel itself gives the first.
   std::ranges::sort(symbols_, [](const Symbol& one, const Symbol& other) {

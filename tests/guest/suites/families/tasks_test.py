@@ -67,6 +67,8 @@ class Tasks(FamilyCase):
                     "softirq", "workqueue", *(BLOCK if self.kernel.has("CONFIG_BLOCK") else ()),
                     *(("scsi",) if self.kernel.has("CONFIG_SCSI") else ()))
         points = ", ".join(f"{family}.**" for family in families)
+        if self.kernel.has("CONFIG_LTO_CLANG"):  # There signal.wakeup must read a lock.
+            points = points.replace("signal.**", ", ".join(f"signal.{c}**" for c in "cdfhps"))
         listing = self.output(self.on_host("--facts=symbols", "-p3", "-e",
                                            f'probe {points} {{ println("hit") }}'))
         self.assertNotRegex(listing, r"\bload|read_kernel")
