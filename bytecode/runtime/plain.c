@@ -5,16 +5,15 @@
 
 static bool is_plain(const struct tvm_piece *piece)
 {
+	if (piece->flags & TVM_FORMAT_WIDTH_ARGUMENT)
+		return false;
 	if (piece->flags & TVM_FORMAT_PRECISION_ARGUMENT)
-		return piece->conversion == 's' && !(piece->flags & TVM_FORMAT_WIDTH_ARGUMENT);
-	return !(piece->flags & TVM_FORMAT_WIDTH_ARGUMENT) && piece->conversion != 'm' &&
-	       piece->conversion != 'M' && piece->conversion != 'q';
+		return piece->conversion == 's';
+	return piece->conversion != 'm' && piece->conversion != 'M' && piece->conversion != 'q';
 }
 
 static enum tvm_plain_kind kind_of(const struct tvm_piece *piece)
 {
-	if (piece->flags & TVM_FORMAT_PRECISION_ARGUMENT)
-		return TVM_PLAIN_EMPTY_FIELD;
 	if (piece->conversion == 's')
 		return tvm_is_bare(piece) ? TVM_PLAIN_STRING : TVM_PLAIN_STRING_FIELD;
 	return piece->conversion == 'd' && tvm_is_bare(piece) ? TVM_PLAIN_DECIMAL :
@@ -161,7 +160,8 @@ static noinline char *put_in_general(char *to, const struct tvm_piece *piece, s6
 {
 	struct tvm_sink sink = { .at = to, .end = to + most_padding(piece) + TVM_PLAIN_NUMBER_SIZE };
 
-	tvm_format_int(&sink, piece, value);
+	if (piece->conversion != 's')	/* or else this is the precision of "%.*s" */
+		tvm_format_int(&sink, piece, value);
 	return sink.at;
 }
 
@@ -179,8 +179,6 @@ static noinline char *put_other_field(char *to, const struct tvm_piece *piece, s
 	char drawn[TVM_PLAIN_NUMBER_SIZE + TVM_PLAIN_OVERRUN], *end = drawn;
 	char conversion = piece->conversion;
 
-	if (conversion == 's')	/* the precision of "%.*s" */
-		return to;
 	if (piece->precision >= 0 || piece->flags & (TVM_FORMAT_PLUS | TVM_FORMAT_SPACE))
 		return put_in_general(to, piece, value);
 	if (conversion == 'b')
@@ -216,9 +214,19 @@ char *tvm_plain_number_field(char *to, const struct tvm_piece *piece, s64 value)
 			 piece->flags & TVM_FORMAT_ZERO ? '0' : ' ');
 }
 
+/* In an item, an argument that gives the precision comes just before the text. */
+static size_t precision_of(const struct tvm_piece *piece, const char *bytes)
+{
+	const s64 *text = (const s64 *)(bytes - sizeof(struct tvm_text));
+
+	if (piece->flags & TVM_FORMAT_PRECISION_ARGUMENT)
+		return clamp_t(s64, text[-1], 0, TVM_FORMAT_MAX_WIDTH);
+	return piece->precision;
+}
+
 char *tvm_plain_string_field(char *to, const struct tvm_piece *piece, const char *bytes, size_t size)
 {
 	if (piece->precision >= 0)
-		size = min_t(size_t, size, piece->precision);
+		size = min_t(size_t, size, precision_of(piece, bytes));
 	return put_field(to, piece, bytes, size, ' ');
 }

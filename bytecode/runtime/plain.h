@@ -2,7 +2,7 @@
 /*
  * A quick way to draw the commonest formats: those with no `*` and no memory dump. It makes sure of
  * the room once, and copies whole words where the CPU can. It serves both sprintf and the reader.
- * It also takes "%.*s" with an empty string, which is how a record carries a number unseen.
+ * For the reader it also draws "%.*s", which is how a record carries a number unseen.
  */
 #ifndef TVM_PLAIN_H
 #define TVM_PLAIN_H
@@ -30,8 +30,6 @@ enum tvm_plain_kind {
 	/* Any other conversion, as `piece` says. */
 	TVM_PLAIN_NUMBER_FIELD,
 	TVM_PLAIN_STRING_FIELD,
-	/* The string of a "%.*s". */
-	TVM_PLAIN_EMPTY_FIELD,
 };
 
 /* A value, and then a little of the format's own text. */
@@ -160,11 +158,6 @@ static __always_inline char *tvm_plain_number(char *to, const struct tvm_plain_s
 	return tvm_plain_decimal(to, value);
 }
 
-static __always_inline bool tvm_plain_declines(const struct tvm_plain_step *step, size_t size)
-{
-	return unlikely(step->kind != TVM_PLAIN_STRING) && step->kind == TVM_PLAIN_EMPTY_FIELD && size;
-}
-
 static __always_inline char *tvm_plain_string(char *to, const struct tvm_plain_step *step,
 					      const char *bytes, size_t size)
 {
@@ -182,7 +175,7 @@ static __always_inline char *tvm_plain_own_text(char *to, const struct tvm_plain
 	return to + step->size;
 }
 
-/* NULL if the text might be longer than `most`, or needs the general way. */
+/* NULL if the text might be longer than `most`. */
 static __always_inline char *tvm_plain_draw_arguments(const struct tvm_plain_format *format,
 						      const void *const *arguments, char *to,
 						      size_t most)
@@ -198,7 +191,7 @@ static __always_inline char *tvm_plain_draw_arguments(const struct tvm_plain_for
 		} else if (step->kind != TVM_PLAIN_NO_VALUE) {
 			const struct tvm_text *text = *arguments++;
 
-			if (unlikely(text->size > most) || tvm_plain_declines(step, text->size))
+			if (unlikely(text->size > most))
 				return NULL;
 			most -= text->size;
 			to = tvm_plain_string(to, step, text->bytes, text->size);
@@ -216,7 +209,7 @@ static inline bool tvm_plain_fits(const struct tvm_plain_format *format, u32 ite
 	return format->most_text + item_size <= (size_t)(sink->end - sink->at);
 }
 
-/* False if the item does not suit the format, or needs the general way. */
+/* False if the item does not suit the format. */
 static __always_inline bool tvm_plain_draw(const struct tvm_plain_format *format,
 					   const struct tvm_item *item, struct tvm_sink *sink)
 {
@@ -237,7 +230,7 @@ static __always_inline bool tvm_plain_draw(const struct tvm_plain_format *format
 				return false;
 			size = ((const struct tvm_text *)from)->size;
 			from += sizeof(struct tvm_text);
-			if (unlikely(size >= (size_t)(end - from)) || tvm_plain_declines(step, size))
+			if (unlikely(size >= (size_t)(end - from)))
 				return false;
 			to = tvm_plain_string(to, step, from, size);
 			from += (size | 7) + 1;

@@ -66,7 +66,7 @@ static noinline struct tvm_template *parse_template(struct tvm_renderer *rendere
 	if (template) {
 		tvm_template_init(template, renderer->image, index, 0);
 		if (!renderer->formats[index].take)
-			renderer->formats[index].plain = template->plain;
+			renderer->formats[index].plain = template->plain_item;
 	}
 	renderer->formats[index].template = template;
 	return template;
@@ -168,9 +168,8 @@ static bool render_item(struct tvm_renderer *renderer, const struct tvm_item *it
 	if (likely(index < renderer->image->string_count)) {
 		const struct tvm_plain_format *plain = renderer->formats[index].plain;
 
-		if (likely(plain && tvm_plain_fits(plain, item->size, sink) &&
-			   tvm_plain_draw(plain, item, sink)))
-			return true;
+		if (likely(plain && tvm_plain_fits(plain, item->size, sink)))
+			return tvm_plain_draw(plain, item, sink);
 	}
 	return render_in_general(renderer, item, sink);
 }

@@ -66,6 +66,7 @@ void tvm_template_init(struct tvm_template *template, const struct tvm_image *im
 {
 	const char *at = image->strings[index].data, *end = at + image->strings[index].size;
 	struct tvm_plain_format *plain;
+	bool has_star = false;
 	u32 i, steps = 1;
 
 	template->index = index;
@@ -75,10 +76,15 @@ void tvm_template_init(struct tvm_template *template, const struct tvm_image *im
 		struct tvm_piece *piece = &template->pieces[template->piece_count++];
 
 		tvm_format_next(&at, end, piece);
+		if (piece->flags & TVM_FORMAT_PRECISION_ARGUMENT) {
+			piece->precision = 0;	/* so that the quick way sees that there is one */
+			has_star = true;
+		}
 		steps += tvm_plain_steps(piece);
 	}
 	plain = (struct tvm_plain_format *)&template->pieces[template->piece_count];
-	template->plain = tvm_plain_format_init(plain, template) ? plain : NULL;
+	template->plain_item = tvm_plain_format_init(plain, template) ? plain : NULL;
+	template->plain = has_star ? NULL : template->plain_item;
 	template->slots = (struct tvm_slot *)&plain->steps[steps];
 	for (i = 0; i < template->piece_count; i++)
 		add_slots(template, &template->pieces[i], string_size);

@@ -35,8 +35,9 @@ struct tvm_template {
 	bool is_character;
 	/* It is neither of those. */
 	bool is_ordinary;
-	/* NULL if there is no quick way to draw it. */
+	/* NULL if there is no quick way to draw it: from its arguments, and from an item. */
 	const struct tvm_plain_format *plain;
+	const struct tvm_plain_format *plain_item;
 	struct tvm_slot *slots;
 	struct tvm_piece pieces[];
 };
