@@ -86,9 +86,10 @@ TEST_F(Folding, GuessesNoCount) {
 }
 
 TEST_F(Folding, NamesTheAddressesOfAKey) {
-  write("symbols",
-        "00000000 A zero\nc0002000 t second.llvm.123\t[module]\nc0001000 T first\nc0001000 T alias\n"
-        "c0001800 D data\n");
+  write(
+      "symbols",
+      "00000000 A zero\nc0002000 t second.llvm.123\t[module]\nc0001000 T first\nc0001000 T alias\n"
+      "c0001800 D data\n");
   KernelFunctions functions(path("symbols"));
   EXPECT_EQ(frames_of_key("0xc0001004 0xc0002008 0xc0001804 0x8000 0xd0000000 ... ", functions),
             "[cut];0xd0000000;0x8000;0xc0001804;second_[k];first_[k]");
