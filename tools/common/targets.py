@@ -90,6 +90,7 @@ class Target:
     channel_device: tuple[str, ...]  # QEMU's options for that port
     cpus_yield: bool = True  # A CPU that spins lets the emulator run another.
     qemu_suite: Suite | None = None  # Where its emulator comes from, if the host's will not do
+    firmware: tuple[str, str] | None = None  # A package of that suite, and the file in it
 
     @property
     def traits(self) -> set[str]:
@@ -108,7 +109,7 @@ ARM64 = Architecture("arm64", "arm64", "aarch64-linux-gnu-", ("g++-aarch64-linux
                      "qemu-system-aarch64", "qemu-system-arm", 64, BOOKWORM)
 # Debian 13's own libelf.a lacks one of its objects.
 RISCV64 = Architecture("riscv64", "riscv", "riscv64-linux-gnu-", ("g++-riscv64-linux-gnu",),
-                       "qemu-system-riscv64", "qemu-system-misc", 64, TRIXIE, _BACKPORTS)
+                       "qemu-system-riscv64", "qemu-system-riscv", 64, TRIXIE, _BACKPORTS)
 
 _WORKSTATION_MODULES = ("virtio_pci", "virtio_console", "virtiofs", "overlay")
 _VIRTIO_MMIO_PORT = ("-device", "virtio-serial-device,max_ports=2",
@@ -171,7 +172,9 @@ TARGETS = {target.name: target for target in (
         machine=("-machine", "virt"), cpus=2, memory_mb=1024, memory_base=0x80000000,
         kernel_options="console=ttyS0 cryptomgr.notests sysctl.net.core.bpf_jit_enable=1",
         workstation=False, channel="/dev/vport0p1", channel_device=_VIRTIO_MMIO_PORT,
-        cpus_yield=False),
+        # QEMU 7.2 often goes on running a tracepoint's old code, and so misses all its hits.
+        cpus_yield=False, qemu_suite=TRIXIE,
+        firmware=("opensbi", "usr/lib/riscv64-linux-gnu/opensbi/generic/fw_dynamic.bin")),
 )}
 
 # What tests and benchmarks use unless they are given a guest.

@@ -25,3 +25,10 @@ def emulator(target: Target) -> Path:
 
     name = f"{architecture.qemu_package}-{suite.names[-1]}"
     return cache.entry(name, fill) / "usr/bin" / architecture.qemu
+
+
+def firmware_options(target: Target) -> list[str]:
+    if not target.firmware or not target.qemu_suite:
+        return []
+    package, file = target.firmware
+    return ["-bios", str(debian.unpacked(AMD64.debian, [package], target.qemu_suite.names) / file)]

@@ -19,7 +19,7 @@ from tools.kernels.kernel import kernel_of
 
 from . import shares
 from .channel import Channel
-from .emulators import emulator
+from .emulators import emulator, firmware_options
 from .monitor import Monitor
 
 
@@ -162,7 +162,8 @@ class Machine(contextlib.ExitStack):
         target = self._target
         kernel = kernel_of(target)
         command = [
-            str(self._qemu), *target.machine, "-accel", self._accelerator(),
+            str(self._qemu), *target.machine, *firmware_options(target),
+            "-accel", self._accelerator(),
             "-nodefaults", "-no-reboot", "-display", "none", "-nic", "none",
             "-m", str(target.memory_mb), "-smp", str(1 if self._icount else target.cpus),
             "-kernel", str(kernel.image), "-chardev", "stdio,id=agent,signal=off",
