@@ -16,10 +16,11 @@ from tools.common.targets import TARGETS, Target
 from tools.kernels.kernel import kernel_of
 
 from . import image, unstable
-from .channel import MAX_PAYLOAD, Frame
+from .channel import BOOT_SECONDS, MAX_PAYLOAD, Frame
 from .cpio import Archive
 from .machine import Machine
 
+COMMAND_SECONDS = 300
 PARTS = ("commands", "module")
 KILL_GRACE_SECONDS = 60
 UNLOAD = f"""
@@ -87,7 +88,7 @@ class Guest:
         """Whether GuestFault has been raised."""
         return self._machine.channel.broken
 
-    def run(self, command: str, stdin: bytes = b"", timeout: float = 300) -> Result:
+    def run(self, command: str, stdin: bytes = b"", timeout: float = COMMAND_SECONDS) -> Result:
         """A command that outlasts `timeout` seconds is killed, and raises DevError."""
         stdout, stderr = bytearray(), bytearray()
         with open(os.memfd_create("stdin"), "w+b") as source:
@@ -100,9 +101,10 @@ class Guest:
                            f"{result.out[-2000:]}{result.err[-2000:]}")
         return result
 
-    def check(self, command: str, purpose: str = "", stdin: bytes = b"") -> Result:
+    def check(self, command: str, purpose: str = "", stdin: bytes = b"",
+              timeout: float = COMMAND_SECONDS) -> Result:
         """Like run, but any status other than 0 raises DevError."""
-        result = self.run(command, stdin)
+        result = self.run(command, stdin, timeout)
         if result.status != 0:
             raise DevError(f"cannot {purpose or 'run ' + command} in the {self.target.name} guest "
                            f"(status {result.status}):\n{result.err.rstrip()}")
@@ -187,7 +189,8 @@ class Guest:
             if kernel.root:  # As the kernel's package would.
                 files.copy(f"/boot/config-{kernel.release}", kernel.tree / ".config")
             self._machine.boot_device(files.initramfs())
-        self.check(f"{' && '.join(setup)} || {{ dmesg | tail >&2; exit 1; }}", "finish booting")
+        self.check(f"{' && '.join(setup)} || {{ dmesg | tail >&2; exit 1; }}", "finish booting",
+                   timeout=BOOT_SECONDS)
 
 
 def _add_to_work(archive: Archive, paths: Iterable[Path]) -> None:
