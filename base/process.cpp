@@ -64,6 +64,7 @@ bool was_loaded_from(const ProcessFile& file, const std::string& path) {
 
 std::optional<TaskStatus> status_of(const MachineFiles& machine, std::uint32_t id) {
   // Counted from the field after the name; see proc(5).
+  constexpr std::size_t kUserTicks = 11;
   constexpr std::size_t kCodeAddress = 23;
   const std::string line = machine.text(fmt::format("/proc/{}/stat", id));
   const std::size_t start = line.find('(');
@@ -71,9 +72,12 @@ std::optional<TaskStatus> status_of(const MachineFiles& machine, std::uint32_t i
   if (end == std::string::npos || start > end) return std::nullopt;
   const std::vector<std::string> fields = split_at(std::string_view(line).substr(end + 1), ' ');
   if (fields.size() <= kCodeAddress) return std::nullopt;
-  return TaskStatus{line.substr(start + 1, end - start - 1), fields[0] == "Z" || fields[0] == "X",
+  return TaskStatus{line.substr(start + 1, end - start - 1),
+                    fields[0] == "Z" || fields[0] == "X",
                     static_cast<std::uint32_t>(std::strtoul(fields[1].c_str(), nullptr, 10)),
-                    std::strtoull(fields[kCodeAddress].c_str(), nullptr, 10)};
+                    std::strtoull(fields[kCodeAddress].c_str(), nullptr, 10),
+                    fields[0] == "R",
+                    std::strtoull(fields[kUserTicks].c_str(), nullptr, 10)};
 }
 
 std::uint32_t process_of(const MachineFiles& machine, std::uint32_t thread) {

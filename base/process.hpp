@@ -20,6 +20,8 @@ struct TaskStatus {
   bool has_exited = false;
   std::uint32_t parent = 0;
   std::uint64_t code_address = 0;
+  bool is_running = false;
+  std::uint64_t user_ticks = 0;  ///< Its time on the CPUs so far.
 };
 
 [[nodiscard]] std::optional<TaskStatus> status_of(const MachineFiles& machine, std::uint32_t id);

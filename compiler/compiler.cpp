@@ -20,7 +20,7 @@
 #include "compiler/sema/listing.hpp"
 #include "compiler/sema/points/basic_providers.hpp"
 #include "compiler/syntax/printer.hpp"
-#include "compiler/target/stacks/user_files.hpp"
+#include "compiler/target/user_files.hpp"
 
 namespace tapvm {
 namespace {

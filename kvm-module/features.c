@@ -50,6 +50,8 @@ FEATURE(WIDE_CLONE_FLAGS, SAME_TYPE(trace_task_newtask, void (struct task_struct
 
 /* Files */
 FEATURE(PDE_DATA, sizeof(&pde_data))					/* 5.17 */
+FEATURE(HIDDEN_CTIME, MEMBER(inode, __i_ctime))				/* 6.6 to 6.10 */
+FEATURE(SPLIT_CTIME, MEMBER(inode, i_ctime_sec))			/* 6.11 */
 FEATURE(FILE_USER_PATH, sizeof(&file_user_path))			/* 6.7 */
 FEATURE(LOOKUP_NOPERM, sizeof(&lookup_noperm_positive_unlocked))	/* 6.16 */
 

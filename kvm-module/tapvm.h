@@ -13,6 +13,10 @@
  * poll() gives POLLIN when output is worth reading: at once if a ring is filling, and otherwise
  * within 20 ms. The read that follows may find none. It gives POLLPRI while an error is waiting to
  * be taken, and while the session is in TVM_STATE_STOPPING.
+ *
+ * With TVM_RUN_SUPPLIED_TABLES, it gives POLLRDBAND while a file waits to be taken. Each that is taken
+ * must then be answered by SUPPLY_TABLE, from a thread that is not in START or STOP: begin and end
+ * handlers wait for that.
  */
 #ifndef TAPVM_H
 #define TAPVM_H
@@ -24,7 +28,7 @@
 #define TAPVM_DEVICE "/dev/tapvm"
 
 /* Raised when something is added. Nothing is ever changed or taken away. */
-#define TAPVM_INTERFACE_VERSION 2
+#define TAPVM_INTERFACE_VERSION 3
 
 struct tapvm_version {
 	u32 interface;
@@ -89,6 +93,34 @@ struct tapvm_given_file {
 	u32 reserved;
 };
 
+enum tapvm_met_kind {
+	TAPVM_MET_FILE,
+	TAPVM_MET_SPECIAL,	/* code that the kernel provides, such as the vDSO */
+	TAPVM_MET_MADE,		/* all that a process has made at run time, within 4 GB */
+};
+
+/* Something that a hit has found mapped, and for which the program has no table. */
+struct tapvm_met_file {
+	u32 number;		/* as placed stacks have it */
+	u32 kind;
+	s32 descriptor;		/* new, for a file; negative if that cannot be opened */
+	u32 pid;		/* of the process in which it was met, */
+	u64 address;		/* where it is mapped there, */
+	u64 size;		/* and how much of it */
+	char name[64];		/* without a folder, and perhaps cut */
+};
+
+struct tapvm_numbered_bytes {
+	u64 bytes;		/* address */
+	u32 size;
+	u32 number;
+};
+
+struct tapvm_kernel_symbol {
+	u64 address;
+	char text[768];		/* out: NAME+0xOFFSET/0xSIZE, with [MODULE]; or the address */
+};
+
 #define TAPVM_IOCTL		0xb9
 
 #define TAPVM_GET_VERSION	_IOR(TAPVM_IOCTL, 0x40, struct tapvm_version)
@@ -114,5 +146,20 @@ struct tapvm_given_file {
  * ESTALE if what the thread has mapped is not what the descriptor reads.
  */
 #define TAPVM_GIVE_FILE		_IOW(TAPVM_IOCTL, 0x49, struct tapvm_given_file)
+/* The one that hits have met most often. ENOENT if none is waiting. */
+#define TAPVM_TAKE_MET_FILE	_IOR(TAPVM_IOCTL, 0x4a, struct tapvm_met_file)
+/* Takes the file of `descriptor` before any hit has met it. EEXIST if that is needless. */
+#define TAPVM_OFFER_FILE	_IOWR(TAPVM_IOCTL, 0x4b, struct tapvm_met_file)
+/*
+ * Gives a taken file its table, or with size 0 says that it has none. ENOSPC if the tables in use
+ * leave no room. A file whose table finds or keeps no room may come to be taken again.
+ */
+#define TAPVM_SUPPLY_TABLE	_IOW(TAPVM_IOCTL, 0x4c, struct tapvm_numbered_bytes)
+/*
+ * The placed stack that a postponed one has become. `size` is the room, which the string size is
+ * enough for, and then what is used. EAGAIN while it waits for a table.
+ */
+#define TAPVM_GET_COMPLETED	_IOWR(TAPVM_IOCTL, 0x4d, struct tapvm_numbered_bytes)
+#define TAPVM_NAME_ADDRESS	_IOWR(TAPVM_IOCTL, 0x4e, struct tapvm_kernel_symbol)
 
 #endif

@@ -4,7 +4,8 @@ find_package(Threads REQUIRED)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/(commands/tapvm(-run|-exporter)?|loader/exporter)/[^/]*$")
 add_library(tapvm_loader STATIC ${sources})
-target_link_libraries(tapvm_loader PUBLIC tapvm_base tapvm_bytecode fmt::fmt Threads::Threads z)
+target_link_libraries(tapvm_loader PUBLIC tapvm_base tapvm_bytecode fmt::fmt Threads::Threads z
+                      tapvm_compiler)
 target_compile_definitions(tapvm_loader PUBLIC _FILE_OFFSET_BITS=64
                            PRIVATE TAPVM_VERSION="${PROJECT_VERSION}")
 
@@ -20,7 +21,6 @@ foreach(command tapvm tapvm-run tapvm-exporter)
   add_executable(${command} ${sources})
   target_link_libraries(${command} PRIVATE tapvm_loader)
 endforeach()
-target_link_libraries(tapvm PRIVATE tapvm_compiler)
 target_link_libraries(tapvm-exporter PRIVATE tapvm_metrics)
 
 # Under this name, tapvm-run merges bulk files.

@@ -35,6 +35,8 @@ struct tvm_refusal {
 #define TVM_RUN_GURU		0x4
 /* An array that has no size and does not wrap starts with `map_entries`, and grows. */
 #define TVM_RUN_GROWING_ARRAYS	0x8
+/* The loader supplies the tables of the files that hits meet. */
+#define TVM_RUN_SUPPLIED_TABLES	0x10
 
 enum tvm_engine {
 	TVM_ENGINE_AUTO,
@@ -111,7 +113,9 @@ struct tvm_status {
 	u64 records_dropped;	/* each is all that one hit printed */
 	u64 strings_cut;
 	u64 values_unread;
-	u64 reserved[4];
+	u64 stacks_cut;		/* user stacks that were taken before a file's table came */
+	u64 files_unknown;	/* times that a file was met, and there was no room to note it */
+	u64 reserved[2];
 };
 
 #define TVM_TRACE_DEPTH 8

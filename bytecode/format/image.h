@@ -227,11 +227,23 @@ enum tvm_meaning_kind {
 	 * `name` is that of its list. With one, it adds that value to the list.
 	 */
 	TVM_MEANS_PART,
-	/* These end such an event: a record, or a stack whose list is its frames and field its weight. */
+	/* Ends such an event, which is a record. */
 	TVM_MEANS_RECORD_END,
-	TVM_MEANS_STACK_END,
+	/* A stack. The fields are a name, a placed stack, a kernel backtrace and the weight. */
+	TVM_MEANS_STACK,
+	/* The text of the placed stack in its one field. `name` is one of the layouts below. */
+	TVM_MEANS_USER_FRAMES,
 	TVM_MEANING_KINDS
 };
+
+/* As print_ubacktrace(), print_ubacktrace_brief() and print_usyms() show frames. */
+#define TVM_LAYOUT_FULL		"full"
+#define TVM_LAYOUT_BRIEF	"brief"
+#define TVM_LAYOUT_STORED	"stored"
+
+/* The fields of an unread global are those of its arguments that are stacks, under these names. */
+#define TVM_FIELD_USER_STACK	"user_stack"
+#define TVM_FIELD_KERNEL_STACK	"kernel_stack"
 
 /* For the loader: what the prints that use a format stand for. No other print uses that string. */
 struct tvm_meaning {

@@ -69,31 +69,21 @@ enum tvm_unwind_how {
 	TVM_UNWIND_AT,		/* the word in memory there */
 };
 
-/* What a program's intrinsics need. */
-#define TVM_USER_NEEDS_TASK	0x1
-#define TVM_USER_NEEDS_SYMBOLS	0x2
-#define TVM_USER_NEEDS_LINES	0x4
-#define TVM_USER_NEEDS_RULES	0x8
+/* What a program's intrinsics need of a table. */
+#define TVM_USER_NEEDS_SYMBOLS	0x01
+#define TVM_USER_NEEDS_LINES	0x02
+#define TVM_USER_NEEDS_RULES	0x04
+/* It sends stacks to the loader, which names them. */
+#define TVM_USER_NEEDS_LOADER	0x08
+#define TVM_USER_NEEDS_TABLES	0x0f
+/* It gets bare addresses, whose places must be remembered if they are to be named later. */
+#define TVM_USER_GIVES_ADDRESSES 0x10
+/* It takes a placed stack that cannot be completed later. */
+#define TVM_USER_CANNOT_WAIT	0x20
 
-static inline u32 tvm_user_needs(s64 intrinsic)
-{
-	switch (intrinsic) {
-	case TVM_INTRINSIC_user_address:
-		return TVM_USER_NEEDS_TASK;
-	case TVM_INTRINSIC_user_frame:
-	case TVM_INTRINSIC_user_ending:
-	case TVM_INTRINSIC_user_backtrace:
-	case TVM_INTRINSIC_packed_user_backtrace:
-	case TVM_INTRINSIC_user_walk_from:
-		return TVM_USER_NEEDS_RULES;
-	case TVM_INTRINSIC_user_symbol:
-		return TVM_USER_NEEDS_SYMBOLS;
-	case TVM_INTRINSIC_user_source:
-		return TVM_USER_NEEDS_LINES;
-	default:
-		return 0;
-	}
-}
+u32 tvm_user_needs_of(s64 intrinsic);
+u32 tvm_user_needs(const struct tvm_instruction *instructions, u32 count,
+		   const struct tvm_operand *operands);
 
 /* What is wrong with a table, or NULL. The functions after it want one that has passed. */
 const char *tvm_user_table_check(struct tvm_bytes table);
@@ -112,6 +102,8 @@ static inline struct tvm_bytes tvm_user_path(struct tvm_bytes table)
 /* The last entry of a sorted part that is at or before a place. Its size is 0 if there is none. */
 struct tvm_bytes tvm_user_entry(struct tvm_bytes table, enum tvm_user_field part, u32 words,
 				u32 place);
+/* Likewise, the symbol that holds a place. A caller's place follows its call. */
+struct tvm_bytes tvm_user_symbol(struct tvm_bytes table, u32 place, bool is_caller);
 
 TVM_END_C
 

@@ -36,6 +36,9 @@ enum tvm_outcome tvm_send_text(struct tvm_context *context, enum tvm_item_kind k
 enum tvm_outcome tvm_give_stack_text(struct tvm_context *context, struct tvm_text *result,
 				     const struct tvm_text *packed);
 
+/* As strtol(), from the very start of the text. */
+s64 tvm_read_integer(const char *at, u32 base);
+
 enum tvm_outcome tvm_needs_kernel(struct tvm_context *context, const char *what);
 
 /* The `match` instruction, which shares its state with `matched` and `ngroups`. */

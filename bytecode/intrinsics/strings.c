@@ -96,10 +96,8 @@ static int digit_value(char digit)
 	return digit >= 'a' && digit <= 'f' ? digit - 'a' + 10 : -1;
 }
 
-TVM_DEFINE_INTRINSIC(strtol)
+s64 tvm_read_integer(const char *at, u32 base)
 {
-	const char *at = tvm_text_argument(context, 0)->bytes;
-	u32 base = tvm_int_argument(context, 1);
 	bool negative = *at == '-';
 	u64 value = 0;
 
@@ -112,7 +110,13 @@ TVM_DEFINE_INTRINSIC(strtol)
 	}
 	for (; digit_value(*at) >= 0 && (u32)digit_value(*at) < base; at++)
 		value = value * base + digit_value(*at);
-	return tvm_give(result, negative ? 0 - value : value);
+	return negative ? 0 - value : value;
+}
+
+TVM_DEFINE_INTRINSIC(strtol)
+{
+	return tvm_give(result, tvm_read_integer(tvm_text_argument(context, 0)->bytes,
+						 tvm_int_argument(context, 1)));
 }
 
 static bool is_in(const u32 *set, u8 byte)

@@ -5,13 +5,7 @@
 #include "bytecode/user/space.h"
 
 #define LONGEST_FILE_NAME 255
-
-/* What `user_symbol` gives. */
-#define WITH_NAME	0x01
-#define WITH_OFFSET	0x02
-#define WITH_SIZE	0x04
-#define WITH_FILE	0x08
-#define WITH_FOLDER	0x10
+#define CUT_LINE "...\n"
 
 /* Whether the current task has anything to do with the hit. */
 static bool is_in_traced_task(const struct tvm_context *context)
@@ -22,101 +16,49 @@ static bool is_in_traced_task(const struct tvm_context *context)
 	       !(tvm_probe_kinds[kind].context & (TVM_CONTEXT_ALONE | TVM_CONTEXT_REQUEST));
 }
 
-/* Of the first argument. */
-static enum tvm_outcome find_place(struct tvm_context *context, struct tvm_user_place *place)
+static enum tvm_outcome find_place(struct tvm_context *context, s64 address,
+				   struct tvm_user_place *place)
 {
 	const struct tvm_user_space *space = context->machine->user_space;
-	s64 address = tvm_int_argument(context, 0);
 
-	*place = (struct tvm_user_place){};
+	*place = (struct tvm_user_place){ .waits = context->pending & TVM_RUNS_ALONE,
+					  .frame = { .offset = address } };
 	if (address == (long)address || address == (s64)(unsigned long)address) {
 		if (is_in_traced_task(context))
 			tvm_user_locate(space, address, place);
-		if (!place->file && !place->mapping.name && !place->mapping.executable)
-			tvm_user_recall(space, address, place);
+		if (!place->frame.file && !place->mapping.name && !place->mapping.executable &&
+		    tvm_user_recall(space, address, &place->frame))
+			tvm_user_look_up(space, place);
 	}
+	place->frame.address = address;
 	return tvm_spend(context, 2 * tvm_user_lookup_steps(space));
 }
 
-static struct tvm_bytes symbol_at(const struct tvm_user_place *place, u32 back)
+/* The kernel's name for what is mapped, which lasts for this instruction. */
+static struct tvm_bytes name_of_mapping(struct tvm_context *context,
+					const struct tvm_user_mapping *mapping)
 {
-	struct tvm_bytes symbol = tvm_user_entry(place->file->table, TVM_USER_SYMBOLS,
-						 TVM_USER_SYMBOL_WORDS, place->offset - back);
+	char *name = context->scratch;
+	u32 size = 0;
 
-	if (place->offset - back - tvm_user_word(symbol, 0) >= tvm_user_word(symbol, 1))
-		symbol.size = 0;
-	return symbol;
-}
-
-static void write_bytes(struct tvm_sink *sink, struct tvm_bytes bytes)
-{
-	tvm_sink_write(sink, bytes.data, bytes.size);
-}
-
-static void write_file(struct tvm_sink *sink, const struct tvm_user_place *place, bool with_folder)
-{
-	char byte;
-	u32 i;
-
-	if (place->file) {
-		struct tvm_bytes path = tvm_user_path(place->file->table);
-
-		for (i = with_folder ? 0 : path.size; i && path.data[i - 1] != '/'; i--)
-			;
-		tvm_sink_text(sink, path.data + i);
-		return;
-	}
-	for (i = 0; i < LONGEST_FILE_NAME && tvm_port_read(&byte, place->mapping.name + i, 1, false) &&
-		    byte; i++)
-		tvm_sink_write(sink, &byte, 1);
-}
-
-static void write_number(struct tvm_sink *sink, const char *before, u32 number)
-{
-	tvm_sink_text(sink, before);
-	tvm_sink_address(sink, number);
-}
-
-static void write_symbol(struct tvm_sink *sink, const struct tvm_user_place *place,
-			 struct tvm_bytes symbol, u32 form)
-{
-	write_bytes(sink, tvm_user_string(place->file->table, tvm_user_word(symbol, 2)));
-	if (form & WITH_OFFSET)
-		write_number(sink, "+", place->offset - tvm_user_word(symbol, 0));
-	if (form & WITH_SIZE)
-		write_number(sink, "/", tvm_user_word(symbol, 1));
+	while (size < LONGEST_FILE_NAME && tvm_port_read(name + size, mapping->name + size, 1, false) &&
+	       name[size])
+		size++;
+	return (struct tvm_bytes){ name, size };
 }
 
 TVM_DEFINE_INTRINSIC(user_symbol)
 {
 	struct tvm_sink sink = tvm_open_text(context, result);
-	u32 form = tvm_int_argument(context, 2);
-	struct tvm_bytes symbol = { NULL, 0 };
 	struct tvm_user_place place;
-	enum tvm_outcome outcome = find_place(context, &place);
-	bool has_file = form & WITH_FILE && (place.file || place.mapping.name);
+	enum tvm_outcome outcome = find_place(context, tvm_int_argument(context, 0), &place);
 
 	if (outcome)
 		return outcome;
-	if (place.file && tvm_int_argument(context, 1))
-		symbol = symbol_at(&place, 1);
-	/* A signal handler returns to the very start of a function. */
-	if (place.file && !symbol.size)
-		symbol = symbol_at(&place, 0);
-	if (form & WITH_NAME) {
-		if (symbol.size)
-			write_symbol(&sink, &place, symbol, form);
-		else
-			tvm_sink_address(&sink, tvm_int_argument(context, 0));
-		tvm_sink_text(&sink, has_file ? " [" : "");
-	}
-	if (has_file)
-		write_file(&sink, &place, form & WITH_FOLDER);
-	if (has_file && form & WITH_NAME) {
-		if (!symbol.size)
-			write_number(&sink, "+", place.offset);
-		tvm_sink_text(&sink, "]");
-	}
+	if (!place.file.table.size && place.mapping.name)
+		place.file.name = name_of_mapping(context, &place.mapping);
+	tvm_describe_frame(&sink, &place.frame, place.file, tvm_int_argument(context, 1),
+			   tvm_int_argument(context, 2));
 	tvm_close_text(context, result, &sink);
 	return TVM_OK;
 }
@@ -127,18 +69,109 @@ TVM_DEFINE_INTRINSIC(user_source)
 	struct tvm_sink sink = tvm_open_text(context, result);
 	struct tvm_bytes line = { NULL, 0 };
 	struct tvm_user_place place;
-	enum tvm_outcome outcome = find_place(context, &place);
+	enum tvm_outcome outcome = find_place(context, tvm_int_argument(context, 0), &place);
 
 	if (outcome)
 		return outcome;
-	if (place.file)
-		line = tvm_user_entry(place.file->table, TVM_USER_LINES, TVM_USER_LINE_WORDS,
-				      place.offset - !!tvm_int_argument(context, 1));
+	if (place.file.table.size)
+		line = tvm_user_entry(place.file.table, TVM_USER_LINES, TVM_USER_LINE_WORDS,
+				      place.frame.offset - !!tvm_int_argument(context, 1));
 	if (tvm_user_word(line, 1)) {
 		tvm_format_int(&sink, &decimal, tvm_user_word(line, 1));
 		tvm_sink_text(&sink, " ");
-		write_bytes(&sink, tvm_user_string(place.file->table, tvm_user_word(line, 2)));
+		tvm_sink_text(&sink, tvm_user_string(place.file.table, tvm_user_word(line, 2)).data);
 	}
+	tvm_close_text(context, result, &sink);
+	return TVM_OK;
+}
+
+/* A stack that was postponed stays so if it is not complete, and the handler cannot wait. */
+static struct tvm_placed_reader open_completed(struct tvm_context *context, struct tvm_bytes placed)
+{
+	struct tvm_met_files *met = context->machine->user_space->met;
+	struct tvm_placed_reader reader = tvm_open_placed(placed);
+
+	if (reader.ending != TVM_USER_POSTPONED || !met)
+		return reader;
+	placed = met->completed(met, reader.number, context->pending & TVM_RUNS_ALONE);
+	return placed.size ? tvm_open_placed(placed) : reader;
+}
+
+static enum tvm_outcome place_again(struct tvm_context *context, const struct tvm_text *text,
+				    struct tvm_text *placed, struct tvm_placed_writer *writer)
+{
+	bool was_postponed = tvm_open_placed(tvm_text_bytes(text)).ending == TVM_USER_POSTPONED;
+	struct tvm_placed_reader reader = open_completed(context, tvm_text_bytes(text));
+
+	if (!was_postponed || reader.ending == TVM_USER_POSTPONED)
+		return tvm_spend(context, tvm_text_copy(placed, text));
+	while (tvm_next_placed(&reader))
+		tvm_add_placed(writer, &reader.frame);
+	tvm_text_seal(placed, tvm_finish_placed(writer, reader.ending));
+	return tvm_spend(context, placed->size);
+}
+
+TVM_DEFINE_INTRINSIC(place_stack)
+{
+	const struct tvm_text *text = tvm_text_argument(context, 0);
+	struct tvm_text *placed = result;
+	struct tvm_placed_writer writer = tvm_start_placed(placed->bytes, context->string_limit,
+							   tvm_int_argument(context, 1) & TVM_PLACE_ADDRESSES);
+	enum tvm_user_ending ending = TVM_USER_WHOLE;
+	const char *word = text->bytes;
+
+	if (tvm_is_placed(tvm_text_bytes(text)))
+		return place_again(context, text, placed, &writer);
+	while (*word && ending == TVM_USER_WHOLE) {
+		struct tvm_user_place place;
+		enum tvm_outcome outcome;
+
+		if (*word == '.') {
+			ending = TVM_USER_CUT;
+		} else if (*word != ' ') {
+			outcome = find_place(context, tvm_read_integer(word, 16), &place);
+			if (outcome)
+				return outcome;
+			if (!tvm_add_placed(&writer, &place.frame))
+				ending = TVM_USER_CUT;
+		}
+		while (*word && *word++ != ' ')
+			;
+	}
+	tvm_text_seal(placed, tvm_finish_placed(&writer, ending));
+	return tvm_spend(context, text->size);
+}
+
+TVM_DEFINE_INTRINSIC(name_stack)
+{
+	struct tvm_placed_reader reader =
+		open_completed(context, tvm_text_bytes(tvm_text_argument(context, 0)));
+	struct tvm_user_place place = { .waits = context->pending & TVM_RUNS_ALONE };
+	struct tvm_user_space *space = context->machine->user_space;
+	struct tvm_sink sink = tvm_open_text(context, result);
+	char *line = sink.at;
+	u32 level;
+
+	if (reader.ending == TVM_USER_POSTPONED)
+		tvm_tally_add(&space->stacks_cut, 1);
+	sink.end -= strlen(CUT_LINE);
+	for (level = 0; !sink.cut && tvm_next_placed(&reader); level++) {
+		enum tvm_outcome outcome = tvm_spend(context, tvm_user_lookup_steps(space));
+
+		if (outcome)
+			return outcome;
+		place.frame = reader.frame;
+		tvm_user_look_up(space, &place);
+		line = sink.at;
+		tvm_describe_frame(&sink, &place.frame, place.file, level,
+				   TVM_WITH_NAME | TVM_WITH_OFFSET | TVM_WITH_FILE);
+		tvm_sink_text(&sink, place.frame.guessed ? TVM_GUESSED_MARK "\n" : "\n");
+	}
+	sink.end += strlen(CUT_LINE);
+	if (sink.cut)
+		sink.at = line;
+	if (sink.cut || reader.ending != TVM_USER_WHOLE)
+		tvm_sink_text(&sink, CUT_LINE);
 	tvm_close_text(context, result, &sink);
 	return TVM_OK;
 }

@@ -4,6 +4,8 @@
 #include "bytecode/runtime/packed_stack.h"
 #include "bytecode/user/space.h"
 
+#define STEPS_TO_POSTPONE 4096
+
 static struct tvm_user_walk *walk_of(const struct tvm_context *context)
 {
 	return context->machine->user_space->walks[context->cpu];
@@ -17,12 +19,26 @@ static enum tvm_outcome load_registers(struct tvm_context *context)
 
 static enum tvm_outcome unwind(struct tvm_context *context)
 {
-	enum tvm_outcome outcome = tvm_user_unwind(context, walk_of(context),
-						   context->machine->parameters.backtrace_depth);
+	struct tvm_user_space *space = context->machine->user_space;
+	struct tvm_user_walk *walk = walk_of(context);
+	u32 level;
 
-	if (!outcome)
-		context->pending |= TVM_WALKED_USER_STACK;
-	return outcome;
+	tvm_user_unwind(space, walk, context->machine->parameters.backtrace_depth,
+			context->pending & TVM_RUNS_ALONE);
+	for (level = 0; space->sightings && level < walk->count; level++)
+		tvm_user_remember(space, &walk->frames[level]);
+	context->pending |= TVM_WALKED_USER_STACK;
+	return tvm_spend(context, 2 * (walk->count + 1) * tvm_user_lookup_steps(space));
+}
+
+/* Samples of the loader as it makes tables would ask for its own, and crowd out other stacks. */
+static bool samples_supplier(const struct tvm_context *context)
+{
+	const struct tvm_machine *machine = context->machine;
+
+	return machine->user_space->met && !(context->pending & TVM_RUNS_ALONE) &&
+	       !(machine->parameters.flags & TVM_RUN_TRACE_LOADER) &&
+	       tvm_port_pid() == READ_ONCE(machine->loader_pid);
 }
 
 /* Once in a hit. */
@@ -30,7 +46,23 @@ static enum tvm_outcome walk_user_stack(struct tvm_context *context)
 {
 	if (context->pending & TVM_WALKED_USER_STACK)
 		return TVM_OK;
-	return load_registers(context) ?: unwind(context);
+	if (!samples_supplier(context))
+		return load_registers(context) ?: unwind(context);
+	walk_of(context)->registers.pc = 0;
+	return unwind(context);
+}
+
+/* For a script that takes the stack as it stands. */
+static enum tvm_outcome take_user_stack(struct tvm_context *context)
+{
+	enum tvm_outcome outcome = walk_user_stack(context);
+	struct tvm_user_walk *walk = walk_of(context);
+
+	if (!outcome && walk->ending == TVM_USER_TOO_SOON && !walk->is_counted) {
+		walk->is_counted = true;
+		tvm_tally_add(&context->machine->user_space->stacks_cut, 1);
+	}
+	return outcome;
 }
 
 TVM_DEFINE_INTRINSIC(user_address)
@@ -44,7 +76,7 @@ TVM_DEFINE_INTRINSIC(user_address)
 	if (outcome)
 		return outcome;
 	if (space->sightings && tvm_user_locate(space, address, &place))
-		tvm_user_remember(space, address, &place);
+		tvm_user_remember(space, &place.frame);
 	return tvm_give(result, address);
 }
 
@@ -53,8 +85,17 @@ TVM_DEFINE_INTRINSIC(user_frame)
 	const struct tvm_user_walk *walk = walk_of(context);
 	u64 depth = tvm_int_argument(context, 0);
 
+	return take_user_stack(context) ?:
+	       tvm_give(result, depth < walk->count ? walk->frames[depth].address : 0);
+}
+
+TVM_DEFINE_INTRINSIC(user_frame_is_guessed)
+{
+	const struct tvm_user_walk *walk = walk_of(context);
+	u64 depth = tvm_int_argument(context, 0);
+
 	return walk_user_stack(context) ?:
-	       tvm_give(result, depth < walk->count ? walk->frames[depth] : 0);
+	       tvm_give(result, depth < walk->count && walk->frames[depth].guessed);
 }
 
 TVM_DEFINE_INTRINSIC(user_ending)
@@ -105,16 +146,48 @@ TVM_DEFINE_INTRINSIC(select_stacks)
 TVM_DEFINE_INTRINSIC(packed_user_backtrace)
 {
 	const struct tvm_user_walk *walk = walk_of(context);
-	enum tvm_outcome outcome = walk_user_stack(context);
+	enum tvm_outcome outcome = take_user_stack(context);
+	u32 level;
 
-	if (!outcome && !tvm_pack_stack(result, walk->frames, walk->count, context->string_limit,
-					walk->ending == TVM_USER_WHOLE))
+	if (outcome)
+		return outcome;
+	for (level = 0; level < walk->count; level++)
+		walk->addresses[level] = walk->frames[level].address;
+	if (!tvm_pack_stack(result, walk->addresses, walk->count, context->string_limit,
+			    walk->ending == TVM_USER_WHOLE))
 		context->strings_cut++;
-	return outcome;
+	return tvm_spend(context, walk->count);
 }
 
 TVM_DEFINE_INTRINSIC(user_backtrace)
 {
 	return tvm_intrinsic_packed_user_backtrace(context, context->scratch) ?:
 	       tvm_give_stack_text(context, result, context->scratch);
+}
+
+TVM_DEFINE_INTRINSIC(placed_user_backtrace)
+{
+	struct tvm_met_files *met = context->machine->user_space->met;
+	enum tvm_outcome outcome = walk_user_stack(context);
+	struct tvm_user_walk *walk = walk_of(context);
+	s64 wishes = tvm_int_argument(context, 0);
+	struct tvm_text *placed = result;
+	struct tvm_placed_writer writer;
+	bool fits;
+
+	if (outcome)
+		return outcome;
+	/* A handler that runs alone has waited already, and its stacks may be another thread's. */
+	if (walk->ending == TVM_USER_TOO_SOON && wishes & TVM_PLACE_LATER &&
+	    !(context->pending & TVM_RUNS_ALONE)) {
+		walk->postponed = walk->postponed ?: met->postpone(met, &walk->registers);
+		if (walk->postponed) {
+			tvm_text_seal(placed, tvm_write_postponed(placed->bytes, walk->postponed));
+			return tvm_spend(context, STEPS_TO_POSTPONE);
+		}
+	}
+	writer = tvm_start_placed(placed->bytes, context->string_limit, wishes & TVM_PLACE_ADDRESSES);
+	tvm_text_seal(placed, tvm_place_walk(walk, &writer, &fits));
+	context->strings_cut += !fits;
+	return take_user_stack(context) ?: tvm_spend(context, walk->count * TVM_STEPS_PER_FRAME);
 }

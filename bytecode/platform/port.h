@@ -121,6 +121,10 @@ struct tvm_user_registers {
 	u8 word_size;
 	u8 stack_pointer;
 	u8 frame_pointer;
+	/* How far below the frame pointer the caller's one is saved. The return address follows it. */
+	u8 words_below;
+	/* Whether the caller's stack starts straight after those two. */
+	bool record_tops_frame;
 };
 
 /* False if this platform has no tasks to look at. */
@@ -132,12 +136,14 @@ unsigned long tvm_port_user_return(unsigned long address, unsigned long stack, u
 struct tvm_user_mapping {
 	unsigned long start;
 	unsigned long end;
-	/* Of `start`, in the file. */
+	/* Of `start`, in the file. For code that was made at run time, it is `start` itself. */
 	u64 offset;
 	/* Only to be compared. NULL if no file is mapped. */
 	const void *file;
 	/* Where tvm_port_read() finds the file's name, or one such as "[vdso]"; else 0. */
 	unsigned long name;
+	/* Tells what is mapped from all else, even once the file has gone. */
+	u64 key;
 	bool executable;
 };
 

@@ -218,10 +218,8 @@ static bool create_contexts(struct tvm_machine *machine, struct tvm_refusal *ref
 static bool create_user_space(struct tvm_machine *machine, struct tvm_refusal *refusal)
 {
 	const struct tvm_image *image = &machine->image;
-	u32 needs = 0, i;
+	u32 needs = tvm_user_needs(image->instructions, image->instruction_count, image->operands);
 
-	for (i = 0; i < image->instruction_count; i++)
-		needs |= tvm_user_needs(intrinsic_of(image, &image->instructions[i]));
 	return !needs || tvm_create_user_space(machine, needs, refusal);
 }
 

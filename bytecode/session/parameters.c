@@ -32,7 +32,7 @@ static void bound(u32 *value, u32 least, u32 most)
 bool tvm_bound_parameters(struct tvm_parameters *parameters, struct tvm_refusal *refusal)
 {
 	u32 unknown = parameters->flags & ~(TVM_RUN_TIMING | TVM_RUN_TRACE_LOADER | TVM_RUN_GURU |
-					    TVM_RUN_GROWING_ARRAYS);
+					    TVM_RUN_GROWING_ARRAYS | TVM_RUN_SUPPLIED_TABLES);
 	u32 i;
 
 	for (i = 0; i < ARRAY_SIZE(parameters->reserved); i++)

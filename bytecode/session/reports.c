@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Sums up the counters. They are read without locks, so they are exact only once hits have ended. */
 #include "bytecode/interpreter/code.h"
+#include "bytecode/user/space.h"
 
 static void add_skips(const struct tvm_site_state *site, u64 *skipped)
 {
@@ -26,6 +27,10 @@ void tvm_machine_status(const struct tvm_machine *machine, struct tvm_status *st
 		status->records_dropped += context->records_dropped;
 		status->strings_cut += context->strings_cut;
 		status->values_unread += context->values_unread;
+	}
+	if (machine->user_space) {
+		status->stacks_cut = tvm_tally_read(&machine->user_space->stacks_cut);
+		status->files_unknown = tvm_tally_read(&machine->user_space->files_unknown);
 	}
 	for (i = 0; i < machine->image.site_count; i++)
 		add_skips(&machine->sites[i], status->skipped);

@@ -9,7 +9,7 @@
 #define MEMORY_PER_SIGHTING	4096
 #define MOST_COLLISIONS		32
 
-/* In place of a file's number plus 1. */
+/* In place of a file's number. */
 #define BEING_WRITTEN		0
 #define NAMELESS		(~0U)
 
@@ -42,10 +42,21 @@ static bool create_sightings(struct tvm_machine *machine, struct tvm_refusal *re
 	return space->sightings;
 }
 
+struct tvm_user_walk *tvm_create_user_walk(struct tvm_machine *machine, struct tvm_refusal *refusal)
+{
+	u32 depth = machine->parameters.backtrace_depth;
+	struct tvm_user_walk *walk;
+
+	walk = tvm_allocate(machine, sizeof(*walk) + depth * (sizeof(*walk->frames) + sizeof(long)),
+			    "user backtraces", refusal);
+	if (walk)
+		walk->addresses = (unsigned long *)(walk->frames + depth);
+	return walk;
+}
+
 bool tvm_create_user_space(struct tvm_machine *machine, u32 needs, struct tvm_refusal *refusal)
 {
-	size_t walk_size = sizeof(struct tvm_user_walk) +
-			   machine->parameters.backtrace_depth * sizeof(long);
+	const u32 naming = TVM_USER_NEEDS_SYMBOLS | TVM_USER_NEEDS_LINES | TVM_USER_NEEDS_LOADER;
 	const struct tvm_image *image = &machine->image;
 	const char *what = "user backtraces";
 	struct tvm_user_space *space;
@@ -56,8 +67,9 @@ bool tvm_create_user_space(struct tvm_machine *machine, u32 needs, struct tvm_re
 	if (!space)
 		return false;
 	machine->user_space = space;
+	space->needs = needs;
 	for (i = 0; i < machine->host.cpus; i++) {
-		space->walks[i] = tvm_allocate(machine, walk_size, what, refusal);
+		space->walks[i] = tvm_create_user_walk(machine, refusal);
 		if (!space->walks[i])
 			return false;
 	}
@@ -68,7 +80,7 @@ bool tvm_create_user_space(struct tvm_machine *machine, u32 needs, struct tvm_re
 	for (i = 0; i < image->table_count; i++)
 		if (image->tables[i].kind == TVM_TABLE_USER_FILE)
 			space->files[space->file_count++].table = image->tables[i].bytes;
-	return !(needs & (TVM_USER_NEEDS_SYMBOLS | TVM_USER_NEEDS_LINES)) || !space->file_count ||
+	return !(needs & naming) || !(needs & TVM_USER_GIVES_ADDRESSES) ||
 	       create_sightings(machine, refusal);
 }
 
@@ -85,35 +97,49 @@ static bool is_vdso_of(const struct tvm_user_file *file, const struct tvm_thread
 	       !memcmp(found, mark.data, mark.size);
 }
 
-static const struct tvm_user_file *file_of(const struct tvm_user_space *space,
-					   const struct tvm_thread *thread,
-					   const struct tvm_user_mapping *mapping)
+u32 tvm_user_file_of(const struct tvm_user_space *space, const struct tvm_thread *thread,
+		     const struct tvm_user_mapping *mapping)
 {
 	const struct tvm_user_file *file;
 
 	for (file = space->files; file < space->files + space->file_count; file++)
 		if (mapping->file ? file->identity == mapping->file : is_vdso_of(file, thread, mapping))
-			return file;
-	return NULL;
+			return file - space->files + 1;
+	if (!space->met || !(mapping->file || mapping->executable))
+		return 0;
+	return space->met->meet(space->met, thread, mapping);
+}
+
+void tvm_user_look_up(const struct tvm_user_space *space, struct tvm_user_place *place)
+{
+	u32 number = place->frame.file;
+
+	place->file = (struct tvm_file_facts){};
+	place->is_too_soon = false;
+	if (number - 1 < space->file_count)
+		place->file.table = space->files[number - 1].table;
+	else if (number && space->met)
+		place->is_too_soon = !space->met->look_up(space->met, number, place->waits, &place->file);
 }
 
 /* Most of a file's zeroed data is in a mapping with no file, which follows the file's last. */
-static bool locate_zeroed(const struct tvm_user_space *space, unsigned long address,
+static void locate_zeroed(const struct tvm_user_space *space, unsigned long address,
 			  struct tvm_user_place *place)
 {
 	struct tvm_user_mapping before;
-	const struct tvm_user_file *file;
 	u64 offset;
 
 	if (!tvm_port_user_mapping(place->thread, place->mapping.start - 1, &before) || !before.file)
-		return true;
-	file = file_of(space, place->thread, &before);
+		return;
+	place->frame.file = tvm_user_file_of(space, place->thread, &before);
+	tvm_user_look_up(space, place);
 	offset = before.offset + (address - before.start);
-	if (file && offset < tvm_user_field(file->table, TVM_USER_END)) {
-		place->file = file;
-		place->offset = offset;
+	if (offset < tvm_user_field(place->file.table, TVM_USER_END)) {
+		place->frame.offset = offset;
+	} else {
+		place->frame.file = 0;
+		tvm_user_look_up(space, place);
 	}
-	return true;
 }
 
 bool tvm_user_locate(const struct tvm_user_space *space, unsigned long address,
@@ -121,15 +147,22 @@ bool tvm_user_locate(const struct tvm_user_space *space, unsigned long address,
 {
 	struct tvm_user_mapping *mapping = &place->mapping;
 
-	if (!mapping->name || address < mapping->start || address >= mapping->end) {
-		*place = (struct tvm_user_place){ .thread = place->thread };
+	if (!(mapping->name || mapping->executable) || address < mapping->start ||
+	    address >= mapping->end) {
+		*place = (struct tvm_user_place){ .thread = place->thread, .waits = place->waits,
+						  .frame = { .address = address, .offset = address } };
 		if (!tvm_port_user_mapping(place->thread, address, mapping))
 			return false;
-		if (!mapping->name)
-			return mapping->executable || locate_zeroed(space, address, place);
-		place->file = file_of(space, place->thread, mapping);
+		if (!mapping->name && !mapping->executable) {
+			if (space->needs & TVM_USER_NEEDS_SYMBOLS)
+				locate_zeroed(space, address, place);
+			return true;
+		}
+		place->frame.file = tvm_user_file_of(space, place->thread, mapping);
+		tvm_user_look_up(space, place);
 	}
-	place->offset = mapping->offset + (address - mapping->start);
+	place->frame.address = address;
+	place->frame.offset = mapping->offset + (address - mapping->start);
 	return true;
 }
 
@@ -148,10 +181,10 @@ static struct tvm_sighting *find_sighting(const struct tvm_user_space *space, un
 	return NULL;
 }
 
-void tvm_user_remember(struct tvm_user_space *space, unsigned long address,
-		       const struct tvm_user_place *place)
+void tvm_user_remember(struct tvm_user_space *space, const struct tvm_placed_frame *frame)
 {
-	u32 file = place->file ? (u32)(place->file - space->files) + 1 : NAMELESS, known;
+	u32 file = frame->file ?: NAMELESS, known;
+	unsigned long address = frame->address;
 	struct tvm_sighting *sighting;
 
 	/* Each further round means that another CPU took a slot, of which there are few. */
@@ -160,25 +193,25 @@ void tvm_user_remember(struct tvm_user_space *space, unsigned long address,
 		if (!sighting)
 			return;
 		if (!READ_ONCE(sighting->address) && !cmpxchg(&sighting->address, 0UL, address)) {
-			sighting->offset = place->offset;
+			sighting->offset = frame->offset;
 			tvm_store_release(&sighting->file, file);
 			return;
 		}
 	} while (READ_ONCE(sighting->address) != address);
 	known = tvm_load_acquire(&sighting->file);
 	if (known != BEING_WRITTEN && known != NAMELESS &&
-	    (known != file || sighting->offset != place->offset))
+	    (known != file || sighting->offset != frame->offset))
 		WRITE_ONCE(sighting->file, NAMELESS);
 }
 
 bool tvm_user_recall(const struct tvm_user_space *space, unsigned long address,
-		     struct tvm_user_place *place)
+		     struct tvm_placed_frame *frame)
 {
 	struct tvm_sighting *sighting = find_sighting(space, address);
 	u32 file = sighting ? tvm_load_acquire(&sighting->file) : NAMELESS;
 
 	if (file == BEING_WRITTEN || file == NAMELESS || READ_ONCE(sighting->address) != address)
 		return false;
-	*place = (struct tvm_user_place){ .file = &space->files[file - 1], .offset = sighting->offset };
+	*frame = (struct tvm_placed_frame){ .address = address, .file = file, .offset = sighting->offset };
 	return true;
 }

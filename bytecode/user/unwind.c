@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Walks a user stack by the program's unwind rules. */
+/* Walks a user stack by its files' unwind rules, and by frame pointers where they have none. */
 #include "bytecode/user/space.h"
+
+#define LARGEST_GUESSED_FRAME (1UL << 20)
 
 /* False if the register is lost, or its place cannot be read. */
 static bool fetch(const struct tvm_user_walk *walk, struct tvm_user_frame *frame, u32 slot)
@@ -42,11 +44,48 @@ static u32 follow_rule(struct tvm_user_walk *walk, struct tvm_bytes table, u32 o
 
 	if (tvm_user_field(table, TVM_USER_WORD_SIZE) != walk->registers.word_size)
 		return 0;
-	walk->callee = walk->caller;
 	walk->caller.how[TVM_UNWIND_PC] = TVM_UNWIND_LOST;
 	for (steps = head & TVM_UNWIND_STEPS; steps--; at += 2)
 		take_step(walk, tvm_user_word(rules, at + 1), tvm_user_word(rules, at + 2));
 	return head;
+}
+
+static void set_register(struct tvm_user_frame *frame, u32 slot, unsigned long value)
+{
+	frame->values[slot] = value;
+	frame->how[slot] = TVM_UNWIND_IS;
+}
+
+/*
+ * Makes the caller's frame from the record that the callee's frame pointer leads to. That is believed
+ * only if it lies a little further up the stack, and returns into code.
+ */
+static bool follow_frame_pointer(struct tvm_user_walk *walk, unsigned long *pc)
+{
+	const struct tvm_user_registers *registers = &walk->registers;
+	unsigned long record, end, outer = 0, returns_to = 0;
+	u32 word_size = registers->word_size;
+	struct tvm_user_mapping mapping;
+
+	if (!fetch(walk, &walk->callee, registers->frame_pointer))
+		return false;
+	record = walk->callee.values[registers->frame_pointer] - registers->words_below * word_size;
+	end = record + 2 * word_size;
+	if (record & (word_size - 1) || record - walk->floor > LARGEST_GUESSED_FRAME ||
+	    !tvm_port_read_thread(walk->thread, &outer, record, word_size) ||
+	    !tvm_port_read_thread(walk->thread, &returns_to, record + word_size, word_size))
+		return false;
+	returns_to = tvm_port_user_return(returns_to, end, word_size);
+	if (!tvm_port_user_mapping(walk->thread, returns_to, &mapping) || !mapping.executable)
+		return false;
+	memset(walk->caller.how, TVM_UNWIND_LOST, sizeof(walk->caller.how));
+	set_register(&walk->caller, registers->frame_pointer, outer);
+	if (registers->record_tops_frame)
+		set_register(&walk->caller, registers->stack_pointer, end);
+	walk->floor = end;
+	walk->frames[walk->count - 1].guessed = true;
+	*pc = returns_to;
+	return true;
 }
 
 /* Moves `pc` from a frame to its caller. It becomes 0 at the end, for the reason returned. */
@@ -56,49 +95,60 @@ static enum tvm_user_ending leave_frame(struct tvm_user_walk *walk,
 {
 	const struct tvm_user_registers *registers = &walk->registers;
 	struct tvm_user_frame *caller = &walk->caller;
+	bool has_stack_pointer = fetch(walk, caller, registers->stack_pointer), was_in_call = *in_call;
 	u32 head = 0;
 
 	*pc = 0;
+	*in_call = true;
+	if (has_stack_pointer)
+		walk->floor = caller->values[registers->stack_pointer];
+	walk->callee = *caller;
 	if (walk->count == 1 && registers->helper_return) {
-		caller->values[TVM_UNWIND_PC] = registers->helper_return;
-		caller->how[TVM_UNWIND_PC] = TVM_UNWIND_IS;
+		set_register(caller, TVM_UNWIND_PC, registers->helper_return);
 	} else {
-		if (!place->file)
-			return TVM_USER_NO_FILE;
+		if (place->is_too_soon)
+			return TVM_USER_TOO_SOON;
 		/* A call can be the last instruction of its function. */
-		head = follow_rule(walk, place->file->table, place->offset - *in_call);
-		if (!head || (head & TVM_UNWIND_IN_CALLS && !*in_call))
+		if (place->file.table.size)
+			head = follow_rule(walk, place->file.table, place->frame.offset - was_in_call);
+		if (!head) {
+			follow_frame_pointer(walk, pc);
+			return place->file.table.size ? TVM_USER_NO_RULE : TVM_USER_NO_FILE;
+		}
+		if (head & TVM_UNWIND_IN_CALLS && !was_in_call)
 			return TVM_USER_NO_RULE;
 		if (head & TVM_UNWIND_OUTERMOST)
 			return TVM_USER_WHOLE;
 	}
-	if (!fetch(walk, caller, TVM_UNWIND_PC) || !fetch(walk, caller, registers->stack_pointer))
+	if (!fetch(walk, caller, TVM_UNWIND_PC) || !fetch(walk, caller, registers->stack_pointer)) {
+		/* An earlier guess has lost what the rule needs. */
+		if (!has_stack_pointer)
+			follow_frame_pointer(walk, pc);
 		return TVM_USER_UNREADABLE;
+	}
 	*pc = tvm_port_user_return(caller->values[TVM_UNWIND_PC],
 				   caller->values[registers->stack_pointer], registers->word_size);
 	*in_call = !(head & TVM_UNWIND_SIGNAL);
 	return TVM_USER_ASTRAY;
 }
 
-enum tvm_outcome tvm_user_unwind(struct tvm_context *context, struct tvm_user_walk *walk, u32 room)
+void tvm_user_unwind(const struct tvm_user_space *space, struct tvm_user_walk *walk, u32 room,
+		     bool waits)
 {
-	struct tvm_user_space *space = context->machine->user_space;
+	struct tvm_user_place place = { .thread = walk->thread, .waits = waits };
 	unsigned long pc = walk->registers.pc;
-	struct tvm_user_place place = { .thread = walk->thread };
 	bool in_call = false;
 	u32 i;
 
-	for (i = 0; i < TVM_UNWIND_REGISTERS; i++) {
-		walk->caller.values[i] = walk->registers.values[i];
-		walk->caller.how[i] = walk->registers.known >> i & 1 ? TVM_UNWIND_IS : TVM_UNWIND_LOST;
-	}
+	memset(walk->caller.how, TVM_UNWIND_LOST, sizeof(walk->caller.how));
+	for (i = 0; i < TVM_UNWIND_REGISTERS; i++)
+		if (walk->registers.known >> i & 1)
+			set_register(&walk->caller, i, walk->registers.values[i]);
 	walk->count = 0;
+	walk->postponed = 0;
+	walk->is_counted = false;
 	walk->ending = TVM_USER_WHOLE;
 	while (pc) {
-		enum tvm_outcome outcome = tvm_spend(context, 2 * tvm_user_lookup_steps(space));
-
-		if (outcome)
-			return outcome;
 		tvm_user_locate(space, pc, &place);
 		if (walk->count && !place.mapping.executable)
 			break;
@@ -106,9 +156,17 @@ enum tvm_outcome tvm_user_unwind(struct tvm_context *context, struct tvm_user_wa
 			walk->ending = TVM_USER_TOO_DEEP;
 			break;
 		}
-		walk->frames[walk->count++] = pc;
-		tvm_user_remember(space, pc, &place);
+		walk->frames[walk->count++] = place.frame;
 		walk->ending = leave_frame(walk, &place, &pc, &in_call);
 	}
-	return TVM_OK;
+}
+
+u32 tvm_place_walk(const struct tvm_user_walk *walk, struct tvm_placed_writer *writer, bool *fits)
+{
+	u32 level = 0;
+
+	while (level < walk->count && tvm_add_placed(writer, &walk->frames[level]))
+		level++;
+	*fits = level == walk->count;
+	return tvm_finish_placed(writer, *fits ? walk->ending : TVM_USER_TOO_DEEP);
 }

@@ -11,9 +11,9 @@
 
 #include "base/checksum.hpp"
 #include "compiler/cache/key.hpp"
-#include "compiler/cache/trim.hpp"
 #include "compiler/target/files/cache_directory.hpp"
 #include "compiler/target/files/file.hpp"
+#include "compiler/target/files/trim.hpp"
 #include "compiler/target/index/bytes.hpp"
 
 namespace tapvm::cache {
@@ -137,6 +137,7 @@ std::size_t clear() {
   const std::optional<std::string> directory = target::open_cache_directory();
   if (!directory) return 0;
   trim(*directory, kCopySuffix, 0);
+  trim(*directory, kTableSuffix, 0);
   return trim(*directory, kEntrySuffix, 0);
 }
 

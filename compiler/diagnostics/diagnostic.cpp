@@ -31,6 +31,11 @@ CompileError CompileError::note(Location location, std::string message) && {
   return std::move(*this);
 }
 
+CompileError CompileError::missing(Miss miss) && {
+  miss_ = miss;
+  return std::move(*this);
+}
+
 CompileError CompileError::or_at(Location location) && {
   if (!diagnostic_.location.known()) diagnostic_.location = location;
   return std::move(*this);

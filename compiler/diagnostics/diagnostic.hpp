@@ -27,6 +27,9 @@ struct Diagnostic {
   std::vector<Note> notes;
 };
 
+// How far a probe point was from matching anything.
+enum class Miss : std::uint8_t { kNone, kNoSuchCode, kNoSuchFile };
+
 // How any part of the compiler refuses: throw CompileError(where, "what").hint("cure").
 class CompileError : public std::exception {
  public:
@@ -37,15 +40,18 @@ class CompileError : public std::exception {
   // Ignores an empty hint, so that it can take the result of suggest().
   CompileError hint(std::string text) &&;
   CompileError note(Location location, std::string message) &&;
+  CompileError missing(Miss miss) &&;
 
   // Gives it `location` if it has none.
   CompileError or_at(Location location) &&;
 
   const Diagnostic& diagnostic() const { return diagnostic_; }
+  Miss miss() const { return miss_; }
   const char* what() const noexcept override { return diagnostic_.message.c_str(); }
 
  private:
   Diagnostic diagnostic_;
+  Miss miss_ = Miss::kNone;
 };
 
 // What one compilation has to say, in order. Repeats are dropped, and so is a flood.

@@ -14,6 +14,8 @@
 #include "compiler/ir/optimize/optimize.hpp"
 #include "compiler/ir/optimize/pack_stacks.hpp"
 #include "compiler/ir/optimize/passes.hpp"
+#include "compiler/ir/optimize/place_stacks.hpp"
+#include "compiler/target/user_files.hpp"
 
 namespace tapvm {
 namespace emission {
@@ -110,15 +112,14 @@ void add_code(Image& image, const Program& program, ir::Module& module, const ir
   encoder.add_meanings();
 }
 
-void add_user_tables(Image& image, const EmitOptions& options) {
-  unsigned needs = 0;
-  for (const tvm_instruction& at : image.instructions) {
-    if (at.opcode < TVM_INTR || at.opcode > TVM_INTR_S) continue;
-    needs |=
-        tvm_user_needs(image.operands[at.first_operand + (at.opcode == TVM_INTR ? 0 : 1)].value);
-  }
-  if (needs > TVM_USER_NEEDS_TASK && options.user_tables) {
-    image.user_tables = options.user_tables(needs);
+void add_user_tables(Image& image, target::Target& target, const EmitOptions& options) {
+  const unsigned needs =
+      tvm_user_needs(image.instructions.data(), static_cast<u32>(image.instructions.size()),
+                     image.operands.data());
+  if ((needs & TVM_USER_NEEDS_TABLES) == 0 || !options.user_tables) return;
+  image.user_tables = options.user_tables(needs);
+  for (const std::string& path : target::likely_libraries(target)) {
+    add_setting(image, "library:" + path, "1");
   }
 }
 
@@ -131,16 +132,15 @@ std::vector<std::uint8_t> emit(const Program& program, const SourceManager& sour
   ir::Module module =
       ir::lower(program, options.optimize ? ir::LoopTest::kAtFoot : ir::LoopTest::kAtHead);
   const std::uint32_t nesting_as_written = nesting_of(ir::CallGraph(module));
-  if (options.optimize) {
-    ir::optimize(module, sources);
-    ir::pack_stacks(module);
-  }
+  if (options.optimize) ir::optimize(module, sources);
+  ir::place_stacks(module, program);
+  if (options.optimize) ir::pack_stacks(module);
   const ir::CallGraph graph(module);
 
   Image image;
   image.name_tables = program.name_tables;
   add_code(image, program, module, graph, sources, options);
-  add_user_tables(image, options);
+  add_user_tables(image, target, options);
   add_locations(image, sources);
   add_target_settings(image, target);
   for (const auto& [key, value] : options.settings) add_setting(image, key, value);

@@ -61,6 +61,9 @@ void PrintEncoder::add_meanings() {
       image_.meanings.push_back({TVM_MEANS_FIELD, image_.strings.intern(meaning.fields[field]),
                                  format.field_places[field]});
     }
+    for (const auto& [name, place] : meaning.named_arguments) {
+      image_.meanings.push_back({TVM_MEANS_FIELD, image_.strings.intern(name), place});
+    }
   }
 }
 

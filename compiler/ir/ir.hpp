@@ -170,6 +170,8 @@ struct Meaning {
   tvm_meaning_kind kind{};
   std::string name;
   std::vector<std::string> fields{};
+  // More fields, which are arguments that the format has anyway: a name and a place for each.
+  std::vector<std::pair<std::string, std::uint32_t>> named_arguments{};
 };
 
 // The functions that the sites of one handler run.

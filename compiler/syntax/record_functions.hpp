@@ -15,9 +15,9 @@ struct RecordFunction {
 };
 
 inline constexpr RecordFunction kRecordFunctions[] = {
-    {"print_record", TVM_MEANS_PLAIN_RECORD},   {"printf_record", TVM_MEANS_RECORD},
-    {"__print_part", TVM_MEANS_PART},           {"__print_record_end", TVM_MEANS_RECORD_END},
-    {"__print_stack_end", TVM_MEANS_STACK_END},
+    {"print_record", TVM_MEANS_PLAIN_RECORD}, {"printf_record", TVM_MEANS_RECORD},
+    {"__print_part", TVM_MEANS_PART},         {"__print_record_end", TVM_MEANS_RECORD_END},
+    {"__print_stack", TVM_MEANS_STACK},       {"__print_user_frames", TVM_MEANS_USER_FRAMES},
 };
 
 }  // namespace tapvm

@@ -109,6 +109,46 @@ static long input(struct tapvm_session *session, void __user *argument)
 				  request.size);
 }
 
+static noinline_for_stack long offer_file(struct tapvm_session *session, void __user *argument)
+{
+	struct tapvm_met_file request;
+
+	if (copy_from_user(&request, argument, sizeof(request)))
+		return -EFAULT;
+	return tapvm_offer_file(session->met_files, &request) ?:
+	       answer(argument, &request, sizeof(request));
+}
+
+static long serve_stacks(struct tapvm_session *session, unsigned int command, void __user *argument)
+{
+	struct tapvm_numbered_bytes request;
+
+	if (!session->met_files)
+		return -EINVAL;
+	if (command == TAPVM_TAKE_MET_FILE)
+		return tapvm_take_met_file(session->met_files, argument);
+	if (command == TAPVM_OFFER_FILE)
+		return offer_file(session, argument);
+	if (copy_from_user(&request, argument, sizeof(request)))
+		return -EFAULT;
+	if (command == TAPVM_SUPPLY_TABLE)
+		return tapvm_supply_table(session->met_files, &request);
+	return tapvm_get_completed(session->met_files, &request) ?:
+	       answer(argument, &request, sizeof(request));
+}
+
+static noinline_for_stack long name_address(struct tapvm_kernel_symbol __user *request)
+{
+	char text[TVM_SYMBOL_SIZE];
+	u64 address;
+
+	BUILD_BUG_ON(sizeof(text) != sizeof(request->text));
+	if (copy_from_user(&address, &request->address, sizeof(address)))
+		return -EFAULT;
+	tvm_port_symbol(address, text);
+	return answer(request->text, text, strlen(text) + 1);
+}
+
 static long control(struct tapvm_session *session, unsigned int command, void __user *argument)
 {
 	switch (command) {
@@ -124,6 +164,13 @@ static long control(struct tapvm_session *session, unsigned int command, void __
 		return get_sites(session, argument);
 	case TAPVM_INPUT:
 		return input(session, argument);
+	case TAPVM_TAKE_MET_FILE:
+	case TAPVM_OFFER_FILE:
+	case TAPVM_SUPPLY_TABLE:
+	case TAPVM_GET_COMPLETED:
+		return serve_stacks(session, command, argument);
+	case TAPVM_NAME_ADDRESS:
+		return name_address(argument);
 	default:
 		return -ENOTTY;
 	}
@@ -179,7 +226,10 @@ static __poll_t device_poll(struct file *file, poll_table *table)
 		return EPOLLERR;
 	poll_wait(file, &session->transport.waiters, table);
 	machine = machine_for_reader(session);
-	return machine ? tapvm_transport_poll(&session->transport, machine) : 0;
+	if (!machine)
+		return 0;
+	return tapvm_transport_poll(&session->transport, machine) |
+	       (tapvm_has_met_file(session->met_files) ? EPOLLRDBAND : 0);
 }
 
 static int device_open(struct inode *inode, struct file *file)

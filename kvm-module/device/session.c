@@ -29,6 +29,7 @@ void tapvm_session_destroy(struct tapvm_session *session)
 		tapvm_probes_release(&session->probes);
 	}
 	tapvm_grower_release(&session->grower);
+	tapvm_met_files_release(session->met_files);
 	tapvm_transport_release(&session->transport);
 	tapvm_jit_release(&session->jit);
 	tapvm_user_files_release(&session->user_files);
@@ -61,6 +62,16 @@ int tapvm_session_give_file(struct tapvm_session *session, const struct tapvm_gi
 	return error;
 }
 
+static bool expect_tables(struct tapvm_session *session, struct tvm_machine *machine,
+			  struct tvm_refusal *refusal)
+{
+	if (!machine->user_space || !(machine->parameters.flags & TVM_RUN_SUPPLIED_TABLES))
+		return true;
+	session->met_files = tapvm_met_files_create(machine, &session->lifecycle_lock,
+						    &session->transport.waiters, refusal);
+	return session->met_files;
+}
+
 static int load(struct tapvm_session *session, struct tapvm_load *request, const void *file)
 {
 	struct tvm_machine *machine;
@@ -81,8 +92,11 @@ static int load(struct tapvm_session *session, struct tapvm_load *request, const
 	if (!machine ||
 	    !tapvm_user_files_open(&session->user_files, machine, &session->probes.given_files,
 				   &request->refusal) ||
+	    !expect_tables(session, machine, &request->refusal) ||
 	    !tapvm_jit_compile(&session->jit, machine, &request->refusal) ||
 	    !tapvm_probes_init(&session->probes, machine, &request->refusal)) {
+		tapvm_met_files_release(session->met_files);
+		session->met_files = NULL;
 		tapvm_jit_release(&session->jit);
 		tapvm_user_files_release(&session->user_files);
 		tvm_machine_destroy(machine);

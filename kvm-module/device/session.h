@@ -9,6 +9,7 @@
 #include "kvm-module/device/user_files.h"
 #include "kvm-module/jit/jit.h"
 #include "kvm-module/probes/probes.h"
+#include "kvm-module/stacks/met_files.h"
 #include "kvm-module/tapvm.h"
 
 struct tapvm_session {
@@ -22,6 +23,8 @@ struct tapvm_session {
 	struct tapvm_holder holder;
 	struct tapvm_jit jit;
 	struct tapvm_user_files user_files;
+	/* NULL unless the loader supplies tables. */
+	struct tapvm_met_files *met_files;
 	/* Set once; see tapvm_session_machine(). */
 	struct tvm_machine *machine;
 };

@@ -17,6 +17,9 @@ struct tapvm_user_abi {
 	u8 frame_pointer;
 	/* The bits of a return address that are no part of it. */
 	unsigned long tag;
+	/* See struct tvm_user_registers. */
+	u8 words_below;
+	bool record_tops_frame;
 };
 
 /*

@@ -87,6 +87,18 @@ static inline const void *tapvm_module_rodata(const struct module *module, size_
 #define pde_data PDE_DATA
 #endif
 
+/* The members that say when an inode last changed. */
+#if TAPVM_HAS(SPLIT_CTIME)
+#define TAPVM_CHANGE_SECONDS	i_ctime_sec
+#define TAPVM_CHANGE_NS		i_ctime_nsec
+#elif TAPVM_HAS(HIDDEN_CTIME)
+#define TAPVM_CHANGE_SECONDS	__i_ctime.tv_sec
+#define TAPVM_CHANGE_NS		__i_ctime.tv_nsec
+#else
+#define TAPVM_CHANGE_SECONDS	i_ctime.tv_sec
+#define TAPVM_CHANGE_NS		i_ctime.tv_nsec
+#endif
+
 /* Under an overlay, a mapped file is that of a layer. This gives the overlay's path to it. */
 #if TAPVM_HAS(FILE_USER_PATH)
 #define tapvm_path_as_opened file_user_path

@@ -9,7 +9,7 @@
 #include <linux/fs.h>
 #include <linux/mm.h>
 
-#include "bytecode/platform/port.h"
+#include "bytecode/runtime/state.h"
 #include "kvm-module/platform/compat.h"
 #include "kvm-module/platform/mappings.h"
 
@@ -118,6 +118,26 @@ bool tapvm_find_mapping_of(struct mm_struct *mm, unsigned long address,
 	unsigned long last;
 
 	return find_mapping(mm, address, mapping, &last);
+}
+
+u64 tapvm_key_of_inode(const struct inode *inode)
+{
+	typeof(inode->TAPVM_CHANGE_NS + 0) nanoseconds;
+	const struct super_block *system;
+	typeof(inode->i_ino + 0) number;
+	time64_t seconds;
+	u32 generation;
+	loff_t size;
+
+	if (!tapvm_peek(system, inode->i_sb) || !tapvm_peek(number, inode->i_ino) ||
+	    !tapvm_peek(generation, inode->i_generation) || !tapvm_peek(size, inode->i_size) ||
+	    !tapvm_peek(seconds, inode->TAPVM_CHANGE_SECONDS) ||
+	    !tapvm_peek(nanoseconds, inode->TAPVM_CHANGE_NS))
+		return 0;
+	/* A later kernel keeps a flag above the nanoseconds, which stat() sets. */
+	nanoseconds &= roundup_pow_of_two(NSEC_PER_SEC) - 1;
+	return tvm_mix(tvm_mix(tvm_mix(tvm_mix(generation, (unsigned long)system), number), size),
+		       seconds << 32 | nanoseconds);
 }
 
 long tvm_port_file_base(unsigned long file)

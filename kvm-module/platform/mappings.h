@@ -29,6 +29,9 @@ static inline bool tapvm_find_mapping(unsigned long address, struct tapvm_mappin
 	return tapvm_find_mapping_of(tapvm_address_space(NULL), address, mapping);
 }
 
+/* The `key` of a struct tvm_user_mapping of that file. 0 if the inode cannot be read. */
+u64 tapvm_key_of_inode(const struct inode *inode);
+
 /* A fault-safe copy of a kernel variable to one of the same size. False if it fails. */
 #define tapvm_peek(to, from) tvm_port_read(&(to), (unsigned long)&(from), sizeof(to), false)
 

@@ -77,10 +77,20 @@ static bool is_plain_memory(const struct tvm_thread *thread, unsigned long addre
 	       !(mapping.flags & (VM_IO | VM_PFNMAP));
 }
 
+static bool read_copy(const struct tapvm_stack_copy *copy, void *to, unsigned long address, u32 size)
+{
+	if (size > copy->size || address - copy->start > copy->size - size)
+		return false;
+	memcpy(to, copy->bytes + (address - copy->start), size);
+	return true;
+}
+
 bool tvm_port_read_thread(const struct tvm_thread *thread, void *to, unsigned long address, u32 size)
 {
 	if (!thread)
 		return tvm_port_read(to, address, size, true);
+	if (thread->copy)
+		return read_copy(thread->copy, to, address, size);
 	/* A hung process may never let go of its lock. */
 	if (!is_plain_memory(thread, address) || !is_plain_memory(thread, address + size - 1) ||
 	    !mmap_read_trylock(thread->mm))

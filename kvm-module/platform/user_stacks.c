@@ -5,7 +5,7 @@
 #include <linux/sched/task_stack.h>
 #include <linux/uprobes.h>
 
-#include "bytecode/platform/port.h"
+#include "bytecode/runtime/state.h"
 #include "kvm-module/platform/arch.h"
 #include "kvm-module/platform/mappings.h"
 
@@ -65,7 +65,9 @@ bool tvm_port_user_registers(const struct tvm_thread *thread, struct tvm_user_re
 	u32 i;
 
 	registers->pc = 0;
-	if (!tapvm_address_space(thread) || current->flags & PF_IO_WORKER)
+	/* Until an exec has loaded the new program, the registers are those of the old one. */
+	if (!tapvm_address_space(thread) || !READ_ONCE(tapvm_address_space(thread)->start_code) ||
+	    current->flags & PF_IO_WORKER)
 		return true;
 	registers->known = 0;
 	for (i = 0; i < (narrow ? ARRAY_SIZE(narrow_registers) : ARRAY_SIZE(registers->values)); i++) {
@@ -81,6 +83,8 @@ bool tvm_port_user_registers(const struct tvm_thread *thread, struct tvm_user_re
 	registers->word_size = narrow ? sizeof(u32) : sizeof(long);
 	registers->stack_pointer = abi->stack_pointer;
 	registers->frame_pointer = abi->frame_pointer;
+	registers->words_below = abi->words_below;
+	registers->record_tops_frame = abi->record_tops_frame;
 	registers->pc = tvm_port_user_return(instruction_pointer(regs),
 					     registers->values[abi->stack_pointer],
 					     registers->word_size);
@@ -89,20 +93,57 @@ bool tvm_port_user_registers(const struct tvm_thread *thread, struct tvm_user_re
 	return true;
 }
 
+static bool find_copied_mapping(const struct tapvm_stack_copy *copy, unsigned long address,
+				struct tvm_user_mapping *result)
+{
+	u32 i;
+
+	for (i = 0; i < copy->mapping_count; i++) {
+		if (address >= copy->mappings[i].start && address < copy->mappings[i].end) {
+			*result = copy->mappings[i];
+			return true;
+		}
+	}
+	return false;
+}
+
+/* What a JIT maps twice has a file, but one that holds no program. */
+static bool is_made_code(const struct tapvm_mapping *mapping)
+{
+	return mapping->flags & VM_EXEC && !mapping->special &&
+	       (!mapping->inode || mapping->flags & VM_SHARED);
+}
+
 bool tvm_port_user_mapping(const struct tvm_thread *thread, unsigned long address,
 			   struct tvm_user_mapping *result)
 {
 	struct tapvm_mapping mapping;
 
+	if (thread && thread->copy)
+		return find_copied_mapping(thread->copy, address, result);
 	if (!tapvm_find_mapping_of(tapvm_address_space(thread), address, &mapping))
 		return false;
 	*result = (struct tvm_user_mapping){
 		.start = mapping.start,
 		.end = mapping.end,
-		.offset = mapping.offset,
-		.file = mapping.inode,
-		.name = (unsigned long)mapping.special,
 		.executable = mapping.flags & VM_EXEC,
 	};
-	return !mapping.dentry || tapvm_peek(result->name, mapping.dentry->d_name.name);
+	if (is_made_code(&mapping)) {
+		const struct task_struct *task = thread ? thread->task : current;
+		u64 process = tvm_mix(task->tgid, (unsigned long)tapvm_address_space(thread));
+
+		result->offset = mapping.start;
+		result->key = tvm_mix(process, upper_32_bits(mapping.start));
+		return true;
+	}
+	if (!mapping.inode) {
+		result->name = (unsigned long)mapping.special;
+		/* The vDSO of 32-bit tasks has the same name. */
+		result->key = tvm_mix(!upper_32_bits(mapping.start), result->name);
+		return true;
+	}
+	result->offset = mapping.offset;
+	result->file = mapping.inode;
+	result->key = tapvm_key_of_inode(mapping.inode);
+	return tapvm_peek(result->name, mapping.dentry->d_name.name);
 }

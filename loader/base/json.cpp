@@ -110,6 +110,10 @@ JsonObject& JsonObject::count(std::string_view name, std::uint64_t count) {
   return raw(name, std::to_string(count));
 }
 
+JsonObject& JsonObject::thousandths(std::string_view name, std::uint64_t number) {
+  return raw(name, fmt::format("{}.{:03}", number / 1000, number % 1000));
+}
+
 JsonObject& JsonObject::value(std::string_view name, const ScriptValue& value) {
   start(name);
   if (append_value(fields_, value, append_quoted)) return *this;

@@ -23,6 +23,8 @@ class JsonObject {
   JsonObject& text(std::string_view name, std::string_view text);
   JsonObject& number(std::string_view name, std::int64_t number);
   JsonObject& count(std::string_view name, std::uint64_t count);
+  // The number divided by 1000, exactly.
+  JsonObject& thousandths(std::string_view name, std::uint64_t number);
   JsonObject& value(std::string_view name, const ScriptValue& value);
   JsonObject& list(std::string_view name, std::span<const ScriptValue> values);
   JsonObject& truth(std::string_view name, bool truth);

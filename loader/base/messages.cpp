@@ -84,7 +84,7 @@ void Messages::show_status(std::string_view text) {
   if (text.empty() || inside_line_) return erase_status();
   // A line that wrapped could not be erased.
   const std::string shown = printable(text.substr(0, text.find('\n')));
-  std::size_t size = std::min(shown.size(), terminal_width() - 1);
+  std::size_t size = std::min(shown.size(), terminal_size(STDERR_FILENO).columns - 1);
   while (size != 0 && (shown[size] & 0xc0) == 0x80) --size;
   sink_('\r' + shown.substr(0, size) + "\033[K");
   status_shown_ = true;

@@ -12,8 +12,6 @@ namespace tapvm::loader {
 
 namespace {
 
-constexpr std::size_t kUsualWidth = 80;
-
 std::string_view environment_value(const char* name) {
   const char* value = std::getenv(name);
   return value != nullptr ? value : "";
@@ -41,10 +39,17 @@ std::string painted(std::string_view text, const char* color) {
   return fmt::format("\033[{}m{}\033[0m", color, text);
 }
 
-std::size_t terminal_width() {
+TerminalSize terminal_size(int descriptor) {
   winsize size{};
-  const bool known = ::ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col != 0;
-  return known ? size.ws_col : kUsualWidth;
+  TerminalSize known;
+  if (::ioctl(descriptor, TIOCGWINSZ, &size) != 0) return known;
+  if (size.ws_col != 0) known.columns = size.ws_col;
+  if (size.ws_row != 0) known.rows = size.ws_row;
+  return known;
+}
+
+bool output_is_screen() {
+  return ::isatty(STDOUT_FILENO) != 0 && environment_value("TERM") != "dumb";
 }
 
 }  // namespace tapvm::loader

@@ -32,7 +32,13 @@ inline constexpr char kPlace[] = "1";
 
 std::string painted(std::string_view text, const char* color);
 
-// Of standard error.
-std::size_t terminal_width();
+struct TerminalSize {
+  std::size_t columns = 80;
+  std::size_t rows = 24;
+};
+
+TerminalSize terminal_size(int descriptor);
+// Whether standard output is a terminal that can be cleared.
+bool output_is_screen();
 
 }  // namespace tapvm::loader

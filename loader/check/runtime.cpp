@@ -156,7 +156,7 @@ void require_only_check(const RunOptions& options) {
     throw Failure("--check is about the kernel, of which --runtime=user needs nothing",
                   "leave out one of them");
   }
-  if (options.command || !options.output.path.empty() || is_of_stacks(options.output.format)) {
+  if (options.command || !options.output.path.empty() || is_one_document(options.output.format)) {
     throw Failure("--check runs no script, so it takes no -c, -o or format of stacks",
                   "it writes text or JSON to standard output");
   }

@@ -28,8 +28,10 @@ Format parse_format(const std::string& name) {
   if (name == "json") return Format::kJson;
   if (name == "folded") return Format::kFolded;
   if (name == "flamegraph") return Format::kFlameGraph;
+  if (name == "pprof") return Format::kPprof;
+  if (name == "timeline") return Format::kTimeline;
   throw Failure(fmt::format("there is no format called '{}'", name),
-                "--format is text, json, folded or flamegraph");
+                "--format is text, json, folded, flamegraph, pprof or timeline");
 }
 
 std::optional<ColorChoice> color_named(std::string_view when) {
@@ -107,7 +109,7 @@ std::vector<Flag> common_flags(CommonOptions& options) {
        [&](Value limits) { run.output.rotation = parse_rotation(limits); }},
       {"--append", nullptr, "Add to the file of -o, or to the series of -S, that is there",
        set_to(run.output.appends)},
-      {"--format", "NAME", "Write output as text, json, folded (stacks) or flamegraph (SVG)",
+      {"--format", "NAME", "Write output as text, json, folded, flamegraph, pprof or timeline",
        [&](Value name) { run.output.format = parse_format(name); }},
       {"-t", nullptr, "Report each probe's hits, times and engine",
        turn_on(options, setting::kTiming)},

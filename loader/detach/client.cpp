@@ -9,6 +9,7 @@
 #include <cstdlib>
 
 #include "loader/base/files.hpp"
+#include "loader/base/json.hpp"
 #include "loader/base/signals.hpp"
 #include "loader/base/text.hpp"
 #include "loader/detach/protocol.hpp"
@@ -28,18 +29,24 @@ class Client {
   Client(const std::string& name, std::optional<OutputOptions> output, Messages& messages)
       : name_(name), output_(std::move(output)), messages_(messages) {}
 
-  int run() {
+  int run(Order first) {
+    is_dump_ = first == Order::kDump;
     source_ = name_.connect();
     if (source_) {
-      order(output_ ? Order::kAttach : Order::kRemove);
+      order(first);
       if (const auto status = follow()) return *status;
       if (greeted_) throw cut_off();
+      if (is_dump_ && name_.connect()) {
+        throw Failure(fmt::format("session {} is of a release that cannot dump", name_.text()),
+                      fmt::format("read it with `tapvm-run -A {}`", name_.text()));
+      }
       // It ended just as we called.
     }
     if (!is_regular_file(name_.remains_path())) throw no_such_session();
     source_ = open_to_read(name_.remains_path());
     const auto status = follow();
     if (!status) throw cut_off();
+    if (is_dump_) return EXIT_SUCCESS;
     ::unlink(name_.remains_path().c_str());
     return *status;
   }
@@ -56,17 +63,21 @@ class Client {
       if ((ready & 1) != 0) obey(signals_.take());
       if ((ready & 2) == 0) continue;
       if (!read_some(source_.get(), received, kReadSize, "session " + name_.text())) break;
+      // The session has room for one client, so a slow reader of the dump must not hold that.
+      while (is_dump_ && read_some(source_.get(), received, kReadSize, "session " + name_.text())) {
+      }
       take_frames(received, "the detached session",
                   [&](const RawFrame& frame) { status = show(frame); });
       if (sink_) sink_->flush();
     }
     // Even no stacks make a picture.
-    if (status && output_ && is_of_stacks(output_->format)) write({Print{}});
+    if (status && output_ && is_one_document(output_->format)) write({Print{}});
     if (sink_) sink_->close();
     return status;
   }
 
   void obey(unsigned requests) {
+    if (is_dump_ && (requests & kStopRequest) != 0) throw Failure("the dump was interrupted");
     if ((requests & kStopRequest) != 0) order(Order::kStop);
     if ((requests & kDetachRequest) != 0) order(Order::kDetach);
     if ((requests & kSwitchFileRequest) != 0 && sink_) sink_->switch_file();
@@ -114,15 +125,17 @@ class Client {
       case Signal::kDetached:
         messages_.note(name_.detached_notice());
         return EXIT_SUCCESS;
+      case Signal::kDumped:
+        return EXIT_SUCCESS;
       case Signal::kEnded:
         return output_ && !text.empty() ? text[0] : EXIT_SUCCESS;
     }
     return std::nullopt;
   }
 
-  // Unless stacks are asked for. What is JSON already is passed on as text.
+  // Unless stacks or a timeline are asked for. What is JSON already is passed on as text.
   void stay_in_json() {
-    if (output_ && is_of_stacks(output_->format)) return;
+    if (output_ && is_one_document(output_->format)) return;
     if (output_) output_->format = is_rendered_ ? Format::kText : Format::kJson;
     messages_.set_style({.json = !is_rendered_});
   }
@@ -152,6 +165,7 @@ class Client {
   Signals signals_;
   Descriptor source_;
   std::unique_ptr<EventSink> sink_;
+  bool is_dump_ = false;
   bool greeted_ = false;
   bool is_rendered_ = false;  // By a session of version 1.
 };
@@ -160,7 +174,25 @@ class Client {
 
 int attach_to_session(const std::string& name, const OutputOptions& output, Messages& messages) {
   check_output_options(output);
-  return Client(name, output, messages).run();
+  return Client(name, output, messages).run(Order::kAttach);
+}
+
+int dump_session(const std::string& name, const OutputOptions& output, Messages& messages) {
+  check_output_options(output);
+  return Client(name, output, messages).run(Order::kDump);
+}
+
+int list_sessions(Messages& messages) {
+  const std::vector<std::string> names = SessionName::all();
+  std::size_t width = 0;
+  for (const std::string& name : names) width = std::max(width, name.size());
+  for (const std::string& name : names) {
+    const char* state = SessionName(name).connect() ? "running" : "ended";
+    write_standard_output(messages.style().json
+                              ? JsonObject("session").text("name", name).text("state", state).line()
+                              : fmt::format("{:{}}  {}\n", name, width, state));
+  }
+  return EXIT_SUCCESS;
 }
 
 int remove_sessions(const std::string& name, Messages& messages) {
@@ -169,7 +201,7 @@ int remove_sessions(const std::string& name, Messages& messages) {
   for (const std::string& each : name == "*" ? SessionName::all() : std::vector{name}) {
     try {
       messages.set_style(style);
-      Client(each, std::nullopt, messages).run();
+      Client(each, std::nullopt, messages).run(Order::kRemove);
     } catch (const Failure& failure) {
       messages.error(failure);
       status = EXIT_FAILURE;

@@ -13,7 +13,8 @@ namespace tapvm::loader {
 
 enum class Order : char {
   kAttach = 'a',  // A connection starts with this,
-  kRemove = 'r',  // or with this: stop the script and discard its output.
+  kRemove = 'r',  // or with this: stop the script and discard its output,
+  kDump = 'u',    // or with this: send the backlog, and keep it.
   kStop = 's',
   kDetach = 'd',
 };
@@ -22,7 +23,8 @@ enum class Order : char {
 enum class Signal : char {
   kGreeting = 'g',
   kJson = 'j',  // Follows the greeting if the session was started in JSON.
-  kBusy = 'b',  // Each of these three is the last frame.
+  kBusy = 'b',  // Each of these four is the last frame.
+  kDumped = 'u',
   kDetached = 'd',
   kEnded = 'e',            // One byte: the exit status.
   kRenderedMessage = 'm',  // Only in version 1.

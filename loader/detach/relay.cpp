@@ -152,15 +152,29 @@ bool Relay::refill() {
 void Relay::accept_client() {
   Descriptor caller(::accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC));
   const auto order = caller ? first_order(caller) : std::nullopt;
-  if (order != Order::kAttach && order != Order::kRemove) return;
+  if (order != Order::kAttach && order != Order::kRemove && order != Order::kDump) return;
   if (client_) {
     std::string answer = greeting(json_);
     append_signal(answer, Signal::kBusy);
     send_some(caller, answer);
     return;
   }
+  if (order == Order::kDump) return dump_to(std::move(caller));
   set_client(std::move(caller));
   if (order == Order::kRemove) stop_script_();
+}
+
+// It does not count as attached, so the script never waits for it.
+void Relay::dump_to(Descriptor client) {
+  std::unique_lock lock(mutex_);
+  Backlog copy = backlog_;
+  lock.unlock();
+  client_ = std::move(client);
+  unsent_ = greeting(json_);
+  while (copy.take(unsent_)) {
+  }
+  append_signal(unsent_, Signal::kDumped);
+  closing_ = true;
 }
 
 void Relay::take_orders() {

@@ -45,6 +45,7 @@ class Relay {
 
   void run();
   void accept_client();
+  void dump_to(Descriptor client);
   void take_orders();
   bool refill();
   void send();

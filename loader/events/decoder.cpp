@@ -1,8 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "loader/events/decoder.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cstdlib>
+#include <cstring>
+
+#include "loader/events/frame_names.hpp"
 
 namespace tapvm::loader {
 
@@ -63,23 +68,61 @@ GlobalValue global_of(const Meaning& meaning, const tvm_values& values, std::str
   return global;
 }
 
+std::string_view text_in(const Record::Field& field) {
+  return std::get<std::string_view>(field.value);
+}
+
+// An argument as an item holds a text: see bytecode/format/abi.h.
+std::vector<u64> item_text(std::string_view text) {
+  std::vector<u64> words(text.size() / sizeof(u64) + 2);
+  const auto size = static_cast<u32>(text.size());
+  std::memcpy(words.data(), &size, sizeof size);
+  std::memcpy(&words[1], text.data(), size);
+  return words;
+}
+
+// Keeps the text of an event that has only that.
+struct TextKeeper final : EventSink {
+  bool wants_values() const override { return false; }
+  void take(const Event& event) override { text = event.text(); }
+
+  std::string text;
+};
+
 }  // namespace
 
-void Decoder::decode(const tvm_values& values, std::string_view text, EventSink& sink) {
+bool Decoder::is_only_text(const tvm_values& values) const {
+  return values.counts == nullptr &&
+         meanings_.by_format().at(values.index).kind == TVM_MEANS_USER_FRAMES;
+}
+
+std::string Decoder::text_of(const tvm_values& values) {
+  const Meaning& meaning = meanings_.by_format().at(values.index);
+  if (meaning.kind == TVM_MEANS_USER_FRAMES) {
+    using enum StackNames::Layout;
+    return names_.user_text(text_in(record_of(meaning, values, {}).fields[0]),
+                            meaning.name == TVM_LAYOUT_BRIEF    ? kBrief
+                            : meaning.name == TVM_LAYOUT_STORED ? kStored
+                                                                : kFull);
+  }
+  TextKeeper keeper;
+  decode(values, keeper);
+  return std::move(keeper.text);
+}
+
+void Decoder::decode(const tvm_values& values, EventSink& sink) {
   if (values.counts != nullptr) {
     abandon_parts(sink);
-    return sink.take({histogram(values, text)});
+    return sink.take({histogram(values, draw_(values))});
   }
   const Meaning& meaning = meanings_.by_format().at(values.index);
   const bool goes_on = meaning.kind == TVM_MEANS_RECORD_END ||
-                       meaning.kind == TVM_MEANS_STACK_END ||
                        (meaning.kind == TVM_MEANS_PART && !meaning.fields.empty());
   if (!goes_on) abandon_parts(sink);
+  if (meaning.is_of_global()) return give_global(meaning, values, sink);
+  const std::string text = draw_(values);
   Record record = record_of(meaning, values, text);
   switch (meaning.kind) {
-    case TVM_MEANS_GLOBAL:
-    case TVM_MEANS_AGGREGATE:
-      return sink.take({global_of(meaning, values, text)});
     case TVM_MEANS_HISTOGRAM_KEYS:
       keys_.clear();
       return keep(record, keys_);
@@ -87,8 +130,8 @@ void Decoder::decode(const tvm_values& values, std::string_view text, EventSink&
       if (!goes_on) parts_.list_name = meaning.name;
       parts_.text += text;
       return keep(record, parts_.list);
-    case TVM_MEANS_STACK_END:
-      return end_stack(record, sink);
+    case TVM_MEANS_STACK:
+      return give_stack(record, sink);
     case TVM_MEANS_RECORD_END: {
       Parts whole = std::exchange(parts_, {});
       record.text = whole.text.append(text);
@@ -133,16 +176,40 @@ Histogram Decoder::histogram(const tvm_values& values, std::string_view text) co
   return result;
 }
 
-void Decoder::end_stack(const Record& end, EventSink& sink) {
-  parts_.text += end.text;
-  const auto weight = std::get<std::int64_t>(end.fields[0].value);
-  if (weight < 0) return abandon_parts(sink);
-  const Parts whole = std::exchange(parts_, {});
-  Stack stack{{}, static_cast<u64>(weight), whole.text};
-  for (const auto& frame : whole.list) {
-    if (const auto* name = std::get_if<std::string>(&frame)) stack.frames.emplace_back(*name);
+void Decoder::give_global(const Meaning& meaning, const tvm_values& values, EventSink& sink) {
+  std::vector<const void*> arguments(values.arguments, values.arguments + meaning.is_text.size());
+  std::vector<std::vector<u64>> named;
+  std::vector<Stack> stacks(meaning.fields.empty() ? 0 : arguments.size());
+  for (const Meaning::Field& field : meaning.fields) {
+    const auto stack = std::get<std::string_view>(argument_of(meaning, values, field.argument));
+    const bool is_user = field.name == TVM_FIELD_USER_STACK;
+    named.push_back(item_text(is_user ? names_.user_text(stack, StackNames::Layout::kWords)
+                                      : names_.kernel_words(stack)));
+    arguments[field.argument] = named.back().data();
+    if (!sink.wants_values()) continue;
+    is_user ? names_.add_user_frames(stack, stacks[field.argument])
+            : names_.add_kernel_frames(stack, stacks[field.argument]);
   }
-  sink.take({std::move(stack)});
+  const tvm_values shown{values.index, arguments.data(), nullptr};
+  const std::string text = draw_(shown);
+  GlobalValue global = global_of(meaning, shown, text);
+  if (!stacks.empty()) stacks.resize(global.keys.size());
+  global.key_stacks = std::move(stacks);
+  sink.take({std::move(global)});
+}
+
+void Decoder::give_stack(const Record& parts, EventSink& sink) {
+  const auto weight = std::get<std::int64_t>(parts.fields[3].value);
+  Stack stack{{""}, static_cast<u64>(weight), {}, {{}}, true};
+  names_.add_user_frames(text_in(parts.fields[1]), stack);
+  names_.add_kernel_frames(text_in(parts.fields[2]), stack);
+  std::string name = frame_named(text_in(parts.fields[0]));
+  while (stack.frames.size() == 1 && !reads_as_stack(name))
+    name.replace(name.find(' '), 1, "\\x20");
+  stack.frames.front() = name;
+  const std::string text = fmt::format("{} {}\n", fmt::join(stack.frames, ";"), weight);
+  stack.text = text;
+  weight < 0 ? sink.take({Print{text, Print::Role::kPlain}}) : sink.take({std::move(stack)});
 }
 
 void Decoder::abandon_parts(EventSink& sink) {

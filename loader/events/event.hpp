@@ -44,6 +44,45 @@ struct Record {
   std::vector<Field> fields;
   std::string_view text;
   std::optional<List> list{};  // One more field.
+
+  // 0 or "" if there is no such field of that type.
+  template <typename Value>
+  Value field(std::string_view wanted) const {
+    for (const Field& each : fields) {
+      const Value* value = std::get_if<Value>(&each.value);
+      if (value != nullptr && each.name == wanted) return *value;
+    }
+    return {};
+  }
+};
+
+// The records that formats act on. The tapset prints them, and doc/output.md has their fields.
+inline constexpr std::string_view kMeasureRecord = "stack_measure";
+inline constexpr std::string_view kTimelineRecord = "timeline";
+inline constexpr std::string_view kReportRecord = "report_time";
+
+struct Stack {
+  // Where a frame's code is.
+  struct Place {
+    std::string_view file{};  // A path, or a name in brackets. Empty if the frame is not code.
+    std::string_view build_id{};
+    std::uint64_t offset = 0;  // In the file. For the kernel, and code with no file, the address.
+    std::string_view source{};
+    std::uint32_t line = 0;
+    bool has_name = false;
+    bool is_inlined = false;  // Into the frame before it.
+  };
+
+  std::vector<std::string_view> frames;  // From the outermost, each as a folded line has it.
+  std::uint64_t weight = 0;
+  std::string_view text;
+  std::vector<Place> places{};  // One for each frame, or none.
+  bool starts_with_process = false;
+
+  void add(std::string_view frame, const Place& place) {
+    frames.push_back(frame);
+    places.push_back(place);
+  }
 };
 
 // A scalar, or one element of an array, that the script left unread.
@@ -57,6 +96,8 @@ struct GlobalValue {
   ScriptValue value;  // For an aggregate, its sum.
   std::optional<Statistics> statistics;
   std::string_view text;
+  // If any key is a backtrace, one for each key. Those of the other keys have no frames.
+  std::vector<Stack> key_stacks{};
 };
 
 struct Histogram {
@@ -70,12 +111,6 @@ struct Histogram {
   std::vector<ScriptValue> keys;
   bool is_linear = false;
   std::vector<Bucket> buckets;  // Those that are not empty, in rising order.
-  std::string_view text;
-};
-
-struct Stack {
-  std::vector<std::string_view> frames;  // From the outermost, each as a folded line has it.
-  std::uint64_t weight = 0;
   std::string_view text;
 };
 
@@ -106,6 +141,12 @@ struct Event {
 
   Body body;
   std::string_view host{};  // The device of --remote, where the output is to name it.
+
+  // Null unless it is a record of that name.
+  const Record* record(std::string_view name) const {
+    const auto* found = std::get_if<Record>(&body);
+    return found != nullptr && found->name == name ? found : nullptr;
+  }
 
   std::string_view text() const {
     return std::visit([](const auto& each) { return each.text; }, body);

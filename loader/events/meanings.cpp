@@ -34,6 +34,8 @@ bool is_sound(const Meaning& meaning) {
     return field.argument < is_text.size() && is_word(field.name);
   };
   if (!std::ranges::all_of(meaning.fields, fits)) return false;
+  const auto has_text = [&](const Meaning::Field& field) { return is_text[field.argument]; };
+  if (meaning.is_of_global() && !std::ranges::all_of(meaning.fields, has_text)) return false;
   switch (meaning.kind) {
     case TVM_MEANS_GLOBAL:
       return !is_text.empty();
@@ -42,8 +44,11 @@ bool is_sound(const Meaning& meaning) {
                                  std::count(is_text.end() - kFigures, is_text.end(), true) == 0);
     case TVM_MEANS_PART:
       return meaning.fields.size() <= 1 && is_word(meaning.name);
-    case TVM_MEANS_STACK_END:
-      return meaning.fields.size() == 1 && !is_text[meaning.fields[0].argument];
+    case TVM_MEANS_STACK:
+      return meaning.fields.size() == 4 && !has_text(meaning.fields[3]) &&
+             std::all_of(meaning.fields.begin(), meaning.fields.end() - 1, has_text);
+    case TVM_MEANS_USER_FRAMES:
+      return meaning.fields.size() == 1 && has_text(meaning.fields[0]);
     default:
       return true;
   }
@@ -51,11 +56,11 @@ bool is_sound(const Meaning& meaning) {
 
 // An unread array does, if its values are numbers and some key is a string.
 bool gives_stacks(const Meaning& meaning) {
-  if (meaning.kind == TVM_MEANS_GLOBAL || meaning.kind == TVM_MEANS_AGGREGATE) {
+  if (meaning.is_of_global()) {
     const std::vector<bool>& is_text = meaning.is_text;
     return std::find(is_text.begin(), is_text.end(), true) != is_text.end() && !is_text.back();
   }
-  return meaning.kind == TVM_MEANS_STACK_END;
+  return meaning.kind == TVM_MEANS_STACK;
 }
 
 }  // namespace

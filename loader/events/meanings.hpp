@@ -20,6 +20,13 @@ struct Meaning {
   std::string_view name;
   std::vector<bool> is_text;  // For each argument.
   std::vector<Field> fields{};
+
+  bool is_of_global() const { return kind == TVM_MEANS_GLOBAL || kind == TVM_MEANS_AGGREGATE; }
+  // If so, its format alone does not draw its text.
+  bool has_stacks_to_name() const {
+    return kind == TVM_MEANS_STACK || kind == TVM_MEANS_USER_FRAMES ||
+           (is_of_global() && !fields.empty());
+  }
 };
 
 // How many arguments show an aggregate.

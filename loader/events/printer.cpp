@@ -19,10 +19,14 @@ std::size_t size_of_whole_lines(std::string_view text) {
 
 }  // namespace
 
-Printer::Printer(const Program& program, std::unique_ptr<EventSink> events, Messages& messages,
-                 std::function<void()> on_failure, OnCommand on_command)
+Printer::Printer(const Program& program, StackNames& names, std::unique_ptr<EventSink> events,
+                 Messages& messages, std::function<void()> on_failure, OnCommand on_command)
     : program_(program),
-      decoder_(program),
+      decoder_(program, names,
+               [this](const tvm_values& values) {
+                 return drawn_text(
+                     [&](tvm_sink* sink) { tvm_render_values(renderer_.get(), &values, sink); });
+               }),
       events_(std::move(events)),
       messages_(messages),
       on_failure_(std::move(on_failure)),
@@ -47,12 +51,12 @@ void Printer::make_renderer() {
                           [](void* owner, tvm_command command, const char* text, u32 size) {
                             static_cast<Printer*>(owner)->obey(command, {text, size});
                           });
-  if (!events_->wants_values()) return;
   const auto take = [](void* owner, const tvm_values* values) {
     static_cast<Printer*>(owner)->take_values(*values);
   };
-  tvm_renderer_claim_histograms(renderer_.get(), take);
+  if (events_->wants_values()) tvm_renderer_claim_histograms(renderer_.get(), take);
   for (const auto& [format, meaning] : decoder_.meanings().by_format()) {
+    if (!events_->wants_values() && !meaning.has_stacks_to_name()) continue;
     tvm_renderer_claim_format(renderer_.get(), format, take);
   }
 }
@@ -97,11 +101,14 @@ void Printer::print_by_cpu(std::span<const std::byte> records) {
 }
 
 void Printer::take_values(const tvm_values& values) {
+  if (!events_->wants_values() || decoder_.is_only_text(values)) {
+    return attempt([&] {
+      const std::string text = decoder_.text_of(values);
+      tvm_sink_write(&sink_, text.data(), text.size());
+    });
+  }
   hand_over(pending().size());
-  attempt([&] {
-    const auto draw = [&](tvm_sink* sink) { tvm_render_values(renderer_.get(), &values, sink); };
-    decoder_.decode(values, drawn_text(draw), *events_);
-  });
+  attempt([&] { decoder_.decode(values, *events_); });
 }
 
 void Printer::render(std::span<const std::byte> records) {

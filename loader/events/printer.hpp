@@ -23,8 +23,8 @@ class Printer {
   using OnCommand = std::function<void(std::string_view)>;
 
   // The program must be verified. `on_command` gets each shell command, after the output before it.
-  Printer(const Program& program, std::unique_ptr<EventSink> events, Messages& messages,
-          std::function<void()> on_failure, OnCommand on_command);
+  Printer(const Program& program, StackNames& names, std::unique_ptr<EventSink> events,
+          Messages& messages, std::function<void()> on_failure, OnCommand on_command);
   Printer(const Printer&) = delete;
   Printer& operator=(const Printer&) = delete;
   ~Printer() = default;

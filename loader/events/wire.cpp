@@ -35,7 +35,7 @@ auto members(Is<GlobalValue::Statistics> auto& it) {
   return std::tie(it.count, it.min, it.max, it.sum, it.average);
 }
 auto members(Is<GlobalValue> auto& it) {
-  return std::tie(it.text, it.name, it.keys, it.value, it.statistics);
+  return std::tie(it.text, it.name, it.keys, it.value, it.statistics, it.key_stacks);
 }
 auto members(Is<Histogram::Bucket> auto& it) {
   return std::tie(it.min, it.max, it.count);
@@ -43,8 +43,11 @@ auto members(Is<Histogram::Bucket> auto& it) {
 auto members(Is<Histogram> auto& it) {
   return std::tie(it.text, it.name, it.keys, it.is_linear, it.buckets);
 }
+auto members(Is<Stack::Place> auto& it) {
+  return std::tie(it.file, it.build_id, it.offset, it.source, it.line, it.has_name, it.is_inlined);
+}
 auto members(Is<Stack> auto& it) {
-  return std::tie(it.text, it.frames, it.weight);
+  return std::tie(it.text, it.frames, it.weight, it.places, it.starts_with_process);
 }
 auto members(Is<SourcePosition> auto& it) {
   return std::tie(it.file, it.line, it.column);

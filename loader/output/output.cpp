@@ -2,6 +2,8 @@
 #include "loader/output/output.hpp"
 
 #include "loader/base/line_splitter.hpp"
+#include "loader/base/terminal.hpp"
+#include "loader/base/text.hpp"
 #include "loader/output/formats/formats.hpp"
 #include "loader/output/stacks/stack_reader.hpp"
 
@@ -38,6 +40,21 @@ class LineByLine final : public EventStage {
   LineSplitter lines_{kLongestPrint};
 };
 
+// Lets the timeline's records through, and makes a note of each other line.
+class OnlyTimeline final : public EventStage {
+ public:
+  OnlyTimeline(std::unique_ptr<EventSink> next, Messages& messages)
+      : EventStage(std::move(next)), messages_(messages) {}
+
+  void take(const Event& event) override {
+    if (event.record(kTimelineRecord) != nullptr) return pass(event);
+    for (const std::string& line : split(event.text(), "\n")) messages_.note(line);
+  }
+
+ private:
+  Messages& messages_;
+};
+
 }  // namespace
 
 std::unique_ptr<EventSink> open_output(const OutputOptions& options, Messages& messages) {
@@ -47,7 +64,8 @@ std::unique_ptr<EventSink> open_output(const OutputOptions& options, Messages& m
 std::unique_ptr<EventSink> prepared_for(Format format, std::unique_ptr<EventSink> next,
                                         Messages& messages) {
   if (is_of_stacks(format)) return reading_stacks(std::move(next), messages);
-  return format == Format::kJson ? std::make_unique<LineByLine>(std::move(next)) : std::move(next);
+  if (format == Format::kTimeline) next = std::make_unique<OnlyTimeline>(std::move(next), messages);
+  return format != Format::kText ? std::make_unique<LineByLine>(std::move(next)) : std::move(next);
 }
 
 std::unique_ptr<EventSink> open_format(const OutputOptions& options, Messages& messages) {
@@ -63,10 +81,15 @@ std::unique_ptr<EventSink> open_format(const OutputOptions& options, Messages& m
       return folded_format(std::move(destination), messages);
     case Format::kFlameGraph:
       return flame_graph_format(std::move(destination), messages);
+    case Format::kPprof:
+      return pprof_format(std::move(destination), messages);
+    case Format::kTimeline:
+      return timeline_format(std::move(destination), messages);
     case Format::kText:
       break;
   }
-  return text_format(std::move(destination));
+  const bool is_on_screen = options.path.empty() && options.descriptor < 0 && output_is_screen();
+  return is_on_screen ? screen_format(std::move(destination)) : text_format(std::move(destination));
 }
 
 }  // namespace tapvm::loader

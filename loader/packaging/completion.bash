@@ -36,7 +36,7 @@ _tapvm_sessions() {
 _tapvm_value() {
 	case "$1 $2" in
 	'--engine '*) _tapvm_offer interpreter jit native auto ;;
-	'--format '*) _tapvm_offer text json folded flamegraph ;;
+	'--format '*) _tapvm_offer text json folded flamegraph pprof timeline ;;
 	'--facts '*) _tapvm_offer index dwarf btf symbols ;;
 	'--color '* | '--colour '*) _tapvm_offer auto always never ;;
 	'--native '*) _tapvm_offer hot ;;

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include "bytecode/disassembler/disassembler.h"
+#include "bytecode/format/user_table.h"
 #include "bytecode/verifier/verifier.h"
 #include "loader/base/files.hpp"
 #include "loader/base/text.hpp"
@@ -75,6 +76,10 @@ Settings Program::settings() const {
 bool Program::has_global(std::string_view name) const {
   return std::ranges::any_of(std::span(image().globals, image().global_count),
                              [&](const tvm_global& global) { return text(global.name) == name; });
+}
+
+unsigned Program::user_needs() const {
+  return tvm_user_needs(image().instructions, image().instruction_count, image().operands);
 }
 
 std::string_view Program::native_module() const {

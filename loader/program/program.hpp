@@ -36,6 +36,8 @@ class Program {
   std::span<const tvm_site> sites() const { return {image().sites, image().site_count}; }
   Settings settings() const;
   bool has_global(std::string_view name) const;
+  // TVM_USER_NEEDS_* and their kin.
+  unsigned user_needs() const;
   // The .ko file that it carries, or "".
   std::string_view native_module() const;
 

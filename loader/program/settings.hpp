@@ -17,6 +17,7 @@ inline constexpr char kRelease[] = "release";
 inline constexpr char kBuildId[] = "build-id";
 inline constexpr char kModuleBuildIdPrefix[] = "build-id:";
 inline constexpr char kFilePrefix[] = "file:";
+inline constexpr char kLibraryPrefix[] = "library:";
 inline constexpr char kNesting[] = "nesting";
 inline constexpr char kDefinePrefix[] = "D:";
 inline constexpr char kBufferMegabytes[] = "option:buffer-megabytes";

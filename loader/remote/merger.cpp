@@ -76,7 +76,7 @@ void Merger::expect_rendered(std::size_t device) {
 
 void Merger::take_prepared(std::size_t device, const Event& event) {
   if (output_.format == Format::kText) return add(device, kScriptText, event.text());
-  const bool names_host = output_.format == Format::kJson || is_marked();
+  const bool names_host = !is_of_stacks(output_.format) || is_marked();
   format_->take({event.body, names_host ? std::string_view(address(device)) : ""});
 }
 

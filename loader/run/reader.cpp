@@ -3,7 +3,7 @@
 
 #include <poll.h>
 
-#include <cstdlib>
+#include "loader/base/vital_thread.hpp"
 
 namespace tapvm::loader {
 
@@ -25,15 +25,7 @@ Reader::Reader(Session& session, Printer& printer, Messages& messages)
 
 void Reader::resume() {
   orders_.quit = false;
-  thread_ = std::thread([this] {
-    try {
-      run();
-    } catch (const std::exception& error) {
-      // With no reader, stopping could wait for ever. Exiting removes the probes.
-      messages_.error(error.what());
-      std::_Exit(EXIT_FAILURE);
-    }
-  });
+  thread_ = start_vital_thread(messages_, [this] { run(); });
 }
 
 void Reader::pause() {

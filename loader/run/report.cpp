@@ -299,6 +299,18 @@ void Reporter::losses(const tvm_status& status, SiteReports reports) {
   }
   if (status.strings_cut != 0) cut_strings(status.strings_cut);
   if (status.values_unread != 0) unread_values(status.values_unread);
+  if (status.files_unknown != 0) {
+    messages_.lost("file_unknown", status.files_unknown,
+                   fmt::format("left {} without a name, as too many different files had been met",
+                               count_of(status.files_unknown, "user frame")),
+                   "trace for a shorter time, or choose targets with -x or --cgroup");
+  }
+  if (status.stacks_cut != 0) {
+    messages_.lost("stack_cut", status.stacks_cut,
+                   fmt::format("cut {}, as a file's unwind table had not come yet",
+                               count_of(status.stacks_cut, "user stack")),
+                   "-d FILE has a file's table there from the start");
+  }
   for (int cause = 0; cause < TVM_SKIP_CAUSES; ++cause) {
     if (status.skipped[cause] != 0) skipped_hits(reports, static_cast<tvm_skip_cause>(cause));
   }

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <ctime>
 
+#include "bytecode/format/user_table.h"
 #include "loader/program/editor.hpp"
 #include "loader/program/file_match.hpp"
 #include "loader/program/kernel_match.hpp"
@@ -18,14 +19,25 @@ namespace tapvm::loader {
 
 namespace {
 
+// As output_format() gives it.
+const char* format_for_script(Format format) {
+  if (is_of_stacks(format)) return "stacks";
+  return format == Format::kTimeline ? "timeline" : format == Format::kJson ? "json" : "text";
+}
+
 Program with_overrides(Program program, const RunOptions& options, const Settings& settings) {
   const auto maxactive = defined_limit(settings, "KRETACTIVE");
   const auto reply_size = defined_limit(settings, "STP_PROCFS_BUFSIZE");
-  if (options.globals.empty() && !maxactive && !reply_size && program.native_module().empty())
+  std::vector<std::string> globals = options.globals;
+  if (options.output.format != Format::kText && program.has_global("__output_format")) {
+    globals.push_back(std::string("__output_format=") + format_for_script(options.output.format));
+  }
+  if (globals.empty() && !maxactive && !reply_size && program.native_module().empty()) {
     return program;
+  }
   Editor editor(program);
   editor.set_native_module({});  // The runtime would only keep a copy.
-  for (const std::string& assignment : options.globals) editor.set_global(assignment);
+  for (const std::string& assignment : globals) editor.set_global(assignment);
   if (maxactive) editor.set_default_maxactive(*maxactive);
   if (reply_size) editor.set_reply_size(*reply_size);
   return editor.finish();
@@ -46,18 +58,34 @@ void set_name(std::string name, tvm_parameters& parameters) {
   name.copy(parameters.name, sizeof parameters.name - 1);
 }
 
-// The usual limits would cut the outer frames, by which stacks are merged, and hold few stacks.
-void allow_deep_stacks(const Settings& settings, tvm_parameters& parameters) {
+bool prints_stacks(const Program& program) {
+  const std::span meanings(program.image().meanings, program.image().meaning_count);
+  return std::ranges::find(meanings, TVM_MEANS_STACK, &tvm_meaning::kind) != meanings.end();
+}
+
+// The usual limits would cut the outer frames, by which stacks are merged.
+void allow_deep_stacks(const Program& program, const Settings& settings,
+                       tvm_parameters& parameters) {
   constexpr u32 kDepth = 64;
   constexpr u32 kAddressSize = sizeof "0x" + 2 * sizeof(long);
-  constexpr u32 kStacks = sizeof(long) == 8 ? 8192 : 4096;
   constexpr u32 kDeepest = 256;
-  if (!defined_limit(settings, "MAXBACKTRACE")) parameters.backtrace_depth = kDepth;
-  if (!defined_limit(settings, "MAXMAPENTRIES")) parameters.map_entries = kStacks;
-  if (defined_limit(settings, "MAXSTRINGLEN")) return;
-  // With room for the mark of a cut.
-  const u32 needed = (std::min(parameters.backtrace_depth, kDeepest) + 1) * kAddressSize;
-  parameters.string_size = std::max(parameters.string_size, needed);
+  constexpr u32 kStacks = sizeof(long) == 8 ? 8192 : 4096;
+  // A frame of a placed stack takes far less of a string than an address does.
+  constexpr u32 kPlacedDepth = sizeof(long) == 8 ? kDeepest : 128;
+  const bool has_own_depth = defined_limit(settings, "MAXBACKTRACE").has_value();
+  if (!has_own_depth) parameters.backtrace_depth = kDepth;
+  if (!defined_limit(settings, "MAXSTRINGLEN")) {
+    // With room for the mark of a cut.
+    const u32 needed = (std::min(parameters.backtrace_depth, kDeepest) + 1) * kAddressSize;
+    parameters.string_size = std::max(parameters.string_size, needed);
+  }
+  // Placed stacks are also fewer, as those of different processes can be equal.
+  if ((program.user_needs() & ~TVM_USER_CANNOT_WAIT) ==
+      (TVM_USER_NEEDS_RULES | TVM_USER_NEEDS_LOADER)) {
+    if (!has_own_depth) parameters.backtrace_depth = kPlacedDepth;
+  } else if (!defined_limit(settings, "MAXMAPENTRIES")) {
+    parameters.map_entries = kStacks;
+  }
 }
 
 // So that a long run is not lost for a mistyped path.
@@ -73,8 +101,8 @@ void require_writable(const std::string& path) {
 void check_run_options(const RunOptions& options) {
   check_engine_options(options.engines, options.runtime == Runtime::kKernel);
   check_output_options(options.output);
-  if (options.detach && is_of_stacks(options.output.format) && options.output.path.empty()) {
-    throw Failure("a detached session needs a file for folded stacks or a flame graph",
+  if (options.detach && is_one_document(options.output.format) && options.output.path.empty()) {
+    throw Failure("a detached session needs a file for " + document_name(options.output.format),
                   "add -o FILE");
   }
   check_target_options(options);
@@ -113,7 +141,12 @@ int run_program(Program program, RunOptions options, Messages& messages) {
   }
 
   tvm_parameters parameters = requested_parameters(settings);
-  if (is_of_stacks(options.output.format)) allow_deep_stacks(settings, parameters);
+  if (is_of_stacks(options.output.format) || prints_stacks(program)) {
+    allow_deep_stacks(program, settings, parameters);
+  }
+  if (in_kernel && (program.user_needs() & TVM_USER_NEEDS_TABLES) != 0) {
+    parameters.flags |= TVM_RUN_SUPPLIED_TABLES;
+  }
   if (!options.targets.pids.empty()) parameters.target_pid = options.targets.pids.front();
   if (command && !options.targets.is_open()) parameters.target_pid = command->pid();
   parameters.engine = engines.first_engine();

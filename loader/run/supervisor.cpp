@@ -47,8 +47,11 @@ Supervisor::Supervisor(const Job& job)
       relay_(job.options.detach ? make_relay(job.options.name) : nullptr),
       shell_commands_(job.in_force.string_size, job.options.output.needs_standard_output_alone(),
                       job.messages),
+      supplier_(job.program, stack_channel(), likely_files(), job.messages),
+      namer_(supplier_, stack_channel(),
+             format() == Format::kPprof || job.options.output.sends_events || job.options.detach),
       printer_(
-          job.program, first_sink(), job.messages, [this] { signals_.post(kStopRequest); },
+          job.program, namer_, first_sink(), job.messages, [this] { signals_.post(kStopRequest); },
           [this](std::string_view command) { queue_command(command); }),
       reader_(job.session, printer_, job.messages) {}
 
@@ -73,6 +76,11 @@ std::unique_ptr<EventSink> Supervisor::first_sink() {
   return open_output(job_.options.output, job_.messages);
 }
 
+LikelyFiles Supervisor::likely_files() const {
+  if (!stack_channel().takes_tables()) return {};
+  return {job_.program, job_.options.targets, job_.options.command};
+}
+
 // The main thread starts it, and so not before the probes are attached.
 void Supervisor::queue_command(std::string_view command) {
   shell_commands_.add(command);
@@ -82,8 +90,12 @@ void Supervisor::queue_command(std::string_view command) {
 int Supervisor::run() {
   const Clock::time_point started = Clock::now();
   try {
-    if (start()) supervise();
+    const bool runs = start();
+    const Clock::time_point armed = Clock::now();
+    if (runs) supervise();
+    const Clock::duration duration = Clock::now() - armed;
     stop();
+    if (is_of_stacks(format())) report_measure(duration);
     report_ending();
   } catch (const Failure& failure) {
     failed_ = true;
@@ -108,6 +120,7 @@ int Supervisor::run() {
 // False if the script is to stop at once.
 bool Supervisor::start() {
   if (job_.command != nullptr) job_.command->wait_until_held();
+  supplier_.resume();
   reader_.resume();
   if (!start_session()) {
     job_.messages.warning("interrupted before all probes were attached");
@@ -134,6 +147,7 @@ bool Supervisor::start() {
 bool Supervisor::start_session() {
   const Progress progress(job_.messages,
                           "Starting " + count_of(job_.program.sites().size(), "probe"));
+  supplier_.prepare(signals_.descriptor());
   const Signals::Shield shield(Signals::Shield::kYieldsToStop);
   return job_.session.start();
 }
@@ -179,8 +193,9 @@ bool Supervisor::obey(unsigned requests) {
 
 void Supervisor::detach_on_request() {
   try {
-    if (is_of_stacks(format()) && !writes_files()) {
-      throw Failure("the stacks are still to be written to standard output",
+    if (is_one_document(format()) && !writes_files()) {
+      throw Failure(fmt::format("the {} still to be written to standard output",
+                                is_of_stacks(format()) ? "stacks are" : "timeline is"),
                     "a session with -o FILE can be detached");
     }
     const std::string& name = job_.options.name;
@@ -199,10 +214,12 @@ void Supervisor::detach() {
     job_.messages.warning("input probes get nothing in a detached session");
   }
   reader_.pause();
+  supplier_.pause();
   pid_t daemon = 0;
   try {
     daemon = fork_daemon();
   } catch (const Failure&) {
+    supplier_.resume();
     reader_.resume();
     throw;
   }
@@ -213,6 +230,7 @@ void Supervisor::detach() {
   job_.messages.forward_to([this](const Message& message) { relay_->add(message); });
   if (!writes_files()) printer_.redirect(relay_->inlet());
   relay_->serve();
+  supplier_.resume();
   reader_.resume();
 }
 
@@ -266,6 +284,17 @@ void Supervisor::report_hits(Reporter::SiteReports reports) {
   reporter_.timings(reports, job_.engines.swaps(),
                     [this](const Event& event) { printer_.print(event); });
   printer_.flush();
+}
+
+// What a script that does not describe its stacks has measured is best told by its probes.
+void Supervisor::report_measure(Clock::duration duration) {
+  std::string_view probe;
+  for (const tvm_site& site : job_.program.sites()) {
+    const bool runs_alone = (tvm_probe_kinds[site.kind].context & TVM_CONTEXT_ALONE) != 0;
+    if (probe.empty() && !runs_alone) probe = job_.program.text(site.name);
+  }
+  const std::int64_t duration_ns = duration / std::chrono::nanoseconds(1);
+  printer_.print({Record{kMeasureRecord, {{"probe", probe}, {"duration_ns", duration_ns}}, {}}});
 }
 
 void Supervisor::report_ending() {

@@ -15,6 +15,7 @@
 #include "loader/run/shell_commands.hpp"
 #include "loader/run/target_command.hpp"
 #include "loader/session/session.hpp"
+#include "loader/stacks/namer.hpp"
 
 namespace tapvm::loader {
 
@@ -44,6 +45,8 @@ class Supervisor {
   std::unique_ptr<Relay> make_relay(const std::string& name);
   std::unique_ptr<EventSink> first_sink();
 
+  StackChannel stack_channel() const { return {job_.session.device(), job_.in_force}; }
+  LikelyFiles likely_files() const;
   void queue_command(std::string_view command);
 
   bool start();
@@ -56,6 +59,7 @@ class Supervisor {
   void report_errors();
   void stop();
   void report_hits(Reporter::SiteReports reports);
+  void report_measure(Clock::duration duration);
   void report_ending();
 
   Job job_;
@@ -64,6 +68,8 @@ class Supervisor {
   std::unique_ptr<Relay> relay_;
   ShellCommands shell_commands_;
   std::optional<Input> input_;
+  Supplier supplier_;
+  Namer namer_;
   Printer printer_;
   Reader reader_;
   bool detached_ = false;

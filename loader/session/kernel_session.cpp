@@ -70,6 +70,7 @@ class KernelSession final : public Session {
     return reports;
   }
 
+  int device() const override { return device_.get(); }
   int output_descriptor() const override { return device_.get(); }
 
   std::optional<std::size_t> read(std::span<std::byte> buffer) override {

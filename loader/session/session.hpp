@@ -37,6 +37,9 @@ class Session {
   virtual std::optional<tvm_error> take_error() = 0;
   virtual std::vector<tvm_site_report> site_reports() = 0;
 
+  // /dev/tapvm, for StackChannel; negative if the program runs in this process.
+  virtual int device() const { return -1; }
+
   // Readable when output is worth reading.
   virtual int output_descriptor() const = 0;
   // Takes whole records without blocking. Gives their size, or nothing if the next does not fit.

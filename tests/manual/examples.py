@@ -23,7 +23,7 @@ ILLUSTRATIONS = {
     "doc/commands.md": ("ERROR: ", "tapvm-merge [-v]"),
     "doc/engines.md": ("…, engine:", "tapvm profile 1"),
     "doc/language.md": ("foreach (VALUE", "value |", "probe POINT", "%( CONDITION"),
-    "doc/output.md": ("sort;_start;",),
+    "doc/profiles.md": ("sort;_start;",),
 }
 
 

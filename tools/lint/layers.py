@@ -20,6 +20,7 @@ ROOMS = {
     "compiler": ("base", "bytecode", "kvm-module", "tapset"),
     "loader": ("base", "bytecode", "kvm-module/kernels.h", "kvm-module/tapvm.h"),
     "loader/commands/tapvm": ("compiler",),
+    "loader/stacks": ("compiler/target",),
     "tools": (),
 }
 C_SUFFIXES = (".c", ".cc", ".cpp", ".def", ".h", ".hpp", ".inc", ".S")

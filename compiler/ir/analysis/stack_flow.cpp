@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "compiler/ir/analysis/stack_flow.hpp"
 
+#include <algorithm>
 #include <bit>
 #include <string_view>
 #include <utility>
@@ -36,6 +37,14 @@ std::optional<std::uint32_t> packing_intrinsic(const Instruction& instruction) {
     default:
       return std::nullopt;
   }
+}
+
+bool takes_backtrace(const Module& module) {
+  return std::ranges::any_of(module.functions, [](const Function& function) {
+    return std::ranges::any_of(function.code, [](const Instruction& instruction) {
+      return packing_intrinsic(instruction).has_value();
+    });
+  });
 }
 
 StackFlow::StackFlow(const Module& module, const CallGraph& graph) : module_(module) {

@@ -18,6 +18,9 @@ namespace tapvm::ir {
 // The intrinsic that gives packed what an instruction gives as text, if there is one.
 std::optional<std::uint32_t> packing_intrinsic(const Instruction& instruction);
 
+// Whether any of the module's code has such an instruction.
+bool takes_backtrace(const Module& module);
+
 // Something that a string is put in or comes from.
 struct Holder {
   enum class Kind : std::uint8_t {
@@ -54,10 +57,11 @@ class StackFlow {
   // Those that only backtraces and "" reach, and that store them or lead to one that does.
   const std::set<Holder>& packed() const { return packed_; }
 
- private:
   using Edges = std::map<Holder, std::vector<Holder>>;
-
+  // Those that are pending, and all that they lead to.
   static std::set<Holder> reach(const Edges& edges, std::vector<Holder> pending);
+
+ private:
   Holder entry_slot(std::uint32_t function, const Instruction& instruction) const;
 
   const Module& module_;

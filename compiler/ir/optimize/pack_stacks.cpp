@@ -126,16 +126,10 @@ class StackPacker {
   std::map<std::uint32_t, Operand> text_copies_;  // By packed register.
 };
 
-bool takes_backtrace(const Function& function) {
-  return std::ranges::any_of(function.code, [](const Instruction& instruction) {
-    return packing_intrinsic(instruction).has_value();
-  });
-}
-
 }  // namespace
 
 void pack_stacks(Module& module) {
-  if (std::ranges::none_of(module.functions, takes_backtrace)) return;
+  if (!takes_backtrace(module)) return;
   const CallGraph graph(module);
   const StackFlow flow(module, graph);
   for (const std::uint32_t function : graph.bottom_up()) {

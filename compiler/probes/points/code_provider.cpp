@@ -29,7 +29,7 @@ class Resolution {
     } else if (target::Object* object = find_module(target_, name)) {
       add_one(*object, module_text(name));
     } else {
-      throw unknown_module(target_, name);
+      throw unknown_module(target_, name).missing(Miss::kNoSuchFile);
     }
     return std::move(sites_).finish(warnings);
   }

@@ -185,6 +185,7 @@ CompileError CodeSearch::no_function(target::Object& object) const {
   CompileError error(code_.location,
                      fmt::format("{} has no function {}{}", object.title(), quote(name),
                                  has_file ? " in " + quote(pattern_->file()) : ""));
+  error = std::move(error).missing(Miss::kNoSuchCode);
   if (has_file && !target::is_pattern(name)) {
     const Sites elsewhere = object.functions({.name = name, .file = {}});
     if (!elsewhere.empty() && !elsewhere.front().place.file.empty()) {

@@ -69,9 +69,9 @@ class UserResolution {
     if (sites_.empty()) {
       if (failure) std::rethrow_exception(failure);
       if (files.size() == 1) throw explain(*files.front().file);
-      throw CompileError(
-          point_.location,
-          fmt::format("none of the {} files that match has such code", files.size()));
+      throw CompileError(point_.location,
+                         fmt::format("none of the {} files that match has such code", files.size()))
+          .missing(Miss::kNoSuchCode);
     }
     if (failure) {
       warnings.warning(point_.location, fmt::format("left out {} of {} files: {}", unread.size(),

@@ -51,7 +51,8 @@ Files programs_in(target::Target& target, const Component& head) {
   throw CompileError(head.location, "'process' does not say which program is meant")
       .hint(options.targets.is_open()
                 ? "no target is running yet, so write process(\"PATH\")"
-                : "write process(\"PATH\"), or give a simple command with -c or a process with -x");
+                : "write process(\"PATH\"), or give a simple command with -c or a process with -x")
+      .missing(Miss::kNoSuchFile);
 }
 
 // A running process has what it has loaded. One that starts later gets what it would find.
@@ -86,7 +87,8 @@ CompileError no_library(target::Target& target, target::Object& program, const C
   return CompileError(library.location, fmt::format("{} has no library {}", program.name(),
                                                     quote(library.argument.text)))
       .hint(names.empty() ? "" : "it loads" + names)
-      .hint("name one that it opens later by its path");
+      .hint("name one that it opens later by its path")
+      .missing(Miss::kNoSuchFile);
 }
 
 }  // namespace

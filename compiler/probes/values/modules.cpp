@@ -22,7 +22,8 @@ target::Object* find_object(target::Target& target, std::string_view name) {
 target::Object* find_module(target::Target& target, std::string_view name) {
   if (is_program_path(name)) {
     throw CompileError(fmt::format("{} is not the .ko file of a kernel module", quote(name)))
-        .hint(fmt::format("for a program or library, write process({})", quote(name)));
+        .hint(fmt::format("for a program or library, write process({})", quote(name)))
+        .missing(Miss::kNoSuchFile);
   }
   return name == "kernel" ? &target.kernel() : target.module(name);
 }

@@ -29,6 +29,8 @@ template <typename Question>
 auto ask_at(Location location, const Question& question) {
   try {
     return question();
+  } catch (const target::NoProgram& error) {
+    throw CompileError(location, error.what()).hint(error.hint()).missing(Miss::kNoSuchFile);
   } catch (const target::Error& error) {
     throw CompileError(location, error.what()).hint(error.hint());
   } catch (CompileError& error) {

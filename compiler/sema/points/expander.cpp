@@ -226,9 +226,42 @@ void PointExpander::expand_alias(const AliasDecl& alias, const ProbePoint& use, 
   chain.push_back(&alias);
   for (const ProbePoint& point : alias.points) {
     const std::size_t before = found_.size();
-    refusals.attempt(path.optional || point.optional, [&] { expand_point(point, path, suffix); });
+    try {
+      refusals.attempt(path.optional || point.optional, [&] { expand_point(point, path, suffix); });
+    } catch (const CompileError&) {
+      const std::span<const ProbePoint> tried(alias.points.data(), &point + 1);
+      if (tried.size() == 1 || context_.sources.in_library(point.location) ||
+          !std::ranges::all_of(tried.first(tried.size() - 1), &ProbePoint::sufficient)) {
+        throw;
+      }
+      throw nearest_miss(tried, path, suffix);
+    }
     if (point.sufficient && found_.size() > before) break;
   }
+}
+
+// All of these have failed. The one that got furthest is what the user meant.
+CompileError PointExpander::nearest_miss(std::span<const ProbePoint> alternatives, const Path& path,
+                                         std::span<const Component> suffix) {
+  std::vector<CompileError> errors;
+  for (ProbePoint point : alternatives) {
+    point.optional = false;  // Only then is the reason worked out.
+    point.condition = {};
+    try {
+      expand_point(point, path, suffix);
+    } catch (const CompileError& error) {
+      errors.push_back(error);
+    }
+  }
+  std::ranges::stable_sort(errors, {}, &CompileError::miss);
+  CompileError nearest = errors.front();
+  for (const CompileError& other : std::span(errors).subspan(1)) {
+    if (other.miss() != Miss::kNoSuchCode || nearest.miss() != Miss::kNoSuchCode) break;
+    const Diagnostic& said = other.diagnostic();
+    nearest = std::move(nearest).note(said.location, said.message);
+    if (!said.hints.empty()) nearest = std::move(nearest).hint(said.hints.front());
+  }
+  return nearest;
 }
 
 CompileError PointExpander::mismatch(const ProbePoint& point) const {

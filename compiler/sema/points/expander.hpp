@@ -46,6 +46,8 @@ class PointExpander {
   void expand_alias(const AliasDecl& alias, const ProbePoint& use, Path path,
                     std::span<const Component> suffix, Refusals& refusals);
   std::vector<AliasMatch> match_aliases(const ProbePoint& point);
+  CompileError nearest_miss(std::span<const ProbePoint> alternatives, const Path& path,
+                            std::span<const Component> suffix);
   CompileError mismatch(const ProbePoint& point) const;
 
   const SemaContext& context_;

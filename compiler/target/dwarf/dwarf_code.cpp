@@ -7,7 +7,7 @@
 #include <set>
 #include <utility>
 
-#include "compiler/target/program/cxx_names.hpp"
+#include "compiler/target/names/cxx_names.hpp"
 
 namespace tapvm::target {
 namespace {

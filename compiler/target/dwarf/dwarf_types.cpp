@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "compiler/target/dwarf/class_passing.hpp"
-#include "compiler/target/program/cxx_names.hpp"
+#include "compiler/target/names/cxx_names.hpp"
 
 namespace tapvm::target {
 namespace {

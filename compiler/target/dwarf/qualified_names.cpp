@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "compiler/target/program/cxx_names.hpp"
+#include "compiler/target/names/cxx_names.hpp"
 
 namespace tapvm::target {
 

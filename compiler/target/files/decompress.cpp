@@ -94,6 +94,11 @@ std::optional<std::string> from_zstd(std::string_view bytes) {
   });
 }
 
+std::string required(std::optional<std::string> output, const std::string& path) {
+  if (!output) throw Error(fmt::format("{} is damaged: it does not decompress", path));
+  return std::move(*output);
+}
+
 }  // namespace
 
 bool is_compressed(std::string_view bytes) {
@@ -106,8 +111,11 @@ std::string decompress(std::string_view bytes, const std::string& path) {
   if (bytes.starts_with(kGzipMagic)) output = from_gzip(bytes);
   if (bytes.starts_with(kXzMagic)) output = from_xz(bytes);
   if (bytes.starts_with(kZstdMagic)) output = from_zstd(bytes);
-  if (!output) throw Error(fmt::format("{} is damaged: it does not decompress", path));
-  return std::move(*output);
+  return required(std::move(output), path);
+}
+
+std::string decompress_xz(std::string_view bytes, const std::string& path) {
+  return required(from_xz(bytes), path);
 }
 
 }  // namespace tapvm::target

@@ -43,7 +43,8 @@ void apply_relocation(AbsoluteRelocation::Effect effect, unsigned bits, std::uin
 
 }  // namespace
 
-ElfFile::ElfFile(std::string path) : path_(std::move(path)), mapping_(path_) {
+ElfFile::ElfFile(std::string path)
+    : path_(std::move(path)), mapping_(path_), decompress_zstd_(decompress) {
   if (is_compressed(mapping_.bytes())) {
     std::string& image = decompressed_.emplace_back(decompress(mapping_.bytes(), path_));
     open(image.data(), image.size());
@@ -52,8 +53,16 @@ ElfFile::ElfFile(std::string path) : path_(std::move(path)), mapping_(path_) {
   }
 }
 
+// A device's tapvm-run uses only this one, and zstd would make it a tenth larger.
+ElfFile::ElfFile(const Descriptor& file, std::string path)
+    : path_(std::move(path)),
+      mapping_(file, path_),
+      decompress_zstd_(TAPVM_DWARF != 0 ? decompress : nullptr) {
+  open(mapping_.data(), mapping_.bytes().size());
+}
+
 ElfFile::ElfFile(std::string name, std::string_view compressed) : path_(std::move(name)) {
-  std::string& image = decompressed_.emplace_back(decompress(compressed, path_));
+  std::string& image = decompressed_.emplace_back(decompress_xz(compressed, path_));
   open(image.data(), image.size());
 }
 
@@ -94,6 +103,15 @@ void ElfFile::read_sections() {
                          header.sh_addr, header.sh_size, header.sh_link, header.sh_info});
   }
   data_.resize(count);
+}
+
+std::vector<GElf_Phdr> ElfFile::segments() const {
+  std::vector<GElf_Phdr> loaded;
+  GElf_Phdr segment;
+  for (int i = 0; gelf_getphdr(handle(), i, &segment) != nullptr; ++i) {
+    if (segment.p_type == PT_LOAD) loaded.push_back(segment);
+  }
+  return loaded;
 }
 
 const Section* ElfFile::find_section(std::string_view name) const {
@@ -137,10 +155,12 @@ Elf_Data* ElfFile::inflated(const Section& section) {
   }
   if (elf_compress(scn, 0, 0) >= 0) return elf_getdata(scn, nullptr);
   if (packing.ch_type != kZstdSection) return nullptr;
+  if (decompress_zstd_ == nullptr)
+    fail("this build does not read sections that zstd has compressed");
   Elf_Data* data = elf_getdata(scn, nullptr);
   const std::string_view packed(static_cast<const char*>(data->d_buf), data->d_size);
   std::string& bytes = decompressed_.emplace_back(
-      decompress(packed.substr(gelf_fsize(handle(), ELF_T_CHDR, 1, EV_CURRENT)), path_));
+      decompress_zstd_(packed.substr(gelf_fsize(handle(), ELF_T_CHDR, 1, EV_CURRENT)), path_));
   if (bytes.size() != packing.ch_size) fail(fmt::format("section {} is damaged", section.name));
   data->d_buf = bytes.data();
   data->d_size = bytes.size();

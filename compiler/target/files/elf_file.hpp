@@ -34,7 +34,9 @@ class ElfFile {
  public:
   /// Throws an Error that names the file.
   explicit ElfFile(std::string path);
-  /// One that is held, compressed, inside another. `name` is for messages.
+  /// One that is open already, and that a process could run.
+  ElfFile(const Descriptor& file, std::string path);
+  /// One that is held inside another, compressed with xz. `name` is for messages.
   ElfFile(std::string name, std::string_view compressed);
 
   [[nodiscard]] const std::string& path() const { return path_; }
@@ -53,6 +55,8 @@ class ElfFile {
   /// All of the file.
   [[nodiscard]] std::string_view bytes() const { return mapping_.bytes(); }
 
+  /// Those that are loaded.
+  [[nodiscard]] std::vector<GElf_Phdr> segments() const;
   [[nodiscard]] const std::vector<Section>& sections() const { return sections_; }
   /// Null if the section is absent or has no bytes in this file. ".debug_x" finds ".zdebug_x" too.
   [[nodiscard]] const Section* find_section(std::string_view name) const;
@@ -83,6 +87,7 @@ class ElfFile {
 
   std::string path_;
   MappedFile mapping_;
+  std::string (*decompress_zstd_)(std::string_view, const std::string&) = nullptr;
   std::list<std::string> decompressed_;
   std::unique_ptr<Elf, int (*)(Elf*)> elf_{nullptr, elf_end};
   const Architecture* architecture_ = nullptr;

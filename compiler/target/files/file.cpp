@@ -46,11 +46,10 @@ Descriptor open_to_read(const std::string& path) {
   return Descriptor(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
 }
 
-MappedFile::MappedFile(const std::string& path) {
+MappedFile::MappedFile(const Descriptor& file, const std::string& path) {
   const auto fail = [&](const char* why) {
     return Error(fmt::format("cannot read {}: {}", path, why));
   };
-  const Descriptor file = open_to_read(path);
   struct stat status {};
   if (file.get() < 0 || fstat(file.get(), &status) != 0) throw fail(std::strerror(errno));
   if (!S_ISREG(status.st_mode)) throw fail("it is not a regular file");

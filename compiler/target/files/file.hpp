@@ -22,7 +22,8 @@ using base::Descriptor;
 class MappedFile {
  public:
   /// Throws an Error that names the file.
-  explicit MappedFile(const std::string& path);
+  explicit MappedFile(const std::string& path) : MappedFile(open_to_read(path), path) {}
+  MappedFile(const Descriptor& file, const std::string& path);
   MappedFile() = default;
   MappedFile(const MappedFile&) = delete;
   MappedFile& operator=(const MappedFile&) = delete;
@@ -73,5 +74,7 @@ void each_line(const std::string& path, const std::function<bool(std::string_vie
 [[nodiscard]] bool is_compressed(std::string_view bytes);
 /// Throws an Error that names `path` if the data is damaged.
 [[nodiscard]] std::string decompress(std::string_view bytes, const std::string& path);
+/// The same for xz alone.
+[[nodiscard]] std::string decompress_xz(std::string_view bytes, const std::string& path);
 
 }  // namespace tapvm::target

@@ -21,6 +21,12 @@ class Error : public std::runtime_error {
   std::string hint_;
 };
 
+/// A name stands for no program or library.
+class NoProgram : public Error {
+ public:
+  using Error::Error;
+};
+
 /// No symbol leads to an address, so it cannot be found in the running kernel.
 class NoAnchor : public Error {
  public:

@@ -7,8 +7,8 @@
 #include <tuple>
 
 #include "compiler/target/model/provider.hpp"
+#include "compiler/target/names/cxx_names.hpp"
 #include "compiler/target/object/object.hpp"
-#include "compiler/target/program/cxx_names.hpp"
 
 namespace tapvm::target {
 namespace {

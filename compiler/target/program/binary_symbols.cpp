@@ -5,9 +5,9 @@
 #include <utility>
 
 #include "compiler/target/files/elf_file.hpp"
+#include "compiler/target/names/cxx_names.hpp"
+#include "compiler/target/names/rust_names.hpp"
 #include "compiler/target/program/binary.hpp"
-#include "compiler/target/program/cxx_names.hpp"
-#include "compiler/target/program/rust_names.hpp"
 #include "compiler/target/symbols/program_symbols.hpp"
 #include "compiler/target/symbols/symbol_list.hpp"
 

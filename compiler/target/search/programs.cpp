@@ -157,8 +157,8 @@ std::vector<Object*> Programs::all_named(const std::string& name, const Viewers&
     if (std::vector<Object*> found = files_at(place, viewers); !found.empty()) return found;
     place.insert(0, open_.files().root);
   }
-  throw Error(fmt::format("there is no program or library '{}'", name),
-              "sought:" + as_lines(places));
+  throw NoProgram(fmt::format("there is no program or library '{}'", name),
+                  "sought:" + as_lines(places));
 }
 
 Object& Programs::named(const std::string& name) {
@@ -197,7 +197,7 @@ std::vector<Object*> Programs::matching(const std::string& pattern, const Object
   };
   for (const base::Process* viewer : viewers) add_from(viewer->root, {viewer});
   if (found.empty()) add_from("", {});
-  if (found.empty()) throw Error(fmt::format("no program or library matches '{}'", pattern));
+  if (found.empty()) throw NoProgram(fmt::format("no program or library matches '{}'", pattern));
   return found;
 }
 

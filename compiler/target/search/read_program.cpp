@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/checksum.hpp"
 #include "compiler/target/dwarf/source.hpp"
+#include "compiler/target/files/debug_places.hpp"
 #include "compiler/target/files/elf_file.hpp"
 #include "compiler/target/model/provider.hpp"
 #include "compiler/target/program/binary.hpp"
@@ -31,30 +31,6 @@ void require_probeable(const ElfFile& file, const Architecture& kernel) {
       "give the target's kernel with -r, and its files with --sysroot");
 }
 
-std::vector<std::string> places_by_id(const BuildId& build_id) {
-  const std::string id = to_hex(build_id);
-  if (id.size() <= 2) return {};
-  return {fmt::format("/usr/lib/debug/.build-id/{}/{}.debug", id.substr(0, 2), id.substr(2))};
-}
-
-/// Within the root in which the file's path is `name`. Without one, only those for its build id.
-std::vector<std::string> debug_places_in(ElfFile& file, const std::string& name) {
-  std::vector<std::string> places = places_by_id(file.build_id());
-  if (name.empty()) return places;
-  std::string_view link = file.contents(".gnu_debuglink");
-  link = link.substr(0, link.find('\0'));
-  if (link.empty()) {
-    places.push_back(name + ".debug");
-    places.push_back(fmt::format("/usr/lib/debug{}.debug", name));
-  } else {
-    const std::string directory = directory_of(name);
-    places.push_back(fmt::format("{}/{}", directory, link));
-    places.push_back(fmt::format("{}/.debug/{}", directory, link));
-    places.push_back(fmt::format("/usr/lib/debug{}/{}", directory, link));
-  }
-  return places;
-}
-
 std::vector<std::string> debug_places(Installation& machine, ElfFile& file,
                                       const ProgramPlace& where) {
   std::vector<std::string> places =
@@ -66,14 +42,6 @@ std::vector<std::string> debug_places(Installation& machine, ElfFile& file,
   }
   for (std::string& place : places) place = machine.rooted(real_path(machine.rooted({}), place));
   return places;
-}
-
-/// Without a build id, the link to a debug file ends with that file's checksum.
-bool is_same_build(ElfFile& file, ElfFile& debug_file) {
-  if (!file.build_id().empty()) return file.build_id() == debug_file.build_id();
-  const std::string_view link = file.contents(".gnu_debuglink");
-  const std::string_view bytes = debug_file.bytes();
-  return link.size() > 4 && integer_at(link, link.size() - 4, 4) == base::checksum(bytes);
 }
 
 std::shared_ptr<ElfFile> find_debug_file(Installation& machine,

@@ -5,6 +5,7 @@
 
 #include <memory>
 #include <optional>
+#include <utility>
 
 #include "compiler/target/model/error.hpp"
 #include "compiler/target/stacks/cursor.hpp"
@@ -93,12 +94,14 @@ class FrameProgram {
 
   void advance_to(Address end) {
     end = std::min(end, code_.end);
+    if (state_.frame_expression.empty()) {
+      if (code_.begin < end) visit_({std::exchange(code_.begin, end), end}, state_.rule);
+      return;
+    }
     UnwindRule rule = state_.rule;
     while (code_.begin < end) {
-      FrameExpression frame{rule.frame};
-      if (!state_.frame_expression.empty()) {
-        frame = reduce(state_.frame_expression, rule.return_register, code_.begin);
-      }
+      const FrameExpression frame =
+          reduce(state_.frame_expression, rule.return_register, code_.begin);
       rule.frame = frame.value;
       const Address next = frame.depends_on_pc ? code_.begin + 1 : end;
       visit_({code_.begin, next}, rule);
@@ -308,10 +311,17 @@ std::vector<DescribedCode> described_code(ElfFile& holder, std::string_view name
 
 void read_call_frames(ElfFile& holder, std::string_view name, ElfFile& file, UnwindRules& rules) {
   std::vector<std::pair<Address, UnwindRule>> signal_returns;
-  for (const DescribedCode& code : described_code(holder, name, file)) {
-    code.each_rule([&](Range part, const UnwindRule& rule) {
+  const std::vector<DescribedCode> functions = described_code(holder, name, file);
+  // There are far fewer of these to sort than of their rows.
+  std::vector<const DescribedCode*> in_order;
+  in_order.reserve(functions.size());
+  for (const DescribedCode& code : functions) in_order.push_back(&code);
+  std::ranges::stable_sort(in_order, {},
+                           [](const DescribedCode* code) { return code->range.begin; });
+  for (const DescribedCode* code : in_order) {
+    code->each_rule([&](Range part, const UnwindRule& rule) {
       rules.add(part.begin, part.end, rule);
-      if (rule.is_signal && part.begin == code.range.begin) {
+      if (rule.is_signal && part.begin == code->range.begin) {
         signal_returns.emplace_back(part.begin, rule);
       }
     });

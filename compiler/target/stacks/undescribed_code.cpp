@@ -17,6 +17,10 @@ void add_bare_code(ElfFile& file, const std::vector<ProgramSymbol>& symbols, Unw
   if (machine.pushed_by_call != 0)
     returning = {Recovery::kAt, TVM_UNWIND_FRAME, -machine.pushed_by_call};
   for (const Section& section : file.sections()) {
+    // A process spends its time there in the fault on the first instruction.
+    if (section.name == ".init" || section.name == ".fini") {
+      rules.add(section.address, section.address + 1, rule);
+    }
     if (section.name != ".plt" && section.name != ".iplt") continue;
     const bool has_header = section.name == ".plt" && file.find_section(".dynamic") != nullptr;
     rules.add(section.address + (has_header ? machine.linking.plt_header_size : 0),

@@ -1,15 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "compiler/target/stacks/unwind_rules.hpp"
 
+#include <endian.h>
+
 #include <algorithm>
 
 namespace tapvm::target {
 
-std::string UnwindRules::encode(const UnwindRule& rule) const {
-  std::string steps;
+std::string_view UnwindRules::encode(const UnwindRule& rule) {
+  std::size_t count = 1;
   const auto step = [&](unsigned target, const Recovery& recovery) {
-    append_word(steps, target | unsigned{recovery.base} << 8 | unsigned{recovery.how} << 16);
-    append_word(steps, static_cast<std::uint32_t>(recovery.offset));
+    encoded_[count++] =
+        htole32(target | unsigned{recovery.base} << 8 | unsigned{recovery.how} << 16);
+    encoded_[count++] = htole32(static_cast<std::uint32_t>(recovery.offset));
   };
   std::uint32_t flags =
       (rule.is_signal ? TVM_UNWIND_SIGNAL : 0) | (rule.is_only_for_calls ? TVM_UNWIND_IN_CALLS : 0);
@@ -32,15 +35,18 @@ std::string UnwindRules::encode(const UnwindRule& rule) const {
       }
     }
   }
-  std::string words;
-  append_word(words, flags | static_cast<std::uint32_t>(steps.size() / 8));
-  return words.append(steps);
+  encoded_[0] = htole32(flags | static_cast<std::uint32_t>(count / 2));
+  return {reinterpret_cast<const char*>(encoded_.data()), count * sizeof encoded_[0]};
 }
 
 void UnwindRules::add(Address begin, Address end, const UnwindRule& rule) {
   if (begin >= end || rule.frame.how == Recovery::kLost) return;
-  const auto [known, is_new] = numbers_.try_emplace(encode(rule), words_.size() / 4);
-  if (is_new) words_ += known->first;
+  const std::string_view words = encode(rule);
+  auto known = numbers_.find(words);
+  if (known == numbers_.end()) {
+    known = numbers_.emplace(words, words_.size() / 4).first;
+    words_ += words;
+  }
   if (!layer_.empty() && layer_.back().end == begin && layer_.back().rule == known->second) {
     layer_.back().end = end;
   } else {
@@ -49,9 +55,11 @@ void UnwindRules::add(Address begin, Address end, const UnwindRule& rule) {
 }
 
 void UnwindRules::end_layer() {
-  std::sort(layer_.begin(), layer_.end(),
-            [](const Span& left, const Span& right) { return left.begin < right.begin; });
+  if (layer_.empty()) return;
+  if (!std::ranges::is_sorted(layer_, {}, &Span::begin))
+    std::ranges::sort(layer_, {}, &Span::begin);
   std::vector<Span> merged;
+  merged.reserve(spans_.size() + layer_.size());
   auto earlier = spans_.begin();
   for (Span span : layer_) {
     while (true) {
@@ -67,7 +75,7 @@ void UnwindRules::end_layer() {
   }
   merged.insert(merged.end(), earlier, spans_.end());
   spans_ = std::move(merged);
-  layer_.clear();
+  layer_ = std::vector<Span>();
 }
 
 }  // namespace tapvm::target

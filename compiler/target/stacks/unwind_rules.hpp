@@ -3,6 +3,8 @@
 
 // One form for what .eh_frame, .debug_frame and .ARM.exidx say about leaving a frame.
 
+#include <endian.h>
+
 #include <algorithm>
 #include <array>
 #include <cstdint>
@@ -65,13 +67,19 @@ class UnwindRules {
   [[nodiscard]] const std::string& words() const { return words_; }
 
  private:
-  [[nodiscard]] std::string encode(const UnwindRule& rule) const;
+  struct WordsHash : std::hash<std::string_view> {
+    using is_transparent = void;
+  };
+
+  /// The result lasts until the next call.
+  [[nodiscard]] std::string_view encode(const UnwindRule& rule);
 
   unsigned stack_pointer_;
   std::vector<Span> spans_;
   std::vector<Span> layer_;
   std::string words_ = std::string(4, '\0');
-  std::unordered_map<std::string, std::uint32_t> numbers_;
+  std::unordered_map<std::string, std::uint32_t, WordsHash, std::equal_to<>> numbers_;
+  std::array<std::uint32_t, 1 + 2 * TVM_UNWIND_SLOTS> encoded_{};
 };
 
 /// The number that the program's own tables give it.
@@ -120,7 +128,8 @@ inline constexpr UnwindRule kArmLeafRule{.frame = {Recovery::kIs, kArmSp, 0},
                                          .return_register = kArmLr};
 
 inline void append_word(std::string& bytes, std::uint32_t word) {
-  for (unsigned shift = 0; shift < 32; shift += 8) bytes += static_cast<char>(word >> shift);
+  word = htole32(word);
+  bytes.append(reinterpret_cast<const char*>(&word), sizeof word);
 }
 
 }  // namespace tapvm::target

@@ -16,25 +16,21 @@ namespace {
 class UserTableWriter {
  public:
   UserTableWriter(std::string_view path, ElfFile& file, ElfFile* debug)
-      : file_(file), debug_(debug != &file ? debug : nullptr) {
+      : file_(file), debug_(debug != &file ? debug : nullptr), segments_(file.segments()) {
     add_string(path);
-    GElf_Phdr segment;
-    for (int i = 0; gelf_getphdr(file.handle(), i, &segment) != nullptr; ++i) {
-      if (segment.p_type == PT_LOAD) segments_.push_back(segment);
-    }
     if (segments_.empty()) {
       throw Error(fmt::format("cannot use {}: it is not a program or a library", file.path()));
     }
   }
 
-  std::string write(unsigned needs) {
+  std::string write(unsigned needs, Marked marked) {
     const bool is_arm = file_.architecture().elf_machine == EM_ARM;
     const bool has_symbols = (needs & TVM_USER_NEEDS_SYMBOLS) != 0;
     const bool has_rules = (needs & TVM_USER_NEEDS_RULES) != 0;
     if (has_symbols || (has_rules && is_arm)) symbols_ = read_user_symbols(file_, debug_);
     UnwindRules rules(own_stack_pointer(file_.architecture()));
     if (has_rules) read_rules(is_arm, rules);
-    const auto [mark_address, mark] = find_mark();
+    const auto [mark_address, mark] = marked == Marked::kYes ? find_mark() : Mark();
     const std::string symbols = has_symbols ? symbol_part() : "";
     const std::string lines = (needs & TVM_USER_NEEDS_LINES) != 0 ? line_part() : "";
     const std::string rows = row_part(rules);
@@ -57,6 +53,7 @@ class UserTableWriter {
   }
 
  private:
+  using Mark = std::pair<Address, std::string_view>;
   using Entry = std::array<std::uint32_t, 3>;
 
   [[nodiscard]] std::optional<std::uint32_t> place_of(Address address) const {
@@ -69,7 +66,7 @@ class UserTableWriter {
   }
 
   /// The bytes that tell this file from another build, and their address.
-  [[nodiscard]] std::pair<Address, std::string_view> find_mark() const {
+  [[nodiscard]] Mark find_mark() const {
     for (const Section& section : file_.sections()) {
       if (section.type != SHT_NOTE || (section.flags & SHF_ALLOC) == 0) continue;
       const std::string_view notes = file_.contents(section);
@@ -103,9 +100,10 @@ class UserTableWriter {
 
   /// Sorts entries by place. Of those at one place, the last that says something holds.
   static std::string sorted_part(std::vector<Entry> entries, unsigned words, bool drops_repeats) {
-    std::stable_sort(entries.begin(), entries.end(), [](const Entry& left, const Entry& right) {
+    const auto precedes = [](const Entry& left, const Entry& right) {
       return left[0] != right[0] ? left[0] < right[0] : left[1] == 0 && right[1] != 0;
-    });
+    };
+    if (!std::ranges::is_sorted(entries, precedes)) std::ranges::stable_sort(entries, precedes);
     std::string part;
     Entry last{};
     for (std::size_t i = 0; i < entries.size(); ++i) {
@@ -146,6 +144,7 @@ class UserTableWriter {
 
   [[nodiscard]] std::string row_part(const UnwindRules& rules) const {
     std::vector<Entry> entries;
+    entries.reserve(2 * rules.spans().size());
     for (const UnwindRules::Span& span : rules.spans()) {
       const auto place = place_of(span.begin);
       if (!place) continue;
@@ -165,8 +164,9 @@ class UserTableWriter {
 
 }  // namespace
 
-std::string make_user_table(std::string_view path, ElfFile& file, ElfFile* debug, unsigned needs) {
-  return UserTableWriter(path, file, debug).write(needs);
+std::string make_user_table(std::string_view path, ElfFile& file, ElfFile* debug, unsigned needs,
+                            Marked marked) {
+  return UserTableWriter(path, file, debug).write(needs, marked);
 }
 
 }  // namespace tapvm::target

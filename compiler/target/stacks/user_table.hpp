@@ -8,8 +8,12 @@
 
 namespace tapvm::target {
 
+/// Whether a table says how to tell its file from another build. That can take all of its code.
+enum class Marked : bool { kNo, kYes };
+
 /// A table as bytecode/format/user_table.h describes it. `path` is where the file will be when the
 /// script runs, and `debug` its separate debug file, or null. `needs` is TVM_USER_NEEDS_*.
-std::string make_user_table(std::string_view path, ElfFile& file, ElfFile* debug, unsigned needs);
+std::string make_user_table(std::string_view path, ElfFile& file, ElfFile* debug, unsigned needs,
+                            Marked marked = Marked::kYes);
 
 }  // namespace tapvm::target

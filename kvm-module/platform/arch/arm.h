@@ -24,7 +24,7 @@ static inline void tapvm_mend_return_registers(struct pt_regs *regs)
 #define tapvm_compat_changes_number(number) false
 
 #define tapvm_is_narrow(regs)		false
-#define TAPVM_NATIVE_ABI		{ 13, 11, 1 }
+#define TAPVM_NATIVE_ABI		{ 13, 11, 1, 1, true }
 #define TAPVM_NARROW_ABI		TAPVM_NATIVE_ABI
 #define TAPVM_NARROW_REGISTERS		{ 0 }
 #define TAPVM_CALL_PUSHES(word_size)	0

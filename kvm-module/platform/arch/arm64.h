@@ -20,8 +20,8 @@
 
 #define tapvm_is_narrow(regs)		compat_user_mode(regs)
 /* Pointer authentication signs the bits above the address. */
-#define TAPVM_NATIVE_ABI		{ 31, 29, ~0UL << VA_BITS_MIN }
-#define TAPVM_NARROW_ABI		{ 13, 11, 1 }
+#define TAPVM_NATIVE_ABI		{ 31, 29, ~0UL << VA_BITS_MIN, 0, false }
+#define TAPVM_NARROW_ABI		{ 13, 11, 1, 1, true }
 #define TAPVM_NARROW_REGISTERS		{ 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14 }
 #define TAPVM_CALL_PUSHES(word_size)	0
 #define TAPVM_CALLS_VARY		0

@@ -22,8 +22,8 @@
 
 #define tapvm_is_narrow(regs) \
 	(IS_ENABLED(CONFIG_COMPAT) && ((regs)->status >> 32 & 3) == 1)
-#define TAPVM_NATIVE_ABI		{ 2, 8, 0 }
-#define TAPVM_NARROW_ABI		{ 2, 8, 0 }
+#define TAPVM_NATIVE_ABI		{ 2, 8, 0, 2, true }
+#define TAPVM_NARROW_ABI		{ 2, 8, 0, 2, true }
 #define TAPVM_NARROW_REGISTERS		{ 0, 1, 2, 3, 4, 5, 6, 7, 8 }
 #define TAPVM_CALL_PUSHES(word_size)	0
 #define TAPVM_CALLS_VARY		1

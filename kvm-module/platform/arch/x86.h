@@ -20,8 +20,8 @@
 	((number) == 11 || (number) == 119 || (number) == 173 || (number) == 358)
 
 #define tapvm_is_narrow(regs)		(!user_64bit_mode(regs))
-#define TAPVM_NATIVE_ABI		{ 7, 6 }
-#define TAPVM_NARROW_ABI		{ 4, 5 }
+#define TAPVM_NATIVE_ABI		{ 7, 6, 0, 0, true }
+#define TAPVM_NARROW_ABI		{ 4, 5, 0, 0, true }
 #define TAPVM_NARROW_REGISTERS		{ 0, 2, 1, 3, 7, 6, 4, 5 }
 #define TAPVM_CALL_PUSHES(word_size)	(word_size)
 #define TAPVM_CALLS_VARY		1

@@ -27,11 +27,24 @@ using Arguments = std::vector<std::string>;
 constexpr char kUsage[] =
     "Usage: tapvm-run [OPTIONS] FILE.tvm [NAME=VALUE...]   Run a script, setting its globals\n"
     "       tapvm-run -A NAME                              Attach to a detached session\n"
+    "       tapvm-run --dump NAME                          Show its backlog, and leave it running\n"
+    "       tapvm-run --list                               List the detached sessions\n"
     "       tapvm-run -d NAME                              End and remove one, or all with '*'\n"
     "       tapvm-run --merge [-v] [-o FILE] FILE...       Merge bulk files, as tapvm-merge does\n"
     "       tapvm-run --check                              Say what this machine can run";
 
-enum class Mode : std::uint8_t { kRun, kLoad, kDaemon, kAttach, kRemove, kMerge, kCheck, kServe };
+enum class Mode : std::uint8_t {
+  kRun,
+  kLoad,
+  kDaemon,
+  kAttach,
+  kDump,
+  kList,
+  kRemove,
+  kMerge,
+  kCheck,
+  kServe
+};
 
 struct Options {
   CommonOptions common;
@@ -43,7 +56,7 @@ struct Options {
 Flag::Action set_mode(Options& options, Mode mode) {
   return [&options, mode](const std::string&) {
     if (options.mode != Mode::kRun && options.mode != mode) {
-      throw Failure("only one of -L, -D, -A, -d, --merge and --check can be given");
+      throw Failure("only one of -L, -D, -A, -d, --dump, --list, --merge and --check can be given");
     }
     options.mode = mode;
   };
@@ -72,6 +85,9 @@ Syntax syntax_for(Options& options) {
        set_mode(options, Mode::kAttach)},
       {"-d", nullptr, "End a detached session, discarding unread output",
        set_mode(options, Mode::kRemove)},
+      {"--dump", nullptr, "Show a detached session's backlog, and keep both",
+       set_mode(options, Mode::kDump)},
+      {"--list", nullptr, "List the detached sessions", set_mode(options, Mode::kList)},
       {"--merge", nullptr, "Merge bulk files; -v labels each block",
        set_mode(options, Mode::kMerge)},
       {"--check", nullptr, "Say what this machine can run, and how to cure each lack",
@@ -207,6 +223,11 @@ int tapvm_run(Arguments arguments, Mode mode, Messages& messages) {
       }
     });
   }
+  if (options.mode == Mode::kList) {
+    if (!operands.empty()) throw Failure("--list takes no name");
+    require_no_run_options(options.common.run);
+    return list_sessions(messages);
+  }
   if (operands.empty()) throw Failure("no file or session is named", "see `tapvm-run --help`");
   if (options.mode <= Mode::kDaemon) return run_file(options, operands, messages);
 
@@ -219,8 +240,9 @@ int tapvm_run(Arguments arguments, Mode mode, Messages& messages) {
     }
     return merge_bulk_files(merge, messages) ? EXIT_SUCCESS : EXIT_FAILURE;
   }
-  if (operands.size() > 1) throw Failure("-A and -d take the name of one session");
+  if (operands.size() > 1) throw Failure("-A, -d and --dump take the name of one session");
   const std::string name = operands[0] == "*" ? operands[0] : session_name_for(operands[0]);
+  if (options.mode == Mode::kDump) return dump_session(name, run.output, messages);
   return options.mode == Mode::kAttach ? attach_to_session(name, run.output, messages)
                                        : remove_sessions(name, messages);
 }

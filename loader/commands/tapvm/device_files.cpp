@@ -5,8 +5,8 @@
 #include <fmt/core.h>
 #include <sys/stat.h>
 
-#include "compiler/cache/trim.hpp"
 #include "compiler/target/files/cache_directory.hpp"
+#include "compiler/target/files/trim.hpp"
 #include "loader/base/files.hpp"
 #include "loader/remote/fingerprint.hpp"
 

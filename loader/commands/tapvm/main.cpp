@@ -18,6 +18,7 @@
 #include "loader/commands/tapvm/products.hpp"
 #include "loader/commands/tapvm/remote.hpp"
 #include "loader/commands/tapvm/scripts.hpp"
+#include "loader/commands/tapvm/symbolize.hpp"
 #include "loader/commands/tapvm/toolbox.hpp"
 #include "loader/detach/session_name.hpp"
 #include "loader/run/command_words.hpp"
@@ -87,6 +88,9 @@ int tapvm(std::vector<std::string> arguments, Messages& messages) {
   const Syntax syntax = tapvm_syntax(options);
   std::vector<std::string> operands =
       parse_arguments(syntax, with_interpreter_options_split(std::move(arguments)));
+  if (options.example && options.common.wants_help && !operands.empty()) {
+    return describe_tool(operands[0]);
+  }
   if (answer_query(options.common, syntax)) return EXIT_SUCCESS;
   settle_options(options, messages);
   set_up_messages(options.common, messages);
@@ -105,6 +109,10 @@ int tapvm(std::vector<std::string> arguments, Messages& messages) {
   if (!options.module_to_make.empty()) {
     make_native(operands, options, messages);
     return EXIT_SUCCESS;
+  }
+  if (!options.profile_to_name.empty()) {
+    if (options.script || options.example) throw Failure("--symbolize takes no script");
+    return symbolize(options.profile_to_name, operands, options.common.run.output, messages);
   }
   if (options.example && operands.empty()) return list_toolbox();
   if (!options.check) {

@@ -83,6 +83,9 @@ std::vector<Flag> script_flags(TapvmOptions& options) {
   CompileOptions& compile = options.compile;
   return {
       {"-e", "SCRIPT", "Run SCRIPT", [&](Value text) { set_script(options, text); }},
+      {"--symbolize", "PROFILE",
+       "Name a pprof profile's frames from the files or folders that follow",
+       store_in(options.profile_to_name)},
       {"--example", nullptr, "Run the toolbox's script of that name; with no name, list them",
        set_to(options.example)},
       {"-E", "SCRIPT", "Run SCRIPT as well as the main one", append_to(options.extra_scripts)},
@@ -129,7 +132,7 @@ std::vector<Flag> target_flags(TapvmOptions& options) {
        [&](Value kernel) { target.kernel = options.kernels.emplace_back(kernel); }},
       {"-a", "ARCH", "Compile for this architecture", store_in(target.architecture)},
       {"--sysroot", "DIR", "Look for the target's files under DIR", store_in(target.sysroot)},
-      {"-d", "FILE", "Include this program's or library's symbols and unwind tables",
+      {"-d", "FILE", "Compile this file's symbols and unwind tables into the script",
        append_to(options.compile.user_files)},
       {"--ldd", nullptr, "Include those of the programs' libraries too",
        set_to(options.compile.user_libraries)},

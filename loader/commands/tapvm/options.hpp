@@ -24,6 +24,7 @@ struct TapvmOptions {
   std::string name;  // -m
   bool keep_files = false;
   std::string keep_in;  // --tmpdir
+  std::string profile_to_name;
   std::string index_to_make;
   std::string module_to_make;
   std::string profile_to_use;

@@ -45,6 +45,7 @@ std::vector<std::string> far_arguments(const TapvmOptions& options, const Connec
   if (run.runtime == Runtime::kUser) add("--runtime", "user");
   if (run.engines.engine != TVM_ENGINE_AUTO) add("--engine", engine_name(run.engines.engine));
   if (is_of_stacks(run.output.format)) add("--format", "folded");
+  if (run.output.format == Format::kTimeline) add("--format", "timeline");
   if (options.check) words.emplace_back("--check");
   if (!run.name.empty()) words.insert(words.end(), {"--", run.name});
   return words;
@@ -53,7 +54,7 @@ std::vector<std::string> far_arguments(const TapvmOptions& options, const Connec
 // These ask for every event with its values. A device that sends no events gives text instead.
 std::vector<std::string> event_arguments(const TapvmOptions& options) {
   const Format format = options.common.run.output.format;
-  if (format == Format::kText || is_of_stacks(format)) return {};
+  if (format != Format::kJson) return {};
   return {"--format", "json"};
 }
 

@@ -86,7 +86,24 @@ Failure no_such_tool(const std::string& name) {
                  near + (near.empty() ? "" : " ") + "`tapvm --example` lists them all");
 }
 
+const PackedFile& tool_called(const std::string& name) {
+  const std::string stem =
+      name.ends_with(kScriptSuffix) ? name.substr(0, name.size() - kScriptSuffix.size()) : name;
+  const std::span<const PackedFile> files = toolbox_files();
+  const auto file = std::ranges::find(files, stem, tool_name);
+  if (file == files.end()) throw no_such_tool(stem);
+  return *file;
+}
+
 }  // namespace
+
+int describe_tool(const std::string& name) {
+  const ToolHeader header = tool_header(tool_called(name).text());
+  write_standard_output(fmt::format(
+      "{}\n\n{}\n\nGive each NAME=VALUE with -G. `tapvm --help` has the options of every script.\n",
+      header.summary, join(header.usage, "\n")));
+  return EXIT_SUCCESS;
+}
 
 int list_toolbox() {
   std::size_t width = 0;
@@ -101,12 +118,9 @@ int list_toolbox() {
 
 ScriptSource toolbox_script(const std::string& name, std::span<const std::string> arguments,
                             const base::TargetChoice& targets) {
-  const std::string stem =
-      name.ends_with(kScriptSuffix) ? name.substr(0, name.size() - kScriptSuffix.size()) : name;
-  const std::span<const PackedFile> files = toolbox_files();
-  const auto file = std::ranges::find(files, stem, tool_name);
-  if (file == files.end()) throw no_such_tool(stem);
-  ScriptSource script{std::string(file->path), file->text()};
+  const PackedFile& file = tool_called(name);
+  const std::string stem = tool_name(file);
+  ScriptSource script{std::string(file.path), file.text()};
   const std::vector<std::string> usage = tool_header(script.text).usage;
   check_tool_arguments(stem, usage, arguments);
   check_tool_targets(stem, usage, targets);

@@ -18,6 +18,9 @@ std::span<const PackedFile> toolbox_files();
 // Prints each script's name and summary. Returns the exit status.
 int list_toolbox();
 
+// Prints a script's summary and usage. Returns the exit status.
+int describe_tool(const std::string& name);
+
 // The script NAME or NAME.stp. Throws unless its usage allows these arguments and targets.
 ScriptSource toolbox_script(const std::string& name, std::span<const std::string> arguments,
                             const base::TargetChoice& targets);

@@ -13,11 +13,19 @@ struct Rotation {
 };
 
 // --format. doc/output.md specifies each.
-enum class Format : std::uint8_t { kText, kJson, kFolded, kFlameGraph };
+enum class Format : std::uint8_t { kText, kJson, kFolded, kFlameGraph, kPprof, kTimeline };
 
 inline bool is_of_stacks(Format format) {
-  return format == Format::kFolded || format == Format::kFlameGraph;
+  return format == Format::kFolded || format == Format::kFlameGraph || format == Format::kPprof;
 }
+
+// Whether a file of it is of use only when it is whole.
+inline bool is_one_document(Format format) {
+  return is_of_stacks(format) || format == Format::kTimeline;
+}
+
+// Of such a format, for messages.
+std::string document_name(Format format);
 
 struct OutputOptions {
   std::string path;  // -o, a strftime pattern. Empty for standard output.

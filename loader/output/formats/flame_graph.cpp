@@ -63,15 +63,12 @@ std::uint64_t lay_out(StackTotals& stacks, const std::function<void(const Box&)>
   return count;
 }
 
-// Shows what only the folded form had to escape, and escapes what only XML must.
+// Of text that is printable.
 std::string as_markup(std::string_view name) {
   constexpr std::pair<std::string_view, std::string_view> kChanges[] = {
       {"&", "&amp;"},
       {"<", "&lt;"},
       {">", "&gt;"},
-      {"\\x20", " "},
-      {"\\x3b", ";"},
-      {"\\x5c", "\\"},
       {"\xef\xbf\xbe", R"(\xef\xbf\xbe)"},
       {"\xef\xbf\xbf", R"(\xef\xbf\xbf)"}};
   std::string markup;
@@ -107,9 +104,8 @@ std::string fill_of(const Box& box) {
 
 // An inner <svg> clips its name to the box, at any width and without a script.
 std::string draw_box(const Box& box, std::size_t rows, std::uint64_t total) {
-  std::string_view name = box.name;
-  const bool in_kernel = name.ends_with(kKernelSuffix);
-  if (in_kernel) name.remove_suffix(kKernelSuffix.size());
+  const FrameParts frame = parts_of_frame(box.name);
+  const char* remark = frame.is_in_kernel ? " [kernel]" : frame.is_guessed ? " [inexact]" : "";
   const double share = percent(box.weight, total);
   return fmt::format(R"(<svg x="{0:.4f}%" y="{1}" width="{2:.4f}%" height="{3}" data-start="{4}" )"
                      R"(data-weight="{5}"{6}><title>{7}{8}: {9} ({2:.2f}%)</title>)"
@@ -118,8 +114,8 @@ std::string draw_box(const Box& box, std::size_t rows, std::uint64_t total) {
                      "\n",
                      percent(box.start, total), (rows - 1 - box.depth) * kRowHeight, share,
                      kRowHeight, box.start, box.weight,
-                     share < kLeastNamed ? R"( class="narrow")" : "", as_markup(name),
-                     in_kernel ? " [kernel]" : "", grouped(box.weight), fill_of(box));
+                     share < kLeastNamed ? R"( class="narrow")" : "", as_markup(frame.name), remark,
+                     grouped(box.weight), fill_of(box));
 }
 
 std::string page_start(std::size_t rows) {
@@ -133,11 +129,29 @@ std::string page_start(std::size_t rows) {
                      rows * kRowHeight);
 }
 
-std::string page_end(std::string_view summary, std::string_view script) {
+std::string heading_for(const Measure& measure) {
+  const std::string& what = measure.what.empty() ? measure.probe : measure.what;
+  return what.empty() ? "Flame graph" : as_markup("Flame graph of " + parts_of_frame(what).name);
+}
+
+std::string summary_for(const Measure& measure, std::uint64_t total, std::uint64_t stacks) {
+  std::string summary = "A total of " + grouped(total);
+  if (!measure.unit.empty()) summary += ' ' + as_markup(parts_of_frame(measure.unit).name);
+  if (measure.period_ns > 0) {
+    summary += fmt::format(" at {:.0f} Hz", 1e9 / static_cast<double>(measure.period_ns));
+  }
+  if (measure.duration_ns > 0) {
+    summary += fmt::format(" over {:.2f} seconds", static_cast<double>(measure.duration_ns) / 1e9);
+  }
+  return fmt::format("{}, in {} {}. Callers are below, and the kernel is blue.", summary,
+                     grouped(stacks), stacks == 1 ? "stack" : "stacks");
+}
+
+std::string page_end(const Measure& measure, std::string_view summary, std::string_view script) {
   return fmt::format(R"(</svg>
 <g id="bar">
 <rect class="paper" width="100%" height="{0}"/>
-<text id="heading" x="1%" y="28">Flame graph</text>
+<text id="heading" x="1%" y="28">{3}</text>
 <text class="quiet" x="1%" y="48">{1}</text>
 <g id="controls" class="hidden">
 <foreignObject x="77%" y="10" width="22%" height="26">
@@ -151,28 +165,26 @@ std::string page_end(std::string_view summary, std::string_view script) {
 <script><![CDATA[{2}]]></script>
 </svg>
 )",
-                     kTopMargin, summary, script);
+                     kTopMargin, summary, script, heading_for(measure));
 }
 
-class FlameGraphFormat final : public StackFormat {
+class FlameGraphFormat final : public TotalsFormat {
  public:
-  using StackFormat::StackFormat;
+  using TotalsFormat::TotalsFormat;
 
  private:
   // The boxes are laid out twice, to learn the height first, so that none need be kept.
   void write_stacks(StackTotals& stacks) override {
     if (stacks.total() == 0) {
-      return write(page_start(0) + page_end("No samples: the script printed no stacks.", {}));
+      return write(page_start(0) +
+                   page_end(measure(), "No samples: the script printed no stacks.", {}));
     }
     std::size_t rows = 0;
     const std::uint64_t count =
         lay_out(stacks, [&](const Box& box) { rows = std::max(rows, box.depth + 1); });
     write(page_start(rows));
     lay_out(stacks, [&](const Box& box) { write(draw_box(box, rows, stacks.total())); });
-    write(page_end(
-        fmt::format("A total of {}, in {} {}. Callers are below, and the kernel is blue.",
-                    grouped(stacks.total()), grouped(count), count == 1 ? "stack" : "stacks"),
-        kFlameGraphScript));
+    write(page_end(measure(), summary_for(measure(), stacks.total(), count), kFlameGraphScript));
   }
 };
 

@@ -8,9 +8,9 @@ namespace tapvm::loader {
 
 namespace {
 
-class FoldedFormat final : public StackFormat {
+class FoldedFormat final : public TotalsFormat {
  public:
-  using StackFormat::StackFormat;
+  using TotalsFormat::TotalsFormat;
 
  private:
   void write_stacks(StackTotals& stacks) override {

@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "loader/output/stacks/frames.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "base/kallsyms.hpp"
+#include "bytecode/user/describe.h"
 #include "loader/base/files.hpp"
 #include "loader/base/text.hpp"
 
@@ -13,8 +12,6 @@ namespace tapvm::loader {
 
 namespace {
 
-constexpr char kCutFrame[] = "[cut]";
-constexpr char kUnknownFrame[] = "[unknown]";
 constexpr std::size_t kLargestListing = std::size_t{64} << 20;
 // Past this, an address lies in a gap after the function rather than in it.
 constexpr std::uint64_t kLargestFunction = std::uint64_t{256} << 10;
@@ -39,26 +36,13 @@ std::optional<std::string> frame_at(std::string_view word, KernelFunctions& func
 
 }  // namespace
 
-std::string frame_named(std::string_view name) {
-  std::string frame;
-  for (const char byte : name) {
-    if (byte == ';' || byte == '\\' || byte == '\n' || byte == '\t' ||
-        (byte == ' ' && frame.empty())) {
-      frame += fmt::format("\\x{:02x}", static_cast<int>(byte));
-    } else {
-      frame += byte;
-    }
-  }
-  return frame.empty() ? kUnknownFrame : printable(frame);
-}
-
-bool reads_as_stack(std::string_view stack) {
-  return stack.find(';') != std::string_view::npos || stack.find(' ') == std::string_view::npos ||
-         (stack.starts_with('[') && stack.ends_with(']'));
-}
-
 // [ADDRESS :] NAME+0xOFFSET[/0xSIZE] [FILE], or ADDRESS [FILE+0xOFFSET], or "... (REASON)".
 std::optional<std::string> frame_in_line(std::string_view line) {
+  if (constexpr std::string_view kMark = TVM_GUESSED_MARK; line.ends_with(kMark)) {
+    line.remove_suffix(kMark.size());
+    const auto frame = line.ends_with(kMark) ? std::nullopt : frame_in_line(line);
+    return frame ? std::optional(*frame + std::string(kGuessedSuffix)) : frame;
+  }
   if (line.starts_with(' ')) line.remove_prefix(1);
   if (line == "..." || line.starts_with("... (")) return kCutFrame;
   const bool has_address = address_in(before(line, " : ")) && line != before(line, " : ");

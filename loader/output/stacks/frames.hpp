@@ -9,15 +9,9 @@
 #include <string_view>
 #include <vector>
 
+#include "loader/events/frame_names.hpp"
+
 namespace tapvm::loader {
-
-inline constexpr std::string_view kKernelSuffix = "_[k]";
-
-// Any name as one frame: `;`, `\`, a leading space and what is not printable become \xNN.
-std::string frame_named(std::string_view name);
-
-// Only then can a line such as "busy on cpu 1" be told from a stack and its weight.
-bool reads_as_stack(std::string_view stack);
 
 // The frame that one line of print_syms, sprint_ubacktrace or their kin shows, if it is one.
 std::optional<std::string> frame_in_line(std::string_view line);

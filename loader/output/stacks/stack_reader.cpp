@@ -29,7 +29,9 @@ class StackReader final : public EventStage {
       role_ = print->role;
       return lines_.add(print->text, [this](std::string_view line) { read(line); });
     }
-    if (std::holds_alternative<Stack>(event.body)) return pass(event);
+    if (std::holds_alternative<Stack>(event.body) || event.record(kMeasureRecord) != nullptr) {
+      return pass(event);
+    }
     const auto* global = std::get_if<GlobalValue>(&event.body);
     if (global != nullptr && give_element(*global)) return;
     for (const std::string& line : split(event.text(), "\n")) messages_.note(line);
@@ -60,23 +62,35 @@ class StackReader final : public EventStage {
   bool give_element(const GlobalValue& global) {
     const auto* weight = std::get_if<std::int64_t>(&global.value);
     if (global.keys.empty() || weight == nullptr || *weight < 0) return false;
-    std::vector<std::string> parts;
-    for (const ScriptValue& key : global.keys) {
-      const auto* name = std::get_if<std::string_view>(&key);
-      std::string frames = name != nullptr ? frames_of_key(*name, kernel_functions_)
-                                           : std::to_string(std::get<std::int64_t>(key));
-      if (!frames.empty()) parts.push_back(std::move(frames));
+    Stack stack{{}, static_cast<std::uint64_t>(*weight), {}};
+    std::vector<std::string> folded(global.keys.size());
+    for (std::size_t key = 0; key < global.keys.size(); ++key) {
+      if (key < global.key_stacks.size() && !global.key_stacks[key].frames.empty()) {
+        const Stack& named = global.key_stacks[key];
+        stack.frames.insert(stack.frames.end(), named.frames.begin(), named.frames.end());
+        stack.places.insert(stack.places.end(), named.places.begin(), named.places.end());
+      } else {
+        const auto* name = std::get_if<std::string_view>(&global.keys[key]);
+        folded[key] = name != nullptr ? frames_of_key(*name, kernel_functions_)
+                                      : std::to_string(std::get<std::int64_t>(global.keys[key]));
+        add_folded(folded[key], stack);
+      }
+      stack.places.resize(stack.frames.size());
     }
-    give(join(parts, ";"), static_cast<std::uint64_t>(*weight));
+    pass({std::move(stack)});
     return true;
+  }
+
+  static void add_folded(std::string_view folded, Stack& stack) {
+    if (folded.empty()) return;
+    for (std::size_t start = 0; start <= folded.size(); start += stack.frames.back().size() + 1) {
+      stack.frames.push_back(folded.substr(start, folded.find(';', start) - start));
+    }
   }
 
   void give(std::string_view folded, std::uint64_t weight) {
     Stack stack{{}, weight, {}};
-    stack.frames.reserve(static_cast<std::size_t>(std::ranges::count(folded, ';')) + 1);
-    for (std::size_t start = 0; start <= folded.size(); start += stack.frames.back().size() + 1) {
-      stack.frames.push_back(folded.substr(start, folded.find(';', start) - start));
-    }
+    add_folded(folded, stack);
     pass({std::move(stack)});
   }
 

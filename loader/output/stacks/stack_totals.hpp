@@ -30,7 +30,8 @@ class StackTotals {
  public:
   using Visit = std::function<void(std::string_view stack, std::uint64_t weight)>;
 
-  explicit StackTotals(std::size_t memory = std::size_t{8} << 20) : memory_(memory) {}
+  explicit StackTotals(std::size_t memory = std::size_t{sizeof(long) == 8 ? 8 : 1} << 20)
+      : memory_(memory) {}
 
   void add(std::string stack, std::uint64_t weight);
   // Gives each stack once, in order.

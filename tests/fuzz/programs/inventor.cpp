@@ -267,7 +267,7 @@ uint32_t Inventor::intrinsic() {
   } while ((tvm_intrinsics[chosen].flags & TVM_FX_GURU) != 0 && random_.percent(75));
   // Intrinsics name their tables by plain integers, so there must be some to hit upon.
   if (draft_.tables.size() < 2 && random_.percent(20)) table(TVM_TABLE_NAMES);
-  if (tvm_user_needs(chosen) != 0 && random_.percent(70)) table(TVM_TABLE_USER_FILE);
+  if (tvm_user_needs_of(chosen) != 0 && random_.percent(70)) table(TVM_TABLE_USER_FILE);
   return chosen;
 }
 

@@ -162,7 +162,7 @@ TEST(Frozen, ConstantsOfTheFile) {
 TEST(Frozen, Meanings) {
   EXPECT_COUNTING(TVM_MEANS_FIELD, TVM_MEANS_GLOBAL, TVM_MEANS_AGGREGATE, TVM_MEANS_RECORD,
                   TVM_MEANS_PLAIN_RECORD, TVM_MEANS_HISTOGRAM_KEYS, TVM_MEANS_PART,
-                  TVM_MEANS_RECORD_END, TVM_MEANS_STACK_END);
+                  TVM_MEANS_RECORD_END, TVM_MEANS_STACK, TVM_MEANS_USER_FRAMES);
   tvm_meaning meaning{.kind = 1, .name = 2, .subject = 3};
   tvm_image image{};
   image.meanings = &meaning;
@@ -197,6 +197,9 @@ TEST(Frozen, CallsOfTheDevice) {
                           0x4010b946, 0x4010b947}),
                  TAPVM_GET_VERSION, TAPVM_LOAD, TAPVM_START, TAPVM_STOP, TAPVM_GET_STATUS,
                  TAPVM_TAKE_ERROR, TAPVM_GET_SITES, TAPVM_INPUT);
+  EXPECT_NUMBERS((Numbers{0x8060b94a, 0xc060b94b, 0x4010b94c, 0xc010b94d, 0xc308b94e}),
+                 TAPVM_TAKE_MET_FILE, TAPVM_OFFER_FILE, TAPVM_SUPPLY_TABLE, TAPVM_GET_COMPLETED,
+                 TAPVM_NAME_ADDRESS);
 }
 
 TEST(Frozen, ConstantsOfTheDevice) {
@@ -213,8 +216,8 @@ TEST(Frozen, ConstantsOfTheDevice) {
                   TVM_CODE_MAP_ENTRIES, TVM_CODE_ARRAY_SIZE, TVM_CODE_FAULT, TVM_CODE_DIVISION,
                   TVM_CODE_EMPTY_AGGREGATE);
   EXPECT_NUMBERS((Numbers{8, 8}), TVM_SITE_ORIGIN_SHIFT, TVM_ERROR_CODE_SHIFT);
-  EXPECT_NUMBERS((Numbers{1, 2, 4, 8}), TVM_RUN_TIMING, TVM_RUN_TRACE_LOADER, TVM_RUN_GURU,
-                 TVM_RUN_GROWING_ARRAYS);
+  EXPECT_NUMBERS((Numbers{1, 2, 4, 8, 16}), TVM_RUN_TIMING, TVM_RUN_TRACE_LOADER, TVM_RUN_GURU,
+                 TVM_RUN_GROWING_ARRAYS, TVM_RUN_SUPPLIED_TABLES);
   EXPECT_NUMBERS((Numbers{1, 4, 0xffffffff, 0xffffffff}), TVM_ERROR_RAISED, TVM_ITEM_KIND_BITS,
                  TVM_NOWHERE, TVM_UNLIMITED);
 }
@@ -244,6 +247,12 @@ TEST(Frozen, RequestsToTheDevice) {
   EXPECT_EQ(layout(&T::kind, &T::number, &T::name), (Numbers{0, 4, 8, 264}));
   EXPECT_COUNTING(TAPVM_TARGET_PROCESS, TAPVM_TARGET_CGROUP, TAPVM_TARGET_NAME,
                   TAPVM_TARGET_NAMESPACES);
+  using M = tapvm_met_file;
+  EXPECT_EQ(layout(&M::number, &M::kind, &M::descriptor, &M::pid, &M::address, &M::size, &M::name),
+            (Numbers{0, 4, 8, 12, 16, 24, 32, 96}));
+  EXPECT_COUNTING(TAPVM_MET_FILE, TAPVM_MET_SPECIAL, TAPVM_MET_MADE);
+  using N = tapvm_numbered_bytes;
+  EXPECT_EQ(layout(&N::bytes, &N::size, &N::number), (Numbers{0, 8, 12, 16}));
   using G = tapvm_given_file;
   EXPECT_EQ(layout(&G::name, &G::name_size, &G::descriptor, &G::address, &G::thread),
             (Numbers{0, 8, 12, 16, 24, 32}));

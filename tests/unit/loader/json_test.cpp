@@ -264,7 +264,8 @@ TEST_F(Json, NeedsNoRecompiling) {
   run("global a probe oneshot { a[1] = 2 }", "-p4 -m made");
   EXPECT_THAT(split(sh("tapvm-run --format=json made.tvm").out, "\n"),
               ElementsAre(StartsWith(R"({"type":"array","name":"a","keys":[1],"value":2,)")));
-  EXPECT_THAT(sh("tapvm-run --format=xml made.tvm"), FailsWith("text, json, folded or flamegraph"));
+  EXPECT_THAT(sh("tapvm-run --format=xml made.tvm"),
+              FailsWith("text, json, folded, flamegraph, pprof or timeline"));
 }
 
 }  // namespace

@@ -57,7 +57,7 @@ TEST_F(Options, RefuseBadValuesByName) {
       {"-S 1", "add -o FILE"},
       {"--append", "add -o FILE"},
       {"--append -o f -b", "of one run"},
-      {"--append -o f --format=folded", "written whole"},
+      {"--append -o f --format=folded", "must stay whole"},
       {"-T soon", "-T takes"},
       {"-T nan", "-T takes"},
       {"-F -c true", "cannot be detached"},

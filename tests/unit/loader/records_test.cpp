@@ -176,8 +176,8 @@ TEST(Wire, KeepsItsEncodingAndSkipsWhatItDoesNotKnow) {
             "\0"sv);
 
   const auto longer = event_in({'v',
-                                "\x04\x07"
-                                "\x01t\0\x09"
+                                "\x04\x09"
+                                "\x01t\0\x09\0\0"
                                 "new"sv});
   ASSERT_TRUE(longer);
   EXPECT_EQ(std::get<Stack>(longer.value().body).weight, 9U);

@@ -58,6 +58,17 @@ class Remote : public Sandbox {
   }
 };
 
+TEST_F(Remote, GivesEachDeviceAGroupOfItsOwnInATimeline) {
+  const Outcome outcome =
+      run(R"(probe oneshot { timeline_instant("i"); timeline_cpu_counter(0, "c", 1) })",
+          "--format=timeline --remote a --remote b");
+  for (const char* part :
+       {R"({"ph":"i","pid":1,)", R"({"ph":"C","pid":1,)", R"({"ph":"i","pid":2,)",
+        R"("process_name","args":{"name":"a"})", R"("process_name","args":{"name":"b"})"}) {
+    EXPECT_THAT(outcome.out, HasSubstr(part)) << outcome.err;
+  }
+}
+
 TEST_F(Remote, CompilesOnceForOneKernelAndTellsEachDeviceWhichItIs) {
   const Outcome outcome = run("probe oneshot { println(remote_id(), \" \", remote_uri()) }",
                               "-v --remote a --remote me@b --remote chatty");

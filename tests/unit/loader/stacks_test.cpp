@@ -166,7 +166,8 @@ TEST_F(Folding, AddsUpMoreStacksThanMemoryHolds) {
                "tail -c 6"),
             prints("400000 800001\n0;f 3\n"));
   EXPECT_EQ(sh(limited + "--format=flamegraph -o out"), prints(""));
-  EXPECT_THAT(read("out"), HasSubstr("A total of 800,001, in 400,000 stacks."));
+  EXPECT_THAT(read("out"),
+              testing::ContainsRegex("A total of 800,001 over [0-9.]+ seconds, in 400,000 stacks"));
 
   EXPECT_THAT(sh("export TMPDIR=absent; " + limited + "--format=folded -o out").err,
               HasSubstr("stacks as [other stacks]: cannot create absent/"));

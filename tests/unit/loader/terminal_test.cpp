@@ -128,7 +128,8 @@ TEST_F(Terminal, ShowsASlowStartAndThenErasesIt) {
 TEST_F(Terminal, ProgressYieldsToMessagesAndFitsOneLine) {
   messages_.set_style({.progress = true});
   messages_.show_status(std::string(5000, 'x'));
-  EXPECT_EQ(said_.size(), std::string("\r\033[K").size() + terminal_width() - 1);
+  EXPECT_EQ(said_.size(),
+            std::string("\r\033[K").size() + terminal_size(STDERR_FILENO).columns - 1);
   said_.clear();
   messages_.note("hello");
   messages_.show_status({});

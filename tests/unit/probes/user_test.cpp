@@ -11,7 +11,7 @@
 #include "compiler/compiler.hpp"
 #include "compiler/probes/user/operands.hpp"
 #include "compiler/target/model/provider.hpp"
-#include "compiler/target/program/cxx_names.hpp"
+#include "compiler/target/names/cxx_names.hpp"
 #include "compiler/target/program/paths.hpp"
 
 namespace tapvm::probes {

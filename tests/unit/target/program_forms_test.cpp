@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "compiler/target/model/symbol_table.hpp"
-#include "compiler/target/program/cxx_names.hpp"
+#include "compiler/target/names/cxx_names.hpp"
 #include "tests/unit/target/fixture.hpp"
 
 namespace tapvm::target::testing {

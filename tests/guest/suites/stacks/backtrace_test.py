@@ -2,48 +2,17 @@
 """User symbols and backtraces, against the call chains of chain.c."""
 
 import re
-from pathlib import Path
 
 from tests.guest.harness.suite import GuestCase, needing
-from tools.common import cache, toolchains
+from tools.common import toolchains
 from tools.common.host import run
 
-HERE = Path(__file__).parent
+from .base import HERE, NO_TABLES, TABLES, build, names
+
 CHAIN = ["leaf", "middle", "outer", "main"]
-TABLES = ("-fasynchronous-unwind-tables",)
-NO_TABLES = ("-fno-asynchronous-unwind-tables", "-fno-unwind-tables")
 AT_LEAF = 'probe syscall.getppid {{ if (substr(execname(), 0, 2) == "c-") {{ {} }} }}'
 LINES = {name: number for number, line in enumerate((HERE / "chain.c").read_text().splitlines(), 1)
          for name in re.findall(r"LINE (\w+)", line)}
-
-
-def build(guest, name, *flags, source="chain.c"):
-    """A device has no C library of its own, so it gets the cross compiler's."""
-    architecture = guest.target.architecture
-    if "-static" not in flags and not guest.target.workstation:
-        toolchains.provide(architecture)
-        libraries = Path(run(f"{architecture.cross_compile}gcc",
-                             "-print-file-name=libc.so.6").strip()).parent
-        linker = next(libraries.glob("ld-linux*"))
-        guest.put(linker, libraries / "libc.so.6")
-        flags += ("-static-libgcc", "-Wl,-rpath,/work",
-                  f"-Wl,--dynamic-linker=/work/{linker.name}")
-    if "-static" not in flags:
-        flags += ("-DDYNAMIC",)
-
-    def fill(directory):
-        toolchains.provide(architecture)
-        run(f"{architecture.cross_compile}gcc", "-Wall", "-Wextra", "-Werror", *flags,
-            HERE / source, "-o", directory / name)
-
-    key = cache.digest(architecture.debian, name, *flags, HERE / source)
-    program = cache.entry(f"programs/{key}", fill) / name
-    guest.put(program)
-    return program
-
-
-def names(text):
-    return [re.split(r"[+ ]", line.strip())[0] for line in text.splitlines()]
 
 
 class StackCase(GuestCase):
@@ -54,7 +23,7 @@ class StackCase(GuestCase):
 
     def chain(self, command, *options):
         """The names from `leaf` outward."""
-        found = names(self.at_leaf("print_ubacktrace_brief()", command, "--ldd", *options))
+        found = names(self.at_leaf("print_ubacktrace_brief()", command, *options))
         self.assertIn("leaf", found[:3], found)
         return found[found.index("leaf"):]
 
@@ -72,7 +41,7 @@ class StackCase(GuestCase):
             probe end {{
               foreach (s in stacks) printf("%s%d\\n\\n", sprint_usyms(s), stacks[s])
             }}"""
-        result = self.tapvm(script, "--ldd", "-DMAXSTRINGLEN=1024", "-DSTP_NO_OVERLOAD",
+        result = self.tapvm(script, "-DMAXSTRINGLEN=1024", "-DSTP_NO_OVERLOAD",
                             "-DMAXBACKTRACE=40", "-c", command, *options)
         # The command outlives the script, and never ends by itself.
         self.guest.check(f"kill -KILL $(pidof {command.split()[0].removeprefix('./')})")
@@ -88,7 +57,8 @@ class Chains(StackCase):
         build(guest, "c-O0", "-O0", "-static", *TABLES)
         build(guest, "c-O2", "-O2", "-static", *TABLES)
         build(guest, "c-debug", "-O2", "-g", "-static", *NO_TABLES)
-        build(guest, "c-bare", "-O2", "-static", *NO_TABLES)
+        build(guest, "c-bare", "-O2", "-static", "-fomit-frame-pointer", *NO_TABLES)
+        build(guest, "c-framed", "-O0", "-static", "-fno-omit-frame-pointer", *NO_TABLES)
         build(guest, "c-pie", "-O2", "-fPIE", "-pie", *TABLES)
         build(guest, "plugin.so", "-O2", "-fPIC", "-shared", *TABLES, source="plugin.c")
 
@@ -104,7 +74,7 @@ class Chains(StackCase):
 
     def test_in_a_thread(self):
         found = self.chain("./c-O2 thread")
-        self.assertEqual(found[:-1], [*CHAIN[:3], "thread", "start_thread"])
+        self.assertEqual(found[:5], [*CHAIN[:3], "thread", "start_thread"])
         # Debian's armel C library has no table for start_thread.
         self.assertEqual(found[-1] == "...", self.guest.target.architecture.kernel == "arm", found)
 
@@ -130,7 +100,6 @@ class Chains(StackCase):
         show = "print_ubacktrace(); println(ubacktrace()); print(sprint_ubacktrace())"
         for command, last, cause in (
                 ("./c-bare", "leaf+", "no unwind rule covers this code"),
-                ("./c-pie", "[libc.so.6+0x", "no unwind table for this file; see -d and --ldd"),
                 ("./c-O2 deep", "deep+", "deeper than MAXBACKTRACE")):
             with self.subTest(command):
                 text = self.at_leaf(show, command, "-DMAXSTRINGLEN=512")
@@ -176,11 +145,61 @@ class Chains(StackCase):
                             rest="global seen probe end { println(usymname(seen)) }")
         self.assertRegex(text, r"^leaf\nleaf\n0x\w+\n$")
 
-    def test_a_warning_says_when_no_program_is_known(self):
-        result = self.tapvm(AT_LEAF.format("print(sprint_ubacktrace())"), "--ldd",
-                            "-c", "./c-O2 | cat")
-        self.assertRegex(result.out, r"^0x\w+ \[c-O2\+0x\w+\]\n\.\.\.\n$")
-        self.assertIn("warning: no program is known", result.err)
+    def test_a_program_that_nothing_names(self):
+        self.guest.write("hidden.sh", "./c-O2; ./c-pie plugin ./plugin.so")
+        static, loaded = self.at_leaf("print_ubacktrace_brief(); println()",
+                                      "sh hidden.sh").strip().split("\n\n")
+        self.assert_whole(names(static), ["syscall", *CHAIN])
+        self.assert_whole(names(loaded), ["syscall", "leaf", "plugin", "main"])
+
+    def test_a_stack_that_is_used_before_its_table_comes_is_counted_as_cut(self):
+        self.guest.write("hidden.sh", "./c-O2; sleep 3; ./c-O2")
+        result = self.tapvm(AT_LEAF.format("println(sprint_ubacktrace())"), "-c", "sh hidden.sh")
+        first, later = result.out.strip().split("\n\n")
+        self.assertRegex(first, r"^0x\w+.*\n\.\.\.$")
+        self.assert_whole(names(later), ["syscall", *CHAIN])
+        self.assertIn("cut 1 user stack, as a file's unwind table had not come yet", result.err)
+
+    def test_the_libraries_of_a_command_are_ready_from_the_start(self):
+        self.assert_whole(names(self.at_leaf("print(sprint_ubacktrace())", "./c-pie")),
+                          ["syscall", *CHAIN])
+
+    def test_code_without_tables_is_left_by_its_frame_pointers_and_marked(self):
+        text = self.at_leaf("""print_ubacktrace_brief(); println(); println(sprint_ubacktrace())
+            print_ubacktrace_fileline()""", "./c-framed", "-w")
+        for stack in text.split("\n\n"):
+            self.assertEqual(re.findall(r"(\w+)\+0x.* \(inexact\)", stack)[:4], CHAIN, stack)
+
+    def test_stored_stacks_of_two_programs_at_the_same_addresses(self):
+        self.guest.check("cp c-O2 c-twin")
+        for options in ((), ("-u",)):
+            text = self.at_leaf("seen[ubacktrace()]++", "./c-O2; ./c-twin", *options, rest="""
+                global seen
+                probe end { foreach (s in seen) { print(sprint_usyms(s)); print_usyms(s) } }""")
+            self.assertEqual(re.findall(r"leaf\S+ \[(.*)\]", text),
+                             ["c-O2", "/work/c-O2", "c-twin", "/work/c-twin"])
+
+    def test_stacks_that_come_before_their_tables_are_not_told_apart_for_that(self):
+        self.guest.write("hidden.sh", "./c-O2; ./c-O2; sleep 3; ./c-O2")
+        for options in ((), ("-u",)):
+            text = self.at_leaf("seen[7, ubacktrace()] += 2", "sh hidden.sh", *options, rest="""
+                global seen
+                probe end {
+                  foreach ([n, s] in seen- limit 5) { println(seen[n, s]); print_usyms(s) }
+                }""")
+            self.assertEqual(re.findall(r"(?m)^\d+$", text), ["6"], text)
+            self.assertRegex(text, r" : leaf\+(.*\n)+.* : _start\+")
+        for use in ("if (!(s in seen)) { seen[s]++; print_usyms(s) }", "print(sprint_usyms(s))"):
+            result = self.tapvm(AT_LEAF.format(f"s = ubacktrace(); {use}") + " global seen", "-w",
+                                "-c", "sh hidden.sh")
+            self.assertRegex(result.out, r"\A ?0x\w+.*\n ?\.\.\.\n")
+            self.assertRegex(result.err, "cut [12] user stack")
+
+    def test_an_unread_array_of_stacks_has_names(self):
+        text = self.at_leaf("seen[ubacktrace(), 7]++; where[1] = ubacktrace()", "./c-pie; ./c-pie",
+                            rest="global seen, where")
+        stack = '"' + "".join(rf"{name}\+0x\w+ " for name in ("syscall", *CHAIN, ".*_start")) + '"'
+        self.assertRegex(text, rf"^seen\[{stack},7\]=2\nwhere\[1\]={stack}\n$")
 
     def test_a_changed_or_missing_file_is_refused(self):
         self.guest.check("cp c-O2 c-changed")
@@ -287,7 +306,7 @@ class Workstation(StackCase):
     def test_the_dynamic_linker_starts_a_whole_stack(self):
         text = self.output(self.tapvm("""probe syscall.openat {
             if (pid() == target()) print(sprint_ubacktrace(), "\\n") }""",
-                                      "--ldd", "-DMAXSTRINGLEN=2048", "-c", "./c-shared"))
+                                      "-DMAXSTRINGLEN=2048", "-c", "./c-shared"))
         self.assertRegex(text, r"^((.* \[ld-linux.*\]\n){4,}\n)+$")
 
 

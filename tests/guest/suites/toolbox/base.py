@@ -29,6 +29,10 @@ class Report:
         """The lines about the scene's processes, with single spaces and without their times."""
         return [" ".join(row[1:]) for row in self.rows(r"^ *\d+\.\d{3} .*" + re.escape(NASTY))]
 
+    def weight(self, pattern: str) -> int:
+        """Of the folded stacks that match."""
+        return sum(int(row[-1]) for row in self.rows(pattern))
+
     def histogram(self, title: str) -> tuple[int, int, int]:
         """The count, mean and maximum of one, whose buckets must agree with them."""
         found = re.search(rf"(?m)^{title}: (\d+) \w+, mean (\d+) .s, max (\d+) .s\n((?:.+\n)+)",
@@ -44,7 +48,8 @@ class Report:
 class ToolboxCase(GuestCase):
     @classmethod
     def prepare(cls, guest: Guest) -> None:
-        guest.put(build_program(guest.target, Path(__file__).parent / "scenes.c"))
+        guest.put(build_program(guest.target, Path(__file__).parent / "scenes.c",
+                                ("-O2", "-fasynchronous-unwind-tables")))
         guest.check("[ -p scene-start ] || mkfifo scene-start scene-done")
 
     def attach_disk(self) -> None:

@@ -7,6 +7,7 @@
 #include <arpa/inet.h>
 #include <err.h>
 #include <fcntl.h>
+#include <linux/futex.h>
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
@@ -214,7 +215,7 @@ static void connect_twice(int family, void *address, socklen_t size)
 	int listener = must(socket(family, SOCK_STREAM, 0), "socket");
 	int client = socket(family, SOCK_STREAM, 0), refused = socket(family, SOCK_STREAM, 0);
 	int server;
-	char byte;
+	char byte, text[5];
 
 	must(bind(refused, address, size), "bind");
 	must(bind(listener, address, size), "bind");
@@ -226,6 +227,11 @@ static void connect_twice(int family, void *address, socklen_t size)
 	fact("client", port_of(client));
 	fact("refused", port_of(refused));
 	close(listener);
+	must(write(client, "hello", 5), "write");
+	must(read(server, text, 5), "read");
+	nap();
+	must(write(server, "hi", 2), "write");
+	must(read(client, text, 2), "read");
 	shutdown(client, SHUT_WR);
 	must(read(server, &byte, 1), "read");
 	close(server);
@@ -436,6 +442,114 @@ KEPT void step_root(void)
 	asm volatile("");
 }
 
+static void *volatile block;
+
+KEPT void leak_plain(void)
+{
+	for (int i = 0; i < 10; i++)
+		block = malloc(1000);
+	asm volatile("");
+}
+
+KEPT void leak_grown(void)
+{
+	block = calloc(10, 10);
+	block = realloc(block, 200000);
+	asm volatile("");
+}
+
+KEPT void leak_aligned(void)
+{
+	void *aligned;
+
+	if (posix_memalign(&aligned, 64, 777))
+		errx(1, "no memory");
+	block = aligned;
+}
+
+KEPT void leak_nothing(void)
+{
+	for (int i = 0; i < 10; i++) {
+		block = malloc(5000);
+		free(block);
+	}
+	asm volatile("");
+}
+
+static void leaks(void)
+{
+	leak_plain();
+	leak_nothing();
+	leak_grown();
+	leak_aligned();
+}
+
+/* A link in memory outlasts its process, and a pipe does not. */
+static void kernel_leaks(void)
+{
+	char target[100], link[32];
+
+	memset(target, 'x', sizeof(target) - 1);
+	target[sizeof(target) - 1] = 0;
+	for (int i = 0; i < 30; i++) {
+		sprintf(link, "leaky/%s%d", name[0] == 'b' ? "other" : "link", i);
+		must(symlink(target, link), "symlink");
+	}
+	for (int i = 0; i < 30; i++) {
+		int ends[2];
+
+		must(pipe(ends), "pipe");
+		close(ends[0]);
+		close(ends[1]);
+	}
+}
+
+KEPT void wait_for_lock(int operation)
+{
+	const struct timespec patience = { 0, NAP_US * 1000 };
+	int word = 0;
+
+	syscall(SYS_futex, &word, operation, 0, &patience, NULL, 0);
+	asm volatile("");
+}
+
+KEPT void wake_nobody(void)
+{
+	wait_for_lock(FUTEX_WAKE_PRIVATE);
+	asm volatile("");
+}
+
+static void locks(void)
+{
+	wait_for_lock(FUTEX_WAIT_PRIVATE);
+	wait_for_lock(FUTEX_WAIT);
+	wake_nobody();
+	nap();
+}
+
+/* A listener whose queue is full ignores the next request, which is sent again after a second. */
+static void retransmits(void)
+{
+	struct sockaddr_in address = { AF_INET, 0, { htonl(INADDR_LOOPBACK) }, { 0 } };
+	int listener = must(socket(AF_INET, SOCK_STREAM, 0), "socket");
+	int first = socket(AF_INET, SOCK_STREAM, 0), ignored = socket(AF_INET, SOCK_STREAM, 0);
+	socklen_t size = sizeof(address);
+
+	must(bind(listener, (void *)&address, size), "bind");
+	must(listen(listener, 0), "listen");
+	must(getsockname(listener, (void *)&address, &size), "getsockname");
+	must(connect(first, (void *)&address, size), "connect");
+	nap();
+	fcntl(ignored, F_SETFL, O_NONBLOCK);
+	if (!connect(ignored, (void *)&address, size))
+		errx(1, "not ignored");
+	nap();
+	must(accept(listener, NULL, NULL), "accept");
+	must(accept(listener, NULL, NULL), "accept");
+	fact("server", port_of(listener));
+	fact("client", port_of(ignored));
+}
+
 static void play(void (*scene)(void))
 {
 	long long began = now_us();
@@ -463,7 +577,8 @@ int main(int count, char **words)
 		{ "tcp4", tcp4 }, { "tcp6", tcp6 }, { "naps", naps }, { "calls", calls },
 		{ "crowd", crowd }, { "files", files }, { "faults", faults }, { "blocks", blocks },
 		{ "queue", queue }, { "packets", packets }, { "steps", step_root },
-		{ "throng", throng }, { "copies", copies },
+		{ "throng", throng }, { "copies", copies }, { "leaks", leaks },
+		{ "kernel_leaks", kernel_leaks }, { "locks", locks }, { "retransmits", retransmits },
 	};
 
 	if (count > 2 && !strcmp(words[2], "nothing"))

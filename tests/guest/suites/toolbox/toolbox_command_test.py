@@ -24,6 +24,29 @@ class ToolboxCommand(GuestCase):
                          [[name, SCRIPTS[name].splitlines()[1].removeprefix("// ")]
                           for name in sorted(SCRIPTS)])
 
+    def test_help_describes_the_script(self):
+        for name, text in SCRIPTS.items():
+            summary = text.splitlines()[1].removeprefix("// ")
+            self.assertIn(f"{summary}\n\nUsage: tapvm --example {name} ",
+                          self.output(self.guest.run(f"tapvm --example {name} --help")))
+        self.assertIn("no script 'opns'", self.refusal("opns --help"))
+
+    def test_each_report_takes_an_interval(self):
+        for name, text in SCRIPTS.items():
+            if re.search(r"@hist_|limit rows|print_folded", text):
+                self.assertIn("@report_every(interval, ", text, name)
+
+    def test_a_function_that_cannot_be_probed_gets_the_real_cause(self):
+        for name in ("function-latency", "call-graph"):
+            for arguments, cause in (
+                    ("mallco /usr/bin/bash", "/usr/bin/bash has no function \"mallco\""),
+                    ("malloc /no/such", "there is no program or library '/no/such'"),
+                    ("vfs_raed", "has no function \"vfs_raed\""),
+                    ("vfs_raed -c /usr/bin/bash", "/usr/bin/bash has no function \"vfs_raed\"")):
+                said = self.refusal(f"{name} {arguments}")
+                self.assertIn(cause, said)
+                self.assertNotRegex(said, r"\.ko file|which program")
+
     def test_an_unknown_name_gets_near_ones(self):
         self.assertIn("no script 'opns'\n  hint: did you mean 'opens'?", self.refusal("opns"))
         self.assertIn("did you mean 'file-top' or 'syscall-top'?", self.refusal("top"))
@@ -37,7 +60,8 @@ class ToolboxCommand(GuestCase):
             self.assertRegex(self.refusal(arguments), f"{problem}\n  hint: Usage: tapvm --example")
 
     def test_a_script_about_the_whole_machine_takes_no_targets_in_silence(self):
-        for name in (*["io-latency"] * self.kernel.has("CONFIG_BLOCK"), "irq-time"):
+        for name in (*["io-latency"] * self.kernel.has("CONFIG_BLOCK"), "irq-time",
+                     "tcp-retransmits"):
             for option, value in (("--cgroup", "/"), ("--name", "sh")):
                 self.assertIn(f"{name} covers the whole machine, so {option} cannot narrow it",
                               self.refusal(f"{name} {option} {value}"))

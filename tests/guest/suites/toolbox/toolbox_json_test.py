@@ -15,7 +15,7 @@ WORDS = {
     "opens": {"open": "{time} {pid} {process} {result} {why} {quoted_path}"},
     "exits": {"exit": "{time} {pid} {parent} {process} {lived_ms} {end}"},
     "signals": {"signal": "{time} {pid} {process} {signal} {to_pid} {to_process}"},
-    "tcp-connections": {"connection": "{time} {event} {pid} {process} {local} {remote}"},
+    "tcp-connections": {"connection": "{time} {event} {pid} {process} {local} {remote} {ending}"},
     "slow-syscalls": {"slow_call": "{time} {pid} {process} {took_us} {call} {result} {why}"},
     "call-graph": {"call": "{tid} {process} -> {function}",
                    "return": "{tid} {process} {took_us} <- {function}"},
@@ -44,6 +44,8 @@ def words(template, fields):
         time="%d.%03d" % divmod(fields.get("time_ms", 0), 1000),
         why=f"({fields['error']})" if fields.get("error") else "",
         quoted_path=path[len("<unreadable at "):-1] if path.startswith("<") else f'"{path}"',
+        ending=" ".join(str(fields.get(name, ""))
+                        for name in ("lasted_ms", "sent", "received", "error")),
         end=fields.get("signal") or f"status {fields.get('status')}", **shown).split()
 
 
@@ -106,7 +108,8 @@ class ToolboxFields(ToolboxCase):
         self.assertEqual((len(found["many"]["arguments"]), found["many"]["is_cut"]), (100, 1))
 
     def test_a_profile_has_frames_and_weights(self):
-        stacks = self.objects("offcpu-profile", scene="naps")
+        measure, *stacks = self.objects("offcpu-profile", scene="naps")
+        self.assertEqual(measure["fields"], {"what": "time off the CPU", "unit": "microseconds"})
         self.assertTrue([stack for stack in stacks if "do_nanosleep_[k]" in stack["frames"]])
         for stack in stacks:
             self.assertEqual(f"{';'.join(stack['frames'])} {stack['weight']}\n", stack["text"])

@@ -68,12 +68,28 @@ class Events:
         report = self.tool("tcp-connections", scene=scene)
         server, client, refused = (f"{host}:{report.facts[key]}"
                                    for key in ("server", "client", "refused"))
-        self.assertCountEqual(report.events(), [
-            f"{event} {report.facts['pid']} {NASTY} {local} {remote}"
-            for events, local, remote in ((("connect", "close"), client, server),
-                                          (("accept", "close"), server, client),
-                                          (("connect", "fail"), refused, server))
-            for event in events])
+        owner = f"{report.facts['pid']} {NASTY}"
+        events = [event.split() for event in report.events()]
+        self.assertCountEqual([" ".join(words[:5] + words[6:]) for words in events], [
+            f"connect {owner} {client} {server}", f"close {owner} {client} {server} 5 2",
+            f"accept {owner} {server} {client}", f"close {owner} {server} {client} 2 5",
+            f"connect {owner} {refused} {server}",
+            f"fail {owner} {refused} {server} 0 0 ECONNREFUSED"])
+        for lasted_ms in (words[5] for words in events if words[0] == "close"):
+            self.between(NAP_US // 1000, lasted_ms, report.facts["took_us"] // 1000)
+
+    def test_tcp_retransmits(self):
+        report = self.report(self.over_command("./scenes alone retransmits", "tcp-retransmits"))
+        self.assertEqual({tuple(row[1:]) for row in report.rows(r"^ *\d")},
+                         {(f"127.0.0.1:{report.facts['client']}",
+                           f"127.0.0.1:{report.facts['server']}", "TCP_SYN_SENT")})
+
+    def test_scheduler_timeline(self):
+        report = self.tool("scheduler-timeline", scene="queue")
+        for thread in report.facts["pid"], report.facts["child"]:
+            runs = [row for row in report.rows(r"^ *\d") if int(row[2]) == thread]
+            for column in 4, 5:
+                self.between(NAP_US, max(int(row[column]) for row in runs), report.facts["took_us"])
 
     def test_tcp_connections(self):
         self.connections("tcp4", "127.0.0.1")
@@ -110,6 +126,11 @@ class Events:
         self.assertEqual(self.call_graph("step_*", "./scenes", scene="steps"), [
             "-> step_root", "  -> step_branch", "    -> step_leaf", "    <- step_leaf",
             "  <- step_branch", "  -> step_leaf", "  <- step_leaf", "<- step_root"])
+
+    @needing("CONFIG_UPROBES")
+    def test_call_graph_looks_in_the_target(self):
+        self.assertEqual(self.call_graph("step_r*t", scene="steps"),
+                         ["-> step_root", "<- step_root"])
 
     def test_call_graph_to_a_depth(self):
         self.assertEqual(self.call_graph("[hd]*_nanosleep", "-Gmax_depth=1", scene="naps"),
@@ -192,6 +213,15 @@ class Tables:
         self.assertEqual(sum(map(int, counts)), 600)
         self.assertLessEqual(max(map(int, counts)), 300)
 
+    def test_an_interval_counts_nothing_twice(self):
+        command = "./scenes alone calls; ./scenes alone naps; sleep 1.2; ./scenes alone calls"
+        for pattern, total, *tool in (
+                (r"(\d+) \S+ +fchdir", 400, "failed-syscalls"),
+                (r"do_nanosleep: (\d+)", 6, "function-latency", "do_nanosleep")):
+            report = self.report(self.over_command(command, *tool, "-Ginterval=1"))
+            self.assertEqual(sum(map(int, re.findall(pattern, report.text))), total, report.text)
+            self.assertGreaterEqual(len(report.rows(r"^\w{3} \w{3} +\d+ \d\d:\d\d:\d\d \d{4}")), 2)
+
     def test_irq_time(self):
         def counts(name):
             """By the first word of each line of /proc/interrupts and /proc/softirqs."""
@@ -214,6 +244,31 @@ class Tables:
         [(count, total, *_)] = report.rows("soft +3 NET_RX")
         self.assertGreaterEqual(int(count), 50)
         self.between(1, total, report.facts["took_us"])
+
+
+class Stacks:
+    @needing("CONFIG_UPROBES")
+    def test_memory_leaks(self):
+        report = self.tool("memory-leaks", "-w", scene="leaks")
+        self.assertEqual([report.weight(f";_start;.*;leak_{kind} ")
+                          for kind in ("plain", "grown", "aligned", "nothing")],
+                         [10000, 200000, 777, 0], report.text)
+
+    def test_kernel_leaks(self):
+        self.guest.check("mkdir leaky")
+        self.addCleanup(self.guest.check, "rm -r leaky")
+        report = self.tool("kernel-leaks", "-Grows=9999", scene="kernel_leaks")
+        inodes = report.weight("symlink.*alloc_inode")
+        self.assertEqual(inodes % 30, 0, report.text)
+        self.between(250, inodes // 30, 4096)
+        self.assertEqual(report.weight("alloc_pipe_info"), 0, report.text)
+
+    @needing("CONFIG_FUTEX")
+    def test_futex_waits(self):
+        report = self.tool("futex-waits", scene="locks")
+        self.between(2 * NAP_US, report.weight(";_start;.*;wait_for_lock;"),
+                     report.facts["took_us"] - NAP_US)
+        self.assertEqual(report.rows("wake_nobody|nap"), [])
 
 
 class Histograms:
@@ -267,7 +322,7 @@ class Histograms:
         self.three_naps("nap", "./scenes")
 
 
-class ToolboxWithBtf(Events, Tables, Histograms, ToolboxCase):
+class ToolboxWithBtf(Events, Tables, Stacks, Histograms, ToolboxCase):
     """As on a stock kernel with nothing else installed."""
 
     needs = ("CONFIG_TRACEPOINTS", "CONFIG_DEBUG_INFO_BTF")
@@ -284,9 +339,10 @@ class ToolboxWithBtf(Events, Tables, Histograms, ToolboxCase):
     def test_runqueue_latency_names_a_thread_that_is_starved_to_the_end(self):
         spin = "taskset 1 %s sh -c 'while :; do :; done' > /dev/null 2>&1 & echo $! >> spinners"
         self.addCleanup(self.guest.check, "kill $(cat spinners); rm spinners")
+        # The one to be starved starts first, or it might still be starting at the end.
         report = self.report(self.over_command(
-            f"{spin % 'nice -n -20'}; {spin % 'chrt -i 0'}; sleep 2", "runqueue-latency"))
-        starved = self.guest.read("spinners").split()[1].decode()
+            f"{spin % 'chrt -i 0'}; sleep 1; {spin % 'nice -n -20'}; sleep 3", "runqueue-latency"))
+        starved = self.guest.read("spinners").split()[0].decode()
         self.assertRegex(report.text, rf"\({starved}\) is still waiting, after \d{{4}} ms")
 
     @needing("CONFIG_X86", "CONFIG_BLK_DEV_NULL_BLK")
@@ -299,7 +355,7 @@ class ToolboxWithBtf(Events, Tables, Histograms, ToolboxCase):
         self.assertRegex(report.text, r"\n1 requests had not ended, the oldest after \d+ ms")
 
 
-class ToolboxWithIndex(Events, Tables, Histograms, ToolboxCase):
+class ToolboxWithIndex(Events, Tables, Stacks, Histograms, ToolboxCase):
     needs = ("CONFIG_TRACEPOINTS", "!CONFIG_DEBUG_INFO_BTF")
     targets = ("device",)
 

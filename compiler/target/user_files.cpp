@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "compiler/target/stacks/user_files.hpp"
+#include "compiler/target/user_files.hpp"
 
 #include <fmt/core.h>
 #include <link.h>
@@ -78,6 +78,7 @@ void add_vdso_tables(Target& target, unsigned needs, std::vector<std::string>& t
 
 std::vector<std::string> make_user_tables(Target& target, const std::vector<std::string>& named,
                                           bool with_libraries, unsigned needs) {
+  if ((needs & TVM_USER_NEEDS_LOADER) != 0) needs |= TVM_USER_NEEDS_SYMBOLS;
   std::set<Object*> programs;
   const auto add = [&](const std::vector<Object*>& more) {
     programs.insert(more.begin(), more.end());
@@ -97,17 +98,28 @@ std::vector<std::string> make_user_tables(Target& target, const std::vector<std:
         "this build of tapvm does not read DWARF, so it knows no source lines; for those, compile "
         "with -p4 on another machine");
   }
-  if (files.empty() && (needs & TVM_USER_NEEDS_RULES) != 0 && target.options().warn) {
-    target.options().warn(
-        "no program is known, so user backtraces will end at their first frame; name it with -d");
-  }
   std::vector<std::string> tables;
   tables.reserve(files.size());
   for (const auto& [path, binary] : files) {
     tables.push_back(make_user_table(path, binary->file(), binary->debug_file(), needs));
   }
-  if (!tables.empty()) add_vdso_tables(target, needs, tables);
+  if (!tables.empty() || (needs & TVM_USER_NEEDS_RULES) != 0) {
+    add_vdso_tables(target, needs, tables);
+  }
   return tables;
+}
+
+std::vector<std::string> likely_libraries(Target& target) {
+  std::vector<std::string> paths;
+  if (target.options().command.empty()) return paths;
+  try {
+    for (const Object* library : target.libraries_of(target.program(target.options().command))) {
+      paths.push_back(library->name());
+    }
+  } catch (const Error&) {
+    return paths;
+  }
+  return paths;
 }
 
 }  // namespace tapvm::target

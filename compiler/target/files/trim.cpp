@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "compiler/cache/trim.hpp"
+#include "compiler/target/files/trim.hpp"
 
 #include <fmt/core.h>
 #include <unistd.h>

@@ -13,6 +13,8 @@ namespace tapvm::target {
 /// "shapes::Box::grow" for its mangled name: no result, parameters or ABI tags, and no anonymous
 /// namespaces. Rust's names are known too. Empty if the name is not a mangled one.
 [[nodiscard]] std::string qualified_name(std::string_view mangled);
+/// That, or all that can be told of a thunk and its kin, or else the name as it is.
+[[nodiscard]] std::string readable_name(std::string_view name);
 /// What follows the last `::` outside template arguments.
 [[nodiscard]] std::string_view last_component(std::string_view name);
 /// Whether `name` is all of a qualified name, or its last components.

@@ -14,4 +14,7 @@ namespace tapvm::target {
 std::vector<std::string> make_user_tables(Target& target, const std::vector<std::string>& named,
                                           bool with_libraries, unsigned needs);
 
+/// Those that the program of -c will load, whose tables the loader can have ready.
+std::vector<std::string> likely_libraries(Target& target);
+
 }  // namespace tapvm::target

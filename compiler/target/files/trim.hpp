@@ -11,9 +11,11 @@
 
 namespace tapvm::cache {
 
-/// How the names of the cache's files end: compilations, and copies of devices' files.
+/// How the names of the cache's files end: compilations, copies of devices' files, and the tables
+/// of programs that were met in stacks.
 inline constexpr std::string_view kEntrySuffix = ".entry";
 inline constexpr std::string_view kCopySuffix = ".copy";
+inline constexpr std::string_view kTableSuffix = ".table";
 
 std::chrono::system_clock::time_point time_of(const timespec& time);
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "compiler/target/program/cxx_names.hpp"
+#include "compiler/target/names/cxx_names.hpp"
 
 #include <cxxabi.h>
 
@@ -7,7 +7,7 @@
 #include <cstdlib>
 #include <memory>
 
-#include "compiler/target/program/rust_names.hpp"
+#include "compiler/target/names/rust_names.hpp"
 
 namespace tapvm::target {
 namespace {
@@ -52,22 +52,32 @@ void erase_runs(std::string& name, std::string_view start, std::string_view end)
   }
 }
 
+std::string demangled(std::string_view mangled) {
+  const std::unique_ptr<char, void (*)(void*)> text(
+      abi::__cxa_demangle(std::string(mangled).c_str(), nullptr, nullptr, nullptr), std::free);
+  return text ? text.get() : "";
+}
+
 }  // namespace
 
 std::string qualified_name(std::string_view mangled) {
   if (!is_mangled(mangled)) return {};
   if (std::string path = rust_path(mangled); !path.empty()) return path;
-  const std::unique_ptr<char, void (*)(void*)> text(
-      abi::__cxa_demangle(std::string(mangled).c_str(), nullptr, nullptr, nullptr), std::free);
   // Thunks, tables and guards are only named after what they serve.
-  if (!text || mangled.starts_with("_ZT") || mangled.starts_with("_ZG")) return {};
-  std::string name = text.get();
+  if (mangled.starts_with("_ZT") || mangled.starts_with("_ZG")) return {};
+  std::string name = demangled(mangled);
   erase_runs(name, "(anonymous namespace)", "::");
   erase_runs(name, "[abi:", "]");
   erase_parameters(name);
   // A template's name starts with its result.
   const std::size_t space = last_outside_brackets(name, " ");
   return space == kNowhere ? name : name.substr(space + 1);
+}
+
+std::string readable_name(std::string_view name) {
+  std::string readable = qualified_name(name);
+  if (readable.empty() && is_mangled(name)) readable = demangled(name);
+  return readable.empty() ? std::string(name) : readable;
 }
 
 std::string_view last_component(std::string_view name) {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "compiler/target/program/rust_names.hpp"
+#include "compiler/target/names/rust_names.hpp"
 
 // libiberty would otherwise declare basename() against the C library's own.
 #define HAVE_DECL_BASENAME 1
