@@ -2,7 +2,8 @@
 /*
  * random_calls SEED SESSIONS FILE...: two threads make random calls on each session, in any order
  * and with arguments good and bad. Prints "CALL good|bad RESULT" for each outcome that was seen,
- * where bad means that the call's own argument was not wholly in memory.
+ * where bad means that the call's own argument was not wholly in memory. With SUPPLY_TABLES in
+ * the environment, the sessions ask for the tables of the files that their stacks meet.
  */
 #define _GNU_SOURCE
 #include <sys/mman.h>
@@ -10,22 +11,24 @@
 #include "session.h"
 
 #define THREADS		2
-#define CALLS_EACH	24
+#define CALLS_EACH	32
 #define ERROR_NUMBERS	256
 
 enum call {
-	VERSION, LOAD, TARGET, GIVE, START, STOP, STATUS, ERROR, SITES, INPUT, READ, POLL, UNKNOWN, CALLS
+	VERSION, LOAD, TARGET, GIVE, START, STOP, STATUS, ERROR, SITES, INPUT, READ, POLL,
+	TAKE, OFFER, SUPPLY, COMPLETED, NAME, UNKNOWN, CALLS
 };
 
 static const char *const names[CALLS] = {
 	"version", "load", "target", "file", "start", "stop", "status", "error", "sites", "input",
-	"read", "poll", "unknown",
+	"read", "poll", "take", "offer", "supply", "completed", "name", "unknown",
 };
 
 struct caller {
 	pthread_t thread;
 	unsigned int seed;
 	int device;
+	u32 taken;
 	atomic_bool done;
 	/* READ_ROOM bytes, and then a page that cannot be touched. */
 	char *memory;
@@ -34,6 +37,7 @@ struct caller {
 
 static char **paths;
 static int path_count;
+static bool supplies_tables;
 
 static u32 below(struct caller *caller, u32 bound)
 {
@@ -107,6 +111,7 @@ static long load(struct caller *caller, bool bad)
 	read_file(paths[below(caller, path_count)], &file);
 	request = load_request(&file);
 	request.parameters.engine = ONE_OF(caller, TVM_ENGINE_INTERPRETER, TVM_ENGINE_JIT);
+	request.parameters.flags |= supplies_tables ? TVM_RUN_SUPPLIED_TABLES : 0;
 	if (below(caller, 2))
 		spoil(caller, &request, &file);
 	return control(caller, TAPVM_LOAD, &request, bad);
@@ -138,15 +143,44 @@ static long give_file(struct caller *caller, bool bad)
 	return result;
 }
 
+static long take_file(struct caller *caller, bool bad)
+{
+	struct tapvm_met_file met;
+	long result = control(caller, TAPVM_TAKE_MET_FILE, &met, bad);
+
+	if (!result) {
+		caller->taken = met.number;
+		close(met.descriptor);
+	}
+	return result;
+}
+
+static long offer_file(struct caller *caller, bool bad)
+{
+	int own = open("/proc/self/exe", O_RDONLY);
+	struct tapvm_met_file met = { .descriptor = ONE_OF(caller, own, caller->device, 1, -1) };
+	long result = control(caller, TAPVM_OFFER_FILE, &met, bad);
+	int error = errno;
+
+	caller->taken = result ? caller->taken : met.number;
+	close(own);
+	errno = error;
+	return result;
+}
+
 static long make_call(struct caller *caller, enum call call, bool bad)
 {
 	struct tapvm_site_reports sites = { some_address(caller), 0, 0 };
 	struct tapvm_input input = { some_address(caller), 0, 0 };
+	struct tapvm_numbered_bytes numbered = { some_address(caller), 0, 0 };
+	struct tapvm_kernel_symbol symbol = { some_address(caller), "" };
 	struct pollfd watch = { caller->device, POLLIN | POLLPRI, 0 };
 	size_t room = ONE_OF(caller, 0, 7, 24, 4096, READ_ROOM);
 
 	sites.first = input.site = some_number(caller);
 	sites.count = input.size = some_number(caller);
+	numbered.size = some_number(caller);
+	numbered.number = ONE_OF(caller, caller->taken, caller->taken, sites.first);
 	switch (call) {
 	case VERSION:
 		return control(caller, TAPVM_GET_VERSION, caller->memory, bad);
@@ -173,6 +207,16 @@ static long make_call(struct caller *caller, enum call call, bool bad)
 			       bad ? bad_address(caller) : (uintptr_t)caller->memory, room);
 	case POLL:
 		return poll(&watch, 1, 0);
+	case TAKE:
+		return take_file(caller, bad);
+	case OFFER:
+		return offer_file(caller, bad);
+	case SUPPLY:
+		return control(caller, TAPVM_SUPPLY_TABLE, &numbered, bad);
+	case COMPLETED:
+		return control(caller, TAPVM_GET_COMPLETED, &numbered, bad);
+	case NAME:
+		return control(caller, TAPVM_NAME_ADDRESS, &symbol, bad);
 	default:
 		/* Our own numbers, but with a size that none of them has. */
 		return control(caller, _IOWR(TAPVM_IOCTL, 0x40 + below(caller, 16), char[3]),
@@ -241,6 +285,7 @@ int main(int count, char **arguments)
 		errx(2, "usage: random_calls SEED SESSIONS FILE...");
 	paths = arguments + 3;
 	path_count = count - 3;
+	supplies_tables = getenv("SUPPLY_TABLES");
 	for (int i = 0; i < THREADS; i++) {
 		callers[i].seed = atoi(arguments[1]) * THREADS + i;
 		callers[i].memory = mmap(NULL, 2 * READ_ROOM, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);

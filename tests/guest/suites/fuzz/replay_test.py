@@ -45,6 +45,16 @@ RESULTS = {
     "read bad": "OK EFAULT EMSGSIZE",
     "poll good": "OK",
     "poll bad": "OK",
+    "take good": "OK ENOENT EINVAL",
+    "take bad": "EFAULT ENOENT EINVAL",
+    "offer good": "OK EEXIST EBADF EINVAL",
+    "offer bad": "EFAULT EINVAL",
+    "supply good": "OK ENOEXEC ENOSPC EFAULT EINVAL",
+    "supply bad": "EFAULT EINVAL",
+    "completed good": "OK EAGAIN EMSGSIZE EFAULT EINVAL",
+    "completed bad": "EFAULT EINVAL",
+    "name good": "OK EINVAL",
+    "name bad": "EFAULT EINVAL",
     "unknown good": "ENOTTY EINVAL",
     "unknown bad": "ENOTTY EINVAL",
 }
@@ -104,12 +114,22 @@ class Replay(GuestCase):
         self.assertLess(outcomes["refused"], len(names) // 2)
         self.assertLessEqual({"kprobe", "kretprobe", "tracepoint", "syscall", "input"}, set(fired))
 
-    def test_random_calls_of_the_device(self):
+    def random_calls(self, files, environment=""):
         sessions = SESSIONS // self.slowdown
-        result = self.guest.run(f"./random_calls 1 {sessions} mutants/*", timeout=1800)
+        result = self.guest.run(f"{environment} ./random_calls 1 {sessions} {files}", timeout=1800)
         seen = set(self.output(result).splitlines())
         allowed = {f"{call} {one}" for call, results in RESULTS.items() for one in results.split()}
         self.assertEqual(seen - allowed, set())
+        return seen
+
+    def test_random_calls_while_stacks_wait_for_tables(self):
+        self.guest.check("tapvm -p4 -m stacks -e "
+                         "'probe syscall.gettimeofday { print_ubacktrace() }'")
+        self.assertLessEqual({"take good OK", "offer good OK", "supply good OK"},
+                             self.random_calls("stacks.tvm", "SUPPLY_TABLES=1"))
+
+    def test_random_calls_of_the_device(self):
+        seen = self.random_calls("mutants/*")
         self.assertLessEqual({"load good OK", "load good ENOEXEC", "load good EBUSY",
                               "start good OK", "start good EALREADY", "stop good OK",
                               "sites good OK", "status bad EFAULT"}, seen)
