@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """The measurements of ./dev bench, in the order in which they run."""
 
-from bench import growth, hits, scaling, scripts, startup, throughput
+from bench import growth, hits, profiling, scaling, scripts, startup, throughput
 from bench.core import timing
 from bench.study import measure as study
 
@@ -13,6 +13,7 @@ MEASUREMENTS = (
     scripts.CONTENTION,
     scaling.MEASUREMENT,
     throughput.MEASUREMENT,
+    profiling.MEASUREMENT,
     study.MEASUREMENT,
     startup.MEASUREMENT,
     growth.MEASUREMENT,
