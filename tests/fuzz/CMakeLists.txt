@@ -35,7 +35,7 @@ sources_under_test(loader_base loader/base/*.cpp)
 sources_under_test(loader_program
   loader/program/editor.cpp loader/program/limits.cpp loader/program/program.cpp)
 sources_under_test(loader_bulk
-  loader/output/*.cpp loader/events/wire.cpp)
+  loader/output/*.cpp loader/events/frame_names.cpp loader/events/wire.cpp)
 sources_under_test(index_reader
   compiler/target/architectures/*.cpp
   compiler/target/files/cache_directory.cpp compiler/target/files/file.cpp
