@@ -6,6 +6,7 @@
 #include <linux/slab.h>
 
 #include "bytecode/format/refusal.h"
+#include "kvm-module/platform/mappings.h"
 #include "kvm-module/platform/threads.h"
 #include "kvm-module/stacks/met_files.h"
 
@@ -86,6 +87,16 @@ static void ask_for(struct tapvm_met_files *files, struct tapvm_met *met,
 	tapvm_send_errand(files, errand, thread);
 }
 
+/* The command of -c begins as a copy of the loader, whose table would serve only for a moment. */
+static bool is_copy_of_loader(const struct tapvm_met_files *files)
+{
+	const struct task_struct *parent = rcu_access_pointer(current->real_parent);
+	pid_t pid;
+
+	return current->flags & PF_FORKNOEXEC && tapvm_peek(pid, parent->tgid) &&
+	       pid == READ_ONCE(files->machine->loader_pid);
+}
+
 static u32 meet(struct tvm_met_files *answers, const struct tvm_thread *thread,
 		const struct tvm_user_mapping *mapping)
 {
@@ -97,6 +108,8 @@ static u32 meet(struct tvm_met_files *answers, const struct tvm_thread *thread,
 		tvm_tally_add(&files->machine->user_space->files_unknown, !!mapping->key);
 		return 0;
 	}
+	if (state_of(met) == TAPVM_LOOSE && !thread && is_copy_of_loader(files))
+		return 0;
 	if (!mapping->name && !READ_ONCE(met->is_made))
 		WRITE_ONCE(met->is_made, true);
 	if (state_of(met) == TAPVM_RESTING && time_after(now, READ_ONCE(met->stamp) + REST))

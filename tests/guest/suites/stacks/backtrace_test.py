@@ -98,9 +98,13 @@ class Chains(StackCase):
 
     def test_cuts_are_marked_with_their_cause(self):
         show = "print_ubacktrace(); println(ubacktrace()); print(sprint_ubacktrace())"
-        for command, last, cause in (
-                ("./c-bare", "leaf+", "no unwind rule covers this code"),
-                ("./c-O2 deep", "deep+", "deeper than MAXBACKTRACE")):
+        cuts = [("./c-O2 deep", "deep+", "deeper than MAXBACKTRACE")]
+        if self.guest.target.architecture.kernel == "arm64":
+            # Its C library keeps frame pointers, and code without them leaves the register alone.
+            self.assertRegex(self.at_leaf(show, "./c-bare"), r"leaf\+.* \(inexact\)\n")
+        else:
+            cuts.append(("./c-bare", "leaf+", "no unwind rule covers this code"))
+        for command, last, cause in cuts:
             with self.subTest(command):
                 text = self.at_leaf(show, command, "-DMAXSTRINGLEN=512")
                 printed, rest = text.split(f" ... ({cause})\n")
@@ -194,6 +198,10 @@ class Chains(StackCase):
                                 "-c", "sh hidden.sh")
             self.assertRegex(result.out, r"\A ?0x\w+.*\n ?\.\.\.\n")
             self.assertRegex(result.err, "cut [12] user stack")
+
+    def test_the_command_is_not_warned_of_while_it_is_still_a_copy_of_tapvm(self):
+        script = "probe syscall.execve { if (pid() == target()) print(sprint_ubacktrace()) }"
+        self.assertRegex(self.output(self.tapvm(script, "-c", "./c-O2")), r"\A\w+")
 
     def test_an_unread_array_of_stacks_has_names(self):
         text = self.at_leaf("seen[ubacktrace(), 7]++; where[1] = ubacktrace()", "./c-pie; ./c-pie",
