@@ -105,7 +105,9 @@ class Machine(MachineCase):
     def test_a_thread_that_sleeps_from_the_start_is_named(self):
         weights = self.stacks("kill -KILL $old", tracer="tapvm --example offcpu-profile",
                               before="./first 100000 & old=$!; sleep 0.1; kill -STOP $old")
-        self.assertGreater(weight_of(weights, "main", "most", "first_work"), 0, weights)
+        stack = max((stack for stack in weights if stack[0] == "first"), key=weights.get)
+        self.assertEqual(stack[1], "_start")
+        self.assertIn("main", stack)
 
 
 class Formats(MachineCase):
