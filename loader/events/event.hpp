@@ -5,6 +5,7 @@
 // Each has the `text` that --format=text shows for it.
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -78,6 +79,12 @@ struct Stack {
   std::string_view text;
   std::vector<Place> places{};  // One for each frame, or none.
   bool starts_with_process = false;
+  // Names that nobody else keeps, since a program that makes code can go on making new ones.
+  std::vector<std::shared_ptr<const std::string>> own_names{};
+
+  std::string_view own(std::string name) {
+    return *own_names.emplace_back(std::make_shared<const std::string>(std::move(name)));
+  }
 
   void add(std::string_view frame, const Place& place) {
     frames.push_back(frame);

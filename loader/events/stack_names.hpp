@@ -10,7 +10,7 @@
 namespace tapvm::loader {
 
 // Names the stacks that a program sends: a user stack as a placed one, and the kernel's as the
-// string of addresses that the language promises. What it puts in a Stack lasts as long as it does.
+// string of addresses that the language promises. What it puts in a Stack lasts as long as both do.
 class StackNames {
  public:
   enum class Layout : std::uint8_t {

@@ -27,10 +27,6 @@ FoundSymbol KnownFile::symbol_at(std::uint32_t offset, bool is_caller) const {
 std::vector<NamedFrame> KnownFile::frames_at(std::uint32_t offset, bool is_caller, bool with_lines,
                                              Texts& texts) {
   const std::string name = symbol_at(offset, is_caller).name;
-  if (made_code) {
-    return {{texts.kept(frame_named(name)),
-             {.file = "[made at run time]", .offset = made_code_base | offset, .has_name = true}}};
-  }
   // A caller is still in its call, which ends where it will go on.
   offset -= is_caller ? 1 : 0;
   std::vector<target::SourceFrame> calls = debug_info.frames_at(offset, with_lines);

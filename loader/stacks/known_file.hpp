@@ -44,7 +44,7 @@ struct KnownFile {
   std::uint64_t made_code_base = 0;
 
   FoundSymbol symbol_at(std::uint32_t offset, bool is_caller) const;
-  // The function at a place, and then those that are inlined there.
+  // The function at a place in a file, and then those that are inlined there.
   std::vector<NamedFrame> frames_at(std::uint32_t offset, bool is_caller, bool with_lines,
                                     Texts& texts);
 };

@@ -72,13 +72,16 @@ Namer::Walk Namer::read(std::string_view placed) {
 
 void Namer::add_frames(KnownFile& file, const tvm_placed_frame& frame, bool is_caller,
                        Stack& stack) {
+  if (file.made_code) {  // It can be replaced, so its names are not remembered.
+    const std::uint64_t address = file.made_code_base | frame.offset;
+    stack.add(stack.own(frame_named(file.symbol_at(frame.offset, is_caller).name)),
+              {.file = "[made at run time]", .offset = address, .has_name = true});
+    return;
+  }
   if (by_place_.size() == kMostRemembered) by_place_.clear();
   const std::uint64_t key = std::uint64_t{frame.file} << 33 | std::uint64_t{frame.offset} << 1;
   std::vector<NamedFrame>& named = by_place_[key | (is_caller ? 1 : 0)];
-  // Code that is made at run time can be replaced.
-  if (named.empty() || file.made_code) {
-    named = file.frames_at(frame.offset, is_caller, finds_lines_, texts_);
-  }
+  if (named.empty()) named = file.frames_at(frame.offset, is_caller, finds_lines_, texts_);
   for (const NamedFrame& each : named) stack.add(each.frame, each.place);
 }
 
@@ -94,7 +97,7 @@ void Namer::add_user_frames(std::string_view placed, Stack& stack) {
       stack.add(kUnknownFrame, {});
     }
     if (!frame.guessed) continue;
-    stack.frames[first] = texts_.kept(std::string(stack.frames[first]).append(kGuessedSuffix));
+    stack.frames[first] = stack.own(std::string(stack.frames[first]).append(kGuessedSuffix));
   }
 }
 
