@@ -26,6 +26,10 @@ def newest() -> unstable.Package:
     return unstable.package("systemtap", ["systemtap-common", "systemtap-runtime"])
 
 
+def newest_examples() -> Path:
+    return unstable.package("systemtap-doc").root / "usr/share/systemtap/examples"
+
+
 def command(target: Target, is_newest: bool = False) -> list[str]:
     """`stap` with the options that make it compile for the target."""
     architecture = target.architecture
