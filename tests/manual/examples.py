@@ -11,7 +11,8 @@ from dataclasses import dataclass
 from .pages import Block
 
 # On these pages, every command is run unless its block says why not.
-RUN_PAGES = ("doc/tutorial.md", "doc/from-systemtap.md", "doc/prometheus.md")
+RUN_PAGES = ("doc/tutorial.md", "doc/slow-service.md", "doc/from-systemtap.md",
+             "doc/from-bpftrace.md", "doc/prometheus.md")
 COMMANDS = ("tapvm", "tapvm-run", "tapvm-merge", "tapvm-exporter")
 SCRIPT_START = re.compile(r"(\s*(#|//).*\n)*\s*(probe|global|function|private|@define|%\{)\s")
 STATEMENT_START = re.compile(r"(if|for|foreach|while) \(|\w+\(")
@@ -61,8 +62,8 @@ def kind_of(block: Block) -> Kind:
 
 
 def file_name(block: Block) -> str | None:
-    """A block whose first line is `# NAME.EXTENSION` is that file, to the commands after it."""
-    named = re.match(r"# ([\w-]+\.\w+)\n", block.text)
+    """A block whose first line is a comment with a file's name is that file, to later commands."""
+    named = re.match(r"(?:#|//) ([\w-]+\.\w+)\n", block.text)
     return named[1] if named else None
 
 
