@@ -72,6 +72,7 @@ EXPORTED(FREE_FILTER, ftrace_free_filter, 0)				/* 6.2 */
 FEATURE(DIRECT_SHARING, MEMBER(ftrace_ops, ops_func))			/* 6.0 */
 FEATURE(DIRECT_SHARING_BY_ADDRESS, ((struct ftrace_ops *)0)->ops_func(NULL, 0, 0)) /* By 7.3 */
 FEATURE(DIRECT_BY_OPS, unregister_ftrace_direct(NULL, 0, false))	/* 6.4 */
+FEATURE(UNSIZED_TRACE_PUTS, __trace_puts(0, ""))			/* By 7.3 */
 FEATURE(BPF_MULTI_LINKS, BPF_TRACE_FENTRY_MULTI)			/* By 7.3 */
 EXPORTED(NMI_NESTING, context_tracking, sizeof(&ct_dynticks_nmi_nesting)) /* 6.0 to 6.11 */
 

@@ -21,6 +21,7 @@ TVM_BEGIN_C
 #define TVM_MAX_ARGUMENTS	64
 #define TVM_MAX_KEYS		9
 #define TVM_MAX_ENTRY_SLOTS	64
+#define TVM_MAX_COUNTERS	8
 #define TVM_MAX_CAPACITY	(1U << 26)
 /* Of a linear histogram, the two for samples out of range included. */
 #define TVM_MAX_BUCKETS		1026
@@ -181,6 +182,8 @@ enum tvm_table_kind {
 	TVM_TABLE_NAMES,	/* see names.h */
 	TVM_TABLE_USER_FILE,	/* see user_table.h */
 	TVM_TABLE_EXITS,	/* see exits.h */
+	/* The last table, laid out as a user file's. Its mark's place is that of TVM_KERNEL_ANCHOR. */
+	TVM_TABLE_KERNEL_LINES,
 };
 
 struct tvm_table {
@@ -196,6 +199,8 @@ struct tvm_setting {
 
 /* The place is in the built-in tapset, so a caller's is more use to the script's author. */
 #define TVM_LOCATION_LIBRARY	0x1
+/* The place of an inlined call, inside which the next location lies. Both have one instruction. */
+#define TVM_LOCATION_CALL	0x2
 
 /* Holds from `instruction`, counted from the program's start, up to the next location. */
 struct tvm_location {

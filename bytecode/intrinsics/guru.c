@@ -111,6 +111,14 @@ TVM_DEFINE_INTRINSIC(kernel_log)
 		   "the kernel's log");
 }
 
+TVM_DEFINE_INTRINSIC(trace_log)
+{
+	const struct tvm_text *text = tvm_text_argument(context, 0);
+
+	return tvm_spend(context, STEPS_PER_WRITE + text->size) ?:
+	       act(context, TVM_DEED_TRACE, 0, text->bytes, "writing to ftrace's buffer");
+}
+
 TVM_DEFINE_INTRINSIC(log_stack)
 {
 	return act(context, TVM_DEED_DUMP_STACK, 0, NULL, "the kernel's log");

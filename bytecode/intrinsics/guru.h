@@ -18,6 +18,7 @@ enum tvm_deed {
 	TVM_DEED_LOG,		/* at level `number` */
 	TVM_DEED_DUMP_STACK,
 	TVM_DEED_PANIC,
+	TVM_DEED_TRACE,
 };
 
 /* 0, a negative error number, or TVM_NO_KERNEL. */

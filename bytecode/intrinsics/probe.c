@@ -6,6 +6,7 @@
 
 #define STEPS_PER_SYMBOL	256
 #define STEPS_PER_SEARCH	4096
+#define TOO_MANY_MAPPINGS	"cannot find the file among so many mappings"
 
 #ifndef TVM_WHY_NO_STACK
 #define TVM_WHY_NO_STACK "this runtime cannot walk the kernel's stack"
@@ -105,8 +106,41 @@ TVM_DEFINE_INTRINSIC(file_base)
 	if (!base)
 		return tvm_fail(context, "this process has not loaded the variable's file");
 	if (base == -1)
-		return tvm_fail(context, "cannot find the variable's file among so many mappings");
+		return tvm_fail(context, TOO_MANY_MAPPINGS);
 	return tvm_give(result, (unsigned long)base);
+}
+
+TVM_DEFINE_INTRINSIC(user_base)
+{
+	enum tvm_outcome outcome = tvm_spend(context, STEPS_PER_SEARCH);
+	s64 address = tvm_int_argument(context, 0);
+	struct tvm_user_mapping mapping;
+	long base = 0;
+
+	if (outcome)
+		return outcome;
+	if (address == (s64)(unsigned long)address && tvm_port_user_mapping(NULL, address, &mapping))
+		base = tvm_port_file_base((unsigned long)mapping.file);
+	if (base == -1)
+		return tvm_fail(context, TOO_MANY_MAPPINGS);
+	return tvm_give(result, (unsigned long)base);
+}
+
+TVM_DEFINE_INTRINSIC(read_counter)
+{
+	const struct tvm_text *sought = tvm_text_argument(context, 0);
+	const struct tvm_user_hit *hit = user_hit(context);
+	u32 i;
+
+	if (!hit)
+		return tvm_fail(context, "only a probe in a program can read a counter");
+	for (i = 0; hit->counts && i < hit->counts->count; i++) {
+		struct tvm_bytes name = context->machine->image.strings[hit->counts->names[i]];
+
+		if (name.size == sought->size && !memcmp(name.data, sought->bytes, name.size))
+			return tvm_give(result, hit->counts->values[i]);
+	}
+	return tvm_fail(context, "the kernel is not keeping that count for this thread");
 }
 
 TVM_DEFINE_INTRINSIC(probe_address)
@@ -242,6 +276,23 @@ TVM_DEFINE_INTRINSIC(backtrace)
 {
 	return tvm_intrinsic_packed_backtrace(context, context->scratch) ?:
 	       tvm_give_stack_text(context, result, context->scratch);
+}
+
+TVM_DEFINE_INTRINSIC(sleeper_backtrace)
+{
+	u32 depth = context->machine->parameters.backtrace_depth;
+	enum tvm_outcome outcome = tvm_spend(context, depth * TVM_STEPS_PER_FRAME);
+	unsigned long *frames = context->frames + depth + 1;
+	u32 count, kept;
+
+	if (outcome)
+		return outcome;
+	count = tvm_port_sleeper_stack(tvm_int_argument(context, 0), frames, depth + 1);
+	kept = min_t(u32, count - (count && !frames[count - 1]), depth);
+	if (!tvm_pack_stack(context->scratch, frames, kept, context->string_limit,
+			    count && kept == count))
+		context->strings_cut++;
+	return tvm_give_stack_text(context, result, context->scratch);
 }
 
 enum tvm_outcome tvm_give_stack_text(struct tvm_context *context, struct tvm_text *result,

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Intrinsics that name user addresses. */
+/* Intrinsics that name user addresses, and find source lines. */
 #include "bytecode/intrinsics/intrinsics.h"
 #include "bytecode/runtime/print.h"
 #include "bytecode/user/space.h"
 
 #define LONGEST_FILE_NAME 255
+#define STEPS_PER_LINE 256
 #define CUT_LINE "...\n"
 
 /* Whether the current task has anything to do with the hit. */
@@ -63,26 +64,46 @@ TVM_DEFINE_INTRINSIC(user_symbol)
 	return TVM_OK;
 }
 
-TVM_DEFINE_INTRINSIC(user_source)
+static enum tvm_outcome give_source(struct tvm_context *context, struct tvm_text *result,
+				    struct tvm_bytes table, u32 place)
 {
 	static const struct tvm_piece decimal = { .conversion = 'd', .width = -1, .precision = -1 };
 	struct tvm_sink sink = tvm_open_text(context, result);
 	struct tvm_bytes line = { NULL, 0 };
-	struct tvm_user_place place;
-	enum tvm_outcome outcome = find_place(context, tvm_int_argument(context, 0), &place);
 
-	if (outcome)
-		return outcome;
-	if (place.file.table.size)
-		line = tvm_user_entry(place.file.table, TVM_USER_LINES, TVM_USER_LINE_WORDS,
-				      place.frame.offset - !!tvm_int_argument(context, 1));
+	if (table.size)
+		line = tvm_user_entry(table, TVM_USER_LINES, TVM_USER_LINE_WORDS, place);
 	if (tvm_user_word(line, 1)) {
 		tvm_format_int(&sink, &decimal, tvm_user_word(line, 1));
 		tvm_sink_text(&sink, " ");
-		tvm_sink_text(&sink, tvm_user_string(place.file.table, tvm_user_word(line, 2)).data);
+		tvm_sink_text(&sink, tvm_user_string(table, tvm_user_word(line, 2)).data);
 	}
 	tvm_close_text(context, result, &sink);
 	return TVM_OK;
+}
+
+TVM_DEFINE_INTRINSIC(user_source)
+{
+	struct tvm_user_place place;
+
+	return find_place(context, tvm_int_argument(context, 0), &place) ?:
+	       give_source(context, result, place.file.table,
+			   place.frame.offset - !!tvm_int_argument(context, 1));
+}
+
+TVM_DEFINE_INTRINSIC(kernel_source)
+{
+	const struct tvm_image *image = &context->machine->image;
+	u64 place = tvm_int_argument(context, 0);
+	struct tvm_bytes table = { NULL, 0 };
+	u32 last = image->table_count - 1;
+
+	if (image->table_count && image->tables[last].kind == TVM_TABLE_KERNEL_LINES) {
+		place += tvm_user_field(image->tables[last].bytes, TVM_USER_MARK_PLACE);
+		if (place == (u32)place)
+			table = image->tables[last].bytes;
+	}
+	return tvm_spend(context, STEPS_PER_LINE) ?: give_source(context, result, table, place);
 }
 
 /* A stack that was postponed stays so if it is not complete, and the handler cannot wait. */

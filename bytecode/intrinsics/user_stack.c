@@ -84,9 +84,12 @@ TVM_DEFINE_INTRINSIC(user_frame)
 {
 	const struct tvm_user_walk *walk = walk_of(context);
 	u64 depth = tvm_int_argument(context, 0);
+	enum tvm_outcome outcome = walk_user_stack(context);
 
-	return take_user_stack(context) ?:
-	       tvm_give(result, depth < walk->count ? walk->frames[depth].address : 0);
+	/* Nothing is lost by a cut beyond the frame that is wanted. */
+	if (!outcome && depth < walk->count)
+		return tvm_give(result, walk->frames[depth].address);
+	return outcome ?: take_user_stack(context) ?: tvm_give(result, 0);
 }
 
 TVM_DEFINE_INTRINSIC(user_frame_is_guessed)

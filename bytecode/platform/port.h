@@ -97,6 +97,9 @@ bool tvm_port_symbol(s64 address, char text[TVM_SYMBOL_SIZE]);
 int tvm_port_backtrace(void *registers, unsigned long start, bool returning, unsigned long *frames,
 		       u32 room);
 
+/* The same for the thread with an id. There are no frames unless it is asleep. */
+u32 tvm_port_sleeper_stack(s64 tid, unsigned long *frames, u32 room);
+
 /* Where a function takes one of these, NULL stands for the current task. For any other, it may sleep. */
 struct tvm_thread;
 

@@ -73,11 +73,19 @@ struct tvm_words {
 	unsigned long words[];
 };
 
+/* What one thread has counted. A name is a string's index. */
+struct tvm_counts {
+	u32 count;
+	u32 names[TVM_MAX_COUNTERS];
+	u64 values[TVM_MAX_COUNTERS];
+};
+
 struct tvm_user_hit {
 	/* The probed file, as the machine's addresses name one, and where it starts in memory. */
 	unsigned long file;
 	unsigned long base;
 	unsigned long address;
+	const struct tvm_counts *counts;
 };
 
 struct tvm_request {
@@ -173,7 +181,7 @@ struct tvm_context {
 	struct tvm_text *tokens;
 	u32 token_position;
 	u32 frame_count;
-	/* One more than MAXBACKTRACE, which tells whether the stack goes on. */
+	/* One more than MAXBACKTRACE, which tells whether the stack goes on; as many again for a sleeper. */
 	unsigned long *frames;
 	u64 random;
 

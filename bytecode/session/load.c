@@ -128,7 +128,7 @@ static void carve_context(const struct tvm_machine *machine, struct tvm_context 
 	context->tokens = carve(carver, machine->text_stride);
 	context->message = carve(carver, machine->text_stride + TVM_MESSAGE_SIZE);
 	context->scratch = carve(carver, machine->scratch_size);
-	context->frames = carve(carver, (parameters->backtrace_depth + 1) * sizeof(long));
+	context->frames = carve(carver, 2 * (parameters->backtrace_depth + 1) * sizeof(long));
 	if (parameters->flags & TVM_RUN_TIMING)
 		context->timings =
 			carve(carver, (u64)machine->image.site_count * sizeof(struct tvm_timing));

@@ -120,7 +120,8 @@ static bool may_select(const struct tvm_site *site)
 {
 	return site->kind == TVM_PROBE_UPROBE || site->kind == TVM_PROBE_URETPROBE ||
 	       site->kind == TVM_PROBE_PROCESS || site->kind == TVM_PROBE_SYSCALL ||
-	       site->kind == TVM_PROBE_SYSRETURN;
+	       site->kind == TVM_PROBE_SYSRETURN || site->kind == TVM_PROBE_PERF ||
+	       site->kind == TVM_PROBE_WATCHPOINT;
 }
 
 static bool names_exits(const struct tvm_image *image, const struct tvm_site *site)
@@ -161,8 +162,7 @@ static bool has_valid_parameters(const struct tvm_image *image, const struct tvm
 	case TVM_PROBE_PROFILE:
 		return within(site->amount, 0, MAX_PERIOD);
 	case TVM_PROBE_PERF:
-		return within(site->offset, 0, MAX_INT) && site->amount &&
-		       within(site->amount, -MAX_INT, MAX_PERIOD);
+		return within(site->offset, 0, MAX_INT) && within(site->amount, -MAX_INT, MAX_PERIOD);
 	case TVM_PROBE_WATCHPOINT:
 		return within(site->amount, 0, image->address_count) && within(site->spread, 1, 8);
 	case TVM_PROBE_NETFILTER:
@@ -215,7 +215,7 @@ static bool check_table(const struct record *record)
 		fault = tvm_regex_check(table->bytes);
 	if (table->kind == TVM_TABLE_NAMES)
 		fault = tvm_names_check(table->bytes);
-	if (table->kind == TVM_TABLE_USER_FILE)
+	if (table->kind == TVM_TABLE_USER_FILE || table->kind == TVM_TABLE_KERNEL_LINES)
 		fault = tvm_user_table_check(table->bytes);
 	if (table->kind == TVM_TABLE_EXITS)
 		fault = tvm_exits_check(table->bytes);

@@ -2,6 +2,7 @@
 /* checkpatch-ignore: PREFER_PR_LEVEL MACRO_WITH_FLOW_CONTROL */
 /* The port's part of guru mode. */
 #include <linux/delay.h>
+#include <linux/kernel.h>
 #include <linux/uaccess.h>
 
 #include "bytecode/intrinsics/guru.h"
@@ -74,6 +75,23 @@ bool tvm_port_write(const void *from, s64 address, u32 size, bool user)
 		      write_kernel(block, (char *)to, size);
 }
 
+/* trace_printk() would have the kernel announce that it is a debug build. */
+static int write_to_ftrace(const char *text)
+{
+#ifdef CONFIG_TRACING
+	/* The kernel looks at the last byte, to see whether it must end the line. */
+	text = *text ? text : "\n";
+#ifdef TAPVM_HAS_UNSIZED_TRACE_PUTS
+	__trace_puts(_THIS_IP_, text);
+#else
+	__trace_puts(_THIS_IP_, text, strlen(text));
+#endif
+	return 0;
+#else
+	return -EOPNOTSUPP;
+#endif
+}
+
 int tvm_port_act(enum tvm_deed deed, int number, const char *text)
 {
 	switch (deed) {
@@ -89,6 +107,8 @@ int tvm_port_act(enum tvm_deed deed, int number, const char *text)
 	case TVM_DEED_DUMP_STACK:
 		dump_stack();
 		break;
+	case TVM_DEED_TRACE:
+		return write_to_ftrace(text);
 	case TVM_DEED_PANIC:
 		panic("%s", text);
 	}

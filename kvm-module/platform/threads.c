@@ -21,29 +21,61 @@ static bool is_on_cpu(const struct task_struct *task)
 #endif
 }
 
-/* A sleeping task cannot be woken while its pi_lock is held, so its stack stands still. */
-static bool look_at(struct tvm_thread *thread, unsigned long *frames, u32 room, u32 *count)
-{
-	struct task_struct *task = thread->task;
-	bool is_queued, is_off_cpu;
+enum whereabouts { RUNNING_OR_GONE, QUEUED, ASLEEP };
 
-	raw_spin_lock_irq(&task->pi_lock);
-	is_queued = tapvm_task_state(task) == TASK_RUNNING || tapvm_task_state(task) == TASK_WAKING;
+/* A sleeping task cannot be woken while its pi_lock is held, so its stack stands still. */
+static enum whereabouts whereabouts_of(struct task_struct *task)
+{
+	bool is_queued = tapvm_task_state(task) == TASK_RUNNING ||
+			 tapvm_task_state(task) == TASK_WAKING;
+
 	/* As in the kernel's get_wchan(): the state, then the queue, then the CPU. */
 	smp_rmb();
 	is_queued |= READ_ONCE(task->on_rq);
 	/* Likewise. */
 	smp_rmb();
-	is_off_cpu = !is_on_cpu(task) && !task->exit_state;
+	if (is_on_cpu(task) || task->exit_state)
+		return RUNNING_OR_GONE;
+	return is_queued ? QUEUED : ASLEEP;
+}
+
+u32 tvm_port_sleeper_stack(s64 tid, unsigned long *frames, u32 room)
+{
+	struct task_struct *task;
+	unsigned long flags;
+	u32 count = 0;
+
+	rcu_read_lock();
+	local_irq_save(flags);
+	task = tid == (int)tid ? pid_task(find_pid_ns(tid, &init_pid_ns), PIDTYPE_PID) : NULL;
+	/* The probed code may hold the lock. With one CPU, nothing else can run meanwhile. */
+	if (task && (!IS_ENABLED(CONFIG_SMP) || raw_spin_trylock(&task->pi_lock))) {
+		if (whereabouts_of(task) == ASLEEP)
+			count = tapvm_walk_sleeper(task, frames, room);
+		if (IS_ENABLED(CONFIG_SMP))
+			raw_spin_unlock(&task->pi_lock);
+	}
+	local_irq_restore(flags);
+	rcu_read_unlock();
+	return count;
+}
+
+static bool look_at(struct tvm_thread *thread, unsigned long *frames, u32 room, u32 *count)
+{
+	struct task_struct *task = thread->task;
+	enum whereabouts whereabouts;
+
+	raw_spin_lock_irq(&task->pi_lock);
+	whereabouts = whereabouts_of(task);
 	*count = 0;
-	if (is_off_cpu && !is_queued) {
+	if (whereabouts == ASLEEP) {
 		*count = tapvm_walk_sleeper(task, frames, room);
 		thread->user_registers = *task_pt_regs(task);
 	}
 	raw_spin_unlock_irq(&task->pi_lock);
 	if (*count && !(task->flags & PF_IO_WORKER))
 		thread->mm = get_task_mm(task);
-	return is_off_cpu;
+	return whereabouts != RUNNING_OR_GONE;
 }
 
 struct tvm_thread *tvm_port_hold_thread(s64 tid, unsigned long *frames, u32 room, u32 *count)

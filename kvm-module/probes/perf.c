@@ -1,25 +1,37 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Probes that are perf events on each CPU: counters and watchpoints. */
+/* Probes that are perf events on each CPU: samples of counters, and watchpoints. */
 #include <linux/hw_breakpoint.h>
 #include <linux/perf_event.h>
 #include <linux/security.h>
 
 #include "kvm-module/hits/hit.h"
+#include "kvm-module/probes/counters.h"
 #include "kvm-module/probes/cpus.h"
+#include "kvm-module/probes/selection.h"
 
 struct perf_probe {
 	struct tapvm_cpu_watch watch;
+	struct tapvm_selector selector;
 	struct perf_event_attr attributes;
 	struct perf_event **events;
 };
 
+/* Without tracepoints the module does not follow processes. */
+static bool is_selected(const struct perf_probe *probe)
+{
+	return IS_ENABLED(CONFIG_TRACEPOINTS) && tapvm_selects(&probe->selector, current);
+}
+
 static void on_overflow(struct perf_event *event, struct perf_sample_data *data,
 			struct pt_regs *regs)
 {
-	const struct tapvm_attachment *attachment = event->overflow_handler_context;
+	const struct perf_probe *probe = event->overflow_handler_context;
 
-	if (regs)
-		tapvm_hit(attachment->handler, regs, NULL, NULL);
+	/* A handler that reads what is watched has not missed a hit. */
+	if (probe->attributes.type == PERF_TYPE_BREAKPOINT && raw_cpu_read(tapvm_guard) < 0)
+		return;
+	if (regs && (!probe->selector.attachment || (current->mm && is_selected(probe))))
+		tapvm_hit(probe->watch.attachment.handler, regs, NULL, NULL);
 }
 
 static void release_events(struct perf_probe *probe)
@@ -40,8 +52,7 @@ static int create_event(struct tapvm_cpu_watch *watch, int cpu)
 
 	if (event)
 		perf_event_release_kernel(event);
-	event = perf_event_create_kernel_counter(&probe->attributes, cpu, NULL, on_overflow,
-						 &watch->attachment);
+	event = perf_event_create_kernel_counter(&probe->attributes, cpu, NULL, on_overflow, probe);
 	probe->events[cpu] = IS_ERR(event) ? NULL : event;
 	return PTR_ERR_OR_ZERO(event);
 }
@@ -55,6 +66,14 @@ static int create_events(struct tapvm_attachment *attachment,
 	if (security_locked_down(LOCKDOWN_PERF))
 		return -EPERM;
 	probe->attributes = *attributes;
+	if (!attributes->sample_period)
+		return tapvm_add_counter(attachment, &probe->attributes);
+	if (attachment->site->flags & TVM_SITE_SELECTS) {
+		error = IS_ENABLED(CONFIG_TRACEPOINTS) ? tapvm_select(attachment, &probe->selector) :
+							 -EOPNOTSUPP;
+		if (error)
+			return error;
+	}
 	probe->events = tvm_port_alloc(nr_cpu_ids * sizeof(*probe->events));
 	if (!probe->events)
 		return -ENOMEM;
@@ -72,6 +91,8 @@ static void detach_events(struct tapvm_attachment **attachments, u32 count)
 		struct perf_probe *probe = container_of(attachments[count], typeof(*probe),
 							watch.attachment);
 
+		if (!probe->attributes.sample_period)
+			continue;
 		tapvm_unwatch_cpus(&probe->watch);
 		release_events(probe);
 	}
@@ -100,7 +121,7 @@ static int attach_counter(struct tapvm_attachment *attachment)
 		attributes.freq = 1;
 		attributes.sample_freq = min_t(s64, -site->amount,
 					       NSEC_PER_SEC / TAPVM_SHORTEST_PERIOD_NS);
-	} else if (is_clock) {
+	} else if (is_clock && site->amount) {
 		attributes.sample_period = max_t(s64, site->amount, TAPVM_SHORTEST_PERIOD_NS);
 	}
 	return create_events(attachment, &attributes);

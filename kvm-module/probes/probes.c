@@ -6,6 +6,7 @@
 #include "bytecode/format/refusal.h"
 #include "kvm-module/hits/hit.h"
 #include "kvm-module/listeners/returns.h"
+#include "kvm-module/probes/counters.h"
 #include "kvm-module/probes/files.h"
 #include "kvm-module/probes/modules.h"
 #include "kvm-module/probes/other_copies.h"
@@ -247,6 +248,8 @@ void tapvm_probes_detach(struct tapvm_probes *probes)
 	tapvm_returns_release(&probes->room);
 	if (IS_ENABLED(CONFIG_UPROBES))
 		tapvm_uprobes_release(probes);
+	if (IS_ENABLED(CONFIG_PERF_EVENTS))
+		tapvm_release_counters(probes);
 	mutex_unlock(&probes->lock);
 }
 

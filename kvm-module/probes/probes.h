@@ -94,6 +94,7 @@ struct tapvm_probes {
 	struct tapvm_callers *callers;
 	struct tapvm_file *files;
 	struct tapvm_copies *copies;
+	struct tapvm_counters *counters;
 	/* The processes that sites name by id, held since an id can come to be another's. */
 	struct tapvm_rule *named_processes;
 	/* These two are filled before there is a program. */

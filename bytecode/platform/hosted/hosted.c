@@ -198,6 +198,11 @@ int tvm_port_backtrace(void *registers, unsigned long start, bool returning, uns
 	return -1;
 }
 
+u32 tvm_port_sleeper_stack(s64 tid, unsigned long *frames, u32 room)
+{
+	return 0;
+}
+
 struct tvm_thread *tvm_port_hold_thread(s64 tid, unsigned long *frames, u32 room, u32 *count)
 {
 	return NULL;

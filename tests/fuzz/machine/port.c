@@ -173,6 +173,11 @@ long tvm_port_file_base(unsigned long file)
 	return (long)(file % 3) - 1;
 }
 
+u32 tvm_port_sleeper_stack(s64 tid, unsigned long *frames, u32 room)
+{
+	return 0;
+}
+
 struct tvm_thread *tvm_port_hold_thread(s64 tid, unsigned long *frames, u32 room, u32 *count)
 {
 	return NULL;

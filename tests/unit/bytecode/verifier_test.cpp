@@ -101,7 +101,7 @@ std::vector<Fault> declaration_faults() {
             a.sites[0].amount = TVM_MAX_EVENT_WORDS + 1),
       FAULT(SITE, a.sites[0].kind = TVM_PROBE_SYSCALL; a.sites[0].spread = 3),
       FAULT(SITE, a.sites[0].kind = TVM_PROBE_PROFILE; a.sites[0].amount = -1),
-      FAULT(SITE, a.sites[0].kind = TVM_PROBE_PERF; a.sites[0].amount = 0),
+      FAULT(SITE, a.sites[0].kind = TVM_PROBE_PERF; a.sites[0].amount = INT64_MIN),
       FAULT(SITE, a.sites[0].kind = TVM_PROBE_WATCHPOINT; a.sites[0].spread = 4),
       FAULT(SITE, a.sites[0].kind = TVM_PROBE_NETFILTER; a.sites[0].offset = 256),
       FAULT(SITE, a.sites[0].kind = TVM_PROBE_PROCFS_READ; a.sites[0].symbol = a.intern("f");
