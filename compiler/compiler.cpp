@@ -7,16 +7,19 @@
 #include <chrono>
 #include <new>
 
+#include "compiler/assist/look_ups.hpp"
+#include "compiler/assist/manual.hpp"
 #include "compiler/conditions.hpp"
 #include "compiler/deep_stack.hpp"
+#include "compiler/diagnostics/bpftrace.hpp"
 #include "compiler/diagnostics/text.hpp"
 #include "compiler/emit/emit.hpp"
 #include "compiler/library/include_path.hpp"
-#include "compiler/probes/points/absolute_provider.hpp"
 #include "compiler/probes/providers.hpp"
 #include "compiler/probes/syscalls/provider.hpp"
 #include "compiler/sema/elaborate.hpp"
 #include "compiler/sema/guru/guru.hpp"
+#include "compiler/sema/inspect.hpp"
 #include "compiler/sema/listing.hpp"
 #include "compiler/sema/points/basic_providers.hpp"
 #include "compiler/syntax/printer.hpp"
@@ -29,10 +32,10 @@ using Clock = std::chrono::steady_clock;
 
 class Compilation {
  public:
-  Compilation(const CompileOptions& options, CompileResult& result)
+  Compilation(const CompileOptions& options, CompileResult& result, target::Target* kept)
       : options_(options),
         result_(result),
-        target_(target_options()),
+        target_(kept != nullptr ? *kept : own_target_.emplace(target_options())),
         environment_{ScriptArguments(options.arguments), make_condition_lookup(options, target_)},
         library_(sources_, environment_, diagnostics_),
         context_{sources_,
@@ -68,36 +71,67 @@ class Compilation {
   }
 
   void produce() {
+    if (options_.scripts.empty() && options_.goal < Goal::kNamePoints) {
+      throw CompileError("there is no script to compile");
+    }
+    if (options_.goal == Goal::kDescribe) {
+      result_.text =
+          assist::describe(assist::read_manual(included()), options_.scripts.front().text);
+      return;
+    }
+    if (lists_probes() && assist::names_a_type(options_.scripts.front().text)) {
+      result_.text = assist::list_named_type(target_, options_.scripts.front().text);
+      return;
+    }
     parse();
     if (options_.goal == Goal::kParse) return print_scripts();
     add_basic_providers(providers_);
-    providers_.probes.push_back(probes::make_absolute_provider(target_, options_.guru));
-    add_kernel_providers(providers_, target_);
+    add_kernel_providers(providers_, target_, options_.guru);
     library_.add_alias_family(probes::make_syscall_aliases(target_));
     if (options_.goal == Goal::kElaborate || options_.goal == Goal::kBytecode) return translate();
-    result_.text = list();
+    if (options_.goal >= Goal::kNameVariables && options_.goal <= Goal::kNamePoints) {
+      result_.names = inspect();
+    } else {
+      result_.text = list();
+    }
+  }
+
+  std::vector<IncludedFile> included() {
+    return read_include_path(options_.include_directories, target_, diagnostics_);
   }
 
   void parse() {
-    for (IncludedFile& file :
-         read_include_path(options_.include_directories, target_, diagnostics_)) {
+    for (IncludedFile& file : included()) {
       // The script may itself lie in a directory that is searched.
       const auto is_file = [&](const ScriptSource& script) { return script.text == file.text; };
       if (std::none_of(options_.scripts.begin(), options_.scripts.end(), is_file)) {
         library_.add_included(file.path, std::move(file.text));
       }
     }
-    if (options_.scripts.empty() && options_.goal < Goal::kDumpFunctions) {
-      throw CompileError("there is no script to compile");
-    }
-    for (const ScriptSource& script : options_.scripts) {
-      if (lists_probes() && library_.user_scripts().empty()) {
-        library_.add_user_listing(script.name, script.text);
-      } else {
-        library_.add_user_script(script.name, script.text);
-      }
-    }
+    for (const ScriptSource& script : options_.scripts) parse(script);
     end_pass("Pass 1: parsed the script");
+  }
+
+  void parse(const ScriptSource& script) try {
+    if (lists_probes() && library_.user_scripts().empty()) {
+      library_.add_user_listing(script.name, script.text);
+    } else {
+      library_.add_user_script(script.name, script.text);
+    }
+  } catch (const CompileError& error) {
+    const Diagnostic& said = error.diagnostic();
+    const bool is_here = said.location.known() && !sources_.in_library(said.location);
+    const std::string hint = is_here ? bpftrace_syntax_hint(script.text, said.location.offset) : "";
+    if (hint.empty()) throw;
+    throw CompileError(said.location, said.message).hint(hint);
+  }
+
+  std::vector<TypedName> inspect() {
+    if (options_.goal == Goal::kNamePoints) return point_names(context_);
+    const std::vector<ProbeDecl>& probes = library_.user_scripts().front()->probes;
+    if (probes.empty()) return {};
+    return (options_.goal == Goal::kNameMembers ? member_names : variable_names)(probes.back(),
+                                                                                 context_);
   }
 
   void print_scripts() {
@@ -113,7 +147,8 @@ class Compilation {
     if (options_.goal == Goal::kDumpProbeAliases) return list_aliases(context_);
     if (options_.goal == Goal::kDumpProbeTypes) return list_probe_types(providers_);
     return list_probes(library_.user_scripts().front()->probes.front(),
-                       options_.goal == Goal::kListVariables, context_);
+                       options_.goal == Goal::kListVariables, assist::search_reach(target_),
+                       context_);
   }
 
   void translate() {
@@ -167,7 +202,8 @@ class Compilation {
   Clock::time_point pass_start_ = Clock::now();
   SourceManager sources_;
   Diagnostics diagnostics_;
-  target::Target target_;
+  std::optional<target::Target> own_target_;
+  target::Target& target_;
   Environment environment_;
   Library library_;
   Providers providers_;
@@ -184,7 +220,13 @@ std::string CompileResult::messages() const {
 
 CompileResult compile(const CompileOptions& options) {
   CompileResult result;
-  run_on_deep_stack([&] { Compilation(options, result).run(); });
+  run_on_deep_stack([&] { Compilation(options, result, nullptr).run(); });
+  return result;
+}
+
+CompileResult compile_for(target::Target& target, const CompileOptions& options) {
+  CompileResult result;
+  run_on_deep_stack([&] { Compilation(options, result, &target).run(); });
   return result;
 }
 

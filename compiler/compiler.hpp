@@ -10,6 +10,7 @@
 
 #include "compiler/diagnostics/report.hpp"
 #include "compiler/syntax/limits.hpp"
+#include "compiler/syntax/tree.hpp"
 #include "compiler/target/target.hpp"
 
 namespace tapvm {
@@ -23,9 +24,13 @@ enum class Goal : std::uint8_t {
   kParse,          // -p1
   kElaborate,      // -p2
   kBytecode,       // -p3 and beyond
-  kListProbes,     // -l: the one script is a list of probe points.
+  kListProbes,     // -l: the one script is a list of probe points, a name, or a type.
   kListVariables,  // -L: likewise.
-  kDumpFunctions,  // These three need no script.
+  kDescribe,       // --describe: the one script is a pattern.
+  kNameVariables,  // For an editor: see sema/inspect.hpp. These two are about the last probe.
+  kNameMembers,
+  kNamePoints,  // These need no script.
+  kDumpFunctions,
   kDumpProbeAliases,
   kDumpProbeTypes,
 };
@@ -59,6 +64,7 @@ struct CompileResult {
   std::string text;                       // For stdout: the product of every goal but kBytecode.
   std::vector<std::uint8_t> bytecode;     // A .tvm file.
   std::vector<std::string> target_files;  // What was read or sought about the kernel.
+  std::vector<TypedName> names{};         // The product of the goals for an editor.
 
   // The reports as plain text.
   std::string messages() const;
@@ -69,5 +75,7 @@ inline constexpr std::size_t kMaxScriptBytes = limits::kScriptBytes;
 
 // Bad input is reported in the result, never thrown.
 CompileResult compile(const CompileOptions& options);
+// The same for a target that keeps what it has read, in place of `options.target`.
+CompileResult compile_for(target::Target& target, const CompileOptions& options);
 
 }  // namespace tapvm

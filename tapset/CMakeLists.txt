@@ -16,5 +16,11 @@ add_custom_command(
   COMMAND ${TAPVM_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/embed.py --toolbox toolbox.cpp ${tools}
   DEPENDS embed.py ${tools}
   COMMENT "Embedding the toolbox")
-add_library(tapvm_tapset STATIC ${CMAKE_CURRENT_BINARY_DIR}/builtin.cpp
+add_custom_command(
+  OUTPUT commented.cpp
+  COMMAND ${TAPVM_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/embed.py --commented commented.cpp ${files}
+  DEPENDS embed.py ${files}
+  COMMENT "Embedding the tapset's comments")
+add_library(tapvm_tapset STATIC ${CMAKE_CURRENT_BINARY_DIR}/commented.cpp
+                                ${CMAKE_CURRENT_BINARY_DIR}/builtin.cpp
                                 ${CMAKE_CURRENT_BINARY_DIR}/toolbox.cpp)

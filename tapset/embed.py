@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Writes the C++ that defines compiler/library/builtin.hpp: embed.py OUTPUT FILE...
 
-After --toolbox, it defines toolbox_files() of loader/commands/tapvm/toolbox.hpp instead.
+After --toolbox, it defines toolbox_files() of loader/commands/tapvm/toolbox.hpp instead, and after
+--commented, commented_tapset() of compiler/assist/manual.hpp.
 
 Names are found without preprocessing, so both arms of a conditional count, and a declaration that a
 macro writes is not seen.
@@ -97,19 +98,26 @@ def write_library(output: str, *paths: str) -> None:
         "}\n")
 
 
-def write_toolbox(output: str, *paths: str) -> None:
-    files = [packed_file(f"toolbox/{path.name}", path.read_text(encoding="utf-8"))
-             for path in sorted(map(Path, paths), key=lambda path: path.stem)]
+def write_whole(output: str, header: str, function: str, files: dict[str, Path]) -> None:
+    packed = [packed_file(name, path.read_text(encoding="utf-8")) for name, path in files.items()]
     Path(output).write_text(
-        '#include "loader/commands/tapvm/toolbox.hpp"\n'
-        "namespace tapvm::loader {\n"
-        f"constexpr PackedFile kTools[] = {{\n{''.join(files)}}};\n"
-        "std::span<const PackedFile> toolbox_files() { return kTools; }\n"
-        "}\n")
+        f'#include "{header}"\n'
+        f"std::span<const tapvm::PackedFile> {function}() {{\n"
+        f"static constexpr PackedFile kFiles[] = {{\n{''.join(packed)}}};\n"
+        "return kFiles;\n}\n")
+
+
+def main(first: str, *rest: str) -> None:
+    paths = [Path(path).resolve() for path in rest[1:]]
+    if first == "--toolbox":
+        write_whole(rest[0], "loader/commands/tapvm/toolbox.hpp", "tapvm::loader::toolbox_files",
+                    {f"toolbox/{path.name}": path for path in sorted(paths, key=lambda p: p.stem)})
+    elif first == "--commented":
+        write_whole(rest[0], "compiler/assist/manual.hpp", "tapvm::assist::commented_tapset",
+                    {str(path.relative_to(TOP)): path for path in sorted(paths)})
+    else:
+        write_library(first, *rest)
 
 
 if __name__ == "__main__":
-    if sys.argv[1] == "--toolbox":
-        write_toolbox(*sys.argv[2:])
-    else:
-        write_library(*sys.argv[1:])
+    main(*sys.argv[1:])

@@ -54,7 +54,9 @@ Remark make_remark(Location location, std::string_view message, const SourceMana
           position.line,
           position.column,
           before + printable(after) + (at + after.size() < line.size() ? "..." : ""),
-          caret};
+          caret,
+          location.offset,
+          location.length};
 }
 
 }  // namespace

@@ -22,6 +22,9 @@ struct Remark {
   // that.
   std::string excerpt{};
   std::string caret{};
+  // The place in bytes. The cache of compilations does not keep it.
+  std::uint32_t offset = 0;
+  std::uint32_t length = 0;
 };
 
 struct Report {

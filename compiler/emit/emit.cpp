@@ -15,6 +15,7 @@
 #include "compiler/ir/optimize/pack_stacks.hpp"
 #include "compiler/ir/optimize/passes.hpp"
 #include "compiler/ir/optimize/place_stacks.hpp"
+#include "compiler/target/kernel_lines.hpp"
 #include "compiler/target/user_files.hpp"
 
 namespace tapvm {
@@ -123,6 +124,13 @@ void add_user_tables(Image& image, target::Target& target, const EmitOptions& op
   }
 }
 
+bool asks_for_kernel_lines(const Image& image) {
+  return std::ranges::any_of(image.instructions, [&](const tvm_instruction& instruction) {
+    return instruction.opcode == TVM_INTR_S &&
+           image.operands[instruction.first_operand + 1].value == TVM_INTRINSIC_kernel_source;
+  });
+}
+
 }  // namespace
 }  // namespace emission
 
@@ -141,6 +149,7 @@ std::vector<std::uint8_t> emit(const Program& program, const SourceManager& sour
   image.name_tables = program.name_tables;
   add_code(image, program, module, graph, sources, options);
   add_user_tables(image, target, options);
+  if (asks_for_kernel_lines(image)) image.kernel_lines = target::kernel_line_table(target);
   add_locations(image, sources);
   add_target_settings(image, target);
   for (const auto& [key, value] : options.settings) add_setting(image, key, value);

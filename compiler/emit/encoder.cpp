@@ -94,6 +94,9 @@ void Encoder::add_instruction(const ir::Instruction& instruction, std::uint32_t 
   const bool loops =
       instruction.is_jump() && function_start + offsets_[instruction.label()] <= here;
   image_.origins.push_back(loops || can_fail(instruction) ? instruction.location : Location{});
+  if (image_.origins.back().known() && !instruction.inlined_at.empty()) {
+    image_.inlined_at[here] = instruction.inlined_at;
+  }
 }
 
 // A guard covers only what can raise, as the analyses assumed.

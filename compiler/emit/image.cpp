@@ -54,6 +54,8 @@ std::vector<std::uint8_t> write_verified(Image& image) {
   for (const std::string& table : image.user_tables) {
     tables.push_back({TVM_TABLE_USER_FILE, bytes_of(table)});
   }
+  if (!image.kernel_lines.empty())
+    tables.push_back({TVM_TABLE_KERNEL_LINES, bytes_of(image.kernel_lines)});
 
   tvm_image view{};
   attach(strings, view.strings, view.string_count);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -16,6 +17,7 @@ struct Image {
   ir::StringPool regex_tables;
   ir::StringPool exit_tables;
   std::vector<std::string> user_tables;
+  std::string kernel_lines;
   std::vector<tvm_global> globals;
   std::vector<tvm_function> functions;
   std::vector<tvm_instruction> instructions;
@@ -29,6 +31,8 @@ struct Image {
 
   // By instruction; unknown for one that cannot fail.
   std::vector<Location> origins;
+  // For some instructions, ir::Instruction::inlined_at.
+  std::map<std::uint32_t, std::vector<Location>> inlined_at;
 };
 
 // Verifies the image and gives its file. Throws CompileError if the verifier refuses.

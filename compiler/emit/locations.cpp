@@ -2,6 +2,7 @@
 #include "compiler/emit/locations.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <string>
 #include <tuple>
 
@@ -67,27 +68,37 @@ class Describer {
 }  // namespace
 
 void add_locations(Image& image, const SourceManager& sources) {
-  std::vector<tvm_location*> by_origin;
-  Location in_force;
+  std::vector<Location> places;  // Of each record.
+  std::vector<Location> in_force;
   for (u32 instruction = 0; instruction < image.origins.size(); ++instruction) {
-    const Location origin = image.origins[instruction];
-    if (!origin.known() || origin == in_force) continue;
-    image.locations.emplace_back().instruction = instruction;
-    in_force = origin;
+    if (!image.origins[instruction].known()) continue;
+    std::vector<Location> chain;
+    if (const auto calls = image.inlined_at.find(instruction); calls != image.inlined_at.end()) {
+      std::ranges::copy_if(calls->second, std::back_inserter(chain), &Location::known);
+      std::ranges::reverse(chain);
+    }
+    chain.push_back(image.origins[instruction]);
+    if (chain == in_force) continue;
+    for (const Location& place : chain) {
+      tvm_location& record = image.locations.emplace_back();
+      record.instruction = instruction;
+      record.flags = &place == &chain.back() ? 0 : TVM_LOCATION_CALL;
+      places.push_back(place);
+    }
+    in_force = std::move(chain);
   }
 
-  for (tvm_location& record : image.locations) by_origin.push_back(&record);
-  std::sort(by_origin.begin(), by_origin.end(), [&](const tvm_location* a, const tvm_location* b) {
-    const Location& left = image.origins[a->instruction];
-    const Location& right = image.origins[b->instruction];
-    return std::tie(left.file, left.offset, a->instruction) <
-           std::tie(right.file, right.offset, b->instruction);
+  std::vector<std::size_t> by_place(places.size());
+  std::iota(by_place.begin(), by_place.end(), 0);
+  std::ranges::sort(by_place, {}, [&](std::size_t index) {
+    return std::tuple(places[index].file, places[index].offset, index);
   });
   Describer describer(image, sources);
-  for (tvm_location* record : by_origin) {
-    const u32 instruction = record->instruction;
-    *record = describer.describe(image.origins[instruction]);
-    record->instruction = instruction;
+  for (const std::size_t index : by_place) {
+    tvm_location described = describer.describe(places[index]);
+    described.instruction = image.locations[index].instruction;
+    described.flags |= image.locations[index].flags;
+    image.locations[index] = described;
   }
 }
 

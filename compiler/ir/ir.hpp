@@ -76,6 +76,8 @@ struct Instruction {
   Label guard = kNoLabel;  // Where such an error goes; set only if it raises.
   // Of a print: its place in Module::meanings. Its fields are then the last operands.
   std::optional<std::uint32_t> meaning{};
+  // The inlined calls of the user's functions that led to `location`, from the innermost.
+  std::vector<Location> inlined_at{};
 
   bool is_label() const { return opcode == kLabel; }
   bool is_branch() const { return opcode >= TVM_JEQ && opcode <= TVM_JGE; }

@@ -8,6 +8,6 @@ namespace tapvm {
 
 // Adds the probe points that need a kernel and sets the global scope. Asks nothing of the target
 // yet.
-void add_kernel_providers(Providers& providers, target::Target& target);
+void add_kernel_providers(Providers& providers, target::Target& target, bool guru);
 
 }  // namespace tapvm

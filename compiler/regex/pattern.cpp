@@ -48,7 +48,8 @@ class Parser {
       fail(fmt::format("it is longer than {} bytes", kLongestPattern), "split it into several");
     }
     Term whole = group(0);
-    if (!at_end()) fail("')' has no '(' before it", escape_hint(')'));
+    // SystemTap passes over one at the very end, and scripts have come to rely on that.
+    if (!at_end() && text_ != ")") fail("')' has no '(' before it", escape_hint(')'));
     return {std::move(whole), groups_};
   }
 

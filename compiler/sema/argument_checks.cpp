@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "compiler/sema/argument_checks.hpp"
 
+#include <algorithm>
 #include <vector>
 
 #include "bytecode/format/image.h"
+#include "compiler/sema/model/uses.hpp"
 #include "compiler/syntax/build.hpp"
 #include "compiler/syntax/walk.hpp"
 
@@ -51,6 +53,35 @@ bool may_lack_arguments(SiteKind kind) {
 }
 
 }  // namespace
+
+void settle_regparm(Program& program) {
+  const auto found = std::ranges::find(program.globals, "__regparm", &Global::name);
+  if (found == program.globals.end()) return;
+  Expr global = build::variable(found->name, found->location);
+  global.scope = Scope::kGlobal;
+  global.index = static_cast<std::uint32_t>(found - program.globals.begin());
+  Expr zero = build::number(0, found->location);
+  global.type = zero.type = Type::kLong;
+  if (!global_uses(program)[global.index].writes) {
+    for_each_body(program, [&](Body& body) {
+      for_each_expr(body.code, [&](Expr& expr) {
+        if (is_global(expr) && expr.index == global.index) expr = zero;
+      });
+    });
+    return;
+  }
+  Expr reset = build::assign(global, zero, found->location);
+  reset.type = Type::kLong;
+  for (Handler& handler : program.handlers) {
+    const SiteKind kind = handler.sites.front().kind;
+    if (kind != SiteKind::kUprobe && kind != SiteKind::kUretprobe) continue;
+    for (Stmt* code : {&handler.body.code, &handler.entry.code}) {
+      if (code->empty()) continue;
+      const Location location = code->location;
+      *code = build::block(build::list(build::evaluate(reset), std::move(*code)), location);
+    }
+  }
+}
 
 void settle_argument_checks(Program& program) {
   const std::vector<bool> functions = functions_that_check(program);

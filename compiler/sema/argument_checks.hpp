@@ -10,4 +10,8 @@ namespace tapvm {
 // nothing.
 void settle_argument_checks(Program& program);
 
+// The tapset keeps what regparm() was given in a global, which must last for one hit only. Where
+// nothing sets it, it becomes a constant and costs no lock.
+void settle_regparm(Program& program);
+
 }  // namespace tapvm

@@ -3,8 +3,10 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <map>
 
+#include "compiler/diagnostics/bpftrace.hpp"
 #include "compiler/diagnostics/text.hpp"
 #include "compiler/sema/model/uses.hpp"
 #include "compiler/syntax/walk.hpp"
@@ -19,9 +21,10 @@ void warn_of_unassigned_locals(const Body& body, std::size_t parameters, const P
     std::vector<std::string> names;
     for (const Local& other : body.locals) names.push_back(other.name);
     for (const Global& global : program.globals) names.push_back(global.name);
+    const std::string known = meaning_of_unassigned(local->name, context.library);
     context.diagnostics.warning(local->location,
                                 fmt::format("local variable '{}' is never assigned", local->name),
-                                suggest(local->name, names));
+                                known.empty() ? suggest(local->name, names) : known);
   }
 }
 
@@ -109,6 +112,15 @@ class ForeachChecker {
 };
 
 }  // namespace
+
+std::string meaning_of_unassigned(const std::string& name, Library& library) {
+  const auto takes_nothing = [](const FunctionDecl* decl) {
+    return decl->parameters.empty() && !decl->is_private;
+  };
+  return std::ranges::any_of(library.functions(name), takes_nothing)
+             ? fmt::format("that is a function: write {}()", name)
+             : bpftrace_variable_hint(name);
+}
 
 std::vector<const Local*> unassigned_locals(const Body& body, std::size_t parameters,
                                             const SourceManager& sources) {

@@ -10,6 +10,9 @@ namespace tapvm {
 std::vector<const Local*> unassigned_locals(const Body& body, std::size_t parameters,
                                             const SourceManager& sources);
 
+// A hint if the name is a function's, or one that bpftrace builds in; else "".
+std::string meaning_of_unassigned(const std::string& name, Library& library);
+
 // Warns of the user's variables that are read and never written.
 void warn_of_oversights(const Program& program, const SemaContext& context);
 

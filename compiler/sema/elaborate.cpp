@@ -3,6 +3,7 @@
 
 #include "compiler/sema/argument_checks.hpp"
 #include "compiler/sema/checks.hpp"
+#include "compiler/sema/counters.hpp"
 #include "compiler/sema/elision/prune.hpp"
 #include "compiler/sema/elision/unread_globals.hpp"
 #include "compiler/sema/gather.hpp"
@@ -25,6 +26,7 @@ Program elaborate(const SemaContext& context) {
 
   warn_of_oversights(program, context);
   check_foreach_stores(program, diagnostics);
+  check_counters(program, diagnostics);
   infer_types(program, context.sources, diagnostics);
   if (diagnostics.has_errors()) return {};
 
@@ -37,6 +39,7 @@ Program elaborate(const SemaContext& context) {
   std::erase_if(program.handlers, [](const Handler& handler) {
     return handler.sites.front().kind == SiteKind::kNever;
   });
+  settle_regparm(program);
   prune_program(program, context.sources);
   settle_argument_checks(program);
   build_name_tables(program);

@@ -87,7 +87,8 @@ class Gatherer {
     }
     const auto added = std::span(program_.handlers).subspan(first);
     const auto idle = [](const Handler& handler) {
-      return handler.body.code.empty() && handler.sites.front().kind != SiteKind::kNever;
+      return handler.body.code.empty() && handler.sites.front().kind != SiteKind::kNever &&
+             !handler.sites.front().is_counter();
     };
     if (!added.empty() && std::all_of(added.begin(), added.end(), idle) &&
         !context_.options.keep_unused_code && !context_.sources.in_library(probe.location)) {
@@ -101,6 +102,7 @@ class Gatherer {
                                const Derivation& derivation) {
     for (const Local* local : unassigned_locals(body, 0, context_.sources)) {
       if (++alias_suggestions_ > kMaxAliasSuggestions) return;
+      if (!meaning_of_unassigned(local->name, context_.library).empty()) continue;
       std::vector<std::string> names;
       const Stmt whole = compose_handler(probe, derivation, context_.library, true);
       for_each_expr(whole, [&](const Expr& expr) {

@@ -80,16 +80,14 @@ std::string list_program(const Program& program) {
   return text;
 }
 
-std::string list_probes(const ProbeDecl& probe, bool variables, const SemaContext& context) {
-  PointExpander points(context);
-  const std::vector<Derivation> derivations = points.expand(probe);
-  if (derivations.empty() && points.first_skipped())
-    context.diagnostics.add(*points.first_skipped());
+PointVariables variables_of_points(const ProbeDecl& probe,
+                                   const std::vector<Derivation>& derivations, bool variables,
+                                   const SemaContext& context) {
   std::vector<AliasVariables> from_aliases(derivations.size());
   if (variables) from_aliases = alias_variables(probe, derivations, context);
 
   // A name shows the variables that all of its sites have.
-  std::map<std::string, std::vector<std::string>> shared;
+  PointVariables shared;
   std::map<std::string, Diagnostic> faults;
   for (std::size_t i = 0; i < derivations.size(); ++i) {
     for (const ResolvedSite& resolved : derivations[i].sites) {
@@ -105,14 +103,26 @@ std::string list_probes(const ProbeDecl& probe, bool variables, const SemaContex
                     });
     }
   }
+  std::erase_if(shared, [&](const auto& point) { return faults.contains(point.first); });
+  if (shared.empty() && !faults.empty()) context.diagnostics.add(faults.begin()->second);
+  return shared;
+}
+
+std::string list_probes(const ProbeDecl& probe, bool variables, const SearchReach& reach,
+                        const SemaContext& context) {
+  std::vector<Derivation> derivations = search_by_name(probe, reach, context);
+  if (derivations.empty()) {
+    PointExpander points(context);
+    derivations = points.expand(probe);
+    if (derivations.empty() && points.first_skipped())
+      context.diagnostics.add(*points.first_skipped());
+  }
   std::string text;
-  for (const auto& [name, common] : shared) {
-    if (faults.contains(name)) continue;
+  for (const auto& [name, common] : variables_of_points(probe, derivations, variables, context)) {
     text += name;
     for (const std::string& variable : common) text += ' ' + variable;
     text += '\n';
   }
-  if (text.empty() && !faults.empty()) context.diagnostics.add(faults.begin()->second);
   return text;
 }
 

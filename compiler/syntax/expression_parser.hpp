@@ -22,6 +22,9 @@ class ExpressionParser {
   // `name`, `name[keys]` or a histogram.
   Expr collection();
 
+  // Each with its `@`.
+  static std::vector<std::string> operator_names();
+
  private:
   Expr ternary();
   Expr binary(Precedence loosest);
@@ -35,6 +38,8 @@ class ExpressionParser {
   std::vector<Expr> keys();
 
   // These are in operator_parser.cpp.
+  struct Form;
+  static std::span<const Form> forms();
   Expr at_operator();
   Expr histogram();
   Expr extractor(Extractor which);
@@ -45,6 +50,8 @@ class ExpressionParser {
   Expr entry();
   Expr probe_write();
   Expr constant();
+  Expr enumerator();
+  Expr enumerator_name();
   Expr dereference();
   Expr kernel_register();
   Expr user_register();

@@ -6,7 +6,6 @@
 #include "compiler/diagnostics/text.hpp"
 #include "compiler/syntax/build.hpp"
 #include "compiler/syntax/expression_parser.hpp"
-#include "compiler/syntax/failure.hpp"
 
 namespace tapvm {
 namespace {
@@ -14,11 +13,7 @@ namespace {
 using build::list;
 using build::node;
 
-CompileError unknown_operator(const Token& token, std::vector<std::string> known) {
-  for (int i = 0; i <= static_cast<int>(Extractor::kVariance); ++i) {
-    known.emplace_back(spelling(static_cast<Extractor>(i)));
-  }
-  known.insert(known.end(), {"@hist_log", "@hist_linear", "@define"});
+CompileError unknown_operator(const Token& token, const std::vector<std::string>& known) {
   const std::string hint = suggest(token.text, known);
   return CompileError(token.location, fmt::format("unknown operator or macro '{}'", token.text))
       .hint(hint.empty() ? "a macro must be defined before its first use" : hint);
@@ -26,12 +21,13 @@ CompileError unknown_operator(const Token& token, std::vector<std::string> known
 
 }  // namespace
 
-Expr ExpressionParser::at_operator() {
-  struct Form {
-    std::string_view name;
-    Expr (ExpressionParser::*parse)();
-    Space space = Space::kKernel;
-  };
+struct ExpressionParser::Form {
+  std::string_view name;
+  Expr (ExpressionParser::*parse)();
+  Space space = Space::kKernel;
+};
+
+std::span<const ExpressionParser::Form> ExpressionParser::forms() {
   static constexpr Form kForms[] = {
       {"@cast", &ExpressionParser::cast},
       {"@var", &ExpressionParser::var},
@@ -40,13 +36,28 @@ Expr ExpressionParser::at_operator() {
       {"@entry", &ExpressionParser::entry},
       {"@probewrite", &ExpressionParser::probe_write},
       {"@const", &ExpressionParser::constant},
+      {"@enum", &ExpressionParser::enumerator},
+      {"@enumname", &ExpressionParser::enumerator_name},
       {"@kderef", &ExpressionParser::dereference},
       {"@uderef", &ExpressionParser::dereference, Space::kUser},
       {"@kregister", &ExpressionParser::kernel_register},
       {"@uregister", &ExpressionParser::user_register},
       {"@perf", &ExpressionParser::perf},
   };
+  return kForms;
+}
 
+std::vector<std::string> ExpressionParser::operator_names() {
+  std::vector<std::string> names;
+  for (const Form& form : forms()) names.emplace_back(form.name);
+  for (int i = 0; i <= static_cast<int>(Extractor::kVariance); ++i) {
+    names.emplace_back(spelling(static_cast<Extractor>(i)));
+  }
+  names.insert(names.end(), {"@hist_log", "@hist_linear", "@define"});
+  return names;
+}
+
+Expr ExpressionParser::at_operator() {
   const Token& token = cursor_.peek();
   if (const std::optional<Extractor> which = find_extractor(token.text)) return extractor(*which);
   if (token.is("@hist_log") || token.is("@hist_linear")) {
@@ -56,7 +67,7 @@ Expr ExpressionParser::at_operator() {
     cursor_.expect("]");
     return bucket;
   }
-  for (const Form& form : kForms) {
+  for (const Form& form : forms()) {
     if (!cursor_.accept(form.name)) continue;
     cursor_.expect("(");
     Expr result = (this->*form.parse)();
@@ -65,9 +76,7 @@ Expr ExpressionParser::at_operator() {
     result.space = form.space;
     return result;
   }
-  std::vector<std::string> known;
-  for (const Form& form : kForms) known.emplace_back(form.name);
-  throw unknown_operator(token, std::move(known));
+  throw unknown_operator(token, operator_names());
 }
 
 Expr ExpressionParser::histogram() {
@@ -138,6 +147,24 @@ Expr ExpressionParser::constant() {
   return build::named(ExprKind::kConstant, cursor_.expect_string());
 }
 
+Expr ExpressionParser::enumerator() {
+  Expr result = constant();
+  result.number = 1;
+  return result;
+}
+
+Expr ExpressionParser::enumerator_name() {
+  std::vector<Expr> operands = list(expression());
+  if (cursor_.accept(",")) {
+    Expr type = string_literal();
+    const Location location = type.location;
+    operands.push_back(node(ExprKind::kCast,
+                            list(build::number(0, location), std::move(type), optional_module()),
+                            location));
+  }
+  return node(ExprKind::kEnumName, std::move(operands));
+}
+
 Expr ExpressionParser::dereference() {
   const Location location = cursor_.peek().location;
   const std::int64_t size = cursor_.expect_number();
@@ -157,8 +184,7 @@ Expr ExpressionParser::user_register() {
 }
 
 Expr ExpressionParser::perf() {
-  cursor_.expect_string();
-  return make_failure(CompileError("@perf is not supported yet"), false);
+  return build::call("__tvm_read_counter", list(string_literal()));
 }
 
 }  // namespace tapvm

@@ -194,7 +194,10 @@ class Printer {
       case ExprKind::kProbeWrite:
         return write("@probewrite(", expr.text, ")");
       case ExprKind::kConstant:
-        return write("@const(", quote(expr.text), ")");
+        return write(expr.number == 0 ? "@const(" : "@enum(", quote(expr.text), ")");
+      case ExprKind::kEnumName:
+        if (in.size() == 1) return put_call("@enumname", in);
+        return write("@enumname(", in[0], ", ", std::span(in[1].operands).subspan(1), ")");
       case ExprKind::kFailure:
         return write("%{ /* ", expr.text, " */ %}");
       default:

@@ -5,7 +5,9 @@
 // reads the result. Nodes are values: copying one copies its subtree.
 
 #include <cstdint>
+#include <map>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -96,18 +98,33 @@ enum class ExprKind : std::uint8_t {
   kPretty,          // [target expression]; number is how many `$` follow it.
   kDefined,         // [expression] for @defined; [expression, fallback] for @choose_defined.
   kProbeWrite,      // text is the variable; number is the answer, once it is known.
-  kConstant,        // text is the name: @const
+  kConstant,        // text is the name: @const, or if number is 1 @enum
+  kEnumName,        // [value], or [value, a kCast of 0 to its type]
   kFailure,         // An error that counts only if it is reached; see syntax/failure.hpp.
 };
 
 // The `number` of an unresolved kVariable that stands in a probe condition.
 inline constexpr std::int64_t kMustBeGlobal = 1;
 
-// A type from the debug information. Sema only carries it from one target expression to the next.
+struct TypedName {
+  std::string name;
+  std::string type;
+
+  bool operator==(const TypedName&) const = default;
+};
+
+// The type of a pointer or an enumeration, from the debug information. Sema carries it from one
+// target expression to the next.
 class DebugType {
  public:
   virtual ~DebugType() = default;
   virtual bool same_as(const DebugType& other) const = 0;
+  // What `->` can name.
+  virtual std::vector<TypedName> members() const { return {}; }
+  // The first name of each value of the enumeration that it is, or that it points to.
+  virtual std::map<std::int64_t, std::string> enumerators(bool /*of_pointee*/) const { return {}; }
+  // If it points to characters: where they are taken to be.
+  virtual std::optional<Space> text_space() const { return {}; }
 };
 using DebugTypePtr = std::shared_ptr<const DebugType>;
 

@@ -10,6 +10,7 @@
 #include "compiler/target/object/object.hpp"
 #include "compiler/target/search/finder.hpp"
 #include "compiler/target/search/programs.hpp"
+#include "compiler/target/search/trace_systems.hpp"
 
 namespace tapvm::target {
 
@@ -20,6 +21,7 @@ struct Target::State {
   Programs programs{finder.installation()};
   /// The kernel is "". Null for a module that was not found.
   std::map<std::string, std::unique_ptr<Object>> objects;
+  std::optional<std::map<std::string, std::string>> trace_systems;
 };
 
 std::optional<Source> parse_source(std::string_view name) {
@@ -46,6 +48,10 @@ const std::vector<std::uint8_t>& Target::build_id() {
   return state_->finder.installation().build_id();
 }
 
+bool Target::is_running() {
+  return options().sysroot.empty() && state_->finder.installation().is_live();
+}
+
 bool Target::has_config() {
   return state_->finder.installation().config().has_value();
 }
@@ -57,6 +63,13 @@ std::string Target::config(std::string_view name) {
       fmt::format("{} needs the configuration of kernel {}, which was not found", name, release()),
       "copy the kernel's .config to one of these places, or use an index:" +
           as_lines(kernel.config_places()));
+}
+
+const std::map<std::string, std::string>& Target::trace_systems() {
+  auto& systems = state_->trace_systems;
+  if (!systems)
+    systems = is_running() ? running_trace_systems() : std::map<std::string, std::string>();
+  return *systems;
 }
 
 Object& Target::kernel() {
@@ -95,6 +108,10 @@ Object& Target::program(std::string_view name) {
 
 std::vector<Object*> Target::find_programs(std::string_view pattern, const Object* seen_by) {
   return state_->programs.matching(std::string(pattern), seen_by);
+}
+
+std::pair<Object*, Address> Target::code_at(std::uint32_t pid, Address address) {
+  return state_->programs.code_at(pid, address);
 }
 
 Object& Target::program_of(std::uint32_t pid) {

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -37,6 +38,11 @@ class Target {
   /// The value of "CONFIG_X" without quotes; empty if unset. Throws if there is no configuration.
   [[nodiscard]] std::string config(std::string_view name);
   [[nodiscard]] bool has_config();
+  /// Whether it is the kernel that runs here.
+  [[nodiscard]] bool is_running();
+
+  /// The system of each tracepoint, if this is the running kernel and it will tell; else empty.
+  [[nodiscard]] const std::map<std::string, std::string>& trace_systems();
 
   [[nodiscard]] Object& kernel();
   /// By name (dashes and underscores are alike) or by the path of a .ko. Null if there is none.
@@ -45,8 +51,8 @@ class Target {
   [[nodiscard]] std::vector<std::string> module_names(std::string_view pattern);
 
   /// A program or library by its path or, without a slash, by a search of PATH. A path means what
-  /// it does to the targets, if they have such a file. Throws if there is none, or if the target
-  /// cannot run it.
+  /// it does to the targets, if they have such a file. A script means its interpreter, and a build
+  /// id its file. Throws if there is none, or if the target cannot run it.
   [[nodiscard]] Object& program(std::string_view name);
   /// The same for a name that may hold wildcards, or mean another file to each target; there is at
   /// least one. With `seen_by`, it means what it does to those that run that program.
@@ -54,6 +60,8 @@ class Target {
                                                    const Object* seen_by = nullptr);
   /// What a running process runs.
   [[nodiscard]] Object& program_of(std::uint32_t pid);
+  /// The file whose code a process has at an address, and that address as the file was linked.
+  [[nodiscard]] std::pair<Object*, Address> code_at(std::uint32_t pid, Address address);
   /// What the targets run now.
   [[nodiscard]] std::vector<Object*> programs_of_targets(bool with_descendants);
   /// The libraries that a program loads at its start.

@@ -43,6 +43,9 @@ std::string as_text(const Message& message, bool in_color) {
     lines = label("WARNING:", color::kWarning);
   }
   lines += printable(without_newline(message.text)) + '\n';
+  for (const auto& [text, place] : message.notes) {
+    lines += "  " + printable(place.line == 0 ? text : text + ' ' + place.text()) + '\n';
+  }
   if (!message.hint.empty()) {
     lines += "  " + label("hint:", color::kHint) + printable(message.hint) + '\n';
   }

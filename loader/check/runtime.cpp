@@ -31,7 +31,7 @@ constexpr ProbeFamily kProbeFamilies[] = {
     {TVM_PROBE_PROCESS, "process lifetimes", "process.begin, process.end"},
     {TVM_PROBE_UPROBE, "user functions", "process.function, process.mark"},
     {TVM_PROBE_PERF, "perf events", "perf; hardware events also need a CPU that counts them"},
-    {TVM_PROBE_WATCHPOINT, "watchpoints", "kernel.data"},
+    {TVM_PROBE_WATCHPOINT, "watchpoints", "kernel.data, process.data"},
     {TVM_PROBE_NETFILTER, "netfilter hooks", "netfilter"},
     {TVM_PROBE_PROCFS_READ, "procfs files", "procfs, prometheus"},
 };
@@ -157,7 +157,7 @@ void require_only_check(const RunOptions& options) {
                   "leave out one of them");
   }
   if (options.command || !options.output.path.empty() || is_one_document(options.output.format)) {
-    throw Failure("--check runs no script, so it takes no -c, -o or format of stacks",
+    throw Failure("--check runs no script, so it takes no -c or -o, and no other format",
                   "it writes text or JSON to standard output");
   }
 }

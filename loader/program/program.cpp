@@ -93,7 +93,12 @@ std::string_view Program::text(u32 index) const {
 }
 
 std::optional<Place> Program::place_of(u32 instruction) const {
-  if (instruction >= image().instruction_count) return std::nullopt;
+  const std::vector<Place> places = places_of(instruction);
+  return places.empty() ? std::nullopt : std::optional(places.front());
+}
+
+std::vector<Place> Program::places_of(u32 instruction) const {
+  if (instruction >= image().instruction_count) return {};
   const tvm_location* found = nullptr;
   for (u32 low = 0, high = image().location_count; low < high;) {
     const u32 middle = low + (high - low) / 2;
@@ -104,10 +109,17 @@ std::optional<Place> Program::place_of(u32 instruction) const {
       low = middle + 1;
     }
   }
-  if (found == nullptr || found->line == 0) return std::nullopt;
-  return Place{{std::string(text(found->file)), found->line, found->column},
-               text(found->token),
-               (found->flags & TVM_LOCATION_LIBRARY) != 0};
+  std::vector<Place> places;
+  for (; found != nullptr && found->line != 0; --found) {
+    places.push_back({{std::string(text(found->file)), found->line, found->column},
+                      text(found->token),
+                      (found->flags & TVM_LOCATION_LIBRARY) != 0});
+    if (found == image().locations || (found[-1].flags & TVM_LOCATION_CALL) == 0 ||
+        places.size() > TVM_TRACE_DEPTH) {
+      break;
+    }
+  }
+  return places;
 }
 
 std::optional<Place> Program::place_of_function(u32 function) const {

@@ -44,6 +44,8 @@ class Program {
   // Empty if there is no such string.
   std::string_view text(u32 index) const;
   std::optional<Place> place_of(u32 instruction) const;
+  // That place, and then those of the inlined calls that led to it.
+  std::vector<Place> places_of(u32 instruction) const;
   // Its first place outside the library.
   std::optional<Place> place_of_function(u32 function) const;
 

@@ -116,6 +116,19 @@ tvm_error_code code_of(const tvm_error& error) {
   return code < TVM_ERROR_CODES ? static_cast<tvm_error_code>(code) : TVM_CODE_OTHER;
 }
 
+std::vector<Message::Note> notes_on(const std::vector<Place>& chain, const tvm_error& error,
+                                    const std::string& probe) {
+  std::vector<Message::Note> notes;
+  if ((error.flags & TVM_ERROR_RAISED) != 0) notes.push_back({"raised at", chain.front().position});
+  for (const Place& call : std::span(chain).subspan(1))
+    notes.push_back({"called from", call.position});
+  if (error.trace[TVM_TRACE_DEPTH - 1] != UINT32_MAX || chain.size() > TVM_TRACE_DEPTH) {
+    notes.push_back({"any further calls are not recorded", {}});
+  }
+  if (!probe.empty()) notes.push_back({"in probe " + probe, {}});
+  return notes;
+}
+
 std::string raise_hint(std::string_view name, u32 value) {
   return fmt::format("{} is {}; raise it with -D{}=N", name, value, name);
 }
@@ -130,12 +143,14 @@ Reporter::Reporter(const Program& program, const tvm_parameters& in_force, Messa
 
 void Reporter::script_error(const tvm_error& error) {
   const bool is_raised = (error.flags & TVM_ERROR_RAISED) != 0;
-  const auto place = place_of(error);
+  const std::vector<Place> chain = chain_of(error);
+  const auto place = chain.empty() ? program_.place_of(error.trace[0]) : chain.front();
   Message message{.kind = Message::Kind::kError,
                   .text = std::string(field_text(error.message)),
                   .code = is_raised ? "raised" : kErrorCodes[code_of(error)],
                   .position = place ? place->position : SourcePosition(),
                   .probe = probe_at(error.site)};
+  if (chain.size() > 1) message.notes = notes_on(chain, error, message.probe);
   if (is_raised) return messages_.say(message);
 
   if (place) {
@@ -153,12 +168,14 @@ std::string Reporter::probe_at(std::size_t site) const {
   return std::string(program_.text(program_.sites()[site].point));
 }
 
-// The innermost place that the script's author wrote; failing that, the innermost.
-std::optional<Place> Reporter::place_of(const tvm_error& error) const {
+// The places that the script's author wrote, from the innermost.
+std::vector<Place> Reporter::chain_of(const tvm_error& error) const {
+  std::vector<Place> chain;
   for (const u32 instruction : error.trace) {
-    if (auto place = program_.place_of(instruction); place && !place->in_library) return place;
+    std::ranges::copy_if(program_.places_of(instruction), std::back_inserter(chain),
+                         [](const Place& place) { return !place.in_library; });
   }
-  return program_.place_of(error.trace[0]);
+  return chain;
 }
 
 std::string Reporter::budget_cure(u32 site) const {

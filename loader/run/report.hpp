@@ -40,7 +40,7 @@ class Reporter {
     std::string text;
   };
 
-  std::optional<Place> place_of(const tvm_error& error) const;
+  std::vector<Place> chain_of(const tvm_error& error) const;
   std::string cure_for(const tvm_error& error) const;
   std::string budget_cure(u32 site) const;
   std::string probe_at(std::size_t site) const;

@@ -78,6 +78,9 @@ std::string how_to_get(std::string_view probe_kind) {
       {"procfs", "CONFIG_PROC_FS"},
       {"uprobe", kUprobes},
       {"uretprobe", kUprobes}};
+  if (probe_kind == "watchpoint" && RunningKernel::here().machine != "x86_64") {
+    return "only x86-64 has these; probe the functions that use the variable, and read it there";
+  }
   for (const auto& [prefix, option] : kOptions) {
     if (probe_kind.starts_with(prefix)) {
       return fmt::format("build the kernel with {}, and then the module again", option);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "compiler/ir/optimize/inline.hpp"
 
+#include <algorithm>
 #include <utility>
 
 namespace tapvm::ir {
@@ -30,7 +31,13 @@ void append_inlined(Function& caller, const Instruction& call, const Function& c
     }
     if (copy.is_label() || copy.is_jump()) copy.operands.back().value += first_label;
     if (copy.raises) copy.guard = copy.guard == kNoLabel ? call.guard : copy.guard + first_label;
-    if (!copy.location.known() || sources.in_library(copy.location)) copy.location = call.location;
+    if (!copy.location.known() || sources.in_library(copy.location)) {
+      copy.location = call.location;
+    } else {
+      copy.inlined_at.push_back(call.location);
+    }
+    copy.inlined_at.insert(copy.inlined_at.end(), call.inlined_at.begin(), call.inlined_at.end());
+    copy.inlined_at.resize(std::min<std::size_t>(copy.inlined_at.size(), TVM_TRACE_DEPTH));
     caller.code.push_back(std::move(copy));
   }
   // The last return needs no jump.

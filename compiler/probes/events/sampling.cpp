@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "compiler/probes/user/processes.hpp"
 #include "compiler/sema/points/arguments.hpp"
 
 namespace tapvm::probes {
@@ -25,19 +26,7 @@ void make_profile(const ProbePoint& point, Site& site) {
   }
 }
 
-void refuse_unsupported(const ProbePoint& point) {
-  if (const Component* counter = point.find("counter")) {
-    throw CompileError(counter->location, "perf counters that are read by name are not supported")
-        .hint("sample the event with .sample(N), and count the hits");
-  }
-  if (const Component* process = point.find("process")) {
-    throw CompileError(process->location, "perf events of a single process are not supported")
-        .hint("leave out .process, and start the handler with: if (pid() != target()) next");
-  }
-}
-
 void make_perf(const ProbePoint& point, Site& site) {
-  refuse_unsupported(point);
   const Expr& type = point.find("type")->argument;
   if (std::ranges::count(kCounterTypes, type.number) == 0) {
     throw CompileError(type.location,
@@ -52,17 +41,24 @@ void make_perf(const ProbePoint& point, Site& site) {
     site.amount = argument_within(*period, 1, kMostEventsPerSample);
   } else if (const Component* rate = point.find("hz")) {
     site.amount = -argument_within(*rate, 1, kHighestRate);
+  } else if (const Component* counter = point.find("counter")) {
+    site.amount = 0;
+    site.function = counter->argument.text;
   }
 }
 
 class SamplingProvider final : public ProbeProvider {
  public:
+  explicit SamplingProvider(target::Target& target) : target_(target) {}
+
   std::vector<std::string> patterns() const override {
     std::vector<std::string> forms{"timer.profile", "timer.profile.tick",
                                    "timer.profile.freq.hz(number)"};
-    for (const char* end : {"", ".sample(number)", ".hz(number)", ".process", ".process(string)",
-                            ".counter(string)", ".process(string).counter(string)"}) {
-      forms.push_back(fmt::format("perf.type(number).config(number){}", end));
+    for (const char* process : {"", ".process", ".process(string)"}) {
+      for (const char* rate : {"", ".sample(number)", ".hz(number)"}) {
+        forms.push_back(fmt::format("perf.type(number).config(number){}{}", rate, process));
+      }
+      forms.push_back(fmt::format("perf.type(number).config(number){}.counter(string)", process));
     }
     return forms;
   }
@@ -70,14 +66,20 @@ class SamplingProvider final : public ProbeProvider {
   std::vector<ResolvedSite> resolve(const ProbePoint& point, Diagnostics& /*warnings*/) override {
     Site site = site_for(point);
     (point.components[0].name == "timer" ? make_profile : make_perf)(point, site);
-    return {{std::move(site), nullptr}};
+    if (point.find("process") == nullptr) return {{std::move(site), nullptr}};
+    std::vector<ResolvedSite> sites = for_processes(target_, point, site);
+    // Whichever thread reads a counter has its own.
+    return site.is_counter() ? std::vector<ResolvedSite>{{std::move(site), nullptr}} : sites;
   }
+
+ private:
+  target::Target& target_;
 };
 
 }  // namespace
 
-std::unique_ptr<ProbeProvider> make_sampling_provider() {
-  return std::make_unique<SamplingProvider>();
+std::unique_ptr<ProbeProvider> make_sampling_provider(target::Target& target) {
+  return std::make_unique<SamplingProvider>(target);
 }
 
 }  // namespace tapvm::probes

@@ -4,10 +4,11 @@
 #include <memory>
 
 #include "compiler/sema/model/provider.hpp"
+#include "compiler/target/target.hpp"
 
 namespace tapvm::probes {
 
 // timer.profile and perf.type(N).config(N).
-std::unique_ptr<ProbeProvider> make_sampling_provider();
+std::unique_ptr<ProbeProvider> make_sampling_provider(target::Target& target);
 
 }  // namespace tapvm::probes

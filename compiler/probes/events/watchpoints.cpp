@@ -7,6 +7,7 @@
 
 #include "bytecode/format/image.h"
 #include "compiler/diagnostics/text.hpp"
+#include "compiler/probes/user/processes.hpp"
 #include "compiler/sema/points/arguments.hpp"
 #include "compiler/target/object/object.hpp"
 
@@ -61,19 +62,22 @@ class WatchpointProvider final : public ProbeProvider {
   explicit WatchpointProvider(target::Target& target) : target_(target) {}
 
   std::vector<std::string> patterns() const override {
-    return {"kernel.data(number).write",
-            "kernel.data(number).rw",
-            "kernel.data(number).length(number).write",
-            "kernel.data(number).length(number).rw",
-            "kernel.data(string).write",
-            "kernel.data(string).rw"};
+    std::vector<std::string> forms;
+    for (const char* access : {"write", "rw"}) {
+      forms.push_back(fmt::format("kernel.data(string).{}", access));
+      for (const char* head : {"kernel", "process", "process(number)"}) {
+        forms.push_back(fmt::format("{}.data(number).{}", head, access));
+        forms.push_back(fmt::format("{}.data(number).length(number).{}", head, access));
+      }
+    }
+    return forms;
   }
 
   std::vector<ResolvedSite> resolve(const ProbePoint& point, Diagnostics& /*warnings*/) override {
     if (const target::Architecture& machine = target_.architecture();
         !machine.kernel->has_watchpoints) {
-      throw CompileError(point.location,
-                         fmt::format("kernel.data probes are not supported on {}", machine.name))
+      throw CompileError(point.location, fmt::format("{}.data probes are not supported on {}",
+                                                     point.components[0].name, machine.name))
           .hint("probe the functions that use the variable, and read it there with @var");
     }
     Site site = site_for(point);
@@ -86,6 +90,7 @@ class WatchpointProvider final : public ProbeProvider {
     } else {
       watch_address(place, point.find("length"), site);
     }
+    if (point.find("process") != nullptr) return for_processes(target_, point, std::move(site));
     return {{std::move(site), nullptr}};
   }
 

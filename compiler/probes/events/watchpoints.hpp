@@ -8,7 +8,7 @@
 
 namespace tapvm::probes {
 
-// kernel.data
+// kernel.data and process.data
 std::unique_ptr<ProbeProvider> make_watchpoint_provider(target::Target& target);
 
 }  // namespace tapvm::probes

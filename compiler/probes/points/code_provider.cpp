@@ -69,17 +69,15 @@ class Resolution {
   }
 
   void add(target::Object& object, const std::string& head) {
-    std::vector<target::Site> found = search_.find(object);
+    const std::vector<target::Site> found = search_.find(object);
     if (sites_.returns()) sites_.note_inlined(search_.also_inlined(object, found));
     sites_.note_split(search_.split(object));
     sites_.note_repeated(found);
-    for (target::Site& site : found) {
+    sites_.note_jumped_to(search_.jumped_to());
+    for (const target::Site& site : found) {
       if (!sites_.admit(object, site.address, site.function)) continue;
-      const target::Address address = site.address;
-      std::string point = head + search_.text(site) + suffix_;
-      std::string function = site.function;
-      sites_.add(object, address, std::move(point), std::move(function),
-                 make_site_scope(target_, object, std::move(site), sites_.returns()));
+      sites_.add(object, site.address, head + search_.text(site) + suffix_, site.function,
+                 search_.scope(target_, object, site));
     }
   }
 

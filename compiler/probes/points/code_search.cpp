@@ -42,13 +42,16 @@ void CodeSearch::add_patterns(const std::string& head, std::vector<std::string>&
       patterns.push_back(head + code + end);
     }
   }
-  for (const char* rest : {".function(string).label(string)", ".statement(string)",
-                           ".statement(string).nearest", ".statement(number)"}) {
+  for (const char* rest :
+       {".function(string).label(string)", ".statement(string)", ".statement(string).nearest",
+        ".statement(number)", ".function(string).callee(string)",
+        ".function(string).callee(string).call", ".function(string).callee(string).return",
+        ".function(string).callees", ".function(string).callees(number)"}) {
     patterns.push_back(head + rest);
   }
 }
 
-Sites CodeSearch::find(target::Object& object) const {
+Sites CodeSearch::find(target::Object& object) {
   Sites found;
   std::set<target::Address> seen;
   const auto keep = [&](Sites sites) {
@@ -60,13 +63,37 @@ Sites CodeSearch::find(target::Object& object) const {
     keep(at_address(object));
     return found;
   }
+  if (is_for_callees()) {
+    Sites callers;
+    for (const target::FunctionQuery& query : pattern_->queries) {
+      std::ranges::move(object.functions(query), std::back_inserter(callers));
+    }
+    keep(callees_.emplace(point_, object, callers).sites());
+    return found;
+  }
   for (const target::FunctionQuery& query : pattern_->queries) keep(search(object, query));
   return found;
+}
+
+ScopePtr CodeSearch::scope(target::Target& target, target::Object& object,
+                           const target::Site& site) const {
+  ScopePtr own = make_site_scope(target, object, site, has("return"));
+  return callees_ ? callees_->guarded(site, std::move(own), has("return")) : own;
+}
+
+std::set<std::string> CodeSearch::jumped_to() const {
+  return callees_ ? callees_->jumped_to() : std::set<std::string>();
 }
 
 std::set<std::string> CodeSearch::also_inlined(target::Object& object, const Sites& sites) const {
   std::set<std::string> names;
   if (sites.empty() || !object.has_debug_info()) return names;
+  if (callees_) {
+    for (const target::Site& site : callees_->sites()) {
+      if (site.instance == Instance::Inlined) names.insert(site.function);
+    }
+    return names;
+  }
   std::set<std::pair<std::string, std::string>> probed;
   for (const target::Site& site : sites) probed.emplace(site.function, site.place.file);
   const std::vector<target::FunctionQuery> by_address{{.name = sites.front().function, .file = {}}};
@@ -163,6 +190,7 @@ CompileError CodeSearch::explain(target::Object& object) const {
   if (point_.optional) return {code_.location, fmt::format("nothing matches '{}'", point_.text())};
   const Sites named = object.functions(pattern_->without_lines());
   if (named.empty()) return no_function(object);
+  if (is_for_callees()) return no_callee(object, named);
   if (has("label")) return no_label(object);
   if (std::none_of(named.begin(), named.end(),
                    [&](const target::Site& site) { return wants(site); })) {
@@ -219,6 +247,26 @@ CompileError CodeSearch::no_label(target::Object& object) const {
                       fmt::format("{} has no label {} with code of its own",
                                   quote(code_.argument.text), quote(label.argument.text)))
       .hint(suggest(label.argument.text, {names.begin(), names.end()}));
+}
+
+CompileError CodeSearch::no_callee(target::Object& object, const Sites& callers) const {
+  const Component& callee = *point_.find(has("callee") ? "callee" : "callees");
+  const Callees reached(point_, object, callers);
+  const std::string caller = quote(code_.argument.text);
+  if (!reached.sites().empty()) return wrong_instance(reached.sites().front());
+  if (!reached.jumped_to().empty()) {
+    return CompileError(
+               callee.location,
+               fmt::format("{} only jumps to '{}', so its calls cannot be told from others", caller,
+                           *reached.jumped_to().begin()))
+        .hint("probe the callee with .function, which sees every call");
+  }
+  return CompileError(callee.location,
+                      fmt::format("{} has no such callee in {}", caller, object.title()))
+      .hint(
+          "calls through pointers, into other files and in code that is not optimized are not "
+          "known; "
+          "tapvm -l with .callees lists those that are");
 }
 
 CompileError CodeSearch::wrong_instance(const target::Site& site) const {

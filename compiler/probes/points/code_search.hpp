@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "compiler/diagnostics/diagnostic.hpp"
+#include "compiler/probes/points/callees.hpp"
 #include "compiler/probes/points/pattern.hpp"
 #include "compiler/target/object/object.hpp"
 
@@ -21,7 +22,10 @@ class CodeSearch {
   static void add_patterns(const std::string& head, std::vector<std::string>& patterns);
 
   // Each address once.
-  std::vector<target::Site> find(target::Object& object) const;
+  std::vector<target::Site> find(target::Object& object);
+  // These two are about what find() gave last.
+  ScopePtr scope(target::Target& target, target::Object& object, const target::Site& site) const;
+  std::set<std::string> jumped_to() const;
   // Of the functions of those sites, the ones that also have inlined copies.
   std::set<std::string> also_inlined(target::Object& object,
                                      const std::vector<target::Site>& sites) const;
@@ -36,6 +40,7 @@ class CodeSearch {
 
  private:
   bool has(std::string_view component) const { return point_.find(component) != nullptr; }
+  bool is_for_callees() const { return has("callee") || has("callees"); }
   bool wants(const target::Site& site) const;
   std::vector<target::Site> search(target::Object& object, target::FunctionQuery query) const;
   std::vector<target::Site> at_address(target::Object& object) const;
@@ -45,11 +50,13 @@ class CodeSearch {
   CompileError no_function(target::Object& object) const;
   CompileError no_line(target::Object& object) const;
   CompileError no_label(target::Object& object) const;
+  CompileError no_callee(target::Object& object, const std::vector<target::Site>& callers) const;
   CompileError wrong_instance(const target::Site& site) const;
 
   const ProbePoint& point_;
   const Component& code_;
   std::optional<CodePattern> pattern_;  // Nothing if the point gives an address.
+  std::optional<Callees> callees_;
 };
 
 }  // namespace tapvm::probes

@@ -42,7 +42,8 @@ std::string SiteList::suffix(std::size_t first) const {
   ProbePoint rest;
   for (std::size_t i = first; i < point_.components.size(); ++i) {
     const Component& component = point_.components[i];
-    if (component.name != "label" && component.name != "nearest") {
+    if (component.name != "label" && component.name != "nearest" &&
+        !component.name.starts_with("callee")) {
       rest.components.push_back(component);
     }
   }
@@ -123,6 +124,13 @@ std::vector<ResolvedSite> SiteList::finish(Diagnostics& warnings) && {
                     some_of(split_)),
         "an entry probe sees them with debug information, or an index; .call asks for only the "
         "others");
+  }
+  if (!jumped_to_.empty()) {
+    warnings.warning(
+        point_.location,
+        fmt::format("a jump leaves no caller on the stack, so tail calls of {} are left out",
+                    some_of(jumped_to_)),
+        "a .function probe on the callee sees every call");
   }
   if (!repeated_.empty()) report_repeated(warnings);
   return std::move(sites_);

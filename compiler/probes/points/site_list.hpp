@@ -39,6 +39,8 @@ class SiteList {
   void note_inlined(std::set<std::string> functions) { inlined_.merge(functions); }
   // Functions that some callers enter half way. They are a warning too.
   void note_split(std::set<std::string> functions) { split_.merge(functions); }
+  // Callees whose calls by a jump are missed. They are a warning too.
+  void note_jumped_to(std::set<std::string> functions) { jumped_to_.merge(functions); }
   // Inlined copies with entries that are not known. Naming their function is an error.
   void note_repeated(const std::vector<target::Site>& found);
 
@@ -63,6 +65,7 @@ class SiteList {
   std::vector<Refusal> refusals_;
   std::set<std::string> inlined_;
   std::set<std::string> split_;
+  std::set<std::string> jumped_to_;
   std::set<std::string> repeated_;
 };
 

@@ -19,11 +19,15 @@ std::string head_of(const target::Object& object) {
 class TraceResolution {
  public:
   TraceResolution(target::Target& target, const ProbePoint& point)
-      : target_(target), point_(point), trace_(*point.find("trace")) {
+      : target_(target), point_(point), trace_(point.components.back()) {
     const std::string& text = trace_.argument.text;
     const std::size_t colon = text.find(':');
     system_ = colon == std::string::npos ? "*" : text.substr(0, colon);
     name_ = text.substr(colon + 1);
+    if (is_numbered() && colon != std::string::npos) {
+      throw CompileError(trace_.location, ".tracepoint takes a name without its system")
+          .hint(fmt::format("write .tracepoint({}), or .trace({})", quote(name_), quote(text)));
+    }
     if (system_.empty() || name_.empty() || name_.find(':') != std::string::npos) {
       throw CompileError(trace_.location, fmt::format("{} is not a tracepoint's name", quote(text)))
           .hint(R"(write "NAME" or "SYSTEM:NAME"; either part may have wildcards)");
@@ -40,6 +44,8 @@ class TraceResolution {
   }
 
  private:
+  bool is_numbered() const { return trace_.name == "tracepoint"; }
+
   void search_named(const std::string& module) {
     if (target::is_pattern(module)) {
       if (target_.module_names(module).empty()) throw unknown_module(target_, module);
@@ -76,29 +82,37 @@ class TraceResolution {
 
   void add(target::Object& object) {
     for (target::Tracepoint& tracepoint : object.tracepoints(name_)) {
+      if (is_numbered()) {
+        tracepoint.system.clear();
+      } else if (target::is_pattern(name_)) {
+        tracepoint.system = system_of(target_, tracepoint);
+      }
       if (!is_in_system(object, tracepoint)) continue;
       Site site{.kind = SiteKind::kTracepoint,
                 .module = object.name(),
                 .symbol = tracepoint.name,
                 .point = text(object, tracepoint)};
-      sites_.push_back({std::move(site), make_trace_scope(target_, object, std::move(tracepoint))});
+      sites_.push_back({std::move(site),
+                        make_trace_scope(target_, object, std::move(tracepoint), is_numbered())});
     }
   }
 
   bool is_in_system(target::Object& object, const target::Tracepoint& tracepoint) const {
     if (system_ == "*") return true;
     if (!tracepoint.system.empty()) return target::matches(system_, tracepoint.system);
-    // Only debug information has the system, but no two tracepoints of one object share a name.
+    // The system may not be known, but no two tracepoints of one object share a name.
     if (!target::is_pattern(name_) || target::matches(system_, object.name())) return true;
-    if (object.has_debug_info()) return false;
+    if (object.has_debug_info() || !target_.trace_systems().empty()) return false;
     const target::Error missing = object.missing("choosing tracepoints by their system");
     throw target::Error(missing.what(),
-                        "choose them by name alone, as in \"sched_*\"\n" + missing.hint());
+                        "run tapvm as root on that kernel, which then tells the systems, or choose "
+                        "by name alone, as in \"sched_*\"\n" +
+                            missing.hint());
   }
 
   std::string text(const target::Object& object, const target::Tracepoint& tracepoint) const {
     return fmt::format(
-        "{}.trace({}){}", point_.find("module") != nullptr ? head_of(object) : "kernel",
+        "{}.{}({}){}", point_.find("module") != nullptr ? head_of(object) : "kernel", trace_.name,
         quote((tracepoint.system.empty() ? "" : tracepoint.system + ":") + tracepoint.name),
         point_.sufficient ? "!" : (point_.optional ? "?" : ""));
   }
@@ -118,9 +132,9 @@ class TraceResolution {
     }
     const std::vector<target::Tracepoint> namesakes = object.tracepoints(name_);
     return std::move(error)
-        .hint(namesakes.empty()
-                  ? suggest(name_, names)
-                  : fmt::format("'{}' is in system '{}'", namesakes[0].name, namesakes[0].system))
+        .hint(namesakes.empty() ? suggest(name_, names)
+                                : fmt::format("'{}' is in system '{}'", namesakes[0].name,
+                                              system_of(target_, namesakes[0])))
         .hint(unread_.empty() ? "" : "some modules could not be searched: " + unread_)
         .hint(fmt::format("tapvm -l '{}.trace(\"*\")' lists them", head_of(object)));
   }
@@ -139,7 +153,8 @@ class TraceProvider final : public ProbeProvider {
   explicit TraceProvider(target::Target& target) : target_(target) {}
 
   std::vector<std::string> patterns() const override {
-    return {"kernel.trace(string)", "module(string).trace(string)"};
+    return {"kernel.trace(string)", "module(string).trace(string)", "kernel.tracepoint(string)",
+            "module(string).tracepoint(string)"};
   }
 
   std::vector<ResolvedSite> resolve(const ProbePoint& point, Diagnostics&) override {

@@ -80,16 +80,49 @@ class UserResolution {
     return std::move(sites_).finish(warnings);
   }
 
+  std::vector<ResolvedSite> run_at_address(Diagnostics& warnings) && {
+    const Component& statement = *point_.find("statement");
+    const Processes process = select_tasks(target_, point_.components.front()).front();
+    const auto place = static_cast<target::Address>(statement.argument.number);
+    const auto [file, address] = target_.code_at(
+        static_cast<std::uint32_t>(point_.components.front().argument.number), place);
+    const std::optional<target::Symbol> symbol = file->symbol_at(address);
+    const bool is_entry = symbol && symbol->address == address;
+    if (sites_.returns() && !is_entry) {
+      throw CompileError(statement.location, "no function is known to start at this address")
+          .hint("only the address of a function has a .return");
+    }
+    const std::string function = symbol ? symbol->name : "";
+    if (admit(*file, address, function)) {
+      Site site = make_site({process.head, process.selector, file}, address,
+                            fmt::format(".statement({:#x})", place), function);
+      site.lacks_arguments = !is_entry || !file->binary()->has_c_convention(address);
+      target::ExitFinder exits(*file->binary());
+      if (!sites_.returns() || follow_returns(exits, address, site)) {
+        sites_.add({std::move(site), make_symbol_scope(target_, file, sites_.returns())});
+      }
+    }
+    return std::move(sites_).finish(warnings);
+  }
+
  private:
+  bool follow_returns(target::ExitFinder& exits, target::Address function, Site& site) {
+    site.exits = exits.for_returns(function);
+    if (!site.exits.empty() || !exits.stack_can_move()) return true;
+    sites_.refuse(site.function, "Go moves its stack, and its calls cannot be followed", false);
+    return false;
+  }
+
   void add_all(const Processes& where) {
     if (mark_ != nullptr) return add_markers(where);
     if (plt_ != nullptr) return add_stubs(where);
-    const CodeSearch search(point_);
+    CodeSearch search(point_);
     target::ExitFinder exits(*where.file->binary());
     const std::vector<target::Site> found = search.find(*where.file);
     if (sites_.returns()) sites_.note_inlined(search.also_inlined(*where.file, found));
     sites_.note_split(search.split(*where.file));
     sites_.note_repeated(found);
+    sites_.note_jumped_to(search.jumped_to());
     for (const target::Site& site : found) {
       // An old version of the name may remain, which hardly any program calls.
       if (site.instance != target::Instance::Inlined &&
@@ -102,16 +135,11 @@ class UserResolution {
       Site made = make_site(where, site.address, search.text(site), site.function);
       made.lacks_arguments = !where.file->binary()->has_c_convention(site.address);
       if (sites_.returns()) {
-        made.exits = exits.for_returns(site.address);
-        if (made.exits.empty() && exits.stack_can_move()) {
-          sites_.refuse(site.function, "Go moves its stack, and its calls cannot be followed",
-                        false);
-          continue;
-        }
+        if (!follow_returns(exits, site.address, made)) continue;
       } else if (site.is_entry && site.instance != target::Instance::Inlined) {
         made.exits = exits.for_entries(site.address);
       }
-      sites_.add({std::move(made), make_site_scope(target_, *where.file, site, sites_.returns())});
+      sites_.add({std::move(made), search.scope(target_, *where.file, site)});
     }
   }
 
@@ -227,10 +255,11 @@ class UserResolution {
 
 class UserCodeProvider final : public ProbeProvider {
  public:
-  explicit UserCodeProvider(target::Target& target) : target_(target) {}
+  UserCodeProvider(target::Target& target, bool guru) : target_(target), guru_(guru) {}
 
   std::vector<std::string> patterns() const override {
-    std::vector<std::string> all;
+    std::vector<std::string> all{"process(number).statement(number).absolute",
+                                 "process(number).statement(number).absolute.return"};
     for (const std::string process : kProcessHeads) {
       for (const std::string& head : {process, process + ".library(string)"}) {
         CodeSearch::add_patterns(head, all);
@@ -244,17 +273,23 @@ class UserCodeProvider final : public ProbeProvider {
   }
 
   std::vector<ResolvedSite> resolve(const ProbePoint& point, Diagnostics& warnings) override {
-    return UserResolution(target_, point).run(warnings);
+    if (point.find("absolute") == nullptr) return UserResolution(target_, point).run(warnings);
+    if (!guru_) {
+      throw CompileError(point.location, "an absolute address is not checked, so it needs -g")
+          .hint("without .absolute, it takes a statement's address as nm and objdump show it");
+    }
+    return UserResolution(target_, point).run_at_address(warnings);
   }
 
  private:
   target::Target& target_;
+  bool guru_;
 };
 
 }  // namespace
 
-std::unique_ptr<ProbeProvider> make_user_code_provider(target::Target& target) {
-  return std::make_unique<UserCodeProvider>(target);
+std::unique_ptr<ProbeProvider> make_user_code_provider(target::Target& target, bool guru) {
+  return std::make_unique<UserCodeProvider>(target, guru);
 }
 
 }  // namespace tapvm::probes

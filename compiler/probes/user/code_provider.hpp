@@ -9,6 +9,6 @@
 namespace tapvm::probes {
 
 // Functions, statements, markers and PLT entries of programs and libraries.
-std::unique_ptr<ProbeProvider> make_user_code_provider(target::Target& target);
+std::unique_ptr<ProbeProvider> make_user_code_provider(target::Target& target, bool guru);
 
 }  // namespace tapvm::probes

@@ -7,6 +7,7 @@
 #include <limits>
 
 #include "base/paths.hpp"
+#include "bytecode/format/image.h"
 #include "compiler/diagnostics/text.hpp"
 
 namespace tapvm::probes {
@@ -93,8 +94,7 @@ CompileError no_library(target::Target& target, target::Object& program, const C
 
 }  // namespace
 
-std::vector<Processes> select_tasks(target::Target& target, const ProbePoint& point) {
-  const Component& head = point.components.front();
+std::vector<Processes> select_tasks(target::Target& target, const Component& head) {
   if (!head.argument.present()) return {{"process", {}}};
   if (const std::uint32_t pid = pid_in(head))
     return {{fmt::format("process({})", pid), std::to_string(pid)}};
@@ -103,6 +103,17 @@ std::vector<Processes> select_tasks(target::Target& target, const ProbePoint& po
     all.push_back({fmt::format("process({})", quote(program->name())), program->name()});
   }
   return all;
+}
+
+std::vector<ResolvedSite> for_processes(target::Target& target, const ProbePoint& point,
+                                        Site site) {
+  std::vector<ResolvedSite> sites;
+  site.flags |= TVM_SITE_SELECTS;
+  for (const Processes& processes : select_tasks(target, *point.find("process"))) {
+    site.module = processes.selector;
+    sites.push_back({site, nullptr});
+  }
+  return sites;
 }
 
 std::vector<Processes> select_files(target::Target& target, const ProbePoint& point) {

@@ -21,7 +21,9 @@ struct Processes {
 };
 
 // For events of a task. None has a file.
-std::vector<Processes> select_tasks(target::Target& target, const ProbePoint& point);
+std::vector<Processes> select_tasks(target::Target& target, const Component& head);
+// A copy of the site for each choice of processes that the point's `process` makes.
+std::vector<ResolvedSite> for_processes(target::Target& target, const ProbePoint& point, Site site);
 // For code: each program that the point names, or each of their libraries. There is at least one.
 std::vector<Processes> select_files(target::Target& target, const ProbePoint& point);
 

@@ -61,7 +61,7 @@ class TaskProvider final : public ProbeProvider {
           (has("end") ? TVM_PROCESS_END : 0) | (has("thread") ? TVM_PROCESS_THREAD : 0);
     }
     std::vector<ResolvedSite> sites;
-    for (const Processes& processes : select_tasks(target_, point)) {
+    for (const Processes& processes : select_tasks(target_, point.components.front())) {
       Site& site = sites.emplace_back(event).site;
       site.module = processes.selector;
       site.point = processes.head + SiteList(point).suffix(1);

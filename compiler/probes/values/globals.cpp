@@ -147,6 +147,30 @@ Place Globals::variable(const std::string& name, std::string_view modules,
       });
 }
 
+template <typename Find>
+auto Globals::search_near(const std::string& what, Find find) const {
+  std::string asked;
+  for (target::Object* program :
+       probed_ == nullptr ? known_programs(target_) : std::vector<target::Object*>()) {
+    if (!program->has_types()) continue;
+    if (const auto found = find(*program)) return *found;
+    if (asked.find(program->title()) == std::string::npos) asked += program->title() + " or ";
+  }
+  if (const auto found = find(home())) return *found;
+  throw CompileError(fmt::format("there is no {} in {}{}", what, asked, home().title()));
+}
+
+std::int64_t Globals::enumerator(const std::string& name) const {
+  return search_near("enumerator " + quote(name),
+                     [&](target::Object& object) { return object.enumerator(name); });
+}
+
+target::Type Globals::type(const std::string& name, const std::string& module) const {
+  if (!module.empty()) return cast({}, name, module).type;
+  return search_near("type " + quote(name),
+                     [&](target::Object& object) { return object.find_type(name); });
+}
+
 std::int64_t Globals::constant(const std::string& name) const {
   if (const auto value = macro_value(target_, name)) return *value;
   if (const auto value = home().enumerator(name)) return *value;

@@ -11,7 +11,7 @@
 
 namespace tapvm::probes {
 
-// Finds what @cast, @var and @const name. With no module given, that is sought in the probed
+// Finds what @cast, @var, @const and @enum name. With no module given, that is sought in the probed
 // object, or in the kernel where there is none.
 class Globals {
  public:
@@ -23,6 +23,10 @@ class Globals {
   // `name` is "variable" or "variable@file". For its address alone, a symbol will do.
   Place variable(const std::string& name, std::string_view modules, bool address_only) const;
   std::int64_t constant(const std::string& name) const;
+  // Outside a probe on code, the traced programs are asked too.
+  std::int64_t enumerator(const std::string& name) const;
+  // "struct x" and the like, in a module or else wherever enumerator() would look.
+  target::Type type(const std::string& name, const std::string& module) const;
 
  private:
   struct Source {
@@ -31,6 +35,8 @@ class Globals {
   };
 
   target::Object& home() const { return probed_ != nullptr ? *probed_ : target_.kernel(); }
+  template <typename Find>
+  auto search_near(const std::string& what, Find find) const;
   template <typename Find>
   Place search(std::string_view modules, const std::string& what, Find find) const;
   Source source(std::string_view module) const;

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "compiler/diagnostics/text.hpp"
+#include "compiler/probes/values/c_types.hpp"
 #include "compiler/probes/values/lower.hpp"
 #include "compiler/syntax/build.hpp"
 
@@ -16,22 +17,6 @@ namespace {
 
 using target::Piece;
 using target::TypeKind;
-
-class PointerType final : public DebugType {
- public:
-  PointerType(target::Type pointer, Space where) : type(pointer), space(where) {}
-
-  bool same_as(const DebugType& other) const override {
-    const auto* pointer = dynamic_cast<const PointerType*>(&other);
-    return pointer != nullptr && pointer->space == space && pointer->pointee() == pointee();
-  }
-
-  const target::Type type;
-  const Space space;
-
- private:
-  std::string pointee() const { return type.stripped()->target.stripped().spelling(); }
-};
 
 TypeKind kind_of(target::Type type) {
   return type.stripped()->kind;
@@ -44,17 +29,6 @@ CompileError unavailable(const Place& place) {
       .hint("tapvm -L 'PROBE POINT' lists what is; @defined() tests for it in a script");
 }
 
-// A failed find_member() has shown that this walk ends.
-void collect_member_names(target::Type record, std::vector<std::string>& names) {
-  for (const target::Member& member : record.resolved()->members) {
-    if (member.name.empty()) {
-      collect_member_names(member.type, names);
-    } else {
-      names.push_back(member.name);
-    }
-  }
-}
-
 CompileError no_such_member(target::Type record, const std::string& name) {
   const std::string spelling = record.stripped().spelling();
   if (record.resolved()->is_declaration) {
@@ -62,7 +36,7 @@ CompileError no_such_member(target::Type record, const std::string& name) {
         .hint("name the module that does: @cast(POINTER, \"TYPE\", \"MODULE\")");
   }
   std::vector<std::string> names;
-  collect_member_names(record, names);
+  for (const target::Member& member : named_members(record)) names.push_back(member.name);
   std::string hint = suggest(name, names);
   if (hint.empty() && !names.empty()) {
     hint = "its members are";
@@ -124,9 +98,9 @@ Place Place::at(Expr address, target::Type type, std::string name, Space space) 
 }
 
 Place Place::of_typed_value(Expr value) {
-  const auto pointer = std::dynamic_pointer_cast<const PointerType>(value.debug_type);
+  const auto pointer = std::dynamic_pointer_cast<const ValueType>(value.debug_type);
   std::string name = value.kind == ExprKind::kVariable ? value.text : "the value";
-  if (!pointer) {
+  if (!pointer || !pointer->is_pointer()) {
     throw CompileError(fmt::format("the C type of {} is not known", name))
         .hint("give it with @cast(POINTER, \"TYPE\")");
   }
@@ -137,7 +111,7 @@ Place Place::of_typed_value(Expr value) {
 
 Expr Place::typed(Expr pointer, target::Type type, Space space) {
   const bool untyped = kind_of(type.stripped()->target) == TypeKind::Void;
-  pointer.debug_type = untyped ? nullptr : std::make_shared<PointerType>(type, space);
+  pointer.debug_type = untyped ? nullptr : std::make_shared<ValueType>(type, space);
   return pointer;
 }
 
@@ -234,7 +208,12 @@ Expr Reader::value(Place place) {
   if (kind_of(type) == TypeKind::Pointer) {
     return Place::typed(integer(std::move(place), false), type, space);
   }
-  if (is_scalar(type)) return integer(std::move(place), type.resolved()->is_signed);
+  if (is_scalar(type)) {
+    Expr number = integer(std::move(place), type.resolved()->is_signed);
+    if (kind_of(type) == TypeKind::Enum)
+      number.debug_type = std::make_shared<ValueType>(type, space);
+    return number;
+  }
   if (is_real(type)) {
     Expr bits = integer(std::move(place), false);
     return type.size() == 8 ? bits : build::call("fp32_to_fp64", build::list(std::move(bits)));

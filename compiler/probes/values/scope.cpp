@@ -7,6 +7,7 @@
 #include <optional>
 #include <utility>
 
+#include "bytecode/format/image.h"
 #include "compiler/diagnostics/text.hpp"
 #include "compiler/probes/values/access.hpp"
 #include "compiler/probes/values/globals.hpp"
@@ -23,6 +24,9 @@ using target::Variable;
 
 // For returnval(): $return, where that does not fill its register.
 constexpr std::string_view kNarrowResult = "$__narrow_result";
+
+// For the tapset: the constant that tells where the kernel is.
+constexpr std::string_view kAnchor = "__kernel_anchor";
 
 // A cast names the object at an address. But alone or with `$` it is the pointer, and so it is
 // before an index, unless the object has elements of its own.
@@ -44,8 +48,11 @@ class GlobalScope : public TargetScope {
 
   Expr expand(const TargetExpression& expression, Temporaries& temporaries) const override {
     const Globals globals(target_, object_, site());
-    if (expression.root == Root::kConstant) {
+    if (expression.root == Root::kConstant || expression.root == Root::kEnumerator) {
       require_bare(expression);
+      if (expression.root == Root::kEnumerator)
+        return build::number(globals.enumerator(expression.name));
+      if (expression.name == kAnchor) return build::address({}, TVM_KERNEL_ANCHOR, 0);
       return build::number(globals.constant(expression.name));
     }
     if (expression.root == Root::kVariable) return context_variable(expression, temporaries);

@@ -93,8 +93,12 @@ std::optional<unsigned> raw_word(std::string_view name) {
 
 class TraceScope final : public TargetScope {
  public:
-  TraceScope(target::Target& target, target::Object& object, target::Tracepoint tracepoint)
-      : target_(target), object_(object), tracepoint_(std::move(tracepoint)) {}
+  TraceScope(target::Target& target, target::Object& object, target::Tracepoint tracepoint,
+             bool numbered)
+      : target_(target),
+        object_(object),
+        tracepoint_(std::move(tracepoint)),
+        is_numbered_(numbered) {}
 
   Expr expand(const TargetExpression& expression, Temporaries& temporaries) const override {
     if (expression.root != TargetExpression::Root::kVariable) {
@@ -142,8 +146,9 @@ class TraceScope final : public TargetScope {
         .hint("it has $$name, $$system, $$parms and $$vars");
   }
 
-  const std::string& system() const {
-    if (!tracepoint_.system.empty()) return tracepoint_.system;
+  std::string system() const {
+    if (is_numbered_) return {};
+    if (std::string known = system_of(target_, tracepoint_); !known.empty()) return known;
     if (!object_.has_debug_info()) throw object_.missing("naming a tracepoint's system");
     throw CompileError(fmt::format("the system of tracepoint '{}' is not known", tracepoint_.name));
   }
@@ -165,7 +170,11 @@ class TraceScope final : public TargetScope {
     if (!arguments_) {
       arguments_ = object_.tracepoint_parameters(tracepoint_.name);
       const WordRow row(object_.architecture());
-      for (Variable& argument : *arguments_) argument.location = row.locate(argument);
+      unsigned number = 0;
+      for (Variable& argument : *arguments_) {
+        argument.location = row.locate(argument);
+        if (is_numbered_) argument.name = fmt::format("arg{}", ++number);
+      }
     }
     return *arguments_;
   }
@@ -173,6 +182,7 @@ class TraceScope final : public TargetScope {
   target::Target& target_;
   target::Object& object_;
   target::Tracepoint tracepoint_;
+  bool is_numbered_;
   mutable std::optional<std::vector<Variable>> arguments_;
   mutable std::int64_t words_ = 0;
 };
@@ -180,8 +190,14 @@ class TraceScope final : public TargetScope {
 }  // namespace
 
 ScopePtr make_trace_scope(target::Target& target, target::Object& object,
-                          target::Tracepoint tracepoint) {
-  return std::make_shared<TraceScope>(target, object, std::move(tracepoint));
+                          target::Tracepoint tracepoint, bool numbered) {
+  return std::make_shared<TraceScope>(target, object, std::move(tracepoint), numbered);
+}
+
+std::string system_of(target::Target& target, const target::Tracepoint& tracepoint) {
+  if (!tracepoint.system.empty()) return tracepoint.system;
+  const auto known = target.trace_systems().find(tracepoint.name);
+  return known == target.trace_systems().end() ? "" : known->second;
 }
 
 }  // namespace tapvm::probes

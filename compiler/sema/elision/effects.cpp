@@ -58,6 +58,7 @@ class TraitSolver {
       const bool calls = expr.kind == ExprKind::kCall;
       if (calls && expr.index >= first_) members_[expr.index - first_].callers.push_back(index);
       own.contextual = own.contextual || expr.kind == ExprKind::kTargetVariable ||
+                       (expr.kind == ExprKind::kConstant && expr.number != 0) ||
                        (calls && traits_[expr.index].contextual);
     });
     members_[index - first_].may_raise_unnoticed = yields && sources.in_library(function.location);

@@ -95,10 +95,14 @@ class Extraction {
     for (const FileId file : library_files_) scripts.push_back(&context_.library.script(file));
     for (const Script* script : context_.library.user_scripts()) scripts.push_back(script);
     std::string text;
+    std::string suffix;
     for (const Script* script : scripts) {
-      for (const Expr& block : script->embedded_c) text += located(block.text, block.location);
+      for (const Expr& block : script->embedded_c) {
+        const bool goes_last = block.text.find("/* pragma:suffix */") != std::string::npos;
+        (goes_last ? suffix : text) += located(block.text, block.location);
+      }
     }
-    return text;
+    return text + suffix;
   }
 
   const SemaContext& context_;

@@ -30,11 +30,12 @@ struct Assignment;
 // it are already expanded; the replacement must evaluate each just once (see Temporaries).
 struct TargetExpression {
   enum class Root : std::uint8_t {
-    kVariable,  // `name` as written: "$file", "$return", "$$parms".
-    kCast,      // @cast(base, name, module)
-    kVar,       // @var(name, module)
-    kValue,     // `base` has the debug type that an earlier replacement gave it.
-    kConstant,  // @const(name)
+    kVariable,    // `name` as written: "$file", "$return", "$$parms".
+    kCast,        // @cast(base, name, module)
+    kVar,         // @var(name, module)
+    kValue,       // `base` has the debug type that an earlier replacement gave it.
+    kConstant,    // @const(name)
+    kEnumerator,  // @enum(name)
   };
 
   Root root = Root::kVariable;
@@ -78,7 +79,7 @@ class TargetScope {
   virtual ~TargetScope() = default;
 
   // The replacement: ordinary nodes and primitives, made with syntax/build.hpp. It may call tapset
-  // functions and contain kEntry. Set debug_type on its root if `->` can be applied to the value.
+  // functions and contain kEntry. Set debug_type on its root if it is a pointer or an enumeration.
   virtual Expr expand(const TargetExpression& expression, Temporaries& temporaries) const = 0;
 
   // Likewise for `place op= value`, where `op` is kNone for a plain `=`. It yields the new value.

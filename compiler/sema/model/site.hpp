@@ -51,7 +51,10 @@ struct Site {
 
   std::string point{};     // pp(): the resolved probe point.
   std::string name{};      // pn(): as the script named it, wildcards expanded. Sema sets it.
-  std::string function{};  // ppfunc()
+  std::string function{};  // ppfunc(), or the name of a counter
+
+  // It is never hit, and @perf reads it.
+  bool is_counter() const { return kind == SiteKind::kPerf && amount == 0; }
 };
 
 }  // namespace tapvm

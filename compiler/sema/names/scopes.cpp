@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "compiler/diagnostics/bpftrace.hpp"
 #include "compiler/diagnostics/text.hpp"
 #include "compiler/sema/names/print_calls.hpp"
 #include "compiler/sema/names/record_calls.hpp"
@@ -86,8 +87,8 @@ CompileError Scopes::explain_missing(const Expr& call) {
     return CompileError(call.location, fmt::format("function '{}' is not supported yet", call.text))
         .hint("--dump-functions lists those that are");
   }
-  std::string hint;
-  if (++suggestions_ <= kMaxSuggestions) {
+  std::string hint = bpftrace_function_hint(call.text);
+  if (hint.empty() && ++suggestions_ <= kMaxSuggestions) {
     std::vector<std::string> names = context_.library.names(NameKind::kFunction);
     for (std::string& name : print_function_names()) names.push_back(std::move(name));
     for (std::string& name : record_function_names()) names.push_back(std::move(name));
@@ -95,7 +96,7 @@ CompileError Scopes::explain_missing(const Expr& call) {
     if (hint.empty()) hint = suggest(call.text, {"foreach", "if", "return", "while"});
   }
   return CompileError(call.location, fmt::format("unknown function '{}'", call.text))
-      .hint(hint.empty() ? "--dump-functions lists the library's functions" : hint);
+      .hint(hint.empty() ? "tapvm --describe WORD searches the library" : hint);
 }
 
 }  // namespace tapvm

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "compiler/diagnostics/bpftrace.hpp"
 #include "compiler/syntax/build.hpp"
 #include "compiler/syntax/walk.hpp"
 
@@ -16,8 +17,10 @@ using Root = TargetExpression::Root;
 void take_root(Expr root, TargetExpression& whole) {
   std::vector<Expr>& parts = root.operands;
   whole.location = root.location;
-  if (root.kind == ExprKind::kTargetVariable || root.kind == ExprKind::kConstant) {
-    whole.root = root.kind == ExprKind::kConstant ? Root::kConstant : Root::kVariable;
+  if (root.kind == ExprKind::kTargetVariable) {
+    whole.name = std::move(root.text);
+  } else if (root.kind == ExprKind::kConstant) {
+    whole.root = root.number == 0 ? Root::kConstant : Root::kEnumerator;
     whole.name = std::move(root.text);
   } else if (root.kind == ExprKind::kCast || root.kind == ExprKind::kVar) {
     whole.root = root.kind == ExprKind::kCast ? Root::kCast : Root::kVar;
@@ -32,6 +35,7 @@ void take_root(Expr root, TargetExpression& whole) {
                                  ? fmt::format("'{}'", root.text)
                                  : "this value";
     throw CompileError(root.location, fmt::format("the C type of {} is not known", what))
+        .hint(bpftrace_variable_hint(root.text))
         .hint("say what it points to: @cast(VALUE, \"STRUCT\")->MEMBER");
   }
 }

@@ -8,6 +8,7 @@
 #include "bytecode/isa/arithmetic.h"
 #include "compiler/sema/elision/elide.hpp"
 #include "compiler/sema/targets/chain.hpp"
+#include "compiler/sema/targets/enum_names.hpp"
 #include "compiler/syntax/build.hpp"
 #include "compiler/syntax/failure.hpp"
 #include "compiler/syntax/limits.hpp"
@@ -133,6 +134,7 @@ class TargetExpander::BodyExpander : Temporaries {
     if (is_store(expr) && is_target_chain(expr.operands[0])) return expand_target_store(expr);
     if (expr.kind == ExprKind::kDefined) return expand_defined(expr);
     if (expr.kind == ExprKind::kEntry) return expand_entry(expr);
+    if (expr.kind == ExprKind::kEnumName) return expand_naming(expr);
     if (expr.kind == ExprKind::kTernary) return expand_ternary(expr);
     if (expr.op == Op::kAnd || expr.op == Op::kOr) return expand_logical(expr);
     for (Expr& operand : expr.operands) expand(operand);
@@ -219,6 +221,18 @@ class TargetExpander::BodyExpander : Temporaries {
     } catch (const CompileError& error) {
       store = make_failure(error, true);
       ++failures_;
+    }
+  }
+
+  void expand_naming(Expr& naming) {
+    for (Expr& part : naming.operands) {
+      expand(part);
+      if (part.kind == ExprKind::kFailure) return replace_by_part(naming, part);
+    }
+    try {
+      naming = ask_at(naming.location, [&] { return expand_enum_name(naming, *this); });
+    } catch (const CompileError& error) {
+      fail(naming, error);
     }
   }
 

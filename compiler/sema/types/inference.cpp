@@ -13,6 +13,17 @@
 namespace tapvm {
 namespace {
 
+const char* way_to_string(const Expr& number) {
+  const auto space = number.debug_type != nullptr ? number.debug_type->text_space() : std::nullopt;
+  if (space == Space::kUser) return "this is the address of a text: user_string() reads it";
+  if (space == Space::kKernel) {
+    return "this is the address of a text: kernel_string() reads it, or user_string() if the "
+           "kernel got it from a process";
+  }
+  return "sprint() writes a long in digits; if it is the address of a text, user_string() or "
+         "kernel_string() reads that";
+}
+
 using Term = Unifier::Term;
 
 Type letter_type(char letter) {
@@ -87,7 +98,7 @@ class Inference {
                      {},
                      {}};
     error.hints.emplace_back(wanted == Type::kString
-                                 ? "sprint() turns a long into a string"
+                                 ? way_to_string(expr)
                                  : "strtol() turns a string into a long; '.' joins strings");
     const auto explain = [&](Location origin, Type type) {
       if (!origin.known() || origin == expr.location) return;

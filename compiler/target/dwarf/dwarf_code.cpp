@@ -7,6 +7,7 @@
 #include <set>
 #include <utility>
 
+#include "compiler/target/dwarf/line_rows.hpp"
 #include "compiler/target/names/cxx_names.hpp"
 
 namespace tapvm::target {
@@ -236,6 +237,18 @@ Frame DwarfCode::frame(const Routine& routine) {
 std::vector<Statement> DwarfCode::statements(const Routine& routine) {
   const DwarfRoutine* found = find(routine.entry());
   return found != nullptr ? read_statements(file_, *found) : std::vector<Statement>{};
+}
+
+std::vector<Call> DwarfCode::calls(const Routine& routine, std::uint32_t scope) {
+  const DwarfRoutine* found = find(routine.entry());
+  return found != nullptr ? read_calls(*found, scope) : std::vector<Call>{};
+}
+
+void DwarfCode::each_line(const LineVisitor& visit) {
+  file_.each_unit([&](Dwarf_Die unit) {
+    each_row(file_, unit, visit);
+    return true;
+  });
 }
 
 std::vector<Global> DwarfCode::globals(std::string_view name, bool external_only) {

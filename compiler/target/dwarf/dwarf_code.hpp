@@ -25,6 +25,8 @@ class DwarfCode final : public DebugInfo {
   std::optional<Routine> routine_at(Address address) override;
   Frame frame(const Routine& routine) override;
   std::vector<Statement> statements(const Routine& routine) override;
+  std::vector<Call> calls(const Routine& routine, std::uint32_t scope) override;
+  void each_line(const LineVisitor& visit) override;
   std::vector<Global> globals(std::string_view name, bool external_only) override;
   std::optional<Global> static_beside(const Routine& routine, std::uint32_t scope,
                                       std::string_view name) override;
@@ -56,6 +58,7 @@ class DwarfCode final : public DebugInfo {
 void add_repeated_entries(DwarfFile& file, DwarfRoutine& read);
 [[nodiscard]] Frame read_frame(DwarfTypes& types, const DwarfRoutine& routine);
 [[nodiscard]] std::vector<Statement> read_statements(DwarfFile& file, const DwarfRoutine& routine);
+[[nodiscard]] std::vector<Call> read_calls(const DwarfRoutine& routine, std::uint32_t scope);
 /// Nothing for a static that is only declared, or that left no trace.
 [[nodiscard]] std::optional<Global> read_global(DwarfTypes& types, Dwarf_Die die);
 /// False for `extern int table[]` and the like, which another unit may say more about.

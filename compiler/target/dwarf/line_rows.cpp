@@ -53,4 +53,24 @@ std::vector<Row> rows_of(DwarfFile& file, Dwarf_Die function, const std::vector<
   return rows;
 }
 
+void each_row(DwarfFile& file, Dwarf_Die unit, const LineVisitor& visit) {
+  Dwarf_Lines* lines = nullptr;
+  std::size_t count = 0;
+  if (dwarf_getsrclines(&unit, &lines, &count) != 0) return;
+  const std::vector<std::string>& paths = file.files(unit);
+  for (std::size_t i = 0; i < count; ++i) {
+    Dwarf_Line* line = dwarf_onesrcline(lines, i);
+    bool is_end = false;
+    int number = 0;
+    Dwarf_Files* table = nullptr;
+    std::size_t path = 0;
+    dwarf_lineendsequence(line, &is_end);
+    dwarf_lineno(line, &number);
+    const bool is_known =
+        !is_end && dwarf_line_file(line, &table, &path) == 0 && path < paths.size();
+    visit(address_of(lines, i), is_known ? static_cast<std::uint32_t>(number) : 0,
+          is_known ? paths[path].c_str() : "");
+  }
+}
+
 }  // namespace tapvm::target

@@ -20,4 +20,7 @@ struct Row {
 [[nodiscard]] std::vector<Row> rows_of(DwarfFile& file, Dwarf_Die function,
                                        const std::vector<Range>& ranges);
 
+/// Every row of a unit, and with line 0 the end of each stretch of code.
+void each_row(DwarfFile& file, Dwarf_Die unit, const LineVisitor& visit);
+
 }  // namespace tapvm::target

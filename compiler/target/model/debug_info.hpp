@@ -164,6 +164,18 @@ struct Global {
   Program location;  ///< Empty for the kernel's external ones, which symbols locate.
 };
 
+/// A call whose callee the compiler knew.
+struct Call {
+  std::uint32_t scope = 0;  ///< If it was inlined, the callee's; the rest is then unset.
+  std::string name{};
+  std::string symbol{};
+  Address entry = 0;           ///< Of the callee, if its code is in the same unit.
+  Address return_address = 0;  ///< 0 if the call is a jump, in place of a return.
+};
+
+/// Gets an address, the line that starts there (0 for none) and its source file.
+using LineVisitor = std::function<void(Address, std::uint32_t, const char*)>;
+
 class DebugInfo {
  public:
   using Visitor = std::function<void(const Routine&)>;
@@ -178,6 +190,9 @@ class DebugInfo {
   virtual std::optional<Routine> routine_at(Address address) = 0;
   virtual Frame frame(const Routine& routine) = 0;
   virtual std::vector<Statement> statements(const Routine& routine) = 0;
+  /// The calls that one scope itself makes. An index holds neither these nor the lines.
+  virtual std::vector<Call> calls(const Routine&, std::uint32_t /*scope*/) { return {}; }
+  virtual void each_line(const LineVisitor&) {}
   /// Every static of that name and one external. `external_only` may leave out the statics.
   virtual std::vector<Global> globals(std::string_view name, bool external_only) = 0;
   /// The static of that name in the unit that a scope of the routine was compiled from.

@@ -57,6 +57,12 @@ struct Site {
   std::uint32_t scope = 0;    ///< and the scope within it.
 };
 
+/// A function that another calls, or has inlined.
+struct Callee {
+  Site site;
+  Address return_address = 0;  ///< 0 if it is inlined, or is jumped to in place of a return.
+};
+
 struct Variable {
   std::string name;
   Type type;

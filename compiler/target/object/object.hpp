@@ -56,6 +56,9 @@ class Object {
   /// The start of each matching line in each instance of each matching function.
   [[nodiscard]] std::vector<Site> statements(const FunctionQuery& query);
   [[nodiscard]] std::vector<Site> labels(const FunctionQuery& query, std::string_view pattern);
+  /// What the function at a site calls directly within this object, once for each call. Only DWARF
+  /// tells, and of calls that are not inlined only for optimized code.
+  [[nodiscard]] std::vector<Callee> callees(const Site& site);
   /// The site at a link-time address, if that lies in code.
   [[nodiscard]] std::optional<Site> site_at(Address address);
   /// Completes "cannot be probed: ...", for init code and the kprobe blacklist.

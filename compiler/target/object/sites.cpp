@@ -32,6 +32,18 @@ Site symbol_site(const Symbol& symbol) {
   return site;
 }
 
+Site inlined_site(const Routine& routine, std::uint32_t index) {
+  const Scope& scope = routine.scopes[index];
+  return {.address = scope.entry,
+          .function = scope.name,
+          .instance = Instance::Inlined,
+          .may_be_repeated = scope.may_be_repeated,
+          .place = scope.declared,
+          .label = {},
+          .routine = routine.entry(),
+          .scope = index};
+}
+
 /// Finds the instances of the functions that a query names, whatever their lines.
 class InstanceFinder {
  public:
@@ -109,13 +121,7 @@ class InstanceFinder {
       offer(site, routine, 0);
     }
     for (const std::uint32_t index : inlined) {
-      const Scope& scope = routine.scopes[index];
-      Site site;
-      site.address = scope.entry;
-      site.function = scope.name;
-      site.instance = Instance::Inlined;
-      site.may_be_repeated = scope.may_be_repeated;
-      offer(site, routine, index);
+      offer(inlined_site(routine, index), routine, index);
     }
   }
 
@@ -228,6 +234,37 @@ std::vector<Site> Object::labels(const FunctionQuery& query, std::string_view pa
   if (!has_debug_info()) throw missing("finding a label");
   const Pattern label(pattern);
   return inner_sites(*provider_, query, &label);
+}
+
+std::vector<Callee> Object::callees(const Site& site) {
+  if (!has_debug_info()) throw missing("finding what a function calls");
+  if (source() != Source::Dwarf) {
+    throw Error("an index does not hold the calls that a function makes",
+                "compile with --facts=dwarf, on a machine that has the debug information");
+  }
+  std::vector<Callee> found;
+  const std::optional<Routine> routine = provider_->debug_info->routine_at(site.routine);
+  if (!routine) return found;
+  for (const Call& call : provider_->debug_info->calls(*routine, site.scope)) {
+    if (call.scope != 0) {
+      found.push_back({inlined_site(*routine, call.scope)});
+      continue;
+    }
+    std::vector<Symbol> symbols = provider_->symbols->named(call.symbol);
+    if (const auto own =
+            call.entry != 0 ? provider_->symbols->covering(call.entry) : std::nullopt) {
+      symbols = {*own};
+    } else if (std::ranges::any_of(symbols, &Symbol::is_global)) {
+      std::erase_if(symbols, [](const Symbol& symbol) { return !symbol.is_global; });
+    }
+    for (const Symbol& symbol : symbols) {
+      std::optional<Site> callee = site_at(symbol.address);
+      if (!callee) continue;
+      callee->function = call.name;
+      found.push_back({*std::move(callee), call.return_address});
+    }
+  }
+  return found;
 }
 
 std::optional<Site> Object::site_at(Address address) {

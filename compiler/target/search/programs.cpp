@@ -2,15 +2,18 @@
 #include "compiler/target/search/programs.hpp"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cstdlib>
 #include <exception>
 
+#include "compiler/target/files/elf_file.hpp"
 #include "compiler/target/files/file.hpp"
 #include "compiler/target/model/provider.hpp"
 #include "compiler/target/program/binary.hpp"
 #include "compiler/target/program/paths.hpp"
+#include "compiler/target/search/other_names.hpp"
 
 namespace tapvm::target {
 namespace {
@@ -148,15 +151,24 @@ std::vector<std::string> Programs::places_of(const std::string& name) const {
   return places;
 }
 
-std::vector<Object*> Programs::all_named(const std::string& name, const Viewers& viewers) {
+std::vector<Object*> Programs::all_named(const std::string& name, const Viewers& viewers,
+                                         bool is_interpreter) {
   if (name.find('/') == std::string::npos) {
     if (auto found = mapped_files_called(name, viewers); !found.empty()) return found;
   }
+  // In another root, the path may lead to another file.
+  const bool may_be_script =
+      !is_interpreter && std::ranges::none_of(viewers, &base::Process::has_own_root);
   std::vector<std::string> places = places_of(name);
   for (std::string& place : places) {
+    const base::MachineFiles& files = open_.files();
+    const auto interpreter =
+        may_be_script ? interpreter_of(files.here(real_path(files.root, place))) : std::nullopt;
+    if (interpreter) return all_named(*interpreter, viewers, true);
     if (std::vector<Object*> found = files_at(place, viewers); !found.empty()) return found;
     place.insert(0, open_.files().root);
   }
+  if (const auto path = file_with_build_id(open_.files(), name)) return files_at(*path, {});
   throw NoProgram(fmt::format("there is no program or library '{}'", name),
                   "sought:" + as_lines(places));
 }
@@ -208,6 +220,25 @@ Object& Programs::of_process(std::uint32_t pid) {
   }
   throw Error(fmt::format("cannot tell what process {} runs", pid),
               "it has to be running on this machine, and to be yours unless you are root");
+}
+
+std::pair<Object*, Address> Programs::code_at(std::uint32_t pid, Address address) {
+  static_cast<void>(of_process(pid));
+  const base::Process& owner = *process(pid);
+  std::vector<base::ProcessFile> files = owner.mapped();
+  std::erase_if(files, [&](const base::ProcessFile& file) { return file.address > address; });
+  const auto nearest = std::ranges::max_element(files, {}, &base::ProcessFile::address);
+  if (Object* object = nearest != files.end() ? open_.of(owner, *nearest) : nullptr) {
+    std::vector<GElf_Phdr> code = object->binary()->file().segments();
+    std::erase_if(code, [](const GElf_Phdr& segment) { return (segment.p_flags & PF_X) == 0; });
+    for (const GElf_Phdr& segment : code) {
+      const Address first_page = code.front().p_vaddr - code.front().p_vaddr % getpagesize();
+      const Address linked = first_page + (address - nearest->address);
+      if (linked - segment.p_vaddr < segment.p_filesz) return {object, linked};
+    }
+  }
+  throw Error(fmt::format("process {} has no file's code at {:#x}", pid, address),
+              fmt::format("/proc/{}/maps shows where its code is", pid));
 }
 
 std::vector<Object*> Programs::of_targets(bool with_descendants) {

@@ -60,6 +60,7 @@ class Programs {
   Object& named(const std::string& name);
   std::vector<Object*> matching(const std::string& pattern, const Object* seen_by = nullptr);
   Object& of_process(std::uint32_t pid);
+  std::pair<Object*, Address> code_at(std::uint32_t pid, Address address);
   std::vector<Object*> of_targets(bool with_descendants);
   std::vector<Object*> libraries_needed_by(Object& program);
   std::vector<Object*> libraries_mapped_with(
@@ -84,7 +85,8 @@ class Programs {
   std::vector<Object*> files_at(const std::string& path, const Viewers& viewers);
   std::vector<Object*> usable_files_at(const std::string& path, const Viewers& viewers);
   std::vector<Object*> mapped_files_called(const std::string& pattern, const Viewers& viewers);
-  std::vector<Object*> all_named(const std::string& name, const Viewers& viewers);
+  std::vector<Object*> all_named(const std::string& name, const Viewers& viewers,
+                                 bool is_interpreter = false);
   [[nodiscard]] std::vector<std::string> places_of(const std::string& name) const;
   /// The paths within `root` that an absolute pattern may stand for.
   std::vector<std::string> expand(const std::string& root, const std::string& pattern);

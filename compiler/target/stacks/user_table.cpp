@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <unordered_map>
 
 #include "compiler/target/model/error.hpp"
 #include "compiler/target/stacks/source_lines.hpp"
@@ -13,11 +14,65 @@
 namespace tapvm::target {
 namespace {
 
+using Entry = std::array<std::uint32_t, 3>;
+
+struct TableStrings {
+  std::string all;
+  std::unordered_map<std::string, std::uint32_t> offsets;
+
+  std::uint32_t add(std::string_view text) {
+    const auto offset = static_cast<std::uint32_t>(all.size());
+    all.append(text.substr(0, TVM_USER_STRING_SIZE - 1)).push_back('\0');
+    return offset;
+  }
+
+  std::uint32_t add_once(const char* text) {
+    const auto [known, is_new] = offsets.try_emplace(text);
+    if (is_new) known->second = add(text);
+    return known->second;
+  }
+};
+
+/// Sorts entries by place. Of those at one place, the last that says something holds.
+std::string sorted_part(std::vector<Entry> entries, unsigned words, bool drops_repeats) {
+  const auto precedes = [](const Entry& left, const Entry& right) {
+    return left[0] != right[0] ? left[0] < right[0] : left[1] == 0 && right[1] != 0;
+  };
+  if (!std::ranges::is_sorted(entries, precedes)) std::ranges::stable_sort(entries, precedes);
+  std::string part;
+  Entry last{};
+  for (std::size_t i = 0; i < entries.size(); ++i) {
+    const Entry& entry = entries[i];
+    if (i + 1 < entries.size() && entries[i + 1][0] == entry[0]) continue;
+    if (drops_repeats && entry[1] == last[1] && entry[2] == last[2]) continue;
+    for (unsigned word = 0; word < words; ++word) append_word(part, entry[word]);
+    last = entry;
+  }
+  return part;
+}
+
+std::string whole_table(unsigned word_size, std::uint32_t end, std::uint32_t mark_place,
+                        std::initializer_list<std::string_view> parts) {
+  std::string table;
+  for (const std::uint32_t word :
+       {std::uint32_t{TVM_USER_TABLE_VERSION}, word_size, end, mark_place}) {
+    append_word(table, word);
+  }
+  std::size_t offset = std::size_t{4} * TVM_USER_FIELDS;
+  for (const std::string_view part : parts) {
+    append_word(table, static_cast<std::uint32_t>(offset));
+    append_word(table, static_cast<std::uint32_t>(part.size()));
+    offset += part.size();
+  }
+  for (const std::string_view part : parts) table += part;
+  return table;
+}
+
 class UserTableWriter {
  public:
   UserTableWriter(std::string_view path, ElfFile& file, ElfFile* debug)
       : file_(file), debug_(debug != &file ? debug : nullptr), segments_(file.segments()) {
-    add_string(path);
+    strings_.add(path);
     if (segments_.empty()) {
       throw Error(fmt::format("cannot use {}: it is not a program or a library", file.path()));
     }
@@ -35,26 +90,14 @@ class UserTableWriter {
     const std::string lines = (needs & TVM_USER_NEEDS_LINES) != 0 ? line_part() : "";
     const std::string rows = row_part(rules);
 
-    std::string table;
-    append_word(table, TVM_USER_TABLE_VERSION);
-    append_word(table, file_.architecture().word_size);
-    append_word(table, static_cast<std::uint32_t>(std::min<std::uint64_t>(
-                           segments_.back().p_offset + segments_.back().p_memsz, UINT32_MAX)));
-    append_word(table, place_of(mark_address).value_or(0));
-    const std::string_view all[] = {mark, strings_, symbols, lines, rows, rules.words()};
-    std::size_t offset = std::size_t{4} * TVM_USER_FIELDS;
-    for (const std::string_view part : all) {
-      append_word(table, static_cast<std::uint32_t>(offset));
-      append_word(table, static_cast<std::uint32_t>(part.size()));
-      offset += part.size();
-    }
-    for (const std::string_view part : all) table += part;
-    return table;
+    const auto end = static_cast<std::uint32_t>(
+        std::min<std::uint64_t>(segments_.back().p_offset + segments_.back().p_memsz, UINT32_MAX));
+    return whole_table(file_.architecture().word_size, end, place_of(mark_address).value_or(0),
+                       {mark, strings_.all, symbols, lines, rows, rules.words()});
   }
 
  private:
   using Mark = std::pair<Address, std::string_view>;
-  using Entry = std::array<std::uint32_t, 3>;
 
   [[nodiscard]] std::optional<std::uint32_t> place_of(Address address) const {
     for (const GElf_Phdr& segment : segments_) {
@@ -82,12 +125,6 @@ class UserTableWriter {
                 "give the program itself, rather than its debug file");
   }
 
-  std::uint32_t add_string(std::string_view text) {
-    const auto offset = static_cast<std::uint32_t>(strings_.size());
-    strings_.append(text.substr(0, TVM_USER_STRING_SIZE - 1)).push_back('\0');
-    return offset;
-  }
-
   void read_rules(bool is_arm, UnwindRules& rules) {
     add_signal_returns(file_, rules);
     read_call_frames(file_, ".eh_frame", file_, rules);
@@ -98,29 +135,11 @@ class UserTableWriter {
     if (is_arm) follow_bare_arm_functions(file_, symbols_, rules);
   }
 
-  /// Sorts entries by place. Of those at one place, the last that says something holds.
-  static std::string sorted_part(std::vector<Entry> entries, unsigned words, bool drops_repeats) {
-    const auto precedes = [](const Entry& left, const Entry& right) {
-      return left[0] != right[0] ? left[0] < right[0] : left[1] == 0 && right[1] != 0;
-    };
-    if (!std::ranges::is_sorted(entries, precedes)) std::ranges::stable_sort(entries, precedes);
-    std::string part;
-    Entry last{};
-    for (std::size_t i = 0; i < entries.size(); ++i) {
-      const Entry& entry = entries[i];
-      if (i + 1 < entries.size() && entries[i + 1][0] == entry[0]) continue;
-      if (drops_repeats && entry[1] == last[1] && entry[2] == last[2]) continue;
-      for (unsigned word = 0; word < words; ++word) append_word(part, entry[word]);
-      last = entry;
-    }
-    return part;
-  }
-
   std::string symbol_part() {
     std::vector<Entry> entries;
     for (const ProgramSymbol& symbol : symbols_) {
       if (const auto place = place_of(symbol.address)) {
-        entries.push_back({*place, symbol.size, add_string(symbol.name)});
+        entries.push_back({*place, symbol.size, strings_.add(symbol.name)});
       }
     }
     return sorted_part(std::move(entries), TVM_USER_SYMBOL_WORDS, false);
@@ -128,15 +147,12 @@ class UserTableWriter {
 
   std::string line_part() {
     std::vector<Entry> entries;
-    std::unordered_map<std::string, std::uint32_t> sources;
     const auto add = [&](Address address, std::uint32_t line, const char* source) {
       // The end of the code can be that of its segment.
       const unsigned back = line == 0 ? 1 : 0;
       const auto place = place_of(address - back);
       if (!place || file_.bytes_at(address - back).empty()) return;
-      const auto [known, is_new] = sources.try_emplace(source);
-      if (is_new) known->second = add_string(source);
-      entries.push_back({*place + back, line, known->second});
+      entries.push_back({*place + back, line, strings_.add_once(source)});
     };
     each_source_line(debug_ != nullptr && debug_->has_dwarf() ? *debug_ : file_, add);
     return sorted_part(std::move(entries), TVM_USER_LINE_WORDS, true);
@@ -159,7 +175,7 @@ class UserTableWriter {
   ElfFile* debug_;
   std::vector<GElf_Phdr> segments_;
   std::vector<ProgramSymbol> symbols_;
-  std::string strings_;
+  TableStrings strings_;
 };
 
 }  // namespace
@@ -167,6 +183,23 @@ class UserTableWriter {
 std::string make_user_table(std::string_view path, ElfFile& file, ElfFile* debug, unsigned needs,
                             Marked marked) {
   return UserTableWriter(path, file, debug).write(needs, marked);
+}
+
+std::string make_kernel_lines(DebugInfo& kernel, Address anchor, unsigned word_size) {
+  constexpr std::uint32_t kAnchorPlace = 1U << 30;
+  TableStrings strings;
+  strings.add("kernel");
+  std::vector<Entry> entries;
+  kernel.each_line([&](Address address, std::uint32_t line, const char* source) {
+    // Code that the linker left out is at 0, which can be near a kernel at the top of memory.
+    const bool is_near =
+        address < anchor ? anchor - address < kAnchorPlace : address - anchor < kAnchorPlace;
+    if (!is_near) return;
+    entries.push_back({static_cast<std::uint32_t>(address - anchor + kAnchorPlace), line,
+                       strings.add_once(source)});
+  });
+  const std::string lines = sorted_part(std::move(entries), TVM_USER_LINE_WORDS, true);
+  return whole_table(word_size, 0, kAnchorPlace, {{}, strings.all, {}, lines, {}, {}});
 }
 
 }  // namespace tapvm::target

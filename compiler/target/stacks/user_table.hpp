@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "compiler/target/files/elf_file.hpp"
+#include "compiler/target/model/debug_info.hpp"
 
 namespace tapvm::target {
 
@@ -15,5 +16,8 @@ enum class Marked : bool { kNo, kYes };
 /// script runs, and `debug` its separate debug file, or null. `needs` is TVM_USER_NEEDS_*.
 std::string make_user_table(std::string_view path, ElfFile& file, ElfFile* debug, unsigned needs,
                             Marked marked = Marked::kYes);
+
+/// A TVM_TABLE_KERNEL_LINES. `anchor` is the address of TVM_KERNEL_ANCHOR.
+std::string make_kernel_lines(DebugInfo& kernel, Address anchor, unsigned word_size);
 
 }  // namespace tapvm::target

@@ -69,11 +69,14 @@ void check_sources(const target::TargetOptions& options, Checklist& list) {
                            "put FILE at /lib/modules/{0}/tapvm.index",
                            release),
                list);
-  check_source(options, "dwarf", "everything",
-               fmt::format("install the kernel's debug package (on Debian, linux-image-{}-dbg), or "
-                           "use an index",
-                           release),
-               list);
+  check_source(
+      options, "dwarf", "everything",
+      TAPVM_DWARF
+          ? fmt::format("install the kernel's debug package (on Debian, linux-image-{}-dbg), or "
+                        "use an index",
+                        release)
+          : "use an index, or compile on a workstation with `tapvm -p4 -r DIR`",
+      list);
   check_source(options, "btf", "parameters and types",
                "build the kernel with CONFIG_DEBUG_INFO_BTF=y, or use an index", list);
   check_source(options, "symbols", "functions by name",

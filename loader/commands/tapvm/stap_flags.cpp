@@ -61,7 +61,7 @@ std::vector<Flag> stap_only_flags(TapvmOptions& options) {
       // These steer the building of a module, and change nothing that a script does.
       hidden("-R,--modinfo,--sysenv", "VALUE", ignore()),
       hidden("-P,--prologue-searching,--all-modules,--check-version,"
-             "--save-uprobes,--sign-module,--use-server,"
+             "--save-uprobes,--sign-module,--debug,--semantic-keep-going,--use-server,"
              "--use-server-on-error",
              nullptr, ignore()),
 
@@ -71,6 +71,10 @@ std::vector<Flag> stap_only_flags(TapvmOptions& options) {
 
       hidden("--privilege", nullptr, check_privilege),
       hidden("--unprivileged", nullptr, unsupported("--unprivileged", kOnlyRoot)),
+      hidden(
+          "--build-as", "USER",
+          unsupported("--build-as",
+                      "compile as that user with -p4, and run the result as root with tapvm-run")),
       hidden("--bpf,--dyninst", nullptr,
              unsupported("another back end (--bpf, --dyninst)", "leave the option out")),
       hidden("-i,--interactive", nullptr,

@@ -30,11 +30,12 @@ Diagnostic refusal(const std::string& script) {
 }
 
 std::vector<std::string> locations(const Compiled& compiled) {
+  constexpr const char* kMarks[] = {"", " (library)", " (call)", " (library's call)"};
   std::vector<std::string> found;
   for (u32 n = 0; n < compiled.image().location_count; ++n) {
     const tvm_location& at = compiled.image().locations[n];
     found.push_back(fmt::format("{}:{}:{} {}{}", compiled.text(at.file), at.line, at.column,
-                                compiled.text(at.token), at.flags != 0 ? " (library)" : ""));
+                                compiled.text(at.token), kMarks[at.flags]));
   }
   return found;
 }
@@ -162,7 +163,8 @@ TEST(Locations, NameAHandlerInWhichNothingCanFail) {
 
 TEST(Locations, OfInlinedLibraryCodeAreTheUsersCall) {
   const std::string script = "function f() { return kernel_int(8) }\nprobe begin { x = f() }";
-  EXPECT_THAT(locations(Compiled(script)), ElementsAre("test.stp:1:23 identifier 'kernel_int'"));
+  EXPECT_THAT(locations(Compiled(script)), ElementsAre("test.stp:2:19 identifier 'f' (call)",
+                                                       "test.stp:1:23 identifier 'kernel_int'"));
   EXPECT_THAT(locations(Compiled(script, false)), Contains(EndsWith("(library)")));
 }
 

@@ -102,7 +102,7 @@ TEST(Regex, ReadsBracketsAndEscapes) {
 
 TEST(Regex, RefusesBadPatternsWithACure) {
   EXPECT_THAT(pattern_refusal("(a"), HasSubstr("'(' is never closed"));
-  EXPECT_THAT(pattern_refusal("a)"), HasSubstr("')' has no '('"));
+  EXPECT_THAT(pattern_refusal("a)b"), HasSubstr("')' has no '('"));
   EXPECT_THAT(pattern_refusal("[a"), HasSubstr("'[' is never closed"));
   EXPECT_THAT(pattern_refusal("[a-"), HasSubstr("'[' is never closed"));
   EXPECT_THAT(pattern_refusal("*.c"), HasSubstr("nothing to repeat"));

@@ -136,8 +136,6 @@ TEST_F(Events, TheCompilerSaysWhatIsWrong) {
       {"probe timer.profile.freq.hz(0) { exit() }", "hz(0) is out of range"},
       {"probe perf.sw.cpu_clock.sample(0) { exit() }", "sample(0) is out of range"},
       {"probe perf.type(2).config(1) { exit() }", "type 2 are not supported"},
-      {"probe perf.sw.cpu_clock.process { exit() }", "single process are not supported"},
-      {R"(probe perf.hw.cpu_cycles.counter("c") {})", "read by name are not supported"},
       {"probe kernel.data(4098).length(4).write { exit() }", "start at a multiple of 4"},
       {"probe kernel.data(4096).length(9).write { exit() }", "length(9) is out of range"},
   };

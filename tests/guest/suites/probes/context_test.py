@@ -79,13 +79,11 @@ class Context(FixtureCase):
             probe FIX.function("chain_outer") { outer = stack_used() }
             probe FIX.function("chain_inner") {
               printdln(" ", stack_size(), stack_used() + stack_unused(), outer > 0 && outer < 2048,
-                       stack_used() > outer && stack_used() < outer + 128,
-                       symfileline(16), symfile(16), symline(16))
+                       stack_used() > outer && stack_used() < outer + 128)
             }"""
         result = self.trace("symbols", script, play("chain"))
         size = (8192 if self.is_32_bit else 16384) << self.kernel.has("CONFIG_KASAN")
-        self.assertEqual(result.out, f"{size} {size} 1 1 0x10 0x10 0x10\n")
-        self.assertEqual(result.err.count("source lines of kernel addresses are not supported"), 1)
+        self.assertEqual(self.output(result), f"{size} {size} 1 1\n")
 
     def test_registers(self):
         first, counter, stack = {"x86": ("edi", "rip", "rsp"), "arm": ("r0", "pc", "sp"),
