@@ -4,6 +4,7 @@ project(tapvm VERSION 0.1.0 LANGUAGES C CXX)
 option(TAPVM_TESTS "Build the unit tests (needs GoogleTest)" OFF)
 option(TAPVM_WERROR "Treat the compiler's warnings as errors" OFF)
 option(TAPVM_DWARF "Read DWARF through libdw (a device build may leave it out)" ON)
+option(TAPVM_LANGUAGE_SERVER "Offer --language-server (needs nlohmann_json)" ${TAPVM_DWARF})
 option(TAPVM_FUZZ "Build only the fuzz targets (needs Clang)" OFF)
 option(TAPVM_BY_FOLDER "Compile the C++ files of a folder together, which is quicker" ON)
 

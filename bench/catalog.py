@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """The measurements of ./dev bench, in the order in which they run."""
 
-from bench import growth, hits, profiling, scaling, scripts, startup, throughput
+from bench import editor, growth, hits, profiling, scaling, scripts, startup, throughput
 from bench.core import timing
 from bench.study import measure as study
 
@@ -16,5 +16,6 @@ MEASUREMENTS = (
     profiling.MEASUREMENT,
     study.MEASUREMENT,
     startup.MEASUREMENT,
+    editor.MEASUREMENT,
     growth.MEASUREMENT,
 )

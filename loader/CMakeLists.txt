@@ -2,7 +2,7 @@
 find_package(Threads REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-list(FILTER sources EXCLUDE REGEX "/(commands/tapvm(-run|-exporter)?|loader/exporter)/[^/]*$")
+list(FILTER sources EXCLUDE REGEX "/(commands/tapvm(-run|-exporter|/editor)?|loader/exporter)/[^/]*$")
 add_library(tapvm_loader STATIC ${sources})
 target_link_libraries(tapvm_loader PUBLIC tapvm_base tapvm_bytecode fmt::fmt Threads::Threads z
                       tapvm_compiler)
@@ -22,6 +22,14 @@ foreach(command tapvm tapvm-run tapvm-exporter)
   target_link_libraries(${command} PRIVATE tapvm_loader)
 endforeach()
 target_link_libraries(tapvm-exporter PRIVATE tapvm_metrics)
+
+target_compile_definitions(tapvm PRIVATE TAPVM_LANGUAGE_SERVER=$<BOOL:${TAPVM_LANGUAGE_SERVER}>)
+if(TAPVM_LANGUAGE_SERVER)
+  find_package(nlohmann_json 3.7 REQUIRED)
+  file(GLOB sources CONFIGURE_DEPENDS commands/tapvm/editor/*.cpp)
+  target_sources(tapvm PRIVATE ${sources})
+  target_link_libraries(tapvm PRIVATE nlohmann_json::nlohmann_json)
+endif()
 
 # Under this name, tapvm-run merges bulk files.
 add_custom_command(TARGET tapvm-run POST_BUILD

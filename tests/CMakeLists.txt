@@ -49,5 +49,9 @@ add_test(NAME manual COMMAND /usr/bin/python3 -m unittest tests.manual.architect
 add_test(NAME bench COMMAND /usr/bin/python3 -m unittest tests.bench.reports_test
                             tests.bench.commands_test tests.bench.study_test
          WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+foreach(suite look_ups server)
+  add_test(NAME editor-${suite} COMMAND /usr/bin/python3 -m tests.editor.${suite}_test ${PROJECT_BINARY_DIR}
+           WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+endforeach()
 add_test(NAME layers COMMAND /usr/bin/python3 -m unittest tests.tools.layers_test
          WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})

@@ -19,7 +19,8 @@ PROGRESS_SECONDS = 20
 BUILD_PACKAGES = (
     "ccache", "cmake", "g++", "make", "ninja-build", "pkgconf", "libbpf-dev", "libcli11-dev",
     "libdw-dev", "libelf-dev", "libevent-dev", "libfmt-dev", "libgmock-dev", "libgtest-dev",
-    "libiberty-dev", "liblzma-dev", "libzstd-dev", "libzydis-dev", "zlib1g-dev")
+    "libiberty-dev", "liblzma-dev", "libzstd-dev", "libzydis-dev", "nlohmann-json3-dev",
+    "zlib1g-dev")
 MODULE_PACKAGES = ("cmake", "gcc", "libelf-dev", "make", "ninja-build", "pahole")
 MODULE_SOURCES = (ROOT / "bytecode", ROOT / "kvm-module")
 SYSROOT_PACKAGES = (

@@ -12,6 +12,7 @@
 #include "loader/check/runtime.hpp"
 #include "loader/commands/tapvm/check.hpp"
 #include "loader/commands/tapvm/diagnostics.hpp"
+#include "loader/commands/tapvm/editor/server.hpp"
 #include "loader/commands/tapvm/index.hpp"
 #include "loader/commands/tapvm/native.hpp"
 #include "loader/commands/tapvm/options.hpp"
@@ -83,6 +84,20 @@ int compile_and_run(TapvmOptions& options, Messages& messages) {
   return run_program(std::move(program), options.common.run, messages);
 }
 
+int serve(TapvmOptions& options, std::vector<std::string> arguments) {
+  if (options.script || options.example || options.check || !options.remote.addresses.empty()) {
+    throw Failure("--language-server gets its scripts from the editor, so it runs nothing else",
+                  "give it only options that say what to compile for, such as -r and -I");
+  }
+  options.compile.arguments = std::move(arguments);
+#if TAPVM_LANGUAGE_SERVER
+  return serve_editor(options.compile);
+#else
+  throw Failure("this build of tapvm has no language server",
+                "run it on a workstation, and give this machine's kernel with -r or --index");
+#endif
+}
+
 int tapvm(std::vector<std::string> arguments, Messages& messages) {
   TapvmOptions options;
   const Syntax syntax = tapvm_syntax(options);
@@ -114,6 +129,7 @@ int tapvm(std::vector<std::string> arguments, Messages& messages) {
     if (options.script || options.example) throw Failure("--symbolize takes no script");
     return symbolize(options.profile_to_name, operands, options.common.run.output, messages);
   }
+  if (options.serves_editor) return serve(options, std::move(operands));
   if (options.example && operands.empty()) return list_toolbox();
   if (!options.check) {
     gather_scripts(options, std::move(operands));

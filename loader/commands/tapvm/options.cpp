@@ -37,10 +37,11 @@ void set_script(TapvmOptions& options, Value text) {
 Flag::Action set_goal(TapvmOptions& options, Goal goal) {
   return [&options, goal](Value value) {
     if (options.compile.goal != Goal::kBytecode) {
-      throw Failure("only one of -l, -L and the --dump options can be given, once");
+      throw Failure("only one of -l, -L, --describe and the --dump options can be given, once");
     }
     options.compile.goal = goal;
-    if (goal == Goal::kListProbes || goal == Goal::kListVariables) set_script(options, value);
+    if (goal == Goal::kListProbes || goal == Goal::kListVariables || goal == Goal::kDescribe)
+      set_script(options, value);
   };
 }
 
@@ -159,8 +160,14 @@ std::vector<Flag> listing_flags(TapvmOptions& options) {
   return {
       {"--check", nullptr, "Say what this machine can do, and how to cure each lack",
        set_to(options.check)},
-      {"-l", "PROBE", "List the matching probe points", set_goal(options, Goal::kListProbes)},
-      {"-L", "PROBE", "List them with their variables", set_goal(options, Goal::kListVariables)},
+      {"-l", "PROBE", "List the matching probe points; a bare name searches every kind",
+       set_goal(options, Goal::kListProbes)},
+      {"-L", "PROBE", "List them with their variables, or the members of 'struct NAME'",
+       set_goal(options, Goal::kListVariables)},
+      {"--describe", "NAME", "Explain the library's functions, aliases and macros that match",
+       set_goal(options, Goal::kDescribe)},
+      {"--language-server", nullptr, "Serve an editor on standard input and output",
+       set_to(options.serves_editor)},
       {"--dump-probe-types", nullptr, "List the kinds of probe point",
        set_goal(options, Goal::kDumpProbeTypes)},
       {"--dump-probe-aliases", nullptr, "List the library's probe aliases",

@@ -32,6 +32,7 @@ struct TapvmOptions {
   cache::Policy cache;
   bool clean_cache = false;
   bool check = false;
+  bool serves_editor = false;
   RemoteOptions remote;
   std::vector<std::string> kernels;  // Every -r and --index, of which a local run takes the last.
   std::vector<std::string> indexes;
