@@ -7,24 +7,13 @@ import shlex
 from dataclasses import dataclass
 from pathlib import Path
 
-from tools.common import debian
-from tools.common.host import DevError, install
-from tools.common.targets import AMD64, BOOKWORM
+from tools.common.host import DevError
+from tools.peers import systemtap
 
 LIST = Path(__file__).with_name("examples.tsv")
-PACKAGE = "systemtap-doc"
 NEEDS = ("kernel", "guru", "user")
 EVERYTHING = "all"
-
-
-@functools.cache
-def _installed() -> Path:
-    """The list is of Debian 12's examples, so another host unpacks those."""
-    folder = "usr/share/systemtap/examples"
-    if BOOKWORM:
-        return debian.unpacked(AMD64.debian, [PACKAGE], BOOKWORM.names) / folder
-    install([PACKAGE])
-    return Path("/", folder)
+_installed = functools.cache(systemtap.newest_examples)
 
 
 @dataclass(frozen=True)
@@ -75,3 +64,10 @@ def read_examples() -> list[Example]:
         except ValueError as error:
             raise DevError(f"{LIST}: {row['script']}: {error}") from error
     return examples
+
+
+def unlisted_scripts() -> list[str]:
+    """The folders called tapset hold libraries."""
+    names = {str(path.relative_to(_installed()).with_suffix(""))
+             for path in _installed().rglob("*.stp") if path.parent.name != "tapset"}
+    return sorted(names - {example.name for example in read_examples()})

@@ -11,8 +11,9 @@ from tools.building import product
 from tools.common.host import JOBS, DevError, entry_point
 from tools.common.targets import TARGETS
 from tools.kernels.kernel import kernel_of
+from tools.peers import systemtap
 
-from .catalog import NEEDS, Example, read_examples
+from .catalog import NEEDS, Example, read_examples, unlisted_scripts
 from .compiling import Compiler, Refused
 from .outcome import Outcome
 from .running import Job, run_jobs
@@ -23,6 +24,8 @@ def parse_options() -> argparse.Namespace:
         "./dev examples", description="Compile SystemTap's example scripts, and run under load "
         "those that need only kernel probes.")
     parser.add_argument("--compile-only", action="store_true", help="start no guest")
+    parser.add_argument("--ask-systemtap", action="store_true",
+                        help="instead, check what the list says that SystemTap elaborates")
     parser.add_argument("--needs", action="append", choices=NEEDS, help="just these scripts")
     parser.add_argument("--together", type=int, choices=range(1, 33), default=12, metavar="N",
                         help="how many run side by side (default: %(default)s)")
@@ -66,9 +69,23 @@ def outcomes(examples: Sequence[Example], compiler: Compiler,
     yield from run_jobs(jobs, options.together)
 
 
+def check_verdicts(examples: Sequence[Example]) -> int:
+    wrong = 0
+    for example in examples:
+        refusal = systemtap.refusal_of_newest(TARGETS["x86"], example.path, example.arguments)
+        is_right = example.systemtap == (refusal is None)
+        print("ok  " if is_right else "FAIL", example.name, refusal or "elaborates", flush=True)
+        wrong += not is_right
+    return int(wrong > 0)
+
+
 def main() -> int:
     options = parse_options()
     examples = chosen(options.needs or NEEDS, options.patterns)
+    if options.ask_systemtap:
+        return check_verdicts(examples)
+    for name in unlisted_scripts():
+        print(f"new  {name} is not in tests/examples/examples.tsv yet")
     target = TARGETS["x86"]
     includes = [f"-I{path.resolve()}" for path in options.include]
     results = []

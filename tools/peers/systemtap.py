@@ -2,8 +2,10 @@
 """Real SystemTap, as a peer to compare with: modules are built on the host and run in a guest."""
 
 import contextlib
+import os
 import re
 import shutil
+import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -17,6 +19,7 @@ from tools.guests.packaged import add_packaged
 from tools.kernels.kernel import kernel_of
 
 RUNTIME = Path("/usr/share/systemtap/runtime")
+NEWEST_STAPRUN = "/opt/staprun"
 # staprun and the libraries that it loads, for a guest that cannot borrow the host's.
 DEVICE_PACKAGES = ("systemtap-runtime", "libc6", "libelf1", "libgcc-s1", "libjson-c5",
                    "libncurses6", "libnspr4", "libnss3", "libstdc++6", "libtinfo6", "zlib1g")
@@ -66,6 +69,18 @@ def build_module(target: Target, script: str | bytes, options: Sequence[str] = (
     return next(cache.entry(f"systemtap-modules/{key}", fill).glob("*.ko"))
 
 
+def refusal_of_newest(target: Target, script: Path, arguments: Sequence[str]) -> str | None:
+    """Its first error, or None if it elaborates the script."""
+    last_pass = [] if any(re.fullmatch(r"-g?p\d", word) for word in arguments) else ["-p2"]
+    done = subprocess.run(
+        [*command(target, is_newest=True), f"--sysroot={_root_for(target, script)}", *last_pass,
+         script, *arguments], env=os.environ | environment(), stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, errors="backslashreplace")
+    errors = [line for line in done.stderr.splitlines()
+              if "error" in line and "while resolving" not in line]
+    return (errors or [done.stderr])[0] if done.returncode != 0 else None
+
+
 def add_staprun(guest: Guest) -> None:
     """Puts `staprun` on the guest's PATH. A workstation has it already, from the host."""
     if not guest.target.workstation:
@@ -75,11 +90,11 @@ def add_staprun(guest: Guest) -> None:
 def add_newest_staprun(guest: Guest) -> str:
     """Returns the command, which is not on PATH. Only a workstation can run it."""
     # Each of the two programs starts the other.
-    places = {"usr/bin/staprun": "/opt/staprun", "usr/lib/systemtap/stapio": "/opt/stapio"}
+    places = {"usr/bin/staprun": NEWEST_STAPRUN, "usr/lib/systemtap/stapio": "/opt/stapio"}
     for program, place in places.items():
-        guest.check(newest().launcher(program, place, "SYSTEMTAP_STAPRUN=/opt/staprun",
+        guest.check(newest().launcher(program, place, f"SYSTEMTAP_STAPRUN={NEWEST_STAPRUN}",
                                       "SYSTEMTAP_STAPIO=/opt/stapio"), "add staprun")
-    return "/opt/staprun"
+    return NEWEST_STAPRUN
 
 
 def _newest_stap() -> list[str]:
@@ -91,7 +106,8 @@ def _newest_stap() -> list[str]:
 def _root_for(target: Target, script: Path) -> Path:
     """The newest stap reads System.map only from /boot. The script's programs must be there too."""
     kernel = kernel_of(target)
-    programs = sorted({*map(Path, re.findall(r'process\("(/.*?)"', script.read_text()))})
+    named = re.findall(r'process\("(/.*?)"', script.read_text(errors="replace"))
+    programs = sorted(filter(Path.is_file, {*map(Path, named)}))
 
     def fill(root: Path) -> None:
         (root / "boot").mkdir()

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""What real SystemTap makes of scripts: built on the host, and run in the x86 guest."""
+"""What Debian unstable's SystemTap makes of scripts: built on the host, and run in the x86 guest."""
 
 import json
 import re
@@ -10,7 +10,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from tools.common import cache
-from tools.common.host import DevError, run, say
+from tools.common.host import DevError, say
 from tools.common.targets import TARGETS
 from tools.guests.guest import Guest
 from tools.kernels.kernel import kernel_of
@@ -33,8 +33,7 @@ def outcomes(scripts: Sequence[Script], fresh: bool = False) -> list[Outcome]:
 
     Outcomes are remembered by content, and `fresh` runs the scripts again regardless.
     """
-    systemtap.command(TARGET)  # Installs it, so that it has a version.
-    version = run("dpkg-query", "--show", "systemtap")
+    version = systemtap.newest().version
     files = {script: OUTCOMES / cache.digest(version, kernel_of(TARGET).identity, repr(script),
                                              _library_digest(script)) for script in scripts}
     OUTCOMES.mkdir(parents=True, exist_ok=True)
@@ -42,6 +41,7 @@ def outcomes(scripts: Sequence[Script], fresh: bool = False) -> list[Outcome]:
     with ExitStack() as stack:
         if pending:
             guest = stack.enter_context(Guest(TARGET.name, without=["commands", "module"]))
+            systemtap.add_newest_staprun(guest)
         for group in _groups(pending):
             for script, outcome in _run_group(guest, group):
                 _save(files[script], outcome)
@@ -105,7 +105,7 @@ def _build(text: bytes, like: Script) -> Path:
     options = [str(DIRECTORY / LIBRARY) if word == LIBRARY else word for word in like.options]
     if digest := _library_digest(like):
         options.append(f"-DLIBRARY_DIGEST_{digest}")
-    return systemtap.build_module(TARGET, text, options, like.arguments)
+    return systemtap.build_module(TARGET, text, options, like.arguments, is_newest=True)
 
 
 def _library_digest(script: Script) -> str:
@@ -114,7 +114,7 @@ def _library_digest(script: Script) -> str:
 
 def _staprun(guest: Guest, module: Path, script: Script, *parameters: str) -> Outcome:
     """A script that does not end by itself has the status 124."""
-    words = ["env", f"TZ={script.zone}", "timeout", str(TIMEOUT_SECONDS), "staprun",
+    words = ["env", f"TZ={script.zone}", "timeout", str(TIMEOUT_SECONDS), systemtap.NEWEST_STAPRUN,
              f"./{module.name}", *parameters]
     result = guest.run(shlex.join(words), timeout=2 * TIMEOUT_SECONDS)
     return Outcome(result.status, result.stdout, result.stderr)
