@@ -11,19 +11,19 @@ from dataclasses import dataclass
 from .pages import Block
 
 # On these pages, every command is run unless its block says why not.
-RUN_PAGES = ("doc/tutorial.md", "doc/slow-service.md", "doc/from-systemtap.md",
-             "doc/from-bpftrace.md", "doc/prometheus.md")
+RUN_PAGES = ("doc/tutorial.md", "doc/editors.md", "doc/slow-service.md",
+             "doc/from-systemtap.md", "doc/from-bpftrace.md", "doc/prometheus.md")
 COMMANDS = ("tapvm", "tapvm-run", "tapvm-merge", "tapvm-exporter")
 SCRIPT_START = re.compile(r"(\s*(#|//).*\n)*\s*(probe|global|function|private|@define|%\{)\s")
 STATEMENT_START = re.compile(r"(if|for|foreach|while) \(|\w+\(")
 COMMAND_START = re.compile(r"(#.*\n)*(\$ |sudo |\./dev |tapvm(-\w+)? (?!profile))")
-OTHER_LANGUAGES = ("text", "c", "cpp", "cmake", "diff", "ini", "make", "python", "yaml")
+OTHER_LANGUAGES = ("text", "c", "cpp", "cmake", "diff", "ini", "lua", "make", "python", "yaml")
 # Blocks that look like examples or name no language, but show syntax, output or a format.
 ILLUSTRATIONS = {
     "doc/architecture.md": ("script ─►",),
     "doc/commands.md": ("ERROR: ", "tapvm-merge [-v]"),
     "doc/engines.md": ("…, engine:", "tapvm profile 1"),
-    "doc/language.md": ("foreach (VALUE", "value |", "probe POINT", "%( CONDITION"),
+    "doc/language.md": ("foreach (VALUE", "value |", "probe POINT", "%( CONDITION", "ERROR: "),
     "doc/profiles.md": ("sort;_start;",),
 }
 
