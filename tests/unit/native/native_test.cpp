@@ -182,6 +182,12 @@ TEST(Guru, TopLevelCMayComeFromAnArgumentOrAMacro) {
   EXPECT_THAT(file, HasSubstr(" int two; "));
 }
 
+TEST(Guru, TopLevelCThatIsASuffixComesLast) {
+  const std::string text = c_of(compiled(
+      "%{ /* pragma:suffix */ int last; %} %{ int first; %} probe begin { print(%{ 1 %}) }", true));
+  EXPECT_THAT(text.substr(text.find(" int first; ")), HasSubstr(" int last; "));
+}
+
 TEST(Options, ThatContradictEachOtherAreRefused) {
   const auto check = [](tvm_engine engine, NativeUse use) {
     EngineOptions options;
