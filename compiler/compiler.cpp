@@ -32,7 +32,8 @@ using Clock = std::chrono::steady_clock;
 
 class Compilation {
  public:
-  Compilation(const CompileOptions& options, CompileResult& result, target::Target* kept)
+  Compilation(const CompileOptions& options, CompileResult& result, target::Target* kept = nullptr,
+              SampledSites* sampled = nullptr)
       : options_(options),
         result_(result),
         target_(kept != nullptr ? *kept : own_target_.emplace(target_options())),
@@ -44,7 +45,8 @@ class Compilation {
                  diagnostics_,
                  {.keep_unused_code = !options.optimize,
                   .skip_bad_variables = options.skip_bad_variables,
-                  .show_unread_globals = options.show_unread_globals}} {}
+                  .show_unread_globals = options.show_unread_globals,
+                  .sampled = sampled}} {}
 
   void run() {
     try {
@@ -220,13 +222,14 @@ std::string CompileResult::messages() const {
 
 CompileResult compile(const CompileOptions& options) {
   CompileResult result;
-  run_on_deep_stack([&] { Compilation(options, result, nullptr).run(); });
+  run_on_deep_stack([&] { Compilation(options, result).run(); });
   return result;
 }
 
-CompileResult compile_for(target::Target& target, const CompileOptions& options) {
+CompileResult compile_for(target::Target& target, SampledSites& sampled,
+                          const CompileOptions& options) {
   CompileResult result;
-  run_on_deep_stack([&] { Compilation(options, result, &target).run(); });
+  run_on_deep_stack([&] { Compilation(options, result, &target, &sampled).run(); });
   return result;
 }
 

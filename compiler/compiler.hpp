@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "compiler/diagnostics/report.hpp"
+#include "compiler/sema/model/provider.hpp"
 #include "compiler/syntax/limits.hpp"
 #include "compiler/syntax/tree.hpp"
 #include "compiler/target/target.hpp"
@@ -75,7 +76,9 @@ inline constexpr std::size_t kMaxScriptBytes = limits::kScriptBytes;
 
 // Bad input is reported in the result, never thrown.
 CompileResult compile(const CompileOptions& options);
-// The same for a target that keeps what it has read, in place of `options.target`.
-CompileResult compile_for(target::Target& target, const CompileOptions& options);
+// The same for an editor. The target, which stands for `options.target`, and the sites keep what
+// has been found out.
+CompileResult compile_for(target::Target& target, SampledSites& sampled,
+                          const CompileOptions& options);
 
 }  // namespace tapvm

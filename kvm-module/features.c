@@ -44,6 +44,7 @@ FEATURE(FOLIOS, sizeof(struct folio))					/* 5.16 */
 FEATURE(MAPLE_TREE, MEMBER(mm_struct, mm_mt))				/* 6.1 */
 EXPORTED(INTERRUPT_MEMCG, int_active_memcg, 0)				/* 5.14 */
 FEATURE(MODULE_MEMORY, MEMBER(module, mem))				/* 6.4 */
+FEATURE(DELAYED_DEQUEUE, MEMBER(sched_entity, sched_delayed))		/* 6.12 */
 FEATURE(EXIT_TELLS_GROUP, SAME_TYPE(trace_sched_process_exit,		/* 6.16 */
 				    void (struct task_struct *, bool)))
 FEATURE(WIDE_CLONE_FLAGS, SAME_TYPE(trace_task_newtask, void (struct task_struct *, u64))) /* 6.18 */

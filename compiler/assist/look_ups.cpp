@@ -3,6 +3,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "base/paths.hpp"
 #include "compiler/probes/values/c_types.hpp"
 #include "compiler/probes/values/globals.hpp"
@@ -32,8 +34,12 @@ bool names_a_type(const std::string& text) {
 }
 
 std::string list_named_type(target::Target& target, const std::string& text) {
-  const std::vector<std::string> words = base::split_at(text, ' ');
-  if (words.size() > 3) {
+  // Listings show pointers, and those get copied.
+  std::string bare = text;
+  std::ranges::replace(bare, '*', ' ');
+  std::vector<std::string> words = base::split_at(bare, ' ');
+  std::erase(words, "const");
+  if (words.size() < 2 || words.size() > 3) {
     throw CompileError(fmt::format("'{}' does not name one type", text))
         .hint("write 'struct NAME', and then perhaps a module or the path of a program");
   }

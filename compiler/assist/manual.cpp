@@ -9,6 +9,7 @@
 #include "compiler/diagnostics/text.hpp"
 #include "compiler/sema/names/print_calls.hpp"
 #include "compiler/sema/names/record_calls.hpp"
+#include "compiler/syntax/expression_parser.hpp"
 
 namespace tapvm::assist {
 namespace {
@@ -26,7 +27,7 @@ std::string wrapped(std::string_view text) {
 }
 
 // They have no file, as the compiler makes their code.
-LibraryFile print_functions() {
+LibraryFile parts_of_the_language() {
   LibraryFile file{.path = {}, .text = {}, .is_builtin = true};
   const auto add = [&](const std::vector<std::string>& names, const char* description) {
     for (const std::string& name : names) {
@@ -37,6 +38,11 @@ LibraryFile print_functions() {
   add(print_function_names(),
       "Prints or formats its arguments: see \"Printing\" in doc/language.md.");
   add(record_function_names(), "Prints a record with named fields: see doc/output.md.");
+  for (const std::string& name : ExpressionParser::operator_names()) {
+    file.names.push_back({Declared::Kind::kMacro, name, name + "(...)",
+                          "An operator of the language: see doc/language.md, or for those that "
+                          "read the traced code doc/probes.md."});
+  }
   return file;
 }
 
@@ -56,7 +62,7 @@ std::vector<LibraryFile> read_manual(std::vector<IncludedFile> included) {
              is_macro != file.path.ends_with(".stpm");
     });
   }
-  files.push_back(print_functions());
+  files.push_back(parts_of_the_language());
   return files;
 }
 
@@ -78,7 +84,7 @@ std::string describe(const std::vector<LibraryFile>& manual, const std::string& 
     throw CompileError(
         fmt::format("nothing in the library is called {}, or mentions it", quote(pattern)))
         .hint(suggest(pattern, names))
-        .hint("tapvm -L NAME looks for system calls, kernel functions and tracepoints");
+        .hint("tapvm -L shows a probe point and its variables, and searches for a bare name");
   }
   std::ranges::stable_sort(named, {}, &Declared::name);
   std::string text;

@@ -20,18 +20,27 @@ std::string spelling_of(TokenSpan tokens) {
   return text;
 }
 
+// Its words, of which a long one keeps the last.
 std::string comment_above(std::string_view text, std::size_t offset) {
+  constexpr std::size_t kLongest = 1000;
+  text = text.substr(0, offset).substr(offset - std::min(offset, kLongest));
+  const bool is_block = text.substr(0, text.find_last_not_of(" \t\r\n") + 1).ends_with("*/");
+  if (is_block) text = text.substr(0, text.rfind("*/"));
   std::string comment;
-  text = text.substr(0, offset);
-  while (text.ends_with(' ') || text.ends_with('\t')) text.remove_suffix(1);
-  while (text.ends_with('\n')) {
-    text.remove_suffix(text.ends_with("\r\n") ? 2 : 1);
+  // The start of the declaration's own line comes first, and is nothing.
+  for (bool is_first = true; !text.empty(); is_first = false) {
     std::string_view line = text.substr(text.rfind('\n') + 1);
-    text.remove_suffix(line.size());
+    text.remove_suffix(std::min(line.size() + 1, text.size()));
+    line = line.substr(0, line.find_last_not_of(" \t\r") + 1);
     line.remove_prefix(std::min(line.find_first_not_of(" \t"), line.size()));
-    if (!line.starts_with("//") && (!line.starts_with('#') || line.starts_with("#!"))) break;
-    line.remove_prefix(std::min(line.find_first_not_of("/# \t"), line.size()));
-    comment.insert(0, std::string(line).append(comment.empty() ? "" : " "));
+    const bool is_line =
+        line.starts_with("//") || (line.starts_with('#') && !line.starts_with("#!"));
+    if (!is_block && !(is_first ? line.empty() : is_line)) break;
+    const std::size_t opening = is_block ? line.rfind("/*") : std::string_view::npos;
+    if (opening != std::string_view::npos && opening != 0) return {};  // It follows some code.
+    line.remove_prefix(std::min(line.find_first_not_of(is_block ? "/* \t" : "/# \t"), line.size()));
+    if (!line.empty()) comment.insert(0, std::string(line).append(comment.empty() ? "" : " "));
+    if (opening == 0) break;
   }
   return comment;
 }
@@ -54,12 +63,15 @@ TokenSpan up_to(TokenSpan tokens, std::initializer_list<std::string_view> ends) 
 // One for each name in a list, which goes on after each comma.
 void add_each_name(Declared common, std::string_view keyword, TokenSpan names,
                    std::vector<Declared>& all) {
+  constexpr std::size_t kMostDescribed = 16;
+  std::size_t count = 0;
   while (!names.empty() && names.front().kind == TokenKind::kWord) {
     const TokenSpan item = up_to(names, {","});
     common.name = spelling_of(common.kind == Kind::kAlias ? item : item.first(1));
     common.signature = std::string(keyword) + ' ' + common.name;
     common.name_offset = item.front().location.offset;
     all.push_back(common);
+    if (++count == kMostDescribed) common.description.clear();
     names = names.subspan(std::min(item.size() + 1, names.size()));
   }
 }

@@ -115,7 +115,11 @@ std::string bpftrace_syntax_hint(std::string_view script, std::size_t offset) {
       "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
   constexpr std::string_view kWordEnds = " \t\r\n{},;";
   const std::string_view rest = script.substr(std::min(offset, script.size()), kLongest);
-  if (rest.starts_with('/')) return as_hint("/FILTER/", "{ if (!(FILTER)) next; ... }");
+  if (rest.starts_with('/')) {
+    const std::string_view before = script.substr(0, offset);
+    const bool is_in_body = std::ranges::count(before, '{') > std::ranges::count(before, '}');
+    return is_in_body ? "" : as_hint("/FILTER/", "{ if (!(FILTER)) next; ... }");
+  }
   if (rest.starts_with('@')) {
     const std::size_t next = rest.find_first_not_of(' ', rest.find_first_not_of(kNameLetters, 1));
     const bool is_map = next != std::string_view::npos &&

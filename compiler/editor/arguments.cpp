@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "compiler/editor/arguments.hpp"
 
+#include "base/paths.hpp"
 #include "compiler/target/model/symbol_table.hpp"
+#include "compiler/target/names/cxx_names.hpp"
 #include "compiler/target/object/object.hpp"
 #include "compiler/target/program/binary.hpp"
 
@@ -9,10 +11,19 @@ namespace tapvm::editor {
 namespace {
 
 target::Object* object_of(target::Target& target, const Caret& caret) {
-  if (caret.owner_kind == "module") return target.module(caret.owner);
-  if (!caret.owner_kind.empty()) return &target.program(caret.owner);
-  return caret.form.starts_with("process") ? &target.program(target.options().command)
-                                           : &target.kernel();
+  const auto given = [&](const char* component, const std::string& otherwise) {
+    const auto found = caret.arguments.find(component);
+    return found != caret.arguments.end() ? found->second : otherwise;
+  };
+  if (caret.arguments.contains("module")) return target.module(given("module", {}));
+  if (!caret.form.starts_with("process")) return &target.kernel();
+  target::Object& program = target.program(given("process", target.options().command));
+  const std::string library = given("library", {});
+  if (library.empty()) return &program;
+  for (target::Object* loaded : target.libraries_of(program)) {
+    if (base::file_name_of(loaded->name()).starts_with(library + '.')) return loaded;
+  }
+  return target.find_library(program, library);
 }
 
 // Symbols are far quicker to search than debug information.
@@ -20,7 +31,8 @@ std::vector<std::string> code_names(target::Object& object, const std::string& h
                                     const std::string& word) {
   std::vector<std::string> names;
   for (const target::Symbol& symbol : object.symbols(hidden + word + '*')) {
-    if (symbol.is_code) names.emplace_back(target::base_name(symbol.name).substr(hidden.size()));
+    if (symbol.is_code && !target::is_mangled(symbol.name))
+      names.emplace_back(target::base_name(symbol.name).substr(hidden.size()));
   }
   return names;
 }

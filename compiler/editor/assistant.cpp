@@ -7,10 +7,11 @@
 #include <cctype>
 #include <cstdlib>
 #include <set>
+#include <utility>
 
 #include "compiler/cache/key.hpp"
+#include "compiler/diagnostics/text.hpp"
 #include "compiler/editor/arguments.hpp"
-#include "compiler/syntax/expression_parser.hpp"
 
 namespace tapvm::editor {
 namespace {
@@ -40,16 +41,37 @@ std::size_t word_end(std::string_view text, std::size_t offset) {
 }
 
 // Another probe would only take time.
-std::string declarations_beside(const std::string& script, const Caret& caret) {
+std::string declarations_beside(const std::string& script, const Caret& caret, bool only_aliases) {
   std::string text;
   std::size_t done = 0;
   for (const Declared& each : assist::outline(script)) {
-    if (each.kind == Declared::Kind::kProbe || each.start == caret.declaration || each.start < done)
-      continue;
+    const bool is_wanted =
+        only_aliases ? each.kind == Declared::Kind::kAlias : each.kind != Declared::Kind::kProbe;
+    if (!is_wanted || each.start == caret.declaration || each.start < done) continue;
     text.append(script, each.start, each.end - each.start) += '\n';
     done = each.end;
   }
   return text;
+}
+
+bool is_called(std::string_view text, std::size_t word_end) {
+  const std::size_t next = text.find_first_not_of(" \t", word_end);
+  return next != std::string_view::npos && text[next] == '(';
+}
+
+// The words of the body so far that are not calls or members.
+std::set<std::string> local_names(std::string_view script, const Caret& caret) {
+  std::set<std::string> names;
+  const Tokens tokens = assist::tokens_of(script.substr(0, caret.start));
+  for (std::size_t i = 1; i < tokens.size(); ++i) {
+    const Token& token = tokens[i];
+    if (token.location.offset > caret.locals_start && token.kind == TokenKind::kWord &&
+        !token.text.starts_with('$') && !tokens[i - 1].is("->") && !tokens[i - 1].is(":") &&
+        !is_called(script, token.location.offset + token.location.length)) {
+      names.emplace(token.text);
+    }
+  }
+  return names;
 }
 
 }  // namespace
@@ -70,6 +92,7 @@ target::Target& Assistant::target() {
     is_stale = is_stale || file_states_.try_emplace(path, state).first->second != state;
   }
   if (is_stale) {
+    wildcards_.clear();
     target_ = std::make_unique<target::Target>(options_.target);
     file_states_.clear();
   }
@@ -77,18 +100,23 @@ target::Target& Assistant::target() {
 }
 
 const std::vector<assist::LibraryFile>& Assistant::manual() {
-  if (!manual_) {
-    Diagnostics ignored;
-    manual_ =
-        assist::read_manual(read_include_path(options_.include_directories, target(), ignored));
-  }
-  return *manual_;
+  Diagnostics ignored;
+  std::vector<IncludedFile> included =
+      read_include_path(options_.include_directories, target(), ignored);
+  const auto is_same = [](const IncludedFile& now, const assist::LibraryFile& known) {
+    return now.path == known.path && now.text == known.text;
+  };
+  const auto known = std::span(manual_).first(
+      std::ranges::count(manual_, false, &assist::LibraryFile::is_builtin));
+  if (manual_.empty() || !std::ranges::equal(included, known, is_same))
+    manual_ = assist::read_manual(std::move(included));
+  return manual_;
 }
 
 CompileResult Assistant::run(Goal goal, ScriptSource script) {
   options_.goal = goal;
   options_.scripts = {std::move(script)};
-  CompileResult result = compile_for(target(), options_);
+  CompileResult result = compile_for(target(), wildcards_, options_);
   // A program that is built again from now on must be read again.
   for (const std::string& path : result.target_files) {
     if (!file_states_.contains(path)) file_states_[path] = cache::dependency_state(path);
@@ -122,10 +150,15 @@ std::vector<Report> Assistant::check(const ScriptSource& script) {
 std::vector<TypedName> Assistant::ask(Goal goal, const ScriptSource& script, const Caret& caret) {
   const std::string probe = fmt::format(
       "probe {}\n{{ {} }}", caret.points.empty() ? "begin" : caret.points, caret.statements);
-  const std::string others = declarations_beside(script.text, caret);
-  std::vector<TypedName> names = run(goal, {script.name, others + probe}).names;
-  // One of the others may be half written too.
-  return names.empty() && !others.empty() ? run(goal, {script.name, probe}).names : names;
+  // Any of the others may be half written too.
+  std::optional<std::string> tried;
+  for (const std::string& others : {declarations_beside(script.text, caret, false),
+                                    declarations_beside(script.text, caret, true), std::string()}) {
+    if (std::exchange(tried, others) == others) continue;
+    std::vector<TypedName> names = run(goal, {script.name, others + probe}).names;
+    if (!names.empty()) return names;
+  }
+  return {};
 }
 
 template <typename Visitor>
@@ -139,9 +172,14 @@ void Assistant::each_declared(const ScriptSource& script, const Visitor& visit) 
 std::vector<Choice> Assistant::points(const ScriptSource& script, const Caret& caret) {
   std::map<std::string, Choice> next;
   const auto add = [&](std::string_view form) -> Choice* {
-    if (!form.starts_with(caret.form) || form.substr(caret.form.size()).starts_with('_'))
+    std::size_t stem = 0;
+    for (auto dots = std::ranges::count(caret.form, '.'); dots > 0; --dots) {
+      stem = form.find('.', stem) + 1;
+      if (stem == 0) return nullptr;
+    }
+    if (!wildcard_match(caret.form, std::string(form.substr(0, stem))) || form[stem] == '_')
       return nullptr;
-    form.remove_prefix(caret.form.size());
+    form.remove_prefix(stem);
     const std::string name(form.substr(0, form.find_first_of(".(")));
     const std::string signature =
         fmt::format("probe {}{}", caret.form, form.substr(0, form.find('.')));
@@ -173,26 +211,13 @@ std::vector<Choice> Assistant::names(const ScriptSource& script, const Caret& ca
         {each.kind == Declared::Kind::kGlobal ? ChoiceKind::kVariable : ChoiceKind::kFunction,
          each.name, each.signature, each.description});
   });
-  add_all(choices, ChoiceKind::kKeyword, ExpressionParser::operator_names());
   add_all(choices, ChoiceKind::kKeyword,
           std::initializer_list<const char*>{"break", "catch", "continue", "delete", "else", "for",
                                              "foreach", "if", "in", "limit", "next", "return",
                                              "try", "while"});
-  // The locals and parameters are the other words so far.
-  std::set<std::string_view> locals;
-  const Tokens tokens = assist::tokens_of(std::string_view(script.text).substr(0, caret.start));
-  for (std::size_t i = 1; i < tokens.size(); ++i) {
-    const Token& token = tokens[i];
-    const Token& before = tokens[i - 1];
-    const bool is_assigned = i + 1 < tokens.size() && tokens[i + 1].is("=");
-    if (token.location.offset > caret.declaration && token.kind == TokenKind::kWord &&
-        !token.text.starts_with('$') && !before.is("->") &&
-        (is_assigned || before.is("(") || before.is(",") || before.is("["))) {
-      locals.insert(token.text);
-    }
-  }
+  std::set<std::string> locals = local_names(script.text, caret);
   for (const Choice& known : choices) locals.erase(known.name);
-  add_all(choices, ChoiceKind::kVariable, std::vector<std::string>(locals.begin(), locals.end()));
+  add_all(choices, ChoiceKind::kVariable, locals);
   return choices;
 }
 
@@ -243,7 +268,7 @@ std::vector<Choice> Assistant::explain(const ScriptSource& script, std::size_t o
   while (word.size() > 1 && word.ends_with('$')) word.pop_back();
   std::vector<Choice> found =
       word.empty() ? std::vector<Choice>() : choices_at(script, caret, word);
-  const bool is_call = script.text.substr(end, 1) == "(";
+  const bool is_call = is_called(script.text, end);
   std::erase_if(found, [&](const Choice& choice) {
     return choice.name != word || choice.signature.empty() ||
            (is_call && choice.kind == ChoiceKind::kVariable);
@@ -258,7 +283,7 @@ std::vector<Definition> Assistant::definitions(const ScriptSource& script, std::
   if (!is_point && caret.wants != Caret::Wants::kName) return {};
   const std::string word = script.text.substr(caret.start, end - caret.start);
   const std::string name = is_point ? caret.form + word : word;
-  const bool is_call = script.text.substr(end, 1) == "(";
+  const bool is_call = is_called(script.text, end);
   std::vector<Definition> found;
   each_declared(script, [&](const Declared& each, const assist::LibraryFile* file) {
     const bool fits =

@@ -6,7 +6,6 @@
 #include <cstdint>
 #include <map>
 #include <memory>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -67,7 +66,8 @@ class Assistant {
   // It is kept, since reading the kernel's facts is most of a compilation's time.
   std::unique_ptr<target::Target> target_;
   std::map<std::string, std::string> file_states_;  // Of what it has read.
-  std::optional<std::vector<assist::LibraryFile>> manual_;
+  SampledSites wildcards_;
+  std::vector<assist::LibraryFile> manual_;
 };
 
 }  // namespace tapvm::editor

@@ -14,6 +14,9 @@ namespace {
 using Wants = Caret::Wants;
 using TokenSpan = std::span<const Token>;
 
+constexpr std::size_t kLongestChain = 256;  // In tokens.
+constexpr unsigned kMostAssignments = 16;
+
 std::size_t end_of(const Token& token) {
   return token.location.offset + token.location.length;
 }
@@ -51,6 +54,7 @@ TokenSpan chain_at_end(TokenSpan tokens) {
 
 // The same with which they start, perhaps after `&`.
 TokenSpan chain_at_start(TokenSpan tokens) {
+  tokens = tokens.first(std::min(tokens.size(), kLongestChain));
   std::size_t end = !tokens.empty() && tokens[0].is("&") ? 1 : 0;
   if (end == tokens.size() || !is_word(tokens[end++])) return {};
   for (int depth = 0; end < tokens.size(); ++end) {
@@ -124,25 +128,32 @@ class CaretFinder {
   }
 
   void find_in_point(bool is_in_string) {
-    std::string component;
+    std::vector<std::string> stems{""};  // What stands before each open brace.
     for (const Token& token : tokens_.subspan(1)) {
-      if (token.is(",") || token.is("=") || token.is("+=")) {
-        caret_.form.clear();
-        caret_.owner_kind.clear();
+      if (token.is("{")) {
+        stems.push_back(caret_.form);
+      } else if (token.is("}")) {
+        if (stems.size() > 1) stems.pop_back();
+      } else if (token.is(",") || token.is("=") || token.is("+=")) {
+        caret_.form = stems.back();
+        if (caret_.form.empty()) caret_.arguments.clear();
       } else if (token.is_string() || token.kind == TokenKind::kNumber) {
         caret_.form += token.is_string() ? "string" : "number";
-        if (component != "module" && component != "process" && component != "library") continue;
-        caret_.owner = token.text;
-        caret_.owner_kind = component;
+        caret_.arguments[caret_.component] = token.text;
       } else {
-        if (is_word(token)) component = token.text;
+        if (is_word(token)) caret_.component = token.text;
         caret_.form += token.text;
       }
+      if (caret_.form.size() > kLongestChain) return;
     }
-    caret_.component = component;
-    if (is_in_string) caret_.wants = Wants::kArgument;
-    if (!is_in_string && (caret_.form.empty() || caret_.form.ends_with('.')))
-      caret_.wants = Wants::kPoint;
+    if (!is_in_string) {
+      if (caret_.form.empty() || caret_.form.ends_with('.')) caret_.wants = Wants::kPoint;
+      return;
+    }
+    caret_.wants = Wants::kArgument;
+    // A tracepoint's system may come first.
+    const std::size_t colon = before_.find(':', caret_.start);
+    if (caret_.component == "trace" && colon != std::string_view::npos) caret_.start = colon + 1;
   }
 
   void find_in_body(std::size_t body) {
@@ -157,6 +168,8 @@ class CaretFinder {
       caret_.wants = is_naming ? Wants::kNothing : Wants::kDeclaration;
       return;
     }
+    caret_.locals_start =
+        tokens_.front().is("probe") ? code.front().location.offset : caret_.declaration;
     if (tokens_.front().is("probe")) {
       const TokenSpan head = tokens_.first(body);
       const auto is_equals = [](const Token& token) { return token.is("=") || token.is("+="); };
@@ -173,9 +186,11 @@ class CaretFinder {
   // Those that give a C type to the local variable with which a chain starts, and so on back.
   std::string assignments_for(TokenSpan chain, TokenSpan code) const {
     std::string statements;
-    for (std::size_t at = code.size(); !chain.empty() && at-- > 1;) {
+    unsigned count = 0;
+    for (std::size_t at = code.size(); !chain.empty() && count < kMostAssignments && at-- > 1;) {
       const Token& root = chain[chain.front().is("&") ? 1 : 0];
       if (!code[at].is("=") || code[at - 1].text != root.text || &code[at] > &root) continue;
+      ++count;
       chain = chain_at_start(code.subspan(at + 1));
       if (!chain.empty()) statements.insert(0, fmt::format("{} = {}; ", root.text, text_of(chain)));
     }

@@ -4,6 +4,7 @@
 // What is being written at a place in a script, which need not parse.
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <string_view>
 
@@ -23,13 +24,13 @@ struct Caret {
   std::size_t start = 0;  // Of the word, as far as it has been written.
   // For kPoint and kArgument: the components before, as in `process(string).`.
   std::string form{};
-  std::string component{};  // For kArgument: whose,
-  std::string owner{};      // and the string of the last `module`, `process` or `library`.
-  std::string owner_kind{};
+  std::string component{};                         // For kArgument: whose string it is,
+  std::map<std::string, std::string> arguments{};  // and those of the components before.
   std::string points{};  // In a handler: its probe points, as they are written.
   // For kMember: statements, of which the last two are the value before `->` and its address.
   std::string statements{};
   std::size_t declaration = 0;  // Where the one starts that holds the caret.
+  std::size_t locals_start = 0;
 };
 
 Caret caret_at(std::string_view script, std::size_t offset);

@@ -55,7 +55,8 @@ class Target {
   /// id its file. Throws if there is none, or if the target cannot run it.
   [[nodiscard]] Object& program(std::string_view name);
   /// The same for a name that may hold wildcards, or mean another file to each target; there is at
-  /// least one. With `seen_by`, it means what it does to those that run that program.
+  /// least one. The path of a script means its interpreter. With `seen_by`, it means what it does
+  /// to those that run that program.
   [[nodiscard]] std::vector<Object*> find_programs(std::string_view pattern,
                                                    const Object* seen_by = nullptr);
   /// What a running process runs.

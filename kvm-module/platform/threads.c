@@ -21,6 +21,16 @@ static bool is_on_cpu(const struct task_struct *task)
 #endif
 }
 
+static bool can_be_picked(const struct task_struct *task)
+{
+#ifdef TAPVM_HAS_DELAYED_DEQUEUE
+	/* The scheduler may leave a sleeper on its queue for a while, but will not run it. */
+	if (READ_ONCE(task->se.sched_delayed))
+		return false;
+#endif
+	return READ_ONCE(task->on_rq);
+}
+
 enum whereabouts { RUNNING_OR_GONE, QUEUED, ASLEEP };
 
 /* A sleeping task cannot be woken while its pi_lock is held, so its stack stands still. */
@@ -31,7 +41,7 @@ static enum whereabouts whereabouts_of(struct task_struct *task)
 
 	/* As in the kernel's get_wchan(): the state, then the queue, then the CPU. */
 	smp_rmb();
-	is_queued |= READ_ONCE(task->on_rq);
+	is_queued |= can_be_picked(task);
 	/* Likewise. */
 	smp_rmb();
 	if (is_on_cpu(task) || task->exit_state)

@@ -10,6 +10,8 @@ struct counted_thread {
 	struct hlist_node link;
 	struct task_struct *task;
 	struct perf_event *events[TVM_MAX_COUNTERS];
+	/* What earlier events had counted when the kernel ended them. */
+	u64 earlier[TVM_MAX_COUNTERS];
 	struct tvm_counts counts;
 };
 
@@ -96,13 +98,21 @@ const struct tvm_counts *tapvm_read_counters(struct tapvm_counters *counters)
 	counts = &thread->counts;
 	counts->count = 0;
 	for (i = 0; i < counters->count; i++) {
-		if (!thread->events[i])
-			thread->events[i] = count_own(counters->attributes[i]);
-		if (IS_ERR(thread->events[i]))
+		struct perf_event *event = thread->events[i];
+
+		/* The kernel ends a thread's events when it executes a set-id program. */
+		if (!IS_ERR_OR_NULL(event) && READ_ONCE(event->state) <= PERF_EVENT_STATE_EXIT) {
+			thread->earlier[i] += perf_event_read_value(event, &enabled, &running);
+			perf_event_release_kernel(event);
+			event = NULL;
+		}
+		event = event ?: count_own(counters->attributes[i]);
+		thread->events[i] = event;
+		if (IS_ERR(event))
 			continue;
 		counts->names[counts->count] = counters->names[i];
 		counts->values[counts->count] =
-			perf_event_read_value(thread->events[i], &enabled, &running);
+			thread->earlier[i] + perf_event_read_value(event, &enabled, &running);
 		/* One that had to take turns on the processor has missed events. */
 		counts->count += running == enabled;
 	}

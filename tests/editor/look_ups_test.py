@@ -43,11 +43,14 @@ class LookUps(unittest.TestCase):
     def test_a_probe_point_is_not_searched_for(self):
         self.assertEqual(self.lines("-l", "end"), ["end"])
         self.assertIn("did you mean 'begin'?", self.refusal("-l", "begni"))
+        self.assertLessEqual({"end", "syscall.sendto"}, set(self.lines("-l", "*end*")))
+        self.assertIn("'vfs_read'", self.refusal("-l", "vfs_reed"))
+        self.assertIn("-L 'struct task_struct'", self.refusal("-L", "task_struct"))
 
     def test_members(self):
         self.assertEqual(self.lines("-L", "struct path"), [
             "struct path: 16 bytes", "     0  mnt:struct vfsmount*", "     8  dentry:struct dentry*"])
-        self.assertIn("     4  len:u32", self.lines("-L", "struct qstr"))
+        self.assertIn("     4  len:u32", self.lines("-L", "struct qstr const*"))
         self.assertIn("     3  PIDTYPE_SID", self.lines("-L", "enum pid_type"))
         self.assertIn("    12  doff:__u16 (bits 4 to 7)",
                       self.lines("-L", "struct tcphdr"))
@@ -82,6 +85,7 @@ class LookUps(unittest.TestCase):
                 ("interval:s:1 { }", "write probe timer.s(1)"),
                 ("BEGIN { }", "write probe begin")):
             self.assertIn(hint, tapvm("-p2", "-e", script).stderr, script)
+        self.assertNotIn("bpftrace", self.refusal("-p2", "-e", "probe begin { x = 3 * / 2 }"))
 
 
 if __name__ == "__main__":

@@ -99,7 +99,7 @@ class Completion(ServerCase):
                      'function f(p) { return @cast(p, "path")->‸',
                      "probe vfs.read { $file->f_path->‸",
                      SCRIPT + "function broken( { \nprobe vfs.read { $file->f_path->‸",
-                     SCRIPT + "probe my.read { f->f_path->‸"):
+                     SCRIPT + "function broken( { \nprobe my.read { f->f_path->‸"):
             self.assertEqual(list(self.choices(text)), ["dentry", "mnt"], text)
 
     def test_a_choice_replaces_the_word_so_far(self):
@@ -111,7 +111,7 @@ class Completion(ServerCase):
         self.assertEqual(list(self.choices(READ + "{ $‸")), ["$buf", "$count", "$file", "$pos"])
         self.assertIn("filename", self.choices("probe syscall.openat { println(fil‸"))
         self.assertEqual(self.choices("probe begin { pi‸")["pid"]["documentation"], "The process id.")
-        found = self.choices(SCRIPT + "probe begin { mine = 1; ‸")
+        found = self.choices(SCRIPT + "probe begin { mine++; ‸")
         self.assertLessEqual({"double", "reads", "total", "mine", "printf", "foreach"}, set(found))
         self.assertLessEqual({"@twice", "@cast", "@hist_log"}, set(self.choices(SCRIPT + "probe end { @‸")))
 
@@ -121,7 +121,21 @@ class Completion(ServerCase):
         self.assertLessEqual({"call", "return"}, set(self.choices(READ.strip() + ".‸")))
         self.assertIn("vfs_read", self.choices('probe kernel.function("vfs_re‸") {}'))
         self.assertIn("sched_switch", self.choices('probe kernel.trace("sched_sw‸'))
+        self.assertIn("sched_switch", self.choices('probe kernel.trace("sched:sched_sw‸'))
+        self.assertIn("malloc", self.choices('probe process("ls").library("libc").function("mall‸'))
+        self.assertIn("write", self.choices("probe syscall.{read, wr‸"))
+        for text in ("probe syscall.*.‸", "probe syscall.{read, write}.‸"):
+            self.assertIn("return", self.choices(text))
         self.assertIn("fuse", self.choices('probe module("fu‸'))
+
+    def test_a_library_is_read_again_when_it_changes(self):
+        self.client = self.start("-I", self.folder)
+        self.client.request("initialize")
+        for name in ("my_one", "my_two"):
+            (self.folder / "mine.stp").write_text(f"/**\n * Gives\n * one.\n */\nfunction {name}() {{}}")
+            found = self.choices("probe begin { my_‸")
+            self.assertEqual([(item["label"], item["documentation"]) for item in found.values()],
+                             [(name, "Gives one.")])
 
     def test_nothing_in_comments_and_strings(self):
         for text in (READ + "{ // $‸", READ + "{ /* $‸", READ + '{ print("$‸', "function ‸"):
@@ -158,6 +172,11 @@ class Survival(ServerCase):
                 question = ("completion", "hover", "definition")[length % 3]
                 self.client.ask(question, text)
         self.assertEqual(self.client.open(SCRIPT), [])
+
+    def test_scripts_that_would_take_quadratic_time(self):
+        self.assertEqual(self.choices(READ + "{" + "x = x(\n" * 20000 + "x->‸"), {})
+        names = ", ".join(f"g{number}" for number in range(20000))
+        self.assertIn("g19999", self.choices("// a\n" * 50000 + f"global {names} probe begin {{ g1999‸"))
 
     def test_malformed_messages_are_refused(self):
         for body, code in ((b"{", -32700), (b"", -32700), (b'"\xff"', -32700), (b"[" * 100000, -32700),

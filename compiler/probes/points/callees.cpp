@@ -3,10 +3,12 @@
 
 #include <fmt/core.h>
 
+#include "compiler/probes/points/pattern.hpp"
 #include "compiler/probes/values/lower.hpp"
 #include "compiler/probes/values/modules.hpp"
 #include "compiler/sema/points/arguments.hpp"
 #include "compiler/syntax/build.hpp"
+#include "compiler/target/names/cxx_names.hpp"
 
 namespace tapvm::probes {
 namespace {
@@ -79,16 +81,19 @@ Callees::Callees(const ProbePoint& point, target::Object& object,
     : object_(&object) {
   const Component* one = point.find("callee");
   const Component* all = point.find("callees");
-  pattern_ = one != nullptr ? one->argument.text : "*";
+  if (one != nullptr && one->argument.text != "*") {
+    named_.emplace();
+    for (const target::FunctionQuery& query : CodePattern::parse(*one).queries) {
+      for (const target::Site& site : object.functions(query))
+        named_->insert({site.address, std::string(target::last_component(site.function))});
+    }
+  }
   const std::int64_t depth =
       all != nullptr && all->argument.present() ? argument_within(*all, 1, kDeepestCallee) : 1;
   for (const target::Site& caller : callers) walk(caller, {}, depth);
 }
 
 void Callees::walk(const target::Site& caller, const Way& way, std::int64_t depth) {
-  const std::string name = pattern_.substr(0, pattern_.find('@'));
-  const std::string place = pattern_.substr(std::min(name.size() + 1, pattern_.size()));
-  const target::Pattern file(place.empty() ? "*" : place.substr(0, place.find(':')));
   for (const target::Callee& callee : object_->callees(caller)) {
     if (++steps_ > kMostCalls) {
       throw CompileError(fmt::format("this reaches more than the limit of {} calls", kMostCalls))
@@ -104,7 +109,7 @@ void Callees::walk(const target::Site& caller, const Way& way, std::int64_t dept
       }
       continue;
     }
-    if (!target::matches(name, site.function) || !file.matches_path(site.place.file)) continue;
+    if (named_ && !named_->contains({site.address, site.function})) continue;
     if (further.empty() && site.instance != target::Instance::Inlined) {
       jumped_to_.insert(site.function);
       continue;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -35,7 +36,8 @@ class Callees {
   void walk(const target::Site& caller, const Way& way, std::int64_t depth);
 
   target::Object* object_;
-  std::string pattern_;
+  // What `.callee` names. An inlined function can start where another does.
+  std::optional<std::set<std::pair<target::Address, std::string>>> named_;
   std::map<target::Address, Reached> reached_;
   std::set<std::string> jumped_to_;
   std::size_t steps_ = 0;

@@ -12,6 +12,7 @@ struct SemaOptions {
   bool keep_unused_code = false;  // The user's; unused library code always goes.
   bool skip_bad_variables = false;
   bool show_unread_globals = true;
+  SampledSites* sampled = nullptr;  // With it, the program is only good for its diagnostics.
 };
 
 // What sema works with, apart from the program that it builds.

@@ -6,6 +6,7 @@
 // reports, or swallows for `?`, @defined, --skip-badvars and unused code.
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <set>
 #include <string>
@@ -108,6 +109,9 @@ struct ResolvedSite {
   // Left out if the same declaration reaches the event under another name too.
   bool yields = false;
 };
+
+// For an editor, which cannot wait: by the text of a wildcard in code, the first few of its sites.
+using SampledSites = std::map<std::string, std::vector<ResolvedSite>>;
 
 // One family of probe points. Making one, and patterns(), must not touch the target.
 class ProbeProvider {

@@ -52,6 +52,28 @@ void drop_yielding_sites(std::vector<Derivation>& all) {
   std::erase_if(all, [](const Derivation& derivation) { return derivation.sites.empty(); });
 }
 
+std::vector<ResolvedSite> sites_of(ProbeProvider& provider, const ProbePoint& point,
+                                   const SemaContext& context) {
+  constexpr std::size_t kSampled = 32;
+  constexpr std::size_t kMostKept = 64;
+  SampledSites* sampled = context.options.sampled;
+  // The scopes of other points may not outlive their providers.
+  if (sampled == nullptr ||
+      (point.find("function") == nullptr && point.find("statement") == nullptr &&
+       point.find("trace") == nullptr)) {
+    return provider.resolve(point, context.diagnostics);
+  }
+  if (const auto kept = sampled->find(point.text()); kept != sampled->end()) return kept->second;
+  Diagnostics warnings;
+  std::vector<ResolvedSite> sites = provider.resolve(point, warnings);
+  if (sites.size() <= kSampled) {
+    for (const Diagnostic& warning : warnings.all()) context.diagnostics.add(warning);
+    return sites;
+  }
+  if (sampled->size() == kMostKept) sampled->clear();
+  return (*sampled)[point.text()] = {sites.begin(), sites.begin() + kSampled};
+}
+
 }  // namespace
 
 // What a point inherits from those that led to it.
@@ -150,8 +172,8 @@ void PointExpander::expand_builtin(const ProbePoint& point, const Path& path, Re
                            point.location,         context_.sources.in_library(point.location)};
     refusals.attempt(wild, [&] {
       Derivation derivation = path.derivation;
-      derivation.sites = ask_at(
-          point.location, [&] { return form.provider->resolve(exact, context_.diagnostics); });
+      derivation.sites =
+          ask_at(point.location, [&] { return sites_of(*form.provider, exact, context_); });
       for (ResolvedSite& found : derivation.sites) {
         found.site.name = path.name.empty() ? found.site.point : path.name;
         if ((found.site.flags & TVM_SITE_SELECTS) == 0) continue;

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "compiler/sema/points/search.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "base/paths.hpp"
@@ -26,7 +28,9 @@ class NameSearch {
 
   std::vector<Derivation> run(const SearchReach& reach) && {
     add(word_.components);
-    if (!found_.empty()) return {};
+    if (!has_wildcard(pattern()) &&
+        (!found_.empty() || !context_.library.aliases(pattern()).empty()))
+      return {};
     add_aliases();
     add({part("kernel"), named("function")});
     add({part("kernel"), named("trace")});
@@ -40,6 +44,7 @@ class NameSearch {
       add({part("process"), part("library", build::string("*")), named("function")});
       add({part("process"), part("library", build::string("*")), named("mark")});
     }
+    if (found_.empty()) throw nothing_found();
     return std::move(found_);
   }
 
@@ -50,6 +55,24 @@ class NameSearch {
   }
   Component named(std::string kind) const {
     return part(std::move(kind), build::string(pattern()));
+  }
+
+  CompileError nothing_found() {
+    CompileError error(
+        word_.location,
+        fmt::format("no probe point, function or tracepoint is called '{}'", pattern()));
+    // Points that must resolve say what is spelt alike.
+    const std::size_t before = ignored_.all().size();
+    points_.expand({{{word_.components, false, false, {}, word_.location},
+                     {{part("kernel"), named("function")}, false, false, {}, word_.location}},
+                    {},
+                    {}});
+    for (const Diagnostic& said : std::span(ignored_.all()).subspan(before)) {
+      if (!said.hints.empty() && said.hints.front().ends_with('?'))
+        error = std::move(error).hint(said.hints.front());
+    }
+    return std::move(error).hint(fmt::format("a structure's members are listed by -L 'struct {}'",
+                                             has_wildcard(pattern()) ? "NAME" : pattern()));
   }
 
   void add_aliases() {
@@ -90,9 +113,9 @@ std::vector<Derivation> search_by_name(const ProbeDecl& probe, const SearchReach
                                        const SemaContext& context) {
   const ProbePoint& point = probe.points.front();
   const Component& word = point.components.front();
-  // `**` stands for any components, so it is a probe point already.
+  // These two wildcards are for listing probe points, rather than for finding one.
   if (probe.points.size() != 1 || point.components.size() != 1 || word.argument.present() ||
-      word.name.find("**") != std::string::npos) {
+      word.name == "*" || word.name.find("**") != std::string::npos) {
     return {};
   }
   return NameSearch(point, context).run(reach);

@@ -16,7 +16,8 @@ struct SearchReach {
 };
 
 // For -l with a name or a pattern that is no probe point by itself: the aliases, functions,
-// tracepoints and markers that are called so. It finds nothing for any other `probe`.
+// tracepoints and markers that are called so. It finds nothing for any other `probe`, and throws if
+// a search is in vain.
 std::vector<Derivation> search_by_name(const ProbeDecl& probe, const SearchReach& reach,
                                        const SemaContext& context);
 

@@ -20,8 +20,9 @@ const char* way_to_string(const Expr& number) {
     return "this is the address of a text: kernel_string() reads it, or user_string() if the "
            "kernel got it from a process";
   }
-  return "sprint() writes a long in digits; if it is the address of a text, user_string() or "
-         "kernel_string() reads that";
+  if (number.kind == ExprKind::kNumber) return "sprint() turns a long into a string";
+  return "user_string() or kernel_string() reads the text at an address, and sprint() writes a "
+         "number in digits";
 }
 
 using Term = Unifier::Term;

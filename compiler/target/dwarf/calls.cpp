@@ -18,7 +18,8 @@ void add_call_site(Dwarf_Die site, bool is_standard, std::vector<Call>& calls) {
       reference_of(site, is_standard ? DW_AT_call_origin : DW_AT_abstract_origin);
   if (!callee || tag_of(*callee) != DW_TAG_subprogram) return;
   Call call{.name = std::string(source_name_of(*callee)),
-            .symbol = std::string(linkage_name_of(*callee))};
+            .symbol = std::string(linkage_name_of(*callee)),
+            .is_external = is_external(*callee)};
   if (call.symbol.empty()) call.symbol = name_of(*callee);
   if (const std::vector<Range> code = ranges_of(*callee); !code.empty()) {
     call.entry = is_discarded(code.front()) ? 0 : code.front().begin;

@@ -169,6 +169,7 @@ struct Call {
   std::uint32_t scope = 0;  ///< If it was inlined, the callee's; the rest is then unset.
   std::string name{};
   std::string symbol{};
+  bool is_external = false;
   Address entry = 0;           ///< Of the callee, if its code is in the same unit.
   Address return_address = 0;  ///< 0 if the call is a jump, in place of a return.
 };

@@ -176,6 +176,20 @@ std::vector<Site> in_order(std::vector<Site> sites) {
   return sites;
 }
 
+/// Several functions can have the callee's name, and a hidden one of a library is not global.
+std::vector<Symbol> symbols_called(Provider& provider, const Routine& caller, const Call& call) {
+  if (const auto own = call.entry != 0 ? provider.symbols->covering(call.entry) : std::nullopt)
+    return {*own};
+  std::vector<Symbol> symbols = provider.symbols->named(call.symbol);
+  const auto fits = [&](const Symbol& symbol) {
+    if (call.is_external || symbol.is_global) return call.is_external && symbol.is_global;
+    const std::optional<Routine> routine = provider.debug_info->routine_at(symbol.address);
+    return routine && routine->unit == caller.unit;
+  };
+  if (std::ranges::any_of(symbols, fits)) std::erase_if(symbols, std::not_fn(fits));
+  return symbols;
+}
+
 /// Labels that match if there is a pattern, otherwise the starts of lines.
 std::vector<Site> inner_sites(Provider& provider, const FunctionQuery& query,
                               const Pattern* label) {
@@ -250,14 +264,7 @@ std::vector<Callee> Object::callees(const Site& site) {
       found.push_back({inlined_site(*routine, call.scope)});
       continue;
     }
-    std::vector<Symbol> symbols = provider_->symbols->named(call.symbol);
-    if (const auto own =
-            call.entry != 0 ? provider_->symbols->covering(call.entry) : std::nullopt) {
-      symbols = {*own};
-    } else if (std::ranges::any_of(symbols, &Symbol::is_global)) {
-      std::erase_if(symbols, [](const Symbol& symbol) { return !symbol.is_global; });
-    }
-    for (const Symbol& symbol : symbols) {
+    for (const Symbol& symbol : symbols_called(*provider_, *routine, call)) {
       std::optional<Site> callee = site_at(symbol.address);
       if (!callee) continue;
       callee->function = call.name;

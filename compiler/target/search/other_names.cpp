@@ -8,6 +8,7 @@
 #include <array>
 #include <cstdlib>
 #include <set>
+#include <utility>
 
 #include "base/paths.hpp"
 #include "base/process.hpp"
@@ -57,8 +58,10 @@ std::optional<std::string> interpreter_of(const std::string& script) {
   if (!line.starts_with("#!")) return std::nullopt;
   line = line.substr(2, line.find_first_of("\r\n") - 2);
   std::ranges::replace(line, '\t', ' ');
+  bool is_value = false;
   for (const std::string& word : base::split_at(line, ' ')) {
-    const bool is_envs = word.starts_with('-') || word.find('=') != std::string::npos;
+    const bool is_envs = std::exchange(is_value, word == "-u" || word == "-C") ||
+                         word.starts_with('-') || word.find('=') != std::string::npos;
     if (!is_envs && base::file_name_of(word) != "env") return word;
   }
   return std::nullopt;

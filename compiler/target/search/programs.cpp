@@ -151,26 +151,34 @@ std::vector<std::string> Programs::places_of(const std::string& name) const {
   return places;
 }
 
-std::vector<Object*> Programs::all_named(const std::string& name, const Viewers& viewers,
-                                         bool is_interpreter) {
+std::vector<Object*> Programs::all_named(const std::string& name, const Viewers& viewers) {
   if (name.find('/') == std::string::npos) {
     if (auto found = mapped_files_called(name, viewers); !found.empty()) return found;
   }
-  // In another root, the path may lead to another file.
-  const bool may_be_script =
-      !is_interpreter && std::ranges::none_of(viewers, &base::Process::has_own_root);
   std::vector<std::string> places = places_of(name);
   for (std::string& place : places) {
-    const base::MachineFiles& files = open_.files();
-    const auto interpreter =
-        may_be_script ? interpreter_of(files.here(real_path(files.root, place))) : std::nullopt;
-    if (interpreter) return all_named(*interpreter, viewers, true);
     if (std::vector<Object*> found = files_at(place, viewers); !found.empty()) return found;
     place.insert(0, open_.files().root);
   }
   if (const auto path = file_with_build_id(open_.files(), name)) return files_at(*path, {});
   throw NoProgram(fmt::format("there is no program or library '{}'", name),
                   "sought:" + as_lines(places));
+}
+
+// A bare name that leads to a script is more likely a wrapper, whose shell nobody means. In another
+// root, the path may lead to another file.
+std::string Programs::what_runs(const std::string& path, const Viewers& viewers) {
+  if (path.find('/') == std::string::npos || base::as_process_path(path) ||
+      std::ranges::any_of(viewers, &base::Process::has_own_root)) {
+    return path;
+  }
+  const base::MachineFiles& files = open_.files();
+  const std::optional<std::string> interpreter =
+      interpreter_of(files.here(real_path(files.root, places_of(path).front())));
+  if (!interpreter) return path;
+  machine_.warn(fmt::format("{} is a script, so it stands for {}, in every process that runs that",
+                            path, *interpreter));
+  return *interpreter;
 }
 
 Object& Programs::named(const std::string& name) {
@@ -198,7 +206,7 @@ std::vector<std::string> Programs::expand(const std::string& root, const std::st
 
 std::vector<Object*> Programs::matching(const std::string& pattern, const Object* seen_by) {
   const Viewers viewers = seen_by != nullptr ? viewers_of(*seen_by) : all_targets();
-  if (!is_pattern(pattern)) return all_named(pattern, viewers);
+  if (!is_pattern(pattern)) return all_named(what_runs(pattern, viewers), viewers);
   std::vector<Object*> found = mapped_files_called(pattern, viewers);
   const auto add_from = [&](const std::string& root, const Viewers& those) {
     for (const std::string& place : places_of(pattern)) {

@@ -85,8 +85,9 @@ class Programs {
   std::vector<Object*> files_at(const std::string& path, const Viewers& viewers);
   std::vector<Object*> usable_files_at(const std::string& path, const Viewers& viewers);
   std::vector<Object*> mapped_files_called(const std::string& pattern, const Viewers& viewers);
-  std::vector<Object*> all_named(const std::string& name, const Viewers& viewers,
-                                 bool is_interpreter = false);
+  std::vector<Object*> all_named(const std::string& name, const Viewers& viewers);
+  /// The interpreter, if the path is a script's; else the path.
+  std::string what_runs(const std::string& path, const Viewers& viewers);
   [[nodiscard]] std::vector<std::string> places_of(const std::string& name) const;
   /// The paths within `root` that an absolute pattern may stand for.
   std::vector<std::string> expand(const std::string& root, const std::string& pattern);

@@ -25,10 +25,8 @@ std::map<std::string, std::string> running_trace_systems() {
   if (!events) events = events_of_own_mount();
   std::map<std::string, std::string> systems;
   for (const std::string& line : base::split_at(events.value_or(""), '\n')) {
-    const std::string system = line.substr(0, line.find(':'));
-    // A user's own event may be named like a tracepoint.
-    if (system == "kprobes" || system == "uprobes") continue;
-    systems.emplace(line.substr(line.find(':') + 1), system);
+    // A user's own event may be named like a tracepoint, but the kernel lists the newest first.
+    systems[line.substr(line.find(':') + 1)] = line.substr(0, line.find(':'));
   }
   return systems;
 }

@@ -61,7 +61,7 @@ class OtherStacks(GuestCase):
                 print_syms(task_backtrace(pid2task({pid})))
                 exit()
             }}"""
-        self.output(self.tapvm(script, "-c", "cat /proc/version", "-o", "out"))
+        self.output(self.tapvm(script, "-c", "head -n 1 /proc/version", "-o", "out"))
         text = self.guest.check("cat out; rm out").out
         self.assertRegex(text, r"(?s)^1 1 1\n.*nanosleep")
 

@@ -53,7 +53,9 @@ def _build(architecture: Architecture, flavour: str, home: Path, headers: Path) 
     run(*gcc, *flags, *link, "-fno-exceptions", SOURCES / "shapes.cc", "-o", out / "shapes")
     run(*gcc, *flags, *link, "-Wl,--enable-new-dtags", SOURCES / "exits.c", f"-L{out}", "-lknown",
         "-o", out / "exits")
-    run(*gcc, *flags, *link, "-Wl,--build-id", SOURCES / "reach.c", "-o", out / "reach")
+    run(*gcc, *flags, *link, "-Wl,--build-id", SOURCES / "reach.c", SOURCES / "namesake.c",
+        "-o", out / "reach")
+    shutil.copy(out / "reach", out / "plain")
     if flavour == "O2":
         run(f"{architecture.cross_compile}g++", *gcc[1:], *flags, *link, "-Wno-psabi",
             "-Wl,--disable-new-dtags",

@@ -29,6 +29,10 @@ class Callees(UserCase):
         self.assertEqual(self.output(result).split(),
                          ["middle", "leaf", "inlined", "leaf", "jumps", "leaf"])
 
+    def test_a_static_is_not_taken_for_a_global_of_its_name(self):
+        self.expect(f'probe {P}.function("calls_own").callee("namesake").call {{ println($x) }}',
+                    "DIR/reach", ["31", "32"])
+
     def test_what_cannot_be_seen_is_refused(self):
         self.refused(f'probe {P}.function("jumps").callee("leaf") {{ exit() }}', "only jumps to")
         self.refused(f'probe {P}.function("top").callee("leaf") {{ exit() }}', "no such callee")
@@ -71,6 +75,16 @@ class PerfInProcesses(UserCase):
             }}"""
         counts = sorted(map(int, self.output(self.trace(script, "DIR/reach fault")).split()))
         self.assertEqual(counts, [40, 90])
+
+    def test_a_count_goes_on_after_a_set_id_program_is_executed(self):
+        self.guest.check(self.expand("chown 1 DIR/reach; chmod u+s DIR/reach"))
+        self.addCleanup(self.guest.check, self.expand("chown 0 DIR/reach; chmod u-s DIR/reach"))
+        script = f"""probe perf.sw.page_faults.counter("faults") {{}}
+            probe process("DIR/plain").function("top") {{ exec_count = @perf("faults") }}
+            probe {P}.function("touch").return {{
+                if (@entry($pages) == 40) println(@perf("faults") - @entry(@perf("faults")))
+            }} global exec_count"""
+        self.expect(script, "DIR/plain execute DIR/reach fault", ["40"], "--no-global-var-display")
 
     def test_samples_are_only_of_the_program(self):
         script = f"""global n
@@ -149,7 +163,10 @@ class OtherNames(UserCase):
 
     def test_a_build_id_means_its_file_and_a_script_its_interpreter(self):
         self.serve()
-        self.guest.write("script", self.expand("#!/usr/bin/env -S A=b DIR/reach\n").encode())
+        self.guest.write("script", self.expand("#!/usr/bin/env -S -u X A=b DIR/reach\n").encode())
         for name in (self.build_id(), "./script"):
             listed = self.guest.run(f"tapvm -l 'process(\"{name}\").function(\"top\")'")
-            self.assertRegex(self.output(listed), self.expand('^process."DIR/reach"..function."top'))
+            self.assertRegex(listed.out, self.expand('^process."DIR/reach"..function."top'))
+            self.assertEqual("is a script, so it stands for" in listed.err, name == "./script")
+        wrapper = self.guest.run("PATH=$PWD:$PATH tapvm -l 'process(\"script\").begin'")
+        self.assertEqual((wrapper.status, wrapper.out), (1, ""))

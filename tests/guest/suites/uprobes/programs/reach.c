@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #define WHOLE __attribute__((noipa))
+#define TWICE(step) step; step
 #define WATCHED ((volatile int *)0x30000000)
 
 #ifdef __i386__
@@ -79,6 +80,24 @@ WHOLE void touch(char *memory, int pages)
 	sink = 0;
 }
 
+/* It is both inlined and called. The global one is in namesake.c. */
+static int namesake(int x)
+{
+	TWICE(TWICE(TWICE(TWICE(TWICE(sink++)))));
+	return sink = x;
+}
+
+__attribute__((flatten)) WHOLE int inlines_own(int x)
+{
+	return namesake(x);
+}
+
+WHOLE int calls_own(int x)
+{
+	sink = namesake(x);
+	return namesake(x + 1) + 1;
+}
+
 static char *fresh(void *at, int pages)
 {
 	return mmap(at, pages * getpagesize(), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
@@ -100,6 +119,9 @@ int main(int count, char **words)
 		touch(fresh(NULL, 1), 1);
 		touch(fresh(NULL, 90), is_parent ? 40 : 90);
 		wait(NULL);
+	} else if (!strcmp(use, "execute")) {
+		top(0);
+		execv(words[2], words + 2);
 	} else if (!strcmp(use, "store")) {
 		fresh((void *)WATCHED, 1);
 		*WATCHED = count;
@@ -112,6 +134,8 @@ int main(int count, char **words)
 		show(9, &(struct paint){ RED, 3 });
 		three(1, 2, 3);
 		stacked(4);
+		inlines_own(30);
+		calls_own(31);
 	}
 	return 0;
 }
