@@ -9,10 +9,11 @@
 
 namespace tapvm::probes {
 
-// kernel.syscall("NAME") and its .return
+// kernel.syscall("NAME"), its other spelling tp_syscall("NAME"), and their .return
 std::unique_ptr<ProbeProvider> make_syscall_provider(target::Target& target);
 
-// syscall.NAME, nd_syscall.NAME and tp_syscall.NAME, and their .return, which stand for those.
+// syscall.NAME and its .return, which stand for those. SystemTap has a prefix for each of its ways
+// to reach a call, such as nd_syscall and tp_syscall, and here they all mean the same.
 std::unique_ptr<AliasFamily> make_syscall_aliases(target::Target& target);
 
 }  // namespace tapvm::probes

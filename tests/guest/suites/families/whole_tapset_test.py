@@ -11,7 +11,7 @@ from .base import FamilyCase
 from .lacks import lacks
 
 # These need no kernel, or are made from tables that the unit tests cover.
-ELSEWHERE = re.compile(r"(nd_|tp_)?syscall\.|(input|json_data|oneshot|prometheus)\b")
+ELSEWHERE = re.compile(r"(\w+_)?syscall\.|(input|json_data|oneshot|prometheus)\b")
 POINT = re.compile(r'((?:"[^"]*"|[^,"])+)')
 
 
