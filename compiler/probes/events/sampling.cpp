@@ -22,6 +22,8 @@ void make_profile(const ProbePoint& point, Site& site) {
   site.kind = SiteKind::kProfile;
   if (const Component* rate = point.find("hz")) {
     site.amount = kSecond / argument_within(*rate, 1, kHighestRate);
+  } else if (point.find("freq") != nullptr) {
+    site.amount = kDefaultEventsPerSample;  // As for perf's clock, whose events are nanoseconds.
   }
 }
 
@@ -58,7 +60,7 @@ void make_perf(const ProbePoint& point, Site& site) {
 class SamplingProvider final : public ProbeProvider {
  public:
   std::vector<std::string> patterns() const override {
-    std::vector<std::string> forms{"timer.profile", "timer.profile.tick",
+    std::vector<std::string> forms{"timer.profile", "timer.profile.tick", "timer.profile.freq",
                                    "timer.profile.freq.hz(number)"};
     for (const char* end : {"", ".sample(number)", ".hz(number)", ".process", ".process(string)",
                             ".counter(string)", ".process(string).counter(string)"}) {
