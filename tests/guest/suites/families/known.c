@@ -3,12 +3,16 @@
 #define _GNU_SOURCE
 #include <err.h>
 #include <fcntl.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <poll.h>
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -134,6 +138,81 @@ static void files(void)
 	unlink(arguments[0]);
 }
 
+/* Writes a new file, has it dropped from the cache, and then reads, maps and splices it. */
+static void operations(void)
+{
+	const int file = open(arguments[0], O_RDWR | O_CREAT, 0600);
+	char buffer[100];
+	loff_t start = 0;
+	int pair[2];
+
+	memset(buffer, 'w', sizeof(buffer));
+	must(write(file, buffer, 77) == 77 && !fsync(file), "write");
+	must(!posix_fadvise(file, 0, 0, POSIX_FADV_DONTNEED), "posix_fadvise");
+	must(lseek(file, -7, SEEK_END) == 70 && read(file, buffer, 99) == 7, "read");
+	must(mmap(PLACE, PAGE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, file, 0) == PLACE,
+	     "mmap");
+	*PLACE = 'w';
+	must(!pipe(pair) && splice(file, &start, pair[1], NULL, 500, 0) == 77, "splice from");
+	must(splice(pair[0], NULL, file, NULL, 30, 0) == 30, "splice to");
+	/* This file has no read_iter in any kernel. */
+	must(read(open("/proc/self/mem", O_RDONLY), buffer, 0) == 0, "read");
+	unlink(arguments[0]);
+}
+
+/* Opens the first terminal of a devpts, sizes it from each side, and types a line. */
+static void terminal(void)
+{
+	const struct winsize first = { 24, 80, 640, 480 }, second = { 50, 132, 1, 2 };
+	struct pollfd slave = { .events = POLLIN };
+	char line[40] = "typed\n";
+	int master;
+
+	must(!chdir(arguments[0]), "chdir");
+	master = open("ptmx", O_RDWR | O_NOCTTY);
+	must(!unlockpt(master), "unlockpt");
+	slave.fd = open("0", O_RDWR | O_NOCTTY);
+	must(!ioctl(master, TIOCSWINSZ, &first) && !ioctl(slave.fd, TIOCSWINSZ, &second), "ioctl");
+	must(write(master, line, 6) == 6 && poll(&slave, 1, -1) == 1, "write");
+	must(read(slave.fd, line, sizeof(line)) == 6, "read");
+	close(slave.fd);
+}
+
+/* Sets an option of IPv6 and one of TCP, on one socket. */
+static void options(void)
+{
+	const int stream = socket(AF_INET6, SOCK_STREAM, 0), on = 1;
+
+	must(!setsockopt(stream, IPPROTO_IPV6, IPV6_V6ONLY, &on, sizeof(on)), "IPV6_V6ONLY");
+	must(!setsockopt(stream, IPPROTO_TCP, TCP_CORK, &on, sizeof(on)), "TCP_CORK");
+}
+
+/* Connects to port 77 of 127.0.0.9, where nothing listens. */
+static void refused(void)
+{
+	const struct sockaddr_in nobody = { .sin_family = AF_INET, .sin_port = htons(77),
+					    .sin_addr.s_addr = htonl(INADDR_LOOPBACK + 8) };
+
+	must(connect(socket(AF_INET, SOCK_STREAM, 0), &nobody, sizeof(nobody)) < 0, "connect");
+}
+
+/* Blocks SIGUSR1, and gives each limit a value of its own. Descriptors have a low ceiling. */
+static void limits(void)
+{
+	sigset_t set;
+
+	sigemptyset(&set);
+	sigaddset(&set, SIGUSR1);
+	sigprocmask(SIG_SETMASK, &set, NULL);
+	for (int resource = 0; resource < RLIMIT_NLIMITS; resource++) {
+		const rlim_t value = resource == RLIMIT_NOFILE ? 800 : (resource + 1) * 1000000;
+		const struct rlimit limit = { value, value };
+
+		must(!setrlimit(resource, &limit), "setrlimit");
+	}
+	_exit(5);
+}
+
 /* Writes 8 KB at sector 24 of a device, and reads 4 KB at sector 40. */
 static void blocks(void)
 {
@@ -208,6 +287,8 @@ int main(int count, char **words)
 		{ "signals", signals }, { "processes", processes }, { "fail", fail },
 		{ "naps", naps }, { "memory", memory }, { "files", files }, { "blocks", blocks },
 		{ "properties", properties }, { "long_read", long_read }, { "renames", renames },
+		{ "operations", operations }, { "terminal", terminal }, { "options", options },
+		{ "refused", refused }, { "limits", limits },
 	};
 
 	arguments = words + 2;

@@ -128,6 +128,12 @@ class Scsi(FamilyCase):
               ours[req_addr] = 1
               printdln(" ", "entry", disk_major, disk_minor, device_state_str)
             }
+            probe scsi.ioentry.prepare {
+              if (!(req_addr in ours)) next
+              q = req_addr->q
+              printdln(" ", "prepare", disk_major, disk_major_from_request(q),
+                       disk_minor_from_request(q), describe_device_state(get_devstate_from_req(q)))
+            }
             probe scsi.iodispatching {
               if (req_addr in ours)
                 printdln(" ", "dispatch", channel, dev_id, lun, data_direction_str, request_bufflen)
@@ -147,4 +153,5 @@ class Scsi(FamilyCase):
             }""", command,
                     "entry 8 0 RUNNING", "dispatch 0 0 0 TO_DEVICE 8192", "done 1 1",
                     "completed 8192", "dispatch 0 0 0 FROM_DEVICE 4096", "done 2 1",
-                    "completed 4096", "inquiry FROM_DEVICE 3", "RUNNING OFFLINE 2 6")
+                    "completed 4096", "inquiry FROM_DEVICE 3", "RUNNING OFFLINE 2 6",
+                    "prepare 8 8 0 RUNNING")

@@ -10,6 +10,38 @@ TARGET_SET = """
 
 
 class Tasks(FamilyCase):
+    def test_limits_and_other_small_facts(self):
+        limits = ("cpu fsize data stack core rss nproc nofile memlock as locks sigpending msgqueue "
+                  "nice rtprio rttime").split()
+        sizes = " && ".join(f"proc_mem_{kind}_pid(pid()) == proc_mem_{kind}()"
+                            for kind in ("size", "rss", "shr", "txt", "data", "string"))
+        word = 4 if self.guest.target.architecture.kernel == "arm" else 8
+        self.expect("""
+            probe dw_kprocess.create, tp_kprocess.create {
+              if (pid() == target())
+                printdln(" ", pn(), new_pid == new_tid, task_pid(task_parent(task)) == pid())
+            }
+            probe kprocess.exit {
+              if (!@known) next
+              t = task_current()
+              printdln(" ", LIMITS)
+              printdln(" ", "status", WIFEXITED(code), WEXITSTATUS(code))
+              printdln(" ", "words", arch_bytes(), uarch_bytes(), probing_32bit_app())
+              printdln(" ", "older", SIZES, task_utime_tid(tid()) == task_utime(),
+                       task_stime_tid(tid()) == task_stime(), cpuid() == cpu())
+              printdln(" ", "pointers", rcu_dereference(t) == t,
+                       container_of_task_rcu(&@task(t)->rcu) == t,
+                       get_sigset(&@task(t)->blocked), @type_member_defined("task_struct", se),
+                       @type_member_defined("task_struct", in_execve),
+                       @type_member_defined("struct task_struct", no_such))
+            }""".replace("LIMITS", ", ".join(f"task_rlimit_{limit}(t)" for limit in limits))
+                    .replace("SIZES", sizes), "./known limits; true",
+                    "dw_kprocess.create 1 1", "tp_kprocess.create 1 1", "status 1 5",
+                    " ".join("800" if limit == "nofile" else f"{number}000000"
+                             for number, limit in enumerate(limits, 1)),
+                    f"words {word} {word} {int(word == 4)}", "older 1 1 1 1",
+                    "pointers 1 1 512 1 1 0")
+
     def test_properties(self):
         lines = self.trace("""
             probe kprocess.exit {
