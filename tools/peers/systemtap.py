@@ -10,7 +10,7 @@ from pathlib import Path
 from tools.building.product import MODULE_PACKAGES
 from tools.common import cache, toolchains
 from tools.common.host import install, run
-from tools.common.targets import Target
+from tools.common.targets import TARGETS, Target
 from tools.guests import unstable
 from tools.guests.guest import Guest
 from tools.guests.packaged import add_packaged
@@ -45,6 +45,17 @@ def command(target: Target, is_newest: bool = False) -> list[str]:
 
 def environment() -> dict[str, str]:
     return {"SYSTEMTAP_DIR": str(cache.DIRECTORY / "systemtap-cache")}
+
+
+def newest_listing(option: str) -> str:
+    """What the newest stap prints for an option such as --dump-functions, for the x86 guest."""
+    target = TARGETS["x86"]
+
+    def fill(directory: Path) -> None:
+        (directory / "listing").write_text(run(*command(target, True), option, env=environment()))
+
+    key = cache.digest(kernel_of(target).identity, newest().version, option)
+    return (cache.entry(f"systemtap-listings/{key}", fill) / "listing").read_text()
 
 
 def build_module(target: Target, script: str | bytes, options: Sequence[str] = (),

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "compiler/diagnostics/text.hpp"
+#include "compiler/library/absent.hpp"
 #include "compiler/sema/names/print_calls.hpp"
 #include "compiler/sema/names/record_calls.hpp"
 
@@ -17,10 +18,7 @@ constexpr std::size_t kMaxSuggestions = 50;
 
 // Patterns for the functions of SystemTap's reference that the tapset lacks.
 constexpr const char* kUnsupportedFunctions[] = {
-    "cpuid",          "ftrace",         "module_size",
-    "ns_[ug]id",      "ns_e[ug]id",     "print_backtrace_fileline",
-    "regparm",        "sa_handler",     "task_backtrace",
-    "task_ns_[ug]id", "task_ns_e[ug]id"};
+    "ftrace", "module_size", "print_backtrace_fileline", "regparm", "task_backtrace"};
 
 }  // namespace
 
@@ -80,6 +78,9 @@ CompileError Scopes::explain_missing(const Expr& call) {
                                                   decl.parameters.size(), call.operands.size());
     return CompileError(call.location, fmt::format("function '{}' {}", call.text, problem))
         .note(decl.location, "it is defined here");
+  }
+  if (const auto reason = reason_for_absence(call.text + "()")) {
+    return {call.location, fmt::format("there is no function '{}': {}", call.text, *reason)};
   }
   if (std::ranges::any_of(kUnsupportedFunctions,
                           [&](const char* name) { return wildcard_match(name, call.text); })) {

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "compiler/diagnostics/text.hpp"
+#include "compiler/library/absent.hpp"
 #include "compiler/sema/points/pattern.hpp"
 
 namespace tapvm {
@@ -22,29 +23,20 @@ constexpr const char* kUnsupportedFamilies[] = {"*.callee",
                                                 "hotspot",
                                                 "java",
                                                 "kernel.mark",
-                                                "nfs.aop.set_page_dirty",
-                                                "nfs.fop.sendfile",
-                                                "nfsd.close",
-                                                "nfsd.createv3",
                                                 "process.*data",
                                                 "process.*insn",
                                                 "process.statement.absolute",
-                                                "python[23]",
-                                                "socket.aio_read",
-                                                "socket.aio_write",
-                                                "socket.readv",
-                                                "socket.writev",
-                                                "sunrpc",
-                                                "tty",
-                                                "vfs.do_mpage_readpage",
-                                                "vfs.do_sync_*"};
+                                                "python[23]"};
+
+std::string dotted_name(std::span<const Component> components) {
+  std::string name;
+  for (const Component& component : components) name += (name.empty() ? "" : ".") + component.name;
+  return name;
+}
 
 // The family that `point` starts with, or "".
 std::string unsupported_family(const ProbePoint& point, std::size_t components) {
-  std::string name;
-  for (const Component& component : std::span(point.components).first(components)) {
-    name += (name.empty() ? "" : ".") + component.name;
-  }
+  const std::string name = dotted_name(std::span(point.components).first(components));
   const auto matches = [&](const char* family) { return wildcard_match(family, name); };
   return std::ranges::any_of(kUnsupportedFamilies, matches) ? name : "";
 }
@@ -98,6 +90,9 @@ CompileError explain_mismatch(const ProbePoint& point, const std::vector<std::st
   if (divergence.agreed == point.components.size()) {
     return CompileError(point.location, fmt::format("probe point '{}' is incomplete", point.text()))
         .hint(advise("", divergence.continuations));
+  }
+  if (const auto reason = reason_for_absence(dotted_name(point.components))) {
+    return {point.location, fmt::format("there is no probe '{}': {}", point.text(), *reason)};
   }
   if (const std::string family = unsupported_family(point, divergence.agreed + 1);
       !family.empty()) {
