@@ -16,7 +16,7 @@ namespace {
 using syscalls::Call;
 
 constexpr std::string_view kFamilies[] = {"dw_syscall.", "nd1_syscall.", "nd2_syscall.",
- "nd_syscall.", "syscall.", "tp_syscall."};
+                                          "nd_syscall.", "syscall.",     "tp_syscall."};
 constexpr std::string_view kReturn = ".return";
 
 class SyscallProvider final : public ProbeProvider {
@@ -25,11 +25,13 @@ class SyscallProvider final : public ProbeProvider {
 
   std::vector<std::string> patterns() const override {
     return {"kernel.syscall(string)", "kernel.syscall(string).return",
-            "kernel.syscall(string).return.maxactive(number)", "tp_syscall(string)", "tp_syscall(string).return"};
+            "kernel.syscall(string).return.maxactive(number)", "tp_syscall(string)",
+            "tp_syscall(string).return"};
   }
 
   std::vector<ResolvedSite> resolve(const ProbePoint& point, Diagnostics&) override {
-    const std::string& name = point.components[point.components[0].name == "kernel" ? 1 : 0].argument.text;
+    const std::string& name =
+        point.components[point.components[0].name == "kernel" ? 1 : 0].argument.text;
     const bool returns = point.find("return") != nullptr;
     if (name == "*") {
       return {{site(name, returns, TVM_SYSCALL_EVERY_CALL, TVM_SYSCALL_BOTH_ABIS),

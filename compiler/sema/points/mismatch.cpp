@@ -17,16 +17,11 @@ constexpr std::size_t kMaxListed = 12;
 
 // SystemTap's points that no provider or alias answers to, as patterns for dotted names without
 // arguments.
-constexpr const char* kUnsupportedFamilies[] = {"*.callee",
-                                                "*.callees",
-                                                "debuginfod",
-                                                "hotspot",
-                                                "java",
-                                                "kernel.mark",
-                                                "process.*data",
-                                                "process.*insn",
-                                                "process.statement.absolute",
-                                                "python[23]"};
+constexpr const char* kUnsupportedFamilies[] = {
+    "*.callee",      "*.callees",     "debuginfod",
+    "hotspot",       "java",          "kernel.mark",
+    "process.*data", "process.*insn", "process.statement.absolute",
+    "python[23]"};
 
 std::string dotted_name(std::span<const Component> components) {
   std::string name;

@@ -92,8 +92,8 @@ TEST(Syscalls, ListsLikeAnyAlias) {
   EXPECT_EQ(listed("syscall.{read,open}"), "syscall.open\nsyscall.read\n");
   EXPECT_EQ(listed("nd_syscall.dup*.return"),
             "nd_syscall.dup.return\nnd_syscall.dup2.return\nnd_syscall.dup3.return\n");
-  EXPECT_EQ(listed("*_syscall.brk"), 
-"dw_syscall.brk\nnd1_syscall.brk\nnd2_syscall.brk\nnd_syscall.brk\ntp_syscall.brk\n");
+  EXPECT_EQ(listed("*_syscall.brk"),
+            "dw_syscall.brk\nnd1_syscall.brk\nnd2_syscall.brk\nnd_syscall.brk\ntp_syscall.brk\n");
   EXPECT_EQ(listed(R"(tp_syscall("brk").return)"), "kernel.syscall(\"brk\").return\n");
   EXPECT_EQ(listed("syscall.alarm!, syscall.pause", "x86_64"), "syscall.alarm\n");
   EXPECT_EQ(listed("syscall.alarm!, syscall.pause", "arm"), "syscall.pause\n");

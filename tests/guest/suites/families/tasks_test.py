@@ -28,7 +28,7 @@ class Tasks(FamilyCase):
               printdln(" ", "status", WIFEXITED(code), WEXITSTATUS(code))
               printdln(" ", "words", arch_bytes(), uarch_bytes(), probing_32bit_app())
               printdln(" ", "older", SIZES, task_utime_tid(tid()) == task_utime(),
-                       task_stime_tid(tid()) == task_stime(), cpuid() == cpu())
+                       task_stime_tid(tid()) == task_stime(), cpuid() == cpu(), sa_handler(1))
               printdln(" ", "pointers", rcu_dereference(t) == t,
                        container_of_task_rcu(&@task(t)->rcu) == t,
                        get_sigset(&@task(t)->blocked), @type_member_defined("task_struct", se),
@@ -39,7 +39,7 @@ class Tasks(FamilyCase):
                     "dw_kprocess.create 1 1", "tp_kprocess.create 1 1", "status 1 5",
                     " ".join("800" if limit == "nofile" else f"{number}000000"
                              for number, limit in enumerate(limits, 1)),
-                    f"words {word} {word} {int(word == 4)}", "older 1 1 1 1",
+                    f"words {word} {word} {int(word == 4)}", "older 1 1 1 1 ignored",
                     "pointers 1 1 512 1 1 0")
 
     def test_properties(self):
