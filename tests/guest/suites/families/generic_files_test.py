@@ -88,11 +88,14 @@ class GenericFiles(FamilyCase):
     @needing("CONFIG_X86", "CONFIG_COMPACTION")
     def test_pages_with_buffers_move(self):
         self.attach(b"")
-        # Compaction moves pages up into free memory, so there must be plenty of that.
-        self.guest.check(f"truncate -s 32M disk && losetup -c {LOOP} && "
-                         "echo 1 > /proc/sys/vm/drop_caches")
+        self.guest.check(f"truncate -s 32M disk && losetup -c {LOOP}")
+        # Compaction moves pages up, and the first ones may be at the top already. It frees pages at
+        # the bottom, which the next round then gets.
         self.expect("""probe vfs.buffer_migrate_page.return {
-                         if (nrpages == 8192) printdln(" ", name, index < nrpages, size)
-                       }""",
-                    f"exec 3> {LOOP}; dd if=/dev/zero bs=1M count=32 status=none >&3; sync; "
-                    "echo 1 > /proc/sys/vm/compact_memory", "vfs.buffer_migrate_page 1 1")
+                         if (nrpages >= 2048) printdln(" ", name, index < nrpages, size)
+                       }""", f"""exec 3> {LOOP}
+                                 for round in 1 2 3 4; do
+                                   dd if=/dev/zero bs=1M count=8 status=none >&3
+                                   sync
+                                   echo 1 > /proc/sys/vm/compact_memory
+                                 done""", "vfs.buffer_migrate_page 1 1")

@@ -14,7 +14,10 @@ class Terminals(FamilyCase):
         self.guest.check("mkdir -p /tmp/pts && mount -t devpts -o newinstance none /tmp/pts")
         self.addCleanup(self.guest.check, "umount /tmp/pts")
         self.expect(r"""
-            probe tty.init { if (@known) printdln(" ", pn(), name, driver_name, module == "") }
+            global inits
+            probe tty.init {
+              if (@known) printdln(" ", pn(), name, driver_name, module == "", ++inits)
+            }
             probe tty.open, tty.release {
               if (@known && file_name == "0")
                 printdln(" ", pn(), inode_number, file_flags & 3, file_mode & 3, inode_flags & 1)
@@ -37,7 +40,7 @@ class Terminals(FamilyCase):
             probe tty.read, tty.read.return {
               if (@known) printdln(" ", pn(), file_name, driver_name, nr, string_quoted(buffer))
             }""", "./known terminal /tmp/pts",
-                    "tty.init ptm pty_master 1", "tty.open 3 2 3 0", "tty.release 3 2 3 0",
+                    "tty.init ptm pty_master 1 1", "tty.open 3 2 3 0", "tty.release 3 2 3 0",
                     "tty.ioctl ptmx 24", "tty.resize pts0 0 0 0 0 24 80 640 480",
                     "tty.ioctl 0 50", "tty.resize pts0 24 80 640 480 50 132 1 2",
                     r"tty.write ptmx pty_master 6 typed\n",
