@@ -23,6 +23,8 @@ void make_profile(const ProbePoint& point, Site& site) {
   site.kind = SiteKind::kProfile;
   if (const Component* rate = point.find("hz")) {
     site.amount = kSecond / argument_within(*rate, 1, kHighestRate);
+  } else if (point.find("freq") != nullptr) {
+    site.amount = kDefaultEventsPerSample;  // As for perf's clock, whose events are nanoseconds.
   }
 }
 
@@ -52,7 +54,7 @@ class SamplingProvider final : public ProbeProvider {
   explicit SamplingProvider(target::Target& target) : target_(target) {}
 
   std::vector<std::string> patterns() const override {
-    std::vector<std::string> forms{"timer.profile", "timer.profile.tick",
+    std::vector<std::string> forms{"timer.profile", "timer.profile.tick", "timer.profile.freq",
                                    "timer.profile.freq.hz(number)"};
     for (const char* process : {"", ".process", ".process(string)"}) {
       for (const char* rate : {"", ".sample(number)", ".hz(number)"}) {
