@@ -9,6 +9,7 @@
 {"python.function*", "it needs markers in a Python interpreter, and SystemTap's helper for them"},
 {"stap.*", "it is a marker in SystemTap's own translator"},
 {"staprun.*", "it is a marker in SystemTap's own loader"},
+{"module_size()", "a script is not built into a module of its own; tapvm -v gives its size"},
 
 // Scripts name these with a `?` beside their successors, so as synonyms they would count twice.
 {"generic.fop.aio_read", "Linux has replaced generic_file_aio_read; use generic.fop.read_iter"},

@@ -17,10 +17,6 @@ namespace {
 // Each suggestion looks at every function's name.
 constexpr std::size_t kMaxSuggestions = 50;
 
-// Patterns for the functions of SystemTap's reference that the tapset lacks.
-constexpr const char* kUnsupportedFunctions[] = {
-    "ftrace", "module_size", "print_backtrace_fileline", "regparm", "task_backtrace"};
-
 }  // namespace
 
 void Scopes::check_user_globals() {
@@ -82,11 +78,6 @@ CompileError Scopes::explain_missing(const Expr& call) {
   }
   if (const auto reason = reason_for_absence(call.text + "()")) {
     return {call.location, fmt::format("there is no function '{}': {}", call.text, *reason)};
-  }
-  if (std::ranges::any_of(kUnsupportedFunctions,
-                          [&](const char* name) { return wildcard_match(name, call.text); })) {
-    return CompileError(call.location, fmt::format("function '{}' is not supported yet", call.text))
-        .hint("--dump-functions lists those that are");
   }
   std::string hint = bpftrace_function_hint(call.text);
   if (hint.empty() && ++suggestions_ <= kMaxSuggestions) {

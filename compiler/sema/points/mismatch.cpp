@@ -15,25 +15,24 @@ namespace {
 
 constexpr std::size_t kMaxListed = 12;
 
-// SystemTap's points that no provider or alias answers to, as patterns for dotted names without
-// arguments.
-constexpr const char* kUnsupportedFamilies[] = {
-    "*.callee",      "*.callees",     "debuginfod",
-    "hotspot",       "java",          "kernel.mark",
-    "process.*data", "process.*insn", "process.statement.absolute",
-    "python[23]"};
+// SystemTap's points that no provider answers to, as patterns for dotted names without arguments.
+constexpr std::pair<const char*, const char*> kUnsupportedFamilies[] = {
+    {"debuginfod",
+     "name the program with process(\"PATH\"); its debug file comes from DEBUGINFOD_URLS"},
+    {"hotspot", "probe the virtual machine's markers with process(\"PATH\").mark(\"NAME\")"},
+    {"java", "probe the virtual machine's markers with process(\"PATH\").mark(\"NAME\")"},
+    {"python[23]", "probe the interpreter's markers with process(\"PATH\").mark(\"NAME\")"},
+    {"kernel.mark", "Linux has replaced its markers with tracepoints: use kernel.trace"},
+    {"process.insn", "SystemTap has removed them too; probe statements instead"},
+    {"lsm", "they need SystemTap's BPF back end; probe the kernel's security_* functions"},
+    {"kernel.lsm", "they need SystemTap's BPF back end; probe the kernel's security_* functions"},
+    {"xdp", "they need SystemTap's BPF back end; use a netfilter probe"},
+    {"kernel.xdp", "they need SystemTap's BPF back end; use a netfilter probe"}};
 
 std::string dotted_name(std::span<const Component> components) {
   std::string name;
   for (const Component& component : components) name += (name.empty() ? "" : ".") + component.name;
   return name;
-}
-
-// The family that `point` starts with, or "".
-std::string unsupported_family(const ProbePoint& point, std::size_t components) {
-  const std::string name = dotted_name(std::span(point.components).first(components));
-  const auto matches = [&](const char* family) { return wildcard_match(family, name); };
-  return std::ranges::any_of(kUnsupportedFamilies, matches) ? name : "";
 }
 
 // How far the best forms agree with the point, and how they go on from there.
@@ -89,10 +88,11 @@ CompileError explain_mismatch(const ProbePoint& point, const std::vector<std::st
   if (const auto reason = reason_for_absence(dotted_name(point.components))) {
     return {point.location, fmt::format("there is no probe '{}': {}", point.text(), *reason)};
   }
-  if (const std::string family = unsupported_family(point, divergence.agreed + 1);
-      !family.empty()) {
-    return CompileError(point.location, fmt::format("'{}' probes are not supported yet", family))
-        .hint("--dump-probe-types and --dump-probe-aliases list those that are");
+  const std::string family = dotted_name(std::span(point.components).first(divergence.agreed + 1));
+  for (const auto& [pattern, way_forward] : kUnsupportedFamilies) {
+    if (!wildcard_match(pattern, family)) continue;
+    return CompileError(point.location, fmt::format("'{}' probes are not supported", family))
+        .hint(way_forward);
   }
   const Component& culprit = point.components[divergence.agreed];
   return CompileError(culprit.location, fmt::format("unknown probe point '{}'", point.text()))

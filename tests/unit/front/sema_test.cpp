@@ -72,7 +72,7 @@ TEST(Names, Refusals) {
       {{"probe begin { print(execnmae()) }", "did you mean 'execname'?"},
        {"probe begin { prinltn(1) }", "did you mean 'println'?"},
        {"probe begin { whlie (1) exit() }", "did you mean 'while'?"},
-       {"probe hotspot.begin { exit() }", "'hotspot' probes are not supported yet"},
+       {"probe hotspot.begin { exit() }", "'hotspot' probes are not supported"},
        {"probe a = begin { length = 1 } probe a { print(lenght) }", "did you mean 'length'?"},
        {"probe begin { print(pid(1)) }", "takes 0 argument(s), not 1"},
        {"global a, a probe begin { a++ }", "declared twice"},
@@ -200,21 +200,20 @@ TEST(Points, Refusals) {
     const std::string previous = "a" + std::to_string(i - 1);
     doubling += "probe a" + std::to_string(i) + " = " + previous + ", " + previous + " {}";
   }
-  expect_refused(
-      Goal::kElaborate,
-      {{"probe bgein { exit() }", "did you mean 'begin'?"},
-       {"probe timer.ms { exit() }", "write it as ms(number)"},
-       {"probe timer { exit() }", "is incomplete"},
-       {"probe timer.us(99) { exit() }", "from 100 to 86400000000"},
-       {"probe timer.hz(0) { exit() }", "out of range"},
-       {"probe timer.s(1).randomize(2) { exit() }", "from 0 to 1"},
-       {R"(probe java("x").class("y") { exit() })", "'java' probes are not supported yet"},
-       {"probe a = b {} probe b = a {} probe a? { exit() }", "expands to itself"},
-       {doubling + "probe a39 { exit() }", "limit of 100000 probe points"},
-       {"probe missing? { exit() }", "none of the script's probe points exists"},
-       {"global x", "the script has no probes"},
-       {"probe begin if (x) { exit() }", "is not a global"},
-       {"global x probe begin if (x++) { exit() }", "can only read global variables"}});
+  expect_refused(Goal::kElaborate,
+                 {{"probe bgein { exit() }", "did you mean 'begin'?"},
+                  {"probe timer.ms { exit() }", "write it as ms(number)"},
+                  {"probe timer { exit() }", "is incomplete"},
+                  {"probe timer.us(99) { exit() }", "from 100 to 86400000000"},
+                  {"probe timer.hz(0) { exit() }", "out of range"},
+                  {"probe timer.s(1).randomize(2) { exit() }", "from 0 to 1"},
+                  {R"(probe java("x").class("y") { exit() })", "'java' probes are not supported"},
+                  {"probe a = b {} probe b = a {} probe a? { exit() }", "expands to itself"},
+                  {doubling + "probe a39 { exit() }", "limit of 100000 probe points"},
+                  {"probe missing? { exit() }", "none of the script's probe points exists"},
+                  {"global x", "the script has no probes"},
+                  {"probe begin if (x) { exit() }", "is not a global"},
+                  {"global x probe begin if (x++) { exit() }", "can only read global variables"}});
 }
 
 TEST(Points, NeverGivesTypesAndLeavesNothing) {
