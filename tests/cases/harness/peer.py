@@ -54,7 +54,8 @@ def _groups(scripts: Sequence[Script]) -> Iterator[list[Script]]:
         if script.alone or script.arguments:
             yield [script]
         else:
-            by_options[script.options].append(script)
+            # SystemTap 5.6 can abort when it joins a handler that deletes a local with others.
+            by_options[script.options, b"delete" in script.text].append(script)
     for members in by_options.values():
         for start in range(0, len(members), BATCH_SIZE):
             yield members[start:start + BATCH_SIZE]
