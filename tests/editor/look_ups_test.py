@@ -49,7 +49,8 @@ class LookUps(unittest.TestCase):
 
     def test_members(self):
         self.assertEqual(self.lines("-L", "struct path"), [
-            "struct path: 16 bytes", "     0  mnt:struct vfsmount*", "     8  dentry:struct dentry*"])
+            "struct path: 16 bytes", "     0  mnt:struct vfsmount*",
+                                                           "     8  dentry:struct dentry*"])
         self.assertIn("     4  len:u32", self.lines("-L", "struct qstr const*"))
         self.assertIn("     3  PIDTYPE_SID", self.lines("-L", "enum pid_type"))
         self.assertIn("    12  doff:__u16 (bits 4 to 7)",
@@ -58,9 +59,11 @@ class LookUps(unittest.TestCase):
         self.assertIn('no type "struct nothing"', self.refusal("-L", "struct nothing"))
 
     def test_descriptions(self):
-        self.assertEqual(self.lines("--describe", "pid"), ["function pid:long()", "    The process id."])
+        self.assertEqual(self.lines("--describe", "pid"),
+                         ["function pid:long()", "    The process id."])
         self.assertIn("function user_long:long(address:long)", self.lines("--describe", "user_l*"))
-        self.assertIn("function umodbuildid:string(address:long)", self.lines("--describe", "Build ID"))
+        self.assertIn("function umodbuildid:string(address:long)",
+                      self.lines("--describe", "Build ID"))
         self.assertIn("probe vfs.read", self.lines("--describe", "vfs.read"))
         self.assertIn("did you mean 'execname'", self.refusal("--describe", "execnmae"))
 
@@ -68,7 +71,8 @@ class LookUps(unittest.TestCase):
         read = 'probe kernel.function("vfs_read")'
         for script, hint in (
                 (read + ' { printf("%s", $buf) }', "kernel_string() reads it"),
-                (read + ' { printf("%s", $file->f_path->dentry->d_iname) }', "kernel_string() reads it"),
+                (read + ' { printf("%s", $file->f_path->dentry->d_iname) }',
+                 "kernel_string() reads it"),
                 (read + " { if (pid == 1) exit() }", "write pid()"),
                 (read + ' { if (comm == "a") exit() }', "write execname()"),
                 (read + ".return { if (retval) exit() }", "write $return"),

@@ -33,11 +33,13 @@ class ServerCase(unittest.TestCase):
     def setUp(self):
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
         self.client = self.start()
-        self.assertTrue(self.client.request("initialize")["result"]["capabilities"]["hoverProvider"])
+        self.assertTrue(
+            self.client.request("initialize")["result"]["capabilities"]["hoverProvider"])
 
     def start(self, *options):
         client = Client([TAPVM, "--language-server", "-r", kernel_of(TARGETS["x86"]).tree,
-                         "--facts=btf", *options], os.environ | {"TAPVM_CACHE_DIR": str(self.folder)})
+                         "--facts=btf", *options],
+                        os.environ | {"TAPVM_CACHE_DIR": str(self.folder)})
         self.addCleanup(lambda: client.process.returncode is None and client.close())
         return client
 
@@ -60,7 +62,8 @@ class Diagnostics(ServerCase):
     def test_they_follow_changes_and_go_with_the_document(self):
         self.assertEqual(self.client.open(SCRIPT), [])
         place = {"line": 8, "character": 2}
-        self.client.notify("textDocument/didChange", {"textDocument": {"uri": URI}, "contentChanges": [
+        self.client.notify("textDocument/didChange",
+                           {"textDocument": {"uri": URI}, "contentChanges": [
             {"range": {"start": place, "end": place}, "text": "println(pid + 1) "}]})
         (found,) = self.client.diagnostics()
         self.assertEqual((found["severity"], found["range"]["start"]["character"]), (2, 10))
@@ -110,13 +113,16 @@ class Completion(ServerCase):
     def test_names(self):
         self.assertEqual(list(self.choices(READ + "{ $‸")), ["$buf", "$count", "$file", "$pos"])
         self.assertIn("filename", self.choices("probe syscall.openat { println(fil‸"))
-        self.assertEqual(self.choices("probe begin { pi‸")["pid"]["documentation"], "The process id.")
+        self.assertEqual(self.choices("probe begin { pi‸")["pid"]["documentation"],
+                         "The process id.")
         found = self.choices(SCRIPT + "probe begin { mine++; ‸")
         self.assertLessEqual({"double", "reads", "total", "mine", "printf", "foreach"}, set(found))
-        self.assertLessEqual({"@twice", "@cast", "@hist_log"}, set(self.choices(SCRIPT + "probe end { @‸")))
+        self.assertLessEqual({"@twice", "@cast", "@hist_log"},
+                             set(self.choices(SCRIPT + "probe end { @‸")))
 
     def test_probe_points(self):
-        self.assertLessEqual({"kernel", "syscall", "timer", "my"}, set(self.choices(SCRIPT + "probe ‸")))
+        self.assertLessEqual({"kernel", "syscall", "timer", "my"},
+                             set(self.choices(SCRIPT + "probe ‸")))
         self.assertIn("openat", self.choices("probe begin, syscall.op‸"))
         self.assertLessEqual({"call", "return"}, set(self.choices(READ.strip() + ".‸")))
         self.assertIn("vfs_read", self.choices('probe kernel.function("vfs_re‸") {}'))
@@ -132,7 +138,8 @@ class Completion(ServerCase):
         self.client = self.start("-I", self.folder)
         self.client.request("initialize")
         for name in ("my_one", "my_two"):
-            (self.folder / "mine.stp").write_text(f"/**\n * Gives\n * one.\n */\nfunction {name}() {{}}")
+            text = f"/**\n * Gives\n * one.\n */\nfunction {name}() {{}}"
+            (self.folder / "mine.stp").write_text(text)
             found = self.choices("probe begin { my_‸")
             self.assertEqual([(item["label"], item["documentation"]) for item in found.values()],
                              [(name, "Gives one.")])
@@ -148,21 +155,26 @@ class HoverAndDefinition(ServerCase):
                          "function double:long(size:long)\nDoubles a size.")
         self.assertEqual(self.hover(SCRIPT.replace("$count", "$co‸unt")), "$count:size_t")
         self.assertEqual(self.hover(SCRIPT.replace("f_mode", "‸f_mode")), "f_mode:fmode_t")
-        self.assertEqual(self.hover("probe begin { p‸id() }"), "function pid:long()\nThe process id.")
+        self.assertEqual(self.hover("probe begin { p‸id() }"),
+                         "function pid:long()\nThe process id.")
         self.assertIsNone(self.hover("probe begin { 1 ‸+ 2 }"))
 
     def test_definitions_in_the_script(self):
-        for old, new, line, character in (("double($", "d‸ouble($", 4, 9), ("total +", "t‸otal +", 1, 14),
-                                          ("@twice(", "@t‸wice(", 2, 8), ("my.read,", "my.re‸ad,", 5, 6)):
+        for old, new, line, character in (("double($", "d‸ouble($", 4, 9),
+                                          ("total +", "t‸otal +", 1, 14),
+                                          ("@twice(", "@t‸wice(", 2, 8),
+                                          ("my.read,", "my.re‸ad,", 5, 6)):
             (found,) = self.client.ask("definition", SCRIPT.replace(old, new))
             self.assertEqual((found["uri"], found["range"]["start"]),
                              (URI, {"line": line, "character": character}))
 
     def test_a_definition_in_the_library_is_a_file_that_opens(self):
         (found,) = self.client.ask("definition", "probe begin { p‸id() }")
-        lines = Path(urllib.parse.unquote(found["uri"].removeprefix("file://"))).read_text().splitlines()
+        path = Path(urllib.parse.unquote(found["uri"].removeprefix("file://")))
+        lines = path.read_text().splitlines()
         line = found["range"]["start"]["line"]
-        self.assertEqual((lines[line - 1], lines[line][:13]), ("// The process id.", "function pid:"))
+        self.assertEqual((lines[line - 1], lines[line][:13]),
+                         ("// The process id.", "function pid:"))
 
 
 class Survival(ServerCase):
@@ -176,16 +188,19 @@ class Survival(ServerCase):
     def test_scripts_that_would_take_quadratic_time(self):
         self.assertEqual(self.choices(READ + "{" + "x = x(\n" * 20000 + "x->‸"), {})
         names = ", ".join(f"g{number}" for number in range(20000))
-        self.assertIn("g19999", self.choices("// a\n" * 50000 + f"global {names} probe begin {{ g1999‸"))
+        self.assertIn("g19999",
+                      self.choices("// a\n" * 50000 + f"global {names} probe begin {{ g1999‸"))
 
     def test_malformed_messages_are_refused(self):
-        for body, code in ((b"{", -32700), (b"", -32700), (b'"\xff"', -32700), (b"[" * 100000, -32700),
+        for body, code in ((b"{", -32700), (b"", -32700), (b'"\xff"', -32700),
+                           (b"[" * 100000, -32700),
                            (b"[]", -32600), (b"7", -32600), (b'{"id":1,"method":2}', -32600),
                            (b'{"id":1,"method":"what"}', -32601),
                            (b'{"id":1,"method":"textDocument/hover","params":7}', -32602)):
             self.client.send_body(body)
             self.assertEqual(self.client.receive()["error"]["code"], code, body[:20])
-        self.client.write(b"Content-Length: x\r\n\r\n" + b"junk" * 100000 + b"\r\n\r\nContent-Length: -1\r\n\r\n")
+        self.client.write(b"Content-Length: x\r\n\r\n" + b"junk" * 100000)
+        self.client.write(b"\r\n\r\nContent-Length: -1\r\n\r\n")
         self.client.notify("textDocument/didOpen", {"textDocument": {"uri": URI, "text": 7}})
         self.client.notify("textDocument/didChange", {"textDocument": {"uri": "file:///unopened"}})
         self.assertIsNone(self.client.request("shutdown")["result"])

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""What Debian unstable's SystemTap makes of scripts: built on the host, and run in the x86 guest."""
+"""What Debian unstable's SystemTap makes of scripts, built on the host and run in a guest."""
 
 import json
 import re

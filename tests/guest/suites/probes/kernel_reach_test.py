@@ -30,7 +30,8 @@ class Tracepoints(GuestCase):
         self.assertEqual(len(names), len(listed.splitlines()))
         self.assertLessEqual({"irq_handler_entry", "softirq_entry"}, set(names))
         self.assertNotIn("irq_work_entry", names)
-        script = 'probe kernel.trace("softirq_entry") { if (!n++) println($$system); exit() } global n'
+        script = """global n
+            probe kernel.trace("softirq_entry") { if (!n++) println($$system); exit() }"""
         self.assertEqual(self.output(self.tapvm(script, "--facts=symbols")), "irq\n")
         self.assertEqual(self.guest.check("cat /proc/mounts").out, mounts)
 

@@ -41,7 +41,7 @@ class Check(CheckCase):
     def test_no_cure_asks_for_what_would_not_help(self):
         cures = "\n".join(row["cure"] for row in self.findings().values())
         self.assertNotIn("CONFIG_HAVE_HW_BREAKPOINT", cures)  # No menu offers it.
-        self.assertNotIn("debug package", cures)  # A workstation has it, and a device cannot read it.
+        self.assertNotIn("debug package", cures)  # A workstation has it; a device cannot read it.
 
     def test_tapvm_run_says_the_same_of_running(self):
         whole = self.output(self.guest.run("tapvm --check"))
