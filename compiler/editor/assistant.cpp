@@ -254,8 +254,10 @@ Completion Assistant::complete(const ScriptSource& script, std::size_t offset) {
   std::vector<Choice>& choices = completion.choices;
   std::erase_if(choices, [&](const Choice& choice) { return !choice.name.starts_with(word); });
   std::ranges::stable_sort(choices, {}, &Choice::name);
-  const auto repeats = std::ranges::unique(choices, {}, &Choice::name);
-  choices.erase(repeats.begin(), repeats.end());
+  const auto is_repeat = [](const Choice& one, const Choice& next) {
+    return one.name == next.name;
+  };
+  choices.erase(std::unique(choices.begin(), choices.end(), is_repeat), choices.end());
   completion.is_cut = choices.size() > kMostChoices;
   if (completion.is_cut) choices.resize(kMostChoices);
   return completion;

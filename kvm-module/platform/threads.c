@@ -49,6 +49,23 @@ static enum whereabouts whereabouts_of(struct task_struct *task)
 	return is_queued ? QUEUED : ASLEEP;
 }
 
+static u32 walk_if_asleep(struct task_struct *task, unsigned long *frames, u32 room)
+{
+	u32 count = 0;
+
+	/* The probed code may hold the lock. With one CPU, nothing else can run meanwhile. */
+#ifdef CONFIG_SMP
+	if (!raw_spin_trylock(&task->pi_lock))
+		return 0;
+#endif
+	if (whereabouts_of(task) == ASLEEP)
+		count = tapvm_walk_sleeper(task, frames, room);
+#ifdef CONFIG_SMP
+	raw_spin_unlock(&task->pi_lock);
+#endif
+	return count;
+}
+
 u32 tvm_port_sleeper_stack(s64 tid, unsigned long *frames, u32 room)
 {
 	struct task_struct *task;
@@ -58,13 +75,8 @@ u32 tvm_port_sleeper_stack(s64 tid, unsigned long *frames, u32 room)
 	rcu_read_lock();
 	local_irq_save(flags);
 	task = tid == (int)tid ? pid_task(find_pid_ns(tid, &init_pid_ns), PIDTYPE_PID) : NULL;
-	/* The probed code may hold the lock. With one CPU, nothing else can run meanwhile. */
-	if (task && (!IS_ENABLED(CONFIG_SMP) || raw_spin_trylock(&task->pi_lock))) {
-		if (whereabouts_of(task) == ASLEEP)
-			count = tapvm_walk_sleeper(task, frames, room);
-		if (IS_ENABLED(CONFIG_SMP))
-			raw_spin_unlock(&task->pi_lock);
-	}
+	if (task)
+		count = walk_if_asleep(task, frames, room);
 	local_irq_restore(flags);
 	rcu_read_unlock();
 	return count;

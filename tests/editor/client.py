@@ -35,7 +35,7 @@ class Client:
         self.send_body(json.dumps({"jsonrpc": "2.0", "method": method, "params": params or {},
                                    **more}).encode())
 
-    def receive(self, is_wanted: Callable[[Any], bool] = lambda message: "id" in message) -> Any:
+    def receive(self, is_wanted: Callable[[Any], Any] = lambda message: "id" in message) -> Any:
         while True:
             length = int(self._out.readline().split(b":")[1])
             message = json.loads(self._out.read(length + 2))

@@ -50,7 +50,7 @@ class LookUps(unittest.TestCase):
     def test_members(self):
         self.assertEqual(self.lines("-L", "struct path"), [
             "struct path: 16 bytes", "     0  mnt:struct vfsmount*",
-                                                           "     8  dentry:struct dentry*"])
+            "     8  dentry:struct dentry*"])
         self.assertIn("     4  len:u32", self.lines("-L", "struct qstr const*"))
         self.assertIn("     3  PIDTYPE_SID", self.lines("-L", "enum pid_type"))
         self.assertIn("    12  doff:__u16 (bits 4 to 7)",

@@ -62,9 +62,9 @@ class Diagnostics(ServerCase):
     def test_they_follow_changes_and_go_with_the_document(self):
         self.assertEqual(self.client.open(SCRIPT), [])
         place = {"line": 8, "character": 2}
+        change = {"range": {"start": place, "end": place}, "text": "println(pid + 1) "}
         self.client.notify("textDocument/didChange",
-                           {"textDocument": {"uri": URI}, "contentChanges": [
-            {"range": {"start": place, "end": place}, "text": "println(pid + 1) "}]})
+                           {"textDocument": {"uri": URI}, "contentChanges": [change]})
         (found,) = self.client.diagnostics()
         self.assertEqual((found["severity"], found["range"]["start"]["character"]), (2, 10))
         self.client.notify("textDocument/didClose", {"textDocument": {"uri": URI}})

@@ -75,8 +75,8 @@ class OtherStacks(GuestCase):
 
 class WithoutDwarf(GuestCase):
     def test_an_address_stands_for_its_line(self):
-        result = self.tapvm('probe oneshot { printdln(" ", symfileline(16), symfile(16), symline(16)) }',
-                            "--facts=symbols")
+        script = 'probe oneshot { printdln(" ", symfileline(16), symfile(16), symline(16)) }'
+        result = self.tapvm(script, "--facts=symbols")
         self.assertEqual((result.status, result.out), (0, "0x10 0x10 0x10\n"))
         self.assertEqual(result.err.count("only the kernel's DWARF has its source lines"), 1)
 
