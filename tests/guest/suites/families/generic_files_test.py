@@ -90,12 +90,12 @@ class GenericFiles(FamilyCase):
         self.attach(b"")
         self.guest.check(f"truncate -s 32M disk && losetup -c {LOOP}")
         # Compaction moves pages up, and the first ones may be at the top already. It frees pages at
-        # the bottom, which the next round then gets.
+        # the bottom, which the next round then gets. Large folios would find no room.
         self.expect("""probe vfs.buffer_migrate_page.return {
                          if (nrpages >= 2048) printdln(" ", name, index < nrpages, size)
                        }""", f"""exec 3> {LOOP}
                                  for round in 1 2 3 4; do
-                                   dd if=/dev/zero bs=1M count=8 status=none >&3
+                                   dd if=/dev/zero bs=4k count=2048 status=none >&3
                                    sync
                                    echo 1 > /proc/sys/vm/compact_memory
                                  done""", "vfs.buffer_migrate_page 1 1")
