@@ -104,7 +104,7 @@ class PointExpander::Refusals {
 PointExpander::PointExpander(const SemaContext& context) : context_(context) {
   for (const auto& provider : context.providers.probes) {
     for (std::string& text : provider->patterns())
-      forms_.push_back({std::move(text), provider.get()});
+      forms_.push_back({std::move(text), provider.get(), {}});
   }
 }
 
@@ -157,14 +157,15 @@ void PointExpander::expand_point(const ProbePoint& point, Path path,
 void PointExpander::expand_builtin(const ProbePoint& point, const Path& path, Refusals& refusals) {
   const std::string prefix = literal_prefix(std::span(point.components).first(1));
   const bool wild = has_wildcard(point.components);
-  for (const Form& form : forms_) {
+  for (Form& form : forms_) {
     if (!form.text.starts_with(prefix)) continue;
     // "process.*" is the older spelling of "kprocess.*", and takes in no user-space probe.
     if (form.text.starts_with("process.") && point.components.size() > 1 &&
         has_wildcard(std::span(point.components).subspan(1, 1))) {
       continue;
     }
-    auto components = match_pattern(point.components, parse_pattern(form.text));
+    if (form.pattern.empty()) form.pattern = parse_pattern(form.text);
+    auto components = match_pattern(point.components, form.pattern);
     if (!components) continue;
     refusals.matched = true;
     const ProbePoint exact{std::move(*components), point.optional || wild,

@@ -32,6 +32,7 @@ class PointExpander {
   struct Form {
     std::string text;
     ProbeProvider* provider;
+    std::vector<Component> pattern;  // Parsed when it is first needed.
   };
   struct AliasMatch {
     std::string name;
