@@ -85,7 +85,7 @@ static __always_inline bool tvm_follow(const struct tvm_array *array, u32 **link
 		struct tvm_entry *entry;
 
 		/* An entry is whole before a link names it, and reading it depends on this load. */
-		*cursor = READ_ONCE(**link);
+		*cursor = tvm_load_consume(*link);
 		if (!*cursor)
 			return true;
 		entry = tvm_entry(array, *cursor);
@@ -109,7 +109,8 @@ static __always_inline u32 tvm_add_entry(struct tvm_array *array, u32 hash, cons
 
 	/* An entry that was never used has no chain, which leaves the free list empty. */
 	array->free = entry->chain;
-	array->count++;
+	/* Other CPUs read a scalar aggregate's count with no lock. */
+	WRITE_ONCE(array->count, array->count + 1);
 	entry->hash = hash;
 	entry->chain = *bucket;
 	tvm_list_before(array, cursor, 0);

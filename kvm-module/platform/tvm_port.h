@@ -25,6 +25,8 @@
 	"the variable's module is not loaded, or its variables are hidden by the lack of CONFIG_KALLSYMS_ALL"
 #endif
 
+/* In the kernel's memory model, this orders the loads whose addresses depend on it. */
+#define tvm_load_consume(place)	READ_ONCE(*(place))
 #define tvm_load_acquire	smp_load_acquire
 #define tvm_store_release	smp_store_release
 

@@ -9,6 +9,7 @@
 #include <cstring>
 #include <fstream>
 #include <iterator>
+#include <latch>
 #include <mutex>
 #include <stdexcept>
 #include <string>
@@ -95,9 +96,11 @@ class Host {
         wants_room_.store(false, std::memory_order_relaxed);
       }
     });
+    std::latch start(std::ssize(cpus_));  // So that they also race to add the first keys.
     std::vector<std::jthread> threads;
     for (u32 cpu = 0; cpu < cpus_.size(); ++cpu) {
-      threads.emplace_back([this, cpu, hits] {
+      threads.emplace_back([this, cpu, hits, &start] {
+        start.arrive_and_wait();
         for (int hit = 1; hit <= hits; ++hit) {
           fire(TVM_PROBE_KPROBE, cpu);
           if (hit % kHitsPerTick == 0) fire(TVM_PROBE_TIMER, cpu);

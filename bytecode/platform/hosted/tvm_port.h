@@ -30,6 +30,7 @@
 
 #define READ_ONCE(place)		__atomic_load_n(&(place), __ATOMIC_RELAXED)
 #define WRITE_ONCE(place, value)	__atomic_store_n(&(place), value, __ATOMIC_RELAXED)
+#define tvm_load_consume(place)		__atomic_load_n(place, __ATOMIC_CONSUME)
 #define tvm_load_acquire(place)		__atomic_load_n(place, __ATOMIC_ACQUIRE)
 #define tvm_store_release(place, value)	__atomic_store_n(place, value, __ATOMIC_RELEASE)
 /* In user space no kernel changes what is read, so only the compiler need keep the order. */
