@@ -27,7 +27,8 @@ function(sources_under_test name)
                          -fno-sanitize-recover=all -fno-sanitize-coverage=stack-depth)
 endfunction()
 
-sources_under_test(base base/checksum.cpp base/descriptor.cpp base/kallsyms.cpp base/utf8.cpp)
+sources_under_test(base
+  base/checksum.cpp base/descriptor.cpp base/kallsyms.cpp base/paths.cpp base/utf8.cpp)
 target_link_libraries(base PUBLIC z)
 sources_under_test(bytecode bytecode/*.c)
 sources_under_test(syntax compiler/syntax/*.cpp compiler/diagnostics/*.cpp)

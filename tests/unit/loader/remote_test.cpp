@@ -298,7 +298,9 @@ TEST_F(Remote, AProgramWithSeveralNamesIsProbedOnce) {
 TEST_F(Remote, CtrlCAtAPromptLeavesTheTerminalEchoing) {
   write("bin/ssh", "#!/bin/sh\nstty -echo < /dev/tty; kill -INT $PPID; exec sleep 600\n");
   write("session", "tapvm --remote a -e 'probe oneshot {}'; stty -a > modes\n");
-  EXPECT_THAT(sh("script -qc 'sh session' /dev/null").out, HasSubstr("interrupted"));
+  // A test run that was started in the background inherits an ignored SIGINT.
+  EXPECT_THAT(sh("env --default-signal=INT script -qc 'sh session' /dev/null").out,
+              HasSubstr("interrupted"));
   EXPECT_THAT(read("modes"), HasSubstr(" echo "));
 }
 
