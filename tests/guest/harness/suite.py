@@ -45,8 +45,8 @@ def needing(*options: str) -> Callable[[Test], Test]:
 class GuestCase(unittest.TestCase):
     """Each test runs once in every guest that it applies to, which is then `self.guest`.
 
-    Tests share a guest and its working directory, so each removes the modules and ends the
-    processes that it started. Calling skipTest is a failure.
+    Tests share a guest, and those of a class its working directory, so each removes the modules
+    and ends the processes that it started. Calling skipTest is a failure.
     """
 
     # A guest must have one of these traits: its name, its architecture (as Kbuild has it), its
@@ -122,7 +122,7 @@ class _Runner(contextlib.ExitStack):
         self._guest: Guest | None = None
         self._unbootable = False
         self.has_broken = False
-        self._prepared: set[type[GuestCase]] = set()
+        self._prepared: type[GuestCase] | None = None
 
     def problems(self, case: type[GuestCase], method: str) -> list[str]:
         if self._unbootable:
@@ -135,7 +135,7 @@ class _Runner(contextlib.ExitStack):
             if self._guest and self._guest.broken:
                 self.has_broken = True
                 self._guest = None
-                self._prepared.clear()
+                self._prepared = None
                 self.close()
 
     def _attempt(self, case: type[GuestCase], method: str) -> list[str]:
@@ -147,9 +147,11 @@ class _Runner(contextlib.ExitStack):
             self._guest = self.enter_context(
                 Guest(target, bare=self._boot.bare, icount=self._boot.icount))
             self._unbootable = False
-        if case not in self._prepared:
+        if case is not self._prepared:
+            if not self._guest.target.workstation:  # Its files take up the little memory it has.
+                self._guest.check("rm -rf ./* ~/.cache")
             case.prepare(self._guest)
-            self._prepared.add(case)
+            self._prepared = case
         test, result = case(method), unittest.TestResult()
         test.guest = self._guest
         test.run(result)
