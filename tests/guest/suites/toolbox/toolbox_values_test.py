@@ -338,11 +338,19 @@ class ToolboxWithBtf(Events, Tables, Stacks, Histograms, ToolboxCase):
     @needing("CONFIG_X86")
     def test_runqueue_latency_names_a_thread_that_is_starved_to_the_end(self):
         spin = "taskset 1 %s sh -c 'while :; do :; done' > /dev/null 2>&1 & echo $! >> spinners"
-        self.addCleanup(self.guest.check, "kill $(cat spinners); rm spinners")
-        # The one to be starved starts first, or it might still be starting at the end.
-        report = self.report(self.over_command(
-            f"{spin % 'chrt -i 0'}; sleep 1; {spin % 'nice -n -20'}; sleep 3", "runqueue-latency"))
-        starved = self.guest.read("spinners").split()[0].decode()
+        turns = "grep nonvoluntary /proc/$(head -n 1 spinners)/status"
+        # The scheduler gives even an idle thread a rare turn, and then there is nothing to report.
+        for _ in range(4):
+            try:
+                # The one to be starved starts first, or it might still be starting at the end.
+                report = self.report(self.over_command(
+                    f"{spin % 'chrt -i 0'}; sleep 1; {spin % 'nice -n -20'}; sleep 1; "
+                    f"{turns} > turns; sleep 2", "runqueue-latency"))
+                starved = self.guest.read("spinners").split()[0].decode()
+                if self.guest.check(turns).stdout == self.guest.read("turns"):
+                    break
+            finally:
+                self.guest.check("kill $(cat spinners); rm spinners")
         self.assertRegex(report.text, rf"\({starved}\) is still waiting, after \d{{4}} ms")
 
     @needing("CONFIG_X86", "CONFIG_BLK_DEV_NULL_BLK")
