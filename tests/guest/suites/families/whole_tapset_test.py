@@ -23,6 +23,7 @@ def variables_by_alias(listing):
 
 class WholeTapset(FamilyCase):
     needs = ()
+    full_only = True
 
     @classmethod
     def prepare(cls, guest):

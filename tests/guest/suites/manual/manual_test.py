@@ -18,6 +18,7 @@ PATIENCE = 300
 
 class Manual(GuestCase):
     targets = ("headers",)
+    full_only = True
 
     @classmethod
     def prepare(cls, guest):
