@@ -51,7 +51,7 @@ void Relay::keep(const Item& item) {
   const bool was_empty = backlog_.empty();
   backlog_.add(item);
   if (!attached_) return backlog_.overwrite_excess();
-  if (was_empty) bell_.ring();
+  if (was_empty) thread_.bell().ring();
 }
 
 class Relay::Inlet final : public EventSink {
@@ -85,17 +85,15 @@ void Relay::add(const Message& message) {
 }
 
 void Relay::serve() {
-  thread_ = std::thread([this] { run(); });
+  thread_.adopt(std::thread([this] { run(); }));
 }
 
 void Relay::end_thread(int exit_status) {
-  if (!thread_.joinable()) return;
   {
     const std::lock_guard lock(mutex_);
     exit_status_ = exit_status;
   }
-  bell_.ring();
-  thread_.join();
+  thread_.end();
 }
 
 void Relay::finish(int exit_status) {
@@ -127,9 +125,10 @@ void Relay::abandon(EventSink& output, Messages& messages) {
 void Relay::run() {
   while (refill()) {
     const short events = unsent_.empty() ? POLLIN : POLLIN | POLLOUT;
-    const unsigned ready = wait_for(
-        {{bell_.descriptor(), POLLIN}, {client_.get(), events}, {listener_.get(), POLLIN}});
-    if ((ready & 1) != 0) bell_.silence();
+    const unsigned ready = wait_for({{thread_.bell().descriptor(), POLLIN},
+                                     {client_.get(), events},
+                                     {listener_.get(), POLLIN}});
+    if ((ready & 1) != 0) thread_.bell().silence();
     if ((ready & 2) != 0) take_orders();
     if ((ready & 2) != 0 && client_) send();
     if ((ready & 4) != 0) accept_client();

@@ -6,9 +6,9 @@
 #include <memory>
 #include <mutex>
 #include <optional>
-#include <thread>
 
 #include "loader/base/messages.hpp"
+#include "loader/base/waiting_thread.hpp"
 #include "loader/detach/backlog.hpp"
 #include "loader/detach/session_name.hpp"
 #include "loader/events/sink.hpp"
@@ -55,8 +55,7 @@ class Relay {
   Descriptor listener_;
   std::function<void()> stop_script_;
   bool json_;
-  Bell bell_;
-  std::thread thread_;
+  WaitingThread thread_;
 
   std::mutex mutex_;
   std::condition_variable room_;

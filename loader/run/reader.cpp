@@ -24,18 +24,7 @@ Reader::Reader(Session& session, Printer& printer, Messages& messages)
       batch_(std::make_unique_for_overwrite<std::byte[]>(capacity_)) {}
 
 void Reader::resume() {
-  orders_.quit = false;
-  thread_ = start_vital_thread(messages_, [this] { run(); });
-}
-
-void Reader::pause() {
-  if (!thread_.joinable()) return;
-  {
-    const std::lock_guard lock(mutex_);
-    orders_.quit = true;
-  }
-  bell_.ring();
-  thread_.join();
+  thread_.adopt(start_vital_thread(messages_, [this] { run(); }));
 }
 
 void Reader::finish() {
@@ -50,20 +39,20 @@ void Reader::catch_up() {
   // If the last request is still unmet, the destination is stalled.
   if (caught_up_ != orders_.catch_ups) return;
   ++orders_.catch_ups;
-  bell_.ring();
+  thread_.bell().ring();
   progress_.wait_for(lock, kPatience, [&] { return caught_up_ == orders_.catch_ups; });
 }
 
 void Reader::switch_file() {
   const std::lock_guard lock(mutex_);
   orders_.switch_file = true;
-  bell_.ring();
+  thread_.bell().ring();
 }
 
 void Reader::run() {
   for (;;) {
     const unsigned ready =
-        wait_for({{bell_.descriptor(), POLLIN}, {session_.output_descriptor(), POLLIN}});
+        wait_for({{thread_.bell().descriptor(), POLLIN}, {session_.output_descriptor(), POLLIN}});
     if ((ready & 1) == 0) {
       print_waiting();
     } else if (!obey_orders()) {
@@ -73,7 +62,8 @@ void Reader::run() {
 }
 
 bool Reader::obey_orders() {
-  bell_.silence();
+  thread_.bell().silence();
+  const bool is_last = thread_.must_end();
   std::unique_lock lock(mutex_);
   const Orders orders = orders_;
   orders_.switch_file = false;
@@ -85,7 +75,7 @@ bool Reader::obey_orders() {
   lock.lock();
   caught_up_ = orders.catch_ups;
   progress_.notify_one();
-  return !orders.quit;
+  return !is_last;
 }
 
 // After a short batch it is cheaper to sleep than to chase the script record by record.

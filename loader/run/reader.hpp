@@ -5,8 +5,8 @@
 #include <cstddef>
 #include <memory>
 #include <mutex>
-#include <thread>
 
+#include "loader/base/waiting_thread.hpp"
 #include "loader/events/printer.hpp"
 #include "loader/session/session.hpp"
 
@@ -22,7 +22,7 @@ class Reader {
 
   void resume();
   // Ends the thread.
-  void pause();
+  void pause() { thread_.end(); }
   // Ends the thread, and prints all that a stopped session has left.
   void finish();
 
@@ -32,7 +32,6 @@ class Reader {
 
  private:
   struct Orders {
-    bool quit = false;
     bool switch_file = false;
     unsigned catch_ups = 0;
   };
@@ -48,12 +47,11 @@ class Reader {
   std::size_t capacity_;
   std::unique_ptr<std::byte[]> batch_;
 
-  Bell bell_;
   std::mutex mutex_;
   Orders orders_;
   unsigned caught_up_ = 0;
   std::condition_variable progress_;
-  std::thread thread_;
+  WaitingThread thread_;
 };
 
 }  // namespace tapvm::loader

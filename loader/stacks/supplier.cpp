@@ -67,25 +67,14 @@ void Supplier::resume() {
   if (!channel_.takes_tables()) return;
   // Each thread would otherwise keep a heap of its own, with all that making a table has freed.
   ::mallopt(M_ARENA_MAX, 1);
-  quits_ = false;
-  thread_ = start_vital_thread(messages_, [this] { run(); });
-}
-
-void Supplier::pause() {
-  if (!thread_.joinable()) return;
-  {
-    const std::lock_guard lock(mutex_);
-    quits_ = true;
-  }
-  bell_.ring();
-  thread_.join();
+  thread_.adopt(start_vital_thread(messages_, [this] { run(); }));
 }
 
 void Supplier::prepare(int requests) {
   constexpr std::chrono::milliseconds kBetweenLooks{50};
   const Clock::time_point deadline = Clock::now() + patience_;
   std::unique_lock lock(mutex_);
-  while (thread_.joinable() && Clock::now() < deadline &&
+  while (thread_.is_running() && Clock::now() < deadline &&
          !progress_.wait_for(lock, kBetweenLooks, [&] { return is_prepared_; }) &&
          wait_for({{requests, POLLIN}}, Clock::now()) == 0) {
   }
@@ -93,9 +82,9 @@ void Supplier::prepare(int requests) {
 
 void Supplier::run() {
   for (bool has_worked = false;;) {
-    bell_.silence();
+    thread_.bell().silence();
+    if (thread_.must_end()) return;
     std::unique_lock lock(mutex_);
-    if (quits_) return;
     const unsigned questions = questions_;
     const bool is_prepared = is_prepared_;
     lock.unlock();
@@ -112,7 +101,7 @@ void Supplier::run() {
     has_worked |= had_met_file || had_likely_file;
     if (had_met_file || had_likely_file || is_asked) continue;
     if (std::exchange(has_worked, false)) ::malloc_trim(0);
-    wait_for({{bell_.descriptor(), POLLIN}, {channel_.descriptor(), POLLRDBAND}});
+    wait_for({{thread_.bell().descriptor(), POLLIN}, {channel_.descriptor(), POLLRDBAND}});
   }
 }
 
@@ -212,9 +201,9 @@ KnownFile Supplier::carried_file(tvm_bytes table) {
 
 void Supplier::await(const std::function<bool()>& is_done) {
   std::unique_lock lock(mutex_);
-  if (is_done() || !thread_.joinable()) return;
+  if (is_done() || !thread_.is_running()) return;
   const unsigned question = ++questions_;
-  bell_.ring();
+  thread_.bell().ring();
   progress_.wait(lock, [&] { return is_done() || answered_ == question; });
 }
 

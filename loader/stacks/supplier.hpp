@@ -9,9 +9,9 @@
 #include <optional>
 #include <set>
 #include <string>
-#include <thread>
 
 #include "loader/base/messages.hpp"
+#include "loader/base/waiting_thread.hpp"
 #include "loader/program/program.hpp"
 #include "loader/session/stack_channel.hpp"
 #include "loader/stacks/known_file.hpp"
@@ -29,7 +29,7 @@ class Supplier {
 
   void resume();
   // Ends the thread.
-  void pause();
+  void pause() { thread_.end(); }
   // Waits a while for the tables of the likely files, or until `requests` is readable.
   void prepare(int requests);
 
@@ -58,15 +58,13 @@ class Supplier {
   std::size_t symbol_memory_ = 0;
   std::set<std::string> without_room_;
 
-  Bell bell_;
   std::mutex mutex_;
   std::map<u32, KnownFile> files_;
   unsigned questions_ = 0;
   unsigned answered_ = 0;  // Of those, how many came before it last found no file waiting.
   bool is_prepared_ = false;
-  bool quits_ = false;
   std::condition_variable progress_;
-  std::thread thread_;
+  WaitingThread thread_;
 };
 
 }  // namespace tapvm::loader
