@@ -204,8 +204,7 @@ void Decoder::give_stack(const Record& parts, EventSink& sink) {
   names_.add_user_frames(text_in(parts.fields[1]), stack);
   names_.add_kernel_frames(text_in(parts.fields[2]), stack);
   std::string name = frame_named(text_in(parts.fields[0]));
-  while (stack.frames.size() == 1 && !reads_as_stack(name))
-    name.replace(name.find(' '), 1, "\\x20");
+  if (stack.frames.size() == 1) name = readable_as_stack(std::move(name));
   stack.frames.front() = name;
   const std::string text = fmt::format("{} {}\n", fmt::join(stack.frames, ";"), weight);
   stack.text = text;

@@ -32,6 +32,11 @@ bool reads_as_stack(std::string_view stack) {
          (stack.starts_with('[') && stack.ends_with(']'));
 }
 
+std::string readable_as_stack(std::string stack) {
+  while (!reads_as_stack(stack)) stack.replace(stack.find(' '), 1, "\\x20");
+  return stack;
+}
+
 FrameParts parts_of_frame(std::string_view frame) {
   constexpr std::pair<std::string_view, char> kEscapes[] = {
       {"\\x20", ' '}, {"\\x3b", ';'}, {"\\x5c", '\\'}};

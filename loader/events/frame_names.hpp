@@ -24,6 +24,8 @@ std::string frame_of_file(std::string_view path);
 
 // Only then can a line such as "busy on cpu 1" be told from a stack and its weight.
 bool reads_as_stack(std::string_view stack);
+// With its spaces escaped, if it would not read so otherwise.
+std::string readable_as_stack(std::string stack);
 
 struct FrameParts {
   std::string name;  // Printable, but without the escapes that only the folded form needs.

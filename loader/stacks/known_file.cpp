@@ -9,6 +9,10 @@
 
 namespace tapvm::loader {
 
+void mark_as_guessed(Stack& stack, std::size_t frame) {
+  stack.frames[frame] = stack.own(std::string(stack.frames[frame]).append(kGuessedSuffix));
+}
+
 FoundSymbol KnownFile::symbol_at(std::uint32_t offset, bool is_caller) const {
   if (made_code) {
     const std::uint64_t address = made_code_base | offset;

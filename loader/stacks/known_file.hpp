@@ -28,6 +28,9 @@ struct NamedFrame {
   Stack::Place place;
 };
 
+// Marks a frame as one that was left by its frame pointer.
+void mark_as_guessed(Stack& stack, std::size_t frame);
+
 struct FoundSymbol {
   std::string name;          // Empty if there is none.
   std::uint64_t offset = 0;  // Of the place, within it.

@@ -96,8 +96,7 @@ void Namer::add_user_frames(std::string_view placed, Stack& stack) {
     } else {
       stack.add(kUnknownFrame, {});
     }
-    if (!frame.guessed) continue;
-    stack.frames[first] = stack.own(std::string(stack.frames[first]).append(kGuessedSuffix));
+    if (frame.guessed) mark_as_guessed(stack, first);
   }
 }
 

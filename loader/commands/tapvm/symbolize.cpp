@@ -73,9 +73,7 @@ class Symbolizer final : public EventStage {
     if (!is_better) return false;
     const std::size_t first = stack.frames.size();
     for (const NamedFrame& each : frames) stack.add(each.frame, each.place);
-    if (frame.ends_with(kGuessedSuffix)) {
-      stack.frames[first] = texts_.kept(std::string(stack.frames[first]).append(kGuessedSuffix));
-    }
+    if (frame.ends_with(kGuessedSuffix)) mark_as_guessed(stack, first);
     return true;
   }
 

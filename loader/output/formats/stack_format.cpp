@@ -52,8 +52,8 @@ void StackFormat::end_file() {
 void TotalsFormat::add(const Stack& stack, std::string_view host) {
   joined_.clear();
   for (const std::string_view frame : stack.frames) (joined_ += ';') += frame;
-  std::string folded = printable(std::string_view(joined_).substr(joined_.empty() ? 0 : 1));
-  while (!reads_as_stack(folded)) folded.replace(folded.find(' '), 1, "\\x20");
+  std::string folded =
+      readable_as_stack(printable(std::string_view(joined_).substr(joined_.empty() ? 0 : 1)));
   if (folded.empty()) folded = kNoStackFrame;
   // As the outermost frame, the host gives each device a tower of its own.
   if (!host.empty()) folded.insert(0, frame_named(host) + ';');
