@@ -80,6 +80,25 @@ std::optional<TaskStatus> status_of(const MachineFiles& machine, std::uint32_t i
                     std::strtoull(fields[kUserTicks].c_str(), nullptr, 10)};
 }
 
+std::vector<std::uint32_t> process_ids(const MachineFiles& machine) {
+  std::vector<std::uint32_t> ids;
+  for (const std::string& name : machine.folders_in("/proc")) {
+    const auto pid = static_cast<std::uint32_t>(std::strtoul(name.c_str(), nullptr, 10));
+    if (pid != 0) ids.push_back(pid);
+  }
+  return ids;
+}
+
+std::map<std::uint32_t, TaskStatus> all_processes(const MachineFiles& machine) {
+  const auto tracer = static_cast<std::uint32_t>(machine.root.empty() ? getpid() : 0);
+  std::map<std::uint32_t, TaskStatus> all;
+  for (const std::uint32_t pid : process_ids(machine)) {
+    if (pid == tracer) continue;
+    if (std::optional<TaskStatus> status = status_of(machine, pid)) all[pid] = std::move(*status);
+  }
+  return all;
+}
+
 std::uint32_t process_of(const MachineFiles& machine, std::uint32_t thread) {
   constexpr std::string_view kLabel = "\nTgid:";
   const std::string status = machine.text(fmt::format("/proc/{}/status", thread));

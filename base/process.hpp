@@ -4,6 +4,7 @@
 // What /proc says of one process.
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -25,6 +26,9 @@ struct TaskStatus {
 };
 
 [[nodiscard]] std::optional<TaskStatus> status_of(const MachineFiles& machine, std::uint32_t id);
+[[nodiscard]] std::vector<std::uint32_t> process_ids(const MachineFiles& machine);
+/// All but the tracer.
+[[nodiscard]] std::map<std::uint32_t, TaskStatus> all_processes(const MachineFiles& machine);
 /// The process that a thread belongs to; 0 if there is no such thread.
 [[nodiscard]] std::uint32_t process_of(const MachineFiles& machine, std::uint32_t thread);
 /// One of a process's threads that has not exited, as its first may have; or 0.

@@ -2,7 +2,6 @@
 #include "base/targets.hpp"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -40,17 +39,6 @@ bool is_called(const MachineFiles& machine, std::uint32_t pid, const std::string
   std::string_view whole = process ? file_name_of(process->program.name) : "";
   if (whole.ends_with(kDeleted)) whole.remove_suffix(kDeleted.size());
   return whole == wanted || !whole.starts_with(shown);
-}
-
-std::map<std::uint32_t, TaskStatus> all_processes(const MachineFiles& machine) {
-  const auto tracer = static_cast<std::uint32_t>(machine.root.empty() ? getpid() : 0);
-  std::map<std::uint32_t, TaskStatus> all;
-  for (const std::string& name : machine.folders_in("/proc")) {
-    const std::uint32_t pid = id_in(name);
-    if (pid == 0 || pid == tracer) continue;
-    if (std::optional<TaskStatus> status = status_of(machine, pid)) all[pid] = std::move(*status);
-  }
-  return all;
 }
 
 Ids descendants_of(Ids family, const std::map<std::uint32_t, TaskStatus>& all) {

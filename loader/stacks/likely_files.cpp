@@ -82,13 +82,8 @@ void LikelyFiles::add_programs_in(const std::string& command) {
 
 void LikelyFiles::add_all_processes() {
   std::vector<std::tuple<bool, std::uint64_t, std::uint32_t>> ranked;
-  for (const std::string& name : base::MachineFiles().names_in("/proc")) {
-    const auto pid = static_cast<std::uint32_t>(parse_digits(name, 10).value_or(0));
-    if (pid == 0 || static_cast<pid_t>(pid) == ::getpid()) continue;
-    const std::optional<base::TaskStatus> status = base::status_of({}, pid);
-    if (status && status->code_address != 0) {
-      ranked.emplace_back(status->is_running, status->user_ticks, pid);
-    }
+  for (const auto& [pid, status] : base::all_processes({})) {
+    if (status.code_address != 0) ranked.emplace_back(status.is_running, status.user_ticks, pid);
   }
   std::ranges::sort(ranked, std::greater());
   for (const auto& each : ranked) processes_.push_back(std::get<std::uint32_t>(each));

@@ -20,9 +20,8 @@ namespace {
 
 std::set<std::string> files_that_run(const base::MachineFiles& machine) {
   std::set<std::string> paths;
-  for (const std::string& entry : machine.folders_in("/proc")) {
-    const auto pid = static_cast<std::uint32_t>(std::strtoul(entry.c_str(), nullptr, 10));
-    const auto process = pid != 0 ? base::Process::look_at(machine, pid) : std::nullopt;
+  for (const std::uint32_t pid : base::process_ids(machine)) {
+    const auto process = base::Process::look_at(machine, pid);
     if (!process) continue;
     for (const base::ProcessFile& file : process->mapped()) {
       paths.insert((process->has_own_root ? process->root : "") + file.name);
@@ -82,11 +81,12 @@ std::optional<std::string> file_with_build_id(const base::MachineFiles& machine,
       return false;
     }
   };
-  for (const std::set<std::string>& paths :
-       {files_that_run(machine), installed_files(machine.root)}) {
-    if (const auto found = std::ranges::find_if(paths, has_it); found != paths.end()) return *found;
-  }
-  return std::nullopt;
+  const auto find_among = [&](const std::set<std::string>& paths) {
+    const auto found = std::ranges::find_if(paths, has_it);
+    return found != paths.end() ? std::optional(*found) : std::nullopt;
+  };
+  if (auto running = find_among(files_that_run(machine))) return running;
+  return find_among(installed_files(machine.root));
 }
 
 }  // namespace tapvm::target
