@@ -51,8 +51,8 @@ class Target {
   [[nodiscard]] std::vector<std::string> module_names(std::string_view pattern);
 
   /// A program or library by its path or, without a slash, by a search of PATH. A path means what
-  /// it does to the targets, if they have such a file. A script means its interpreter, and a build
-  /// id its file. Throws if there is none, or if the target cannot run it.
+  /// it does to the targets, if they have such a file. A build id means its file. Throws if there
+  /// is none, or if the target cannot run it.
   [[nodiscard]] Object& program(std::string_view name);
   /// The same for a name that may hold wildcards, or mean another file to each target; there is at
   /// least one. The path of a script means its interpreter. With `seen_by`, it means what it does
