@@ -73,8 +73,7 @@ void settle_regparm(Program& program) {
   Expr reset = build::assign(global, zero, found->location);
   reset.type = Type::kLong;
   for (Handler& handler : program.handlers) {
-    const SiteKind kind = handler.sites.front().kind;
-    if (kind != SiteKind::kUprobe && kind != SiteKind::kUretprobe) continue;
+    if (!is_in_program(handler.sites.front().kind)) continue;
     for (Stmt* code : {&handler.body.code, &handler.entry.code}) {
       if (code->empty()) continue;
       const Location location = code->location;

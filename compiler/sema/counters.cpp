@@ -56,8 +56,7 @@ void check_counters(const Program& program, Diagnostics& diagnostics) {
   });
   for (const Handler& handler : program.handlers) {
     const SiteKind kind = handler.sites.front().kind;
-    if (kind == SiteKind::kUprobe || kind == SiteKind::kUretprobe || kind == SiteKind::kNever)
-      continue;
+    if (is_in_program(kind) || kind == SiteKind::kNever) continue;
     for_each_expr(handler.body.code, [&](const Expr& expr) {
       if (!reads_counter(expr)) return;
       diagnostics.error(expr.location, "@perf works only in a probe on a program's code",

@@ -96,8 +96,7 @@ std::vector<ResolvedSite> SiteList::finish(Diagnostics& warnings) && {
         .hint("probe one of its callers instead");
   }
   std::set<std::string> names;
-  const SiteKind kind = sites_.front().site.kind;
-  const bool in_program = kind == SiteKind::kUprobe || kind == SiteKind::kUretprobe;
+  const bool in_program = is_in_program(sites_.front().site.kind);
   std::string why;
   for (const Refusal& refusal : refusals_) {
     if (refusal.is_harmless) continue;

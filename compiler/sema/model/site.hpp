@@ -32,6 +32,10 @@ enum class SiteKind : std::uint8_t {
   kNever = TVM_PROBE_KIND_COUNT,  // Checked like any other, but left out of the program.
 };
 
+inline bool is_in_program(SiteKind kind) {
+  return kind == SiteKind::kUprobe || kind == SiteKind::kUretprobe;
+}
+
 // One place or event at which a handler runs.
 struct Site {
   SiteKind kind = SiteKind::kNever;

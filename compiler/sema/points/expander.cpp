@@ -20,11 +20,8 @@ struct Runaway {
 
 // What every name that matches `components` starts with.
 std::string literal_prefix(std::span<const Component> components) {
-  std::string prefix;
-  for (const Component& component : components) {
-    prefix += (prefix.empty() ? "" : ".") + component.name;
-  }
-  return prefix.substr(0, prefix.find('*'));
+  const std::string name = dotted_name(components);
+  return name.substr(0, name.find('*'));
 }
 
 bool same_event(const Site& a, const Site& b) {

@@ -29,12 +29,6 @@ constexpr std::pair<const char*, const char*> kUnsupportedFamilies[] = {
     {"xdp", "they need SystemTap's BPF back end; use a netfilter probe"},
     {"kernel.xdp", "they need SystemTap's BPF back end; use a netfilter probe"}};
 
-std::string dotted_name(std::span<const Component> components) {
-  std::string name;
-  for (const Component& component : components) name += (name.empty() ? "" : ".") + component.name;
-  return name;
-}
-
 // How far the best forms agree with the point, and how they go on from there.
 struct Divergence {
   std::size_t agreed = 0;

@@ -53,6 +53,12 @@ std::vector<Component> parse_pattern(std::string_view text) {
   return pattern;
 }
 
+std::string dotted_name(std::span<const Component> components) {
+  std::string name;
+  for (const Component& component : components) name += (name.empty() ? "" : ".") + component.name;
+  return name;
+}
+
 std::optional<std::vector<Component>> match_pattern(std::span<const Component> components,
                                                     std::span<const Component> pattern) {
   std::vector<Component> matched;

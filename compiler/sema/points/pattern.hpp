@@ -5,6 +5,7 @@
 
 #include <optional>
 #include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -14,6 +15,9 @@ namespace tapvm {
 
 // From `kernel.function(string).return`; only the kind of each argument counts.
 std::vector<Component> parse_pattern(std::string_view text);
+
+// Without their arguments.
+std::string dotted_name(std::span<const Component> components);
 
 // `components` with the pattern's names in place of their wildcards, if they match it.
 std::optional<std::vector<Component>> match_pattern(std::span<const Component> components,
