@@ -54,3 +54,15 @@ class NetworkCase(GuestCase):
 
     def assert_lines(self, actual: list[str], expected: str) -> None:
         self.assertEqual(actual, [line.strip() for line in expected.strip().splitlines()])
+
+
+class NfsCase(NetworkCase):
+    """Server and client make requests of their own accord, so a test checks what must be there."""
+
+    targets = ("workstation",)
+    needs = ("CONFIG_NFSD",)
+    full_only = True
+
+    @classmethod
+    def prepare(cls, guest: Guest) -> None:
+        install_nfs(guest)

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """The nfs and nfsd aliases, between the guest's own server and client."""
 
-from .base import NetworkCase, install_nfs
+from .base import NfsCase
 
 # Where ports and the like would differ from run to run, the scripts check the form.
 SERVER = """
@@ -39,17 +39,7 @@ CLIENT = """
 """
 
 
-class Nfs(NetworkCase):
-    """Server and client make requests of their own accord, so these check what must be there."""
-
-    targets = ("workstation",)
-    needs = ("CONFIG_NFSD",)
-    full_only = True
-
-    @classmethod
-    def prepare(cls, guest):
-        install_nfs(guest)
-
+class Nfs(NfsCase):
     def test_server_and_client(self):
         self.guest.check("./nfs.sh start")
         self.addCleanup(self.guest.check, "./nfs.sh stop")

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """The sunrpc aliases, and the rarer ones of NFS, between the guest's own server and client."""
 
-from .base import NetworkCase, install_nfs
+from .base import NfsCase
 
 RPC = """
     probe sunrpc.clnt.{create_client, clone_client} {
@@ -93,17 +93,7 @@ SCENE = f"""
 """
 
 
-class Rpc(NetworkCase):
-    """Server and client make requests of their own accord, so this checks what must be there."""
-
-    targets = ("workstation",)
-    needs = ("CONFIG_NFSD",)
-    full_only = True
-
-    @classmethod
-    def prepare(cls, guest):
-        install_nfs(guest)
-
+class Rpc(NfsCase):
     def test_from_start_to_stop(self):
         self.guest.write("scene.sh", SCENE)
         lines = set(self.trace(RPC + NFS, "bash -e scene.sh"))
